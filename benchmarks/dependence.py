@@ -15,7 +15,7 @@ from scipy.special import softmax
 from cml_core.data import Dataset, load_benchmark
 from cml_core.data.fetching import is_at_hand
 from cml_core.data.simulation import Dials, simulate
-from cml_core.insight.dependence import analyse_dependence
+from cml_core.inspection._dependencies.dependence import analyse_dependence
 
 
 class Case(NamedTuple):

@@ -1,7 +1,16 @@
-"""The pages, in the order and the groups of the menu."""
+"""The pages, in the order and the groups of the menu.
 
+Each has a file of its name in pages/, with `show()`. It may also have `DATA_SETTINGS`, its settings that
+mean nothing on other data, and `warm(data)`, which computes what it opens with on a sample.
+"""
+
+import sys
+import threading
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 
 import streamlit as st
 
@@ -25,8 +34,12 @@ class PageInfo:
 _LEARN, _DATA, _INSIDE = "Learn", "Your data", "Inside a model"
 PAGES = {
     "start": PageInfo("Start and lessons", _LEARN, "school", "", None),
+    "playground": PageInfo(
+        "Playground", _LEARN, "drag_pan", "Drag a probability, and watch inference answer."
+    ),
     "sandbox": PageInfo("Sandbox", _LEARN, "tune", "Plant a dependence, and see if it is found.", "sandbox"),
     "methods": PageInfo("Methods", _LEARN, "schema", "Which small problems does each method solve?"),
+    "papers": PageInfo("Papers", _LEARN, "menu_book", "Do the two papers' results hold here?", None),
     "decoders": PageInfo(
         "Two decoders", _LEARN, "alt_route", "Each label by itself, or the likeliest set?", None, listed=False
     ),
@@ -34,6 +47,7 @@ PAGES = {
     "dependencies": PageInfo(
         "Dependencies", _DATA, "hub", "Which labels go together, and do the features explain it?"
     ),
+    "review": PageInfo("Review labels", _DATA, "fact_check", "Which labels are most likely wrong?"),
     "compare": PageInfo("Compare", _DATA, "leaderboard", "Which method predicts best, on the same splits?"),
     "predict": PageInfo("Predict", _DATA, "label", "Which labels do new rows have?"),
     "joint_tables": PageInfo(
@@ -50,6 +64,28 @@ PAGES = {
         "yeast",
     ),
 }
+
+
+_loading = threading.RLock()
+
+
+def module(name: str) -> ModuleType:
+    """A page's file. It is loaded by its path, since a wheel does not install `pages` as a package."""
+    with _loading:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> ModuleType:
+    spec = spec_from_file_location(f"cml_pages.{name}", SITE / "pages" / f"{name}.py")
+    assert spec and spec.loader
+    loaded = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(loaded)
+    return loaded
+
+
+def data_settings() -> list[str]:
+    return [key for name in PAGES for key in getattr(module(name), "DATA_SETTINGS", ())]
 
 
 def page(name: str) -> "st.Page":

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from cml_app import long_fits, navigation, view, waiting
+from cml_app import navigation
+from cml_app.runtime import waiting
+from cml_app.session import long_fits, url_state
 
 _ASSETS = Path(__file__).parent / "assets"
 _STYLE = f"<style>{(_ASSETS / 'style.css').read_text(encoding='utf-8')}</style>"
@@ -25,14 +27,14 @@ _importing = threading.Lock()
 
 def _load_libraries() -> None:
     with _importing:
-        import cml_app.warming  # noqa: F401
+        import cml_app.runtime.warming  # noqa: F401
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     def warm() -> None:
         _load_libraries()
-        from cml_app import warming
+        from cml_app.runtime import warming
 
         warming.warm_samples()
 
@@ -54,8 +56,8 @@ def show_error(error: Exception) -> bool:
 def run() -> None:
     # The browser would fetch a Material icon for its tab from Google.
     st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=250)
-    view.begin_run()
-    menu_position = "sidebar" if view.get("lesson") is None else "hidden"
+    url_state.begin_run()
+    menu_position = "sidebar" if url_state.get("lesson") is None else "hidden"
     page = st.navigation(navigation.menu(), position=menu_position, expanded=True)  # type: ignore[arg-type]
     name = page.url_path or "start"
     info = navigation.PAGES[name]
@@ -66,8 +68,9 @@ def run() -> None:
         st.html(f'<div class="page-title"><h1>{info.title}</h1><p>{info.question}</p></div>')
 
     _load_libraries()
-    from cml_app import sidebar, state
+    from cml_app import sidebar
     from cml_app.lessons import course, panel
+    from cml_app.session import datasets
 
     with waiting.banner():
         place = course.follow(name)
@@ -76,18 +79,18 @@ def run() -> None:
             with st.sidebar, _contained():
                 panel.draw(*place)
         with st.container(key="page"), _contained():
-            page.run()
+            navigation.module(name).show()
         if not place and info.listed:
             # After the page, which may have changed the data.
             with st.sidebar, _contained():
                 sidebar.data_picker()
-    _write_address(name, "" if state.is_upload() else view.query())
+    _write_address(name, "" if datasets.is_upload() else url_state.query())
 
 
 @contextmanager
 def _contained() -> Iterator[None]:
     """A failure in one part leaves the rest of the screen working."""
-    from cml_app.widgets import friendly_errors
+    from cml_app.ui.widgets import friendly_errors
 
     try:
         with friendly_errors():

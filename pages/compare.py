@@ -1,5 +1,9 @@
-from cml_app import controls, jobs
+from cml_app.runtime import jobs
+from cml_app.ui import controls
 from cml_app.views.compare import keeping, results, running, settings
+from cml_core.data import Dataset
+
+DATA_SETTINGS = ("cmp.group", "cmp.rows", "cmp.top", "cmp.label")
 
 SECTIONS = {
     "table": "Table",
@@ -10,7 +14,7 @@ SECTIONS = {
 }
 
 
-def show(shown: results.Shown) -> None:
+def show_results(shown: results.Shown) -> None:
     if any(run.folds for run in shown.comparison.runs.values()):
         results.headline(shown)
     match controls.tabs(SECTIONS, key="cmp.tab"):
@@ -26,18 +30,23 @@ def show(shown: results.Shown) -> None:
             keeping.save_section(shown)
 
 
-desk = running.desk()
-if desk.opened:
-    show(results.focus_controls(desk.opened[1], keeping.opened_banner(*desk.opened)))
-else:
-    request, metrics = settings.request_controls(keeping.open_control)
-    plan = running.Plan(request, desk.shelf)
-    job = running.advance(plan)
-    comparison = plan.so_far()
-    running.show_failures(plan, comparison)
-    shown = results.focus_controls(comparison, metrics)
-    if job:
-        jobs.show_progress(job, running.title(), results.live(shown, plan.so_far))
+def warm(data: Dataset) -> None:
+    running.warm(data)
+
+
+def show() -> None:
+    desk = running.desk()
+    if desk.opened:
+        show_results(results.focus_controls(desk.opened[1], keeping.opened_banner(*desk.opened)))
     else:
-        show(shown)
-    keeping.python(request, metrics)
+        request, metrics = settings.request_controls(keeping.open_control)
+        plan = running.Plan(request, desk.shelf)
+        job = running.advance(plan)
+        comparison = plan.so_far()
+        running.show_failures(plan, comparison)
+        shown = results.focus_controls(comparison, metrics)
+        if job:
+            jobs.show_progress(job, running.title(), results.live(shown, plan.so_far))
+        else:
+            show_results(shown)
+        keeping.python(request, metrics)

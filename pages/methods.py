@@ -1,8 +1,12 @@
 import streamlit as st
 
-from cml_app import controls, state
-from cml_app.study import current_study
-from cml_app.views.methods import choosing, graphs
+from cml_app.session import datasets
+from cml_app.session.holdout import current_split, usual_split
+from cml_app.ui import controls
+from cml_app.views.methods import analysis, choosing, graphs
+from cml_core.data import Dataset
+
+DATA_SETTINGS = ("me.labels",)
 
 TABS = {
     "graphs": "Two side by side",
@@ -11,13 +15,19 @@ TABS = {
     "lead": "LEAD's learnt network",
 }
 
-under_title = st.container()
-match tab := controls.tabs(TABS, key="me.tab"):
-    case "choose":
-        choosing.choose(state.dataset())
-    case "costs":
-        choosing.all_costs(state.dataset())
-    case _:
-        with under_title:
-            study = current_study()
-        (graphs.side_by_side if tab == "graphs" else graphs.learnt_network)(study)
+
+def warm(data: Dataset) -> None:
+    analysis.warm(usual_split(data))
+
+
+def show() -> None:
+    under_title = st.container()
+    match tab := controls.tabs(TABS, key="me.tab"):
+        case "choose":
+            choosing.choose(datasets.dataset())
+        case "costs":
+            choosing.all_costs(datasets.dataset())
+        case _:
+            with under_title:
+                study = current_split()
+            (graphs.side_by_side if tab == "graphs" else graphs.learnt_network)(study)

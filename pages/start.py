@@ -1,38 +1,43 @@
 import streamlit as st
 
-from cml_app import controls, navigation, widgets
+from cml_app import navigation
 from cml_app.lessons import course
+from cml_app.ui import controls, widgets
 from cml_app.views import start
 
-st.html(
-    '<div class="page-title"><h1>When labels come together</h1>'
-    "<p>A song has several moods, a gene several functions. See how labels depend on each other, "
-    "and what a classifier can do with that.</p></div>"
-)
-demonstration, lessons = st.columns([10, 9], gap="large")
 
-with demonstration:
-    groups = controls.segments("Compare 600 simulated people", start.GROUPINGS, key="ages")
-    widgets.sentence(start.finding(groups))
-    widgets.chart(
-        start.figure(groups),
-        key="hobbies-by-age",
-        reading="Where the two bars differ, the first hobby tells you about the second.",
+def show() -> None:
+    st.html(
+        '<div class="page-title"><h1>When labels come together</h1>'
+        "<p>A song has several moods, a gene several functions. See how labels depend on each other, "
+        "and what a classifier can do with that.</p></div>"
     )
+    demonstration, lessons = st.columns([10, 9], gap="large")
 
-with lessons:
-    st.subheader("Take a lesson", anchor=False)
-    with st.container(key="lesson-list", gap="xsmall"):
-        for number, lesson in enumerate(course.LESSONS.values(), 1):
-            st.button(
-                f"**{number}. {lesson.title}** :gray[{lesson.teaser}]",
-                key=f"start-{lesson.key}",
-                on_click=course.go_to,
-                args=(lesson.key,),
-                width="stretch",
-                wrap=True,
-            )
-    st.caption("About five minutes each: predict, try, see why. Your own data stays as it is.")
-    st.subheader("Or analyse a file", anchor=False)
-    if st.button("Upload ARFF, CSV or Excel", key="start-upload", icon=":material/upload:", type="primary"):
-        st.switch_page(navigation.page("data"))
+    with demonstration:
+        groups = controls.segments("Compare 600 simulated people", start.GROUPINGS, key="ages")
+        widgets.sentence(start.finding(groups))
+        widgets.chart(
+            start.figure(groups),
+            key="hobbies-by-age",
+            reading="Where the two bars differ, the first hobby tells you about the second.",
+        )
+
+    with lessons:
+        st.subheader("Take a lesson", anchor=False)
+        with st.container(key="lesson-list", gap="xsmall"):
+            for number, lesson in enumerate(course.LESSONS.values(), 1):
+                st.button(
+                    f"**{number}. {lesson.title}** :gray[{lesson.teaser}]",
+                    key=f"start-{lesson.key}",
+                    on_click=course.go_to,
+                    args=(lesson.key,),
+                    width="stretch",
+                    wrap=True,
+                )
+        st.caption("About five minutes each: predict, try, see why. Your own data stays as it is.")
+        st.subheader("Or analyse a file", anchor=False)
+        if st.button(
+            "Upload ARFF, CSV or Excel", key="start-upload", icon=":material/upload:", type="primary"
+        ):
+            st.switch_page(navigation.page("data"))

@@ -38,8 +38,8 @@ def dependencies(
 ) -> None:
     """Test each pair of labels for dependence, with and without the features."""
     from cml_core import progress
-    from cml_core.insight import dependence_words as words
-    from cml_core.insight.dependence import analyse_dependence
+    from cml_core.inspection._dependencies import dependence_words as words
+    from cml_core.inspection._dependencies.dependence import analyse_dependence
     from cml_core.methods import make_model
 
     data = inputs.load(file, labels, tags, download)

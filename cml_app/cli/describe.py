@@ -21,7 +21,7 @@ def describe(
     """Size, labels, statistics and warnings."""
     from cml_core.data.arrival import check_arrival, profile_columns
     from cml_core.data.messages import counted
-    from cml_core.insight.label_statistics import label_statistics
+    from cml_core.inspection._label_sets.statistics import label_statistics
 
     data = inputs.load(file, labels, tags, download, test)
     profile = profile_columns(data)

@@ -41,7 +41,7 @@ def predict(
     from cml_core.data.new_rows import unlabelled_rows
     from cml_core.evaluation.contenders import contenders_of
     from cml_core.export.tables import to_csv
-    from cml_core.insight.prediction import predict_rows
+    from cml_core.inspection._prediction.prediction import predict_rows
     from cml_core.methods import make_model
 
     if destination:

@@ -36,7 +36,7 @@ def report(
     """
     from cml_core.evaluation import Protocol, load_comparison
     from cml_core.export.report import html_report
-    from cml_core.insight.dependence import analyse_dependence
+    from cml_core.inspection._dependencies.dependence import analyse_dependence
     from cml_core.methods import make_model
 
     if saved and methods:

@@ -9,8 +9,8 @@ import typer
 
 from cml_app.cli.inputs import split_list
 from cml_app.cli.output import note, progress_bar
-from cml_app.text import duration
 from cml_core import progress
+from cml_core._text import duration
 from cml_core.errors import SettingError
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.views.decoders import LEVEL, contest, winner
-from cml_core.insight.decoders import DecoderContest
+from cml_core.inspection._decoders.decoders import DecoderContest
 
 _WINNERS = ("One decoder wins on both losses", "Each decoder wins on one loss", "They are level")
 _GAP = ("It narrows", "It stays about the same", "It widens")

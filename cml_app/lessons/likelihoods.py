@@ -1,9 +1,10 @@
 """Lesson: methods differ in which small probability models they multiply."""
 
-from cml_app import controls, state, study
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
-from cml_app.text import count, listing
+from cml_app.session import datasets, holdout
+from cml_app.ui import controls
 from cml_app.views.methods import analysis
+from cml_core._text import count, listing
 from cml_core.components.component import Component
 from cml_core.data.simulation import PAIRS
 from cml_core.methods import METHODS
@@ -18,7 +19,7 @@ _RIVALS = {METHODS[method].name: method for method in ("cc", "lp", "cmm", "pcl")
 
 
 def _factors(method: str) -> tuple[list[str], tuple[Component, ...]]:
-    drawn = analysis.with_labels(study.usual_study(state.sample("hobbies")).train, _DRAWN)
+    drawn = analysis.with_labels(holdout.usual_split(datasets.sample("hobbies")).train, _DRAWN)
     return list(drawn.labels.columns), analysis.structure(drawn, method, {}).factors
 
 
@@ -60,7 +61,7 @@ def _learnt_links() -> Answer:
 
 
 def _costs() -> Answer:
-    labels = state.sample("yeast").labels
+    labels = datasets.sample("yeast").labels
     needs = {name: analysis.subproblems(method, labels.shape[1], {}) for name, method in _RIVALS.items()}
     listed = listing([f"{METHODS[_RIVALS[name]].short_name} {number}" for name, number in needs.items()])
     return Answer(

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cml_app import state, study
 from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step, trend
+from cml_app.session import datasets, holdout
 from cml_app.views.inside import Fit
 from cml_app.views.label_influence import analysis
-from cml_core.insight.influence import Influence
+from cml_core.inspection._influence.coefficients import Influence
 
 _LEVEL = 0.01
 _WHOSE = ("Mostly the same segment", "Mostly the other segments", "All alike")
@@ -15,7 +15,7 @@ _RIVALRY = ("Clearly lower", "About the same", "Clearly higher")
 
 
 def _fit(sample: str, method: str = "iblr") -> Fit:
-    split = study.usual_study(state.sample(sample))
+    split = holdout.usual_split(datasets.sample(sample))
     return Fit(split.train, split.test, method)
 
 

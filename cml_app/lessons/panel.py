@@ -4,9 +4,9 @@ from typing import Literal
 
 import streamlit as st
 
-from cml_app import view
 from cml_app.lessons import course
 from cml_app.lessons.lesson import Lesson, Step
+from cml_app.session import url_state
 
 _Kind = Literal["primary", "tertiary"]
 
@@ -29,7 +29,9 @@ def draw(lesson: Lesson, number: int) -> None:
 
 
 def _do_task(step: Step) -> None:
-    view.replace({"lesson": view.get("lesson"), "step": view.get("step") or 1, **step.settings, **step.tried})
+    url_state.replace(
+        {"lesson": url_state.get("lesson"), "step": url_state.get("step") or 1, **step.settings, **step.tried}
+    )
 
 
 def _question(step: Step) -> None:

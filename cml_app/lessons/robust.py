@@ -4,11 +4,11 @@ import math
 
 import pandas as pd
 
-from cml_app import state, study
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
+from cml_app.session import datasets, holdout
 from cml_app.views.inside import Fit
 from cml_app.views.mean_field import analysis
-from cml_core.insight.damage import UNTOUCHED
+from cml_core.inspection._mean_field.damage import UNTOUCHED
 
 _TRAINING_ROWS = 200
 # A legible digit that the pairs repair by a clear margin, and one that damage spoils under KL only.
@@ -21,8 +21,8 @@ _BETTER = ("KL", "They are level", "Robust")
 _CHANGE = ("It falls", "It stays about the same", "It rises")
 
 
-def _study() -> study.Study:
-    return study.usual_study(state.sample("digits"), _TRAINING_ROWS)
+def _study() -> holdout.HoldoutSplit:
+    return holdout.usual_split(datasets.sample("digits"), _TRAINING_ROWS)
 
 
 def _fit() -> Fit:

@@ -3,11 +3,17 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from cml_app import state
-from cml_app.cache import cached
-from cml_app.text import listing
-from cml_core.insight.decoders import DECODERS, DecoderContest, compare_decoders, exclusive_pets, top_of_image
-from cml_core.plots.decoders import decoder_losses
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets
+from cml_core._text import listing
+from cml_core.inspection._decoders.decoders import (
+    DECODERS,
+    DecoderContest,
+    compare_decoders,
+    exclusive_pets,
+    top_of_image,
+)
+from cml_core.inspection._decoders.figures import decoder_losses
 
 LEVEL = 0.01
 """Losses closer than this are called level."""
@@ -18,7 +24,7 @@ def contest(example: str, dial: int) -> DecoderContest:
     """`dial` is the percentage of cats, or the rows of pixels."""
     if example == "pets":
         return compare_decoders(exclusive_pets(dial / 100))
-    return compare_decoders(top_of_image(state.sample("digits"), dial))
+    return compare_decoders(top_of_image(datasets.sample("digits"), dial))
 
 
 @cached

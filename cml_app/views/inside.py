@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import chosen, controls, state, widgets
-from cml_app.cache import cached
-from cml_app.pickers import Row
-from cml_app.study import Study, fitted, model_code
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, method_choice
+from cml_app.session.holdout import HoldoutSplit, fitted, model_code
+from cml_app.ui import controls, widgets
+from cml_app.ui.pickers import Row
+from cml_core._plotting.label_dots import Facts
 from cml_core.data import Dataset
 from cml_core.inference import Tables
-from cml_core.insight.pair_tables import vary_feature
+from cml_core.inspection._joint_tables.pair_tables import vary_feature
 from cml_core.methods import METHODS, make_model
-from cml_core.plots.label_dots import Facts
 
 WITH_TABLES = ("cmm", "cmm_plus")
 # These act after the tables or the coefficients are fitted, so changing them must not refit those.
@@ -47,13 +48,13 @@ class Fit:
         return model_code(self.train, self.method, self.parameters)
 
 
-def chosen_fit(study: Study, method: str, **overrides: Any) -> Fit:
+def chosen_fit(study: HoldoutSplit, method: str, **overrides: Any) -> Fit:
     """With the visitor's parameters, and then those of `overrides` that the method has."""
     defaults = {parameter.name: parameter.default for parameter in METHODS[method].parameters}
     left_out = (*_NOT_APPLIED, *_AFTERWARDS.get(method, ()))
     parameters = {
         name: value
-        for name, value in (chosen.parameters(method) | overrides).items()
+        for name, value in (method_choice.parameters(method) | overrides).items()
         if name in defaults and name not in left_out and value != defaults[name]
     }
     return Fit(study.train, study.test, method, parameters)
@@ -61,7 +62,7 @@ def chosen_fit(study: Study, method: str, **overrides: Any) -> Fit:
 
 def chosen_value(method: str, name: str) -> Any:
     """A parameter as the visitor has it on the Methods page."""
-    return chosen.parameters(method).get(name, getattr(make_model(method), name, None))
+    return method_choice.parameters(method).get(name, getattr(make_model(method), name, None))
 
 
 def method_title(method: str, *, short: bool = False) -> str:
@@ -109,7 +110,7 @@ def true_tables(names: list[str], row: Row, moved: tuple[str, Any] | None = None
 
     `moved` is a feature and the value to give it.
     """
-    if (truth := state.truth()) is None:
+    if (truth := datasets.truth()) is None:
         return None
     features = row.features if moved is None else vary_feature(row.features, moved[0], [moved[1]])
     tables = truth.select_labels(names).tables(features)[0]
@@ -135,13 +136,13 @@ def fit_note(fit: Fit) -> None:
                 f"Only the {kept:,} most dependent of {pairs:,} pairs have a table; "
                 "**Pairs kept** on the Joint tables page shows which."
             )
-    if set(chosen.parameters(fit.method)) & set(_NOT_APPLIED):
+    if set(method_choice.parameters(fit.method)) & set(_NOT_APPLIED):
         notes.append("This page shows one model, cut at 0.5; your bags and threshold are not applied.")
     if notes:
         st.caption(" ".join(notes))
 
 
-def python(study: Study, fit: Fit, row: Row | None, body: str) -> None:
+def python(study: HoldoutSplit, fit: Fit, row: Row | None, body: str) -> None:
     """`body` may use `model`, and `row` if there is one."""
     chosen_row = f"row = {row.code}\n" if row else ""
     widgets.python(f"model = {fit.code}\n{chosen_row}{body}", study=study)

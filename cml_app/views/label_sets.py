@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import widgets
-from cml_app.pickers import Row
-from cml_app.study import Study
-from cml_app.text import bold, listing
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import widgets
+from cml_app.ui.pickers import Row
+from cml_app.ui.text import bold
 from cml_app.views import inside
 from cml_app.views.inside import Fit
+from cml_core._plotting.set_bars import set_bars
+from cml_core._text import listing
 from cml_core.inference import LabelSetDistribution
-from cml_core.insight.pair_tables import set_probabilities
-from cml_core.plots.set_bars import set_bars
+from cml_core.inspection._joint_tables.pair_tables import set_probabilities
 
 _LISTED = 8
 
@@ -51,7 +52,7 @@ def _about_truth(distribution: LabelSetDistribution, truth: np.ndarray | None) -
     return " That is the true set." if rank == 1 else f" The true set is number {rank:,}, at {chance:.2g}."
 
 
-def likeliest(study: Study, row: Row) -> None:
+def likeliest(study: HoldoutSplit, row: Row) -> None:
     fit = inside.chosen_fit(study, "cmm_plus")
     names = fit.names
     found = _forecast(fit, row.features)

@@ -6,18 +6,22 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from cml_app import chosen, controls, navigation, state, view, waiting, widgets
-from cml_app.cache import cached
-from cml_app.study import Study, current_study, fitted, model_code, size_picker
-from cml_app.text import bold, count, listing, literal
-from cml_app.views.file_drop import file_drop
+from cml_app import navigation
+from cml_app.runtime import waiting
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, method_choice, url_state
+from cml_app.session.holdout import HoldoutSplit, current_split, fitted, model_code, size_picker
+from cml_app.ui import controls, widgets
+from cml_app.ui.file_drop import file_drop
+from cml_app.ui.text import bold, literal
+from cml_core._text import count, listing
 from cml_core.data import Dataset, load_new_rows
 from cml_core.data.new_rows import NewRows, as_new_rows
 from cml_core.errors import TooManyLabelsError
 from cml_core.export.tables import to_csv
-from cml_core.insight.prediction import Predictions, predict_rows
+from cml_core.inspection._prediction.figures import MOST_LABELS, probability_grid
+from cml_core.inspection._prediction.prediction import Predictions, predict_rows
 from cml_core.methods import METHODS, estimate_seconds, make_model
-from cml_core.plots.prediction import MOST_LABELS, probability_grid
 
 DEFAULT_METHOD = "cmm"
 _ROWS_IN_CHART = 20
@@ -58,7 +62,7 @@ def _unlabelled(name: str, features: pd.DataFrame) -> Dataset:
 def _file() -> _File | None:
     """The visitor's file of new rows, if it was read for the current data."""
     file = st.session_state.get("_new-rows")
-    return file if file and file.source == state.source() else None
+    return file if file and file.source == datasets.source() else None
 
 
 def method_controls() -> str:
@@ -66,14 +70,14 @@ def method_controls() -> str:
         key: info.name + " (this project's extension)" * info.extension for key, info in METHODS.items()
     }
     method = controls.select("Method", titles, key="predict.method", default=DEFAULT_METHOD)
-    changed = chosen.parameters(method)
+    changed = method_choice.parameters(method)
     with st.popover(
         ", ".join(f"{name} = {literal(value)}" for name, value in changed.items()) or "Default parameters",
         type="tertiary",
         icon=":material/tune:",
     ):
         for parameter in METHODS[method].parameters:
-            chosen.parameter_control(method, parameter.name, width=320)
+            method_choice.parameter_control(method, parameter.name, width=320)
     return method
 
 
@@ -87,9 +91,9 @@ def read(dropped: dict[str, bytes], data: Dataset) -> None:
     with widgets.friendly_errors(), waiting.turn("Reading"):
         rows = load_new_rows(dropped, like=data)
         name = next(name for name in dropped if not name.lower().endswith(".xml"))
-        file = _File(state.source(), name, rows, _unlabelled(rows.name, rows.features))
+        file = _File(datasets.source(), name, rows, _unlabelled(rows.name, rows.features))
         st.session_state["_new-rows"] = file
-        view.forget(["predict.rows", "predict.row"])
+        url_state.forget(["predict.rows", "predict.row"])
 
 
 def choose_rows(data: Dataset) -> str:
@@ -104,9 +108,9 @@ def choose_rows(data: Dataset) -> str:
 
 def plan(data: Dataset, method: str, which: str) -> tuple[Task, Code]:
     """What to fit and predict."""
-    model = make_model(method, **chosen.parameters(method))
+    model = make_model(method, **method_choice.parameters(method))
     if which == "example":
-        study = current_study()
+        study = current_split()
         _check_size(model, study.train)
         return _example(study), Code(f"import numpy as np\n{study.code}", "new_rows = test.features")
     train, code = _training_rows(data, model)
@@ -118,7 +122,7 @@ def plan(data: Dataset, method: str, which: str) -> tuple[Task, Code]:
     return Task(train, _own_unlabelled(data)), Code(code, "new_rows = data.unlabelled")
 
 
-def _example(study: Study) -> Task:
+def _example(study: HoldoutSplit) -> Task:
     return Task(study.train, study.test, held_out=study.numbers)
 
 
@@ -140,7 +144,7 @@ def _check_size(model: Any, train: Dataset) -> None:
         st.button(
             f"Keep the {error.limit} most frequent labels",
             key="keep-frequent",
-            on_click=state.choose_labels,
+            on_click=datasets.choose_labels,
             args=(kept,),
         )
         raise
@@ -170,7 +174,7 @@ def predictions(task: Task, method: str, parameters: dict[str, Any]) -> Predicti
     return predict_rows(fitted(task.train, method, parameters), rows)
 
 
-def warm(study: Study) -> None:
+def warm(study: HoldoutSplit) -> None:
     predictions(_example(study), DEFAULT_METHOD, {})
 
 
@@ -186,7 +190,7 @@ def summary(found: Predictions, task: Task, method: str) -> None:
         f"labels on average; the training rows have {usual:.2f}.{commonest}{empty}"
     )
     has_threshold = any(parameter.name == "threshold" for parameter in METHODS[method].parameters)
-    if sizes.mean() < usual / 2 and has_threshold and "threshold" not in chosen.parameters(method):
+    if sizes.mean() < usual / 2 and has_threshold and "threshold" not in method_choice.parameters(method):
         st.caption("For more labels in a row, set the threshold to *cardinality* among the parameters.")
     if found.notes:
         st.warning("  \n".join(map(literal, found.notes)), icon=":material/warning:")
@@ -208,7 +212,7 @@ def chart_and_row(found: Predictions, task: Task, method: str, code: Code) -> No
         probability_grid(found, shown, [_title(found, each) for each in shown], row, unit),
         key="predictions",
         reading=f"A dot marks a predicted label; stronger blue is likelier.{cut} Click to choose a row.",
-        on_click=lambda cell: view.put("predict.row", start + int(cell[1]) + 1),
+        on_click=lambda cell: url_state.put("predict.row", start + int(cell[1]) + 1),
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.number(f"Row, of {n_rows:,}", 1, n_rows, key="predict.row", default=1, width=150)
@@ -216,13 +220,13 @@ def chart_and_row(found: Predictions, task: Task, method: str, code: Code) -> No
         for page, (setting, tab) in _TABS_ABOUT_A_ROW.items():
             if st.button(f"Open in {navigation.PAGES[page].title}", key=f"open-{page}", help=help):
                 _choose_for_other_pages(task, row, code)
-                view.put(setting, tab)
+                url_state.put(setting, tab)
                 st.switch_page(navigation.page(page))
         st.button(
             "Least certain row",
             key="least-certain",
             type="tertiary",
-            on_click=view.put,
+            on_click=url_state.put,
             args=("predict.row", found.least_certain_row() + 1),
         )
         st.space("stretch")
@@ -240,10 +244,10 @@ def chart_and_row(found: Predictions, task: Task, method: str, code: Code) -> No
 def _choose_for_other_pages(task: Task, row: int, code: Code) -> None:
     """A held-out row goes as itself, so that those pages can show its true labels."""
     if task.held_out:
-        view.put("row", task.held_out[row])
+        url_state.put("row", task.held_out[row])
     else:
-        state.set_new_rows(task.rows.features, code.new_rows)
-        state.open_new_row(row)
+        datasets.set_new_rows(task.rows.features, code.new_rows)
+        datasets.open_new_row(row)
 
 
 def table(found: Predictions) -> None:
@@ -254,6 +258,6 @@ def table(found: Predictions) -> None:
 def python(task: Task, method: str, code: Code) -> None:
     widgets.python(
         f"from cml_core import make_model\n{code.train}\n{code.new_rows}\n"
-        f"model = {model_code(task.train, method, chosen.parameters(method))}\n"
+        f"model = {model_code(task.train, method, method_choice.parameters(method))}\n"
         "labels, probabilities = model.predict(new_rows), model.predict_proba(new_rows)"
     )

@@ -4,13 +4,16 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cml_app import controls, navigation, state
-from cml_app.cache import cached
-from cml_app.text import bold, count, listing
+from cml_app import navigation
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets
+from cml_app.ui import controls
+from cml_app.ui.text import bold
 from cml_app.views.dependencies.analysis import Question, pair_table
+from cml_core._text import count, listing
 from cml_core.data.simulation import PAIRS, Dials, Truth
-from cml_core.insight.dependence import EXPLAINED, UNEXPLAINED
-from cml_core.plots.sandbox import planted_and_found
+from cml_core.inspection._dependencies.dependence import EXPLAINED, UNEXPLAINED
+from cml_core.inspection._sandbox import planted_and_found
 
 _PREVALENCES = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)
 _RARITY = "The share of people who have each hobby."
@@ -27,24 +30,26 @@ def draw_dials() -> Dials:
     before, defaults = st.session_state.get("_dials_drawn"), Dials()
     shared, coupling, rarity, noise, rows, last = st.columns([3, 3, 3, 3, 3, 2], gap="medium")
     with rarity:
-        shares = sorted({*_PREVALENCES, state.dials().prevalence}, reverse=True)
+        shares = sorted({*_PREVALENCES, datasets.dials().prevalence}, reverse=True)
         titles = {share: f"{100 * share:g}%" for share in shares}
-        controls.steps("Rarity", titles, key="sim.prevalence", default=state.dials().prevalence, help=_RARITY)
+        controls.steps(
+            "Rarity", titles, key="sim.prevalence", default=datasets.dials().prevalence, help=_RARITY
+        )
     for column, name in zip((shared, coupling, noise, rows), _SLIDERS, strict=True):
         label, step, style, meaning = _SLIDERS[name]
         with column:
             options = {"step": step, "format": style, "help": meaning, "default": getattr(defaults, name)}
-            controls.slider(label, *state.SANDBOX_RANGES[name], key=f"sim.{name}", **options)
+            controls.slider(label, *datasets.SANDBOX_RANGES[name], key=f"sim.{name}", **options)
     with last:
-        controls.number("Seed", *state.SANDBOX_RANGES["seed"], key="sim.seed", default=0)
-    dials = st.session_state["_dials_drawn"] = state.dials()
-    if before not in (None, dials) and not state.is_upload():
-        state.use(state.SANDBOX)
+        controls.number("Seed", *datasets.SANDBOX_RANGES["seed"], key="sim.seed", default=0)
+    dials = st.session_state["_dials_drawn"] = datasets.dials()
+    if before not in (None, dials) and not datasets.is_upload():
+        datasets.use(datasets.SANDBOX)
     return dials
 
 
 def table(dials: Dials) -> pd.DataFrame:
-    return pair_table(Question(state.simulated(dials)), Truth(dials))
+    return pair_table(Question(datasets.simulated(dials)), Truth(dials))
 
 
 @cached
@@ -78,5 +83,5 @@ def ways_on() -> None:
         for name in ("dependencies", "joint_tables", "mean_field", "compare"):
             info = navigation.PAGES[name]
             if st.button(info.title, key=f"sandbox-to-{name}", icon=f":material/{info.icon}:"):
-                state.use(state.SANDBOX)
+                datasets.use(datasets.SANDBOX)
                 st.switch_page(navigation.page(name))

@@ -3,11 +3,11 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_app import state
-from cml_app.cache import cached
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets
+from cml_core._plotting.strata import conditional_shares
 from cml_core.data.simulation import PAIRS
-from cml_core.insight.strata import lift, shares_within_groups
-from cml_core.plots.strata import conditional_shares
+from cml_core.inspection._dependencies.strata import lift, shares_within_groups
 
 GROUPINGS = {1: "All together", 5: "With others of their age"}
 _PAIRS = (PAIRS["shared feature"], PAIRS["attract"])
@@ -15,7 +15,7 @@ _PAIRS = (PAIRS["shared feature"], PAIRS["attract"])
 
 @cached
 def _shares(groups: int) -> dict[tuple[str, str], pd.DataFrame]:
-    data = state.sample(state.SIMULATED_SAMPLE)
+    data = datasets.sample(datasets.SIMULATED_SAMPLE)
     return {
         (a, b): shares_within_groups(data.labels[a], data.labels[b], data.features["age"], groups)
         for a, b in _PAIRS

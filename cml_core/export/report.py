@@ -9,16 +9,16 @@ from plotly.offline import get_plotlyjs
 
 from cml_core.data import Dataset
 from cml_core.data.arrival import check_arrival
+from cml_core.evaluation import figures as comparison_plots
 from cml_core.evaluation.comparison import DEFAULT_METRICS, Comparison
 from cml_core.evaluation.metrics import METRICS
 from cml_core.export.comparison_tables import Cell, ResultTable, rank_table, study_table
-from cml_core.insight import dependence_words
-from cml_core.insight.dependence import Dependence
-from cml_core.insight.dependence_layout import labels_to_show
-from cml_core.insight.label_statistics import label_statistics
-from cml_core.plots import comparison as comparison_plots
-from cml_core.plots.dependence import dependence_heatmaps
-from cml_core.plots.label_statistics import label_frequencies, upset
+from cml_core.inspection._dependencies import dependence_words
+from cml_core.inspection._dependencies.dependence import Dependence
+from cml_core.inspection._dependencies.dependence_layout import labels_to_show
+from cml_core.inspection._dependencies.figures import dependence_heatmaps
+from cml_core.inspection._label_sets.figures import label_frequencies, upset
+from cml_core.inspection._label_sets.statistics import label_statistics
 
 _LABELS_SHOWN = 16
 _PAIRS_SHOWN = 15

@@ -1,1 +1,1 @@
-"""Pure computations that explain data and fitted models."""
+"""Released import paths. The code is in `cml_core.inspection`."""

@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from cml_app import cache, navigation, state, study, waiting, warming
-from cml_app.store import Store, size_of
+from cml_app import navigation
+from cml_app.runtime import cache, waiting, warming
+from cml_app.runtime.store import Store, size_of
+from cml_app.session import datasets, holdout
 from cml_core.data import Dataset
 
 
@@ -57,7 +59,7 @@ def test_memory_is_bounded_and_the_least_recently_used_goes_first():
 
 
 def test_size_counts_what_a_result_holds():
-    holder = state.sample("yeast")
+    holder = datasets.sample("yeast")
     assert size_of({"inside": [holder]}) == pytest.approx(2417 * (103 * 8 + 14 * 4), rel=0.2)
 
 
@@ -88,10 +90,10 @@ def test_slow_work_runs_two_at_a_time_and_nested_work_cannot_deadlock():
 
 
 def test_only_what_comes_from_the_samples_is_public():
-    sample = state.sample("hobbies")
+    sample = datasets.sample("hobbies")
     lookalike = Dataset(sample.name, sample.features, sample.labels)
-    assert cache.is_public(study.usual_study(sample).train)
-    assert not cache.is_public(study.usual_study(lookalike).train)
+    assert cache.is_public(holdout.usual_split(sample).train)
+    assert not cache.is_public(holdout.usual_split(lookalike).train)
 
 
 @pytest.fixture
@@ -117,19 +119,19 @@ def test_after_warming_no_page_of_a_sample_fits_anything(visit, monkeypatch, cap
     monkeypatch.setattr(warming, "SAMPLES", ["hobbies"])
     monkeypatch.setattr(warming, "LESSONS", {})
     compared = []
-    monkeypatch.setattr(warming.compare, "warm", compared.append)
+    monkeypatch.setattr(navigation.module("compare"), "warm", compared.append)
     monkeypatch.delenv("CML_WARM", raising=False)
     warming.warm_samples()
-    assert "could not be prepared" not in caplog.text and compared == [state.sample("hobbies")]
+    assert "could not be prepared" not in caplog.text and compared == [datasets.sample("hobbies")]
 
     monkeypatch.setattr("cml_core.methods.base.MultiLabelModel.fit", None)
     page = visit(data="hobbies")
-    for name in navigation.PAGES.keys() - {"compare", "decoders"}:
+    for name in navigation.PAGES.keys() - {"compare", "decoders", "papers", "playground", "review"}:
         assert page.go(name).app.get("plotly_chart"), name
 
 
 def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):
-    sample = state.sample("hobbies").take(slice(124))
+    sample = datasets.sample("hobbies").take(slice(124))
     secret = Dataset("secret", sample.features, sample.labels.add_prefix("secret "))
     owner = visit().upload(secret)
     shared_before = cache.SHARED.size
@@ -146,7 +148,7 @@ def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):
 
 
 def test_a_visitors_results_go_when_the_session_does(visit):
-    visitor = visit().upload(state.sample("hobbies").take(slice(60))).go("dependencies")
+    visitor = visit().upload(datasets.sample("hobbies").take(slice(60))).go("dependencies")
     identity = visitor.app.session_state["_visitor"].id
     assert identity in cache.PRIVATE.owners()
     del visitor.app.session_state["_visitor"], visitor

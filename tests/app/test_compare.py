@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from cml_app import jobs, state
+from cml_app.runtime import jobs
+from cml_app.session import datasets
 from cml_app.views.compare import running
 from cml_app.views.compare.shelf import Shelf
 from cml_core import METHODS, progress
@@ -70,7 +71,7 @@ def buttons(visitor):
 def test_a_warmed_sample_opens_on_a_finished_comparison_of_the_default_methods(visit, trials, monkeypatch):
     # What is tested here is the page, and CMM+ would take most of the time.
     monkeypatch.setattr(experiment, "run_trial", on_few_rows(experiment.run_trial))
-    running.warm(state.sample("hobbies"))
+    running.warm(datasets.sample("hobbies"))
     visitor = visit("compare")
     assert sorted(trials) == sorted(DEFAULT_METHODS * 5)
     assert "Hamming loss" in visitor.sentence()

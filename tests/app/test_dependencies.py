@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cml_app import state
+from cml_app.session import datasets
 from cml_app.views.dependencies import analysis
 from cml_core.data import Dataset
 
@@ -19,7 +19,7 @@ def test_it_opens_on_the_strongest_pair_with_the_truth(visit):
 
 def test_the_rows_behind_a_cell_are_those_rows(visit):
     page = visit("dependencies", {"a": "bridge", "b": "hiking", "dep.cell": "10"})
-    labels = state.sample("hobbies").labels
+    labels = datasets.sample("hobbies").labels
     expected = np.flatnonzero((labels.bridge == 1) & (labels.hiking == 0)) + 1
     assert page.app.dataframe[0].value.index.tolist() == expected.tolist()
 
@@ -50,7 +50,7 @@ def test_choosing_a_pair_or_a_level_refits_nothing(visit, monkeypatch):
 
 @pytest.mark.parametrize("tab", TABS)
 def test_constant_duplicate_and_oddly_named_labels_break_no_tab(visit, tab):
-    data = state.sample("hobbies").take(slice(60))
+    data = datasets.sample("hobbies").take(slice(60))
     labels = data.labels[["chess"]].assign(**{"12": 0, "*a*": data.labels.chess, "<b>x</b>": 1})
     page = visit().upload(Dataset("odd", data.features, labels)).go("dependencies").set({"dep.tab": tab})
     assert page.sentence("pair").startswith("chess and *a* meet")
@@ -68,7 +68,7 @@ def test_large_data_is_cut_down_and_the_page_says_so(visit, monkeypatch):
 
 def test_many_labels_are_searched_by_name(visit):
     rng = np.random.default_rng(0)
-    data = state.sample("hobbies").take(slice(200))
+    data = datasets.sample("hobbies").take(slice(200))
     labels = data.labels.assign(**{f"tag {k}": (rng.random(200) < 0.2).astype(int) for k in range(70)})
     page = visit().upload(Dataset("many", data.features, labels)).go("dependencies")
 
@@ -82,5 +82,5 @@ def test_many_labels_are_searched_by_name(visit):
 
 def test_one_label_or_no_features_gets_a_reason(visit):
     assert "at least two labels" in visit("dependencies", labels='["chess"]').errors[0]
-    everything = str(list(state.sample("hobbies").features.columns)).replace("'", '"')
+    everything = str(list(datasets.sample("hobbies").features.columns)).replace("'", '"')
     assert "Every feature is hidden" in visit("dependencies", {"dep.hide": everything}).errors[0]

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.io
 import pytest
 
-from cml_app import state
+from cml_app.session import datasets
 from cml_core.data import Dataset
 from cml_core.methods import MultiLabelModel
 
@@ -36,7 +36,7 @@ def every_tab(page, name):
 
 
 def hobbies(rows):
-    return state.sample("hobbies").take(slice(rows))
+    return datasets.sample("hobbies").take(slice(rows))
 
 
 def specs(page):

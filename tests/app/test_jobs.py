@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from cml_app.jobs import SERVER, JobQueue, QueueFullError
+from cml_app.runtime.jobs import SERVER, JobQueue, QueueFullError
 from cml_core import DataError, progress
 
 PATIENCE = 60

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cml_app import state
+from cml_app.session import datasets
 from cml_core.data import Dataset
 from cml_core.data.simulation import Dials, Truth
 
@@ -59,7 +59,7 @@ def test_only_the_coupled_pairs_beat_their_own_marginals(visit):
 
 
 def test_with_many_labels_it_shows_which_pairs_have_a_table(visit):
-    rng, data = np.random.default_rng(0), state.sample("hobbies").take(slice(150))
+    rng, data = np.random.default_rng(0), datasets.sample("hobbies").take(slice(150))
     labels = data.labels.assign(**{f"tag {k}": (rng.random(150) < 0.2).astype(int) for k in range(22)})
     page = visit().upload(Dataset("many", data.features, labels))
     page.set({"cmm.max_pairs": 10, "jt.tab": "kept", "show": 30}).go("joint_tables")

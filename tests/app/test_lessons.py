@@ -3,9 +3,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from cml_app import state
 from cml_app.lessons.course import LESSONS
 from cml_app.navigation import SITE
+from cml_app.session import datasets
 from tests.app.conftest import as_shown
 
 # For each step: the claim that its explanation was written for, and what the page must say before and after.
@@ -82,7 +82,7 @@ def test_a_wrong_guess_is_named_and_reset_hides_the_answer(visit):
 
 def test_a_lesson_neither_uses_nor_changes_the_visitors_own_work(visit):
     own = {"a": "chess", "b": "bridge", "cmm.weight": "0.3", "sim.noise": "0.2"}
-    page = visit().upload(state.sample("hobbies").take(slice(70))).set(own)
+    page = visit().upload(datasets.sample("hobbies").take(slice(70))).set(own)
     before = dict(page.settings)
     page.click("start-cooccurrence").click("lesson-next").click("lesson-reveal")
     assert "sim.noise" not in page.settings and page.settings["data"] == "sandbox"

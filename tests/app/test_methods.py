@@ -1,6 +1,6 @@
 import numpy as np
 
-from cml_app import state
+from cml_app.session import datasets
 from cml_core.data import Dataset
 from cml_core.methods import METHODS
 
@@ -44,7 +44,7 @@ def test_choices_made_here_reach_the_other_pages(visit):
 
 
 def test_a_method_that_would_be_too_costly_says_so_and_offers_fewer_labels(visit):
-    rng, data = np.random.default_rng(0), state.sample("hobbies").take(slice(40))
+    rng, data = np.random.default_rng(0), datasets.sample("hobbies").take(slice(40))
     labels = data.labels.assign(**{f"tag {k}": (rng.random(40) < 0.2).astype(int) for k in range(50)})
     page = visit().upload(Dataset("many", data.features, labels))
     page.set({"me.tab": "choose", "methods": '["br","pcl"]'}).go("methods")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cml_app import study
+from cml_app.session import holdout
 from cml_app.views import predict
 from cml_core import make_model
 from cml_core.data import load_uploads
@@ -55,7 +55,7 @@ def test_a_new_file_is_matched_by_name_and_keeps_its_identifiers(visitor):
 
 @pytest.mark.parametrize("seconds_a_row", [0.05, 1])
 def test_a_new_file_is_never_labelled_from_a_subsample_unasked(visit, monkeypatch, seconds_a_row):
-    for module in (study, predict):
+    for module in (holdout, predict):
         monkeypatch.setattr(module, "estimate_seconds", lambda model, rows, *_: seconds_a_row * rows)
     data = load_uploads({"shops.csv": shops(600)}, labels=LABELS)
     visitor = drop(visit("start").upload(data).go("predict"), NEW_FILE, "new-rows")

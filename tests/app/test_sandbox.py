@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cml_app import state
+from cml_app.session import datasets
 
 
 def test_the_sentence_follows_the_dials(visit):
@@ -14,7 +14,7 @@ def test_the_sentence_follows_the_dials(visit):
 
 @pytest.mark.parametrize("end", [0, 1])
 def test_every_dial_at_its_end_gives_a_page(visit, end):
-    settings = {f"sim.{name}": limits[end] for name, limits in state.SANDBOX_RANGES.items()}
+    settings = {f"sim.{name}": limits[end] for name, limits in datasets.SANDBOX_RANGES.items()}
     page = visit("sandbox", settings)
     assert page.sentence() and not page.errors
 
@@ -28,7 +28,7 @@ def test_the_dials_travel_to_other_pages_and_in_their_links(visit):
 
 
 def test_a_dial_does_not_take_the_pages_away_from_an_upload(visit):
-    page = visit().upload(state.sample("hobbies").take(slice(70))).go("sandbox")
+    page = visit().upload(datasets.sample("hobbies").take(slice(70))).go("sandbox")
     page.app.slider(key="sim.rows").set_value(300)
     assert "70 rows" in page.run().text
     assert "300 rows" in page.click("sandbox-to-dependencies").text

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from cml_app import navigation, state, study, text
+from cml_app import navigation
+from cml_app.session import datasets, holdout
 from cml_app.views import sandbox
 
 
@@ -51,7 +52,7 @@ def test_the_row_the_pair_and_the_fitted_model_carry_over(visit, monkeypatch):
 
 
 def test_other_data_forgets_the_pair_and_keeps_the_upload(visit):
-    page = visit().upload(state.sample("hobbies").take(slice(50))).set(a="chess")
+    page = visit().upload(datasets.sample("hobbies").take(slice(50))).set(a="chess")
     page.app.selectbox(key="data").select("digits")
     assert "a" not in page.run().settings
     page.app.selectbox(key="data").select("upload-1")
@@ -61,7 +62,7 @@ def test_other_data_forgets_the_pair_and_keeps_the_upload(visit):
 def test_only_the_latest_uploads_are_kept(visit):
     page = visit()
     for name in "abcdeff":
-        page.upload(replace(state.sample("hobbies"), name=name))
+        page.upload(replace(datasets.sample("hobbies"), name=name))
     assert [title[0] for title in page.app.selectbox(key="data").options if "yours" in title] == list("bcdef")
 
 
@@ -76,9 +77,9 @@ def test_a_fault_shows_a_message_and_no_traceback(visit, monkeypatch):
 
 @pytest.mark.parametrize("own_test", [False, True])
 def test_a_split_is_disjoint_and_its_code_repeats_it(own_test):
-    whole = state.sample("hobbies")
+    whole = datasets.sample("hobbies")
     data = replace(whole.take(slice(400)), test=whole.take(slice(400, None))) if own_test else whole
-    split = study.split(data, 100, 5)
+    split = holdout.split(data, 100, 5)
     variables = {"np": np, "data": data}
     exec(split.code, variables)
     assert (variables["train"].digest, variables["test"].digest) == (split.train.digest, split.test.digest)
@@ -86,24 +87,24 @@ def test_a_split_is_disjoint_and_its_code_repeats_it(own_test):
     assert split.train.features.merge(split.test.features).empty
     source = data.test or data
     assert np.array_equal(source.features.iloc[np.array(split.numbers) - 1], split.test.features)
-    assert study.split(data, 300, 8).numbers == split.numbers
+    assert holdout.split(data, 300, 8).numbers == split.numbers
 
 
 def test_rows_are_given_up_before_labels():
-    assert study.affordable(lambda rows, labels: 1, 30_000, 22) == (30_000, 22)
-    assert study.affordable(lambda rows, labels: rows / 100, 30_000, 22) == (1000, 22)
-    assert study.affordable(lambda rows, labels: rows * labels / 1000, 30_000, 983) == (500, 30)
+    assert holdout.affordable(lambda rows, labels: 1, 30_000, 22) == (30_000, 22)
+    assert holdout.affordable(lambda rows, labels: rows / 100, 30_000, 22) == (1000, 22)
+    assert holdout.affordable(lambda rows, labels: rows * labels / 1000, 30_000, 983) == (500, 30)
 
 
 def test_parameters_from_a_link_are_checked():
     def script():
         import streamlit as st
 
-        from cml_app import chosen, view
+        from cml_app.session import method_choice, url_state
 
-        view.begin_run()
-        st.session_state["read"] = chosen.parameters("iblr")
-        chosen.parameter_control("iblr", "C")
+        url_state.begin_run()
+        st.session_state["read"] = method_choice.parameters("iblr")
+        method_choice.parameter_control("iblr", "C")
 
     app = AppTest.from_function(script, default_timeout=120)
     given = {
@@ -121,11 +122,11 @@ def test_parameters_from_a_link_are_checked():
 
 def test_every_parameters_control_shows_its_default():
     def script():
-        from cml_app import chosen, view
+        from cml_app.session import method_choice, url_state
 
-        view.begin_run()
+        url_state.begin_run()
         for name in ("C", "weight"):
-            chosen.parameter_control("cmm", name)
+            method_choice.parameter_control("cmm", name)
 
     app = AppTest.from_function(script, default_timeout=120).run()
     assert app.selectbox[0].options[app.selectbox[0].index] == "automatic"
@@ -135,11 +136,11 @@ def test_every_parameters_control_shows_its_default():
 
 
 def test_phrases():
-    assert [text.listing(list("abcd")[:n], 3) for n in range(5)] == [
+    assert [_text.listing(list("abcd")[:n], 3) for n in range(5)] == [
         "",
         "a",
         "a and b",
         "a, b and c",
         "a, b, c and 1 more",
     ]
-    assert text.duration(1) == "a moment" and text.duration(200) == "about 3 minutes"
+    assert _text.duration(1) == "a moment" and _text.duration(200) == "about 3 minutes"

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cml_app import state, study
-from cml_app.turns import Turns
+from cml_app.runtime.turns import Turns
+from cml_app.session import datasets, holdout
 
 
 def endless(turns, working, stop):
@@ -79,8 +79,8 @@ def slow_page(visit, monkeypatch):
     def estimate(model, rows, features, labels):
         return rows if type(model).__name__ == "BinaryRelevance" else 0
 
-    monkeypatch.setattr(study, "estimate_seconds", estimate)
-    page = visit().upload(state.sample("hobbies").take(slice(300)))
+    monkeypatch.setattr(holdout, "estimate_seconds", estimate)
+    page = visit().upload(datasets.sample("hobbies").take(slice(300)))
     return page.set({"predict.method": "br"}).go("predict")
 
 

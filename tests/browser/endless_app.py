@@ -4,8 +4,8 @@ import time
 
 import streamlit as st
 
-from cml_app import waiting
-from cml_app.turns import Turns
+from cml_app.runtime import waiting
+from cml_app.runtime.turns import Turns
 from cml_core import progress
 
 waiting.TURNS = Turns(at_once=1, most_started=1, slice_seconds=1)

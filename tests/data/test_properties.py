@@ -8,8 +8,7 @@ import arff as liac
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cml_core import DataError
 from cml_core.data import Dataset, load_sample, load_uploads, to_arff

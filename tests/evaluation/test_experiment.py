@@ -8,8 +8,7 @@ from sklearn.metrics import hamming_loss
 from sklearn.tree import DecisionTreeClassifier
 
 from cml_core import METHODS, Dataset, SettingError, make_model, progress
-from cml_core.evaluation import Protocol, compare
-from cml_core.evaluation import experiment as planning
+from cml_core.evaluation import Protocol, compare, experiment as planning
 from cml_core.evaluation.experiment import Experiment
 from cml_core.evaluation.trials import prepare
 

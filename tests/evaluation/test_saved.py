@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cml_core import METHODS, DataError, Dataset
 from cml_core.evaluation import METRICS, Protocol, compare, load_comparison, save_comparison, saved
+from cml_core.evaluation.figures import scores_figure
+from cml_core.evaluation.label_curves import curves_figure
 from cml_core.export.comparison_tables import to_latex, to_markdown
-from cml_core.plots.comparison import scores_figure
-from cml_core.plots.label_curves import curves_figure
 
 # Written by release 0.1.0. Never regenerate it: it stands for the files that users have kept.
 VERSION_1 = Path(__file__).with_name("comparison-v1.json")

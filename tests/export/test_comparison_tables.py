@@ -9,7 +9,7 @@ from cml_core.evaluation import Protocol, compare
 from cml_core.export.comparison_tables import to_latex, to_markdown
 from cml_core.export.report import html_report
 from cml_core.export.tables import to_csv
-from cml_core.insight.dependence import analyse_dependence
+from cml_core.inspection._dependencies.dependence import analyse_dependence
 
 AWKWARD = r"[a](b) <b>x</b></script> *a* _b_ $x$ 5% | & #1 \input{z} `c` ~d~"
 METRICS = ["hamming_loss", "micro_f1", "log_loss"]

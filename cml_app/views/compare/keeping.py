@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from cml_app import state, study, widgets
-from cml_app.text import literal
+from cml_app.session import datasets, holdout
+from cml_app.ui import widgets
+from cml_app.ui.text import literal
 from cml_app.views.compare import settings
 from cml_app.views.compare.results import Shown
 from cml_app.views.compare.running import desk
@@ -13,12 +14,12 @@ from cml_core.data import Dataset
 from cml_core.evaluation import Comparison
 from cml_core.evaluation.saved import MAX_BYTES, from_json, to_json
 from cml_core.export.report import html_report
-from cml_core.insight.dependence import seconds_to_analyse
+from cml_core.inspection._dependencies.dependence import seconds_to_analyse
 from cml_core.methods import make_model
 
 
 def save_section(shown: Shown) -> None:
-    comparison, data = shown.comparison, state.dataset()
+    comparison, data = shown.comparison, datasets.dataset()
     is_here = any(each.digest == data.digest for each in comparison.studies)
     saving, reporting = st.columns(2, gap="medium")
     with saving:
@@ -54,7 +55,7 @@ def _report(data: Dataset | None, comparison: Comparison, metrics: list[str]) ->
     if data is None or data.labels.shape[1] < 2:
         return html_report(data, None, comparison, metrics)
     model, features = make_model("br"), data.features.shape[1]
-    rows, labels = study.affordable(
+    rows, labels = holdout.affordable(
         lambda n, q: seconds_to_analyse(model, n, features, q), *data.labels.shape
     )
     part = data.subsample(rows).most_frequent_labels(labels)
@@ -87,7 +88,7 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
 def python(request: Request, metrics: list[str]) -> None:
     several = len(request.sources) > 1
     loading = ["datasets = [data]\n"] if several else []
-    loading += [f"{state.loading_code(key)}\ndatasets.append(data)\n" for key in request.sources[1:]]
+    loading += [f"{datasets.loading_code(key)}\ndatasets.append(data)\n" for key in request.sources[1:]]
     methods = [(key, params) if params else key for key, params in request.methods]
     arguments = ", ".join(f"{name}={value!r}" for name, value in request.protocol.settings().items())
     widgets.python(

@@ -8,16 +8,16 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cml_app import chosen, controls, navigation, view, widgets
-from cml_app.text import literal
+from cml_app import navigation
+from cml_app.session import method_choice, url_state
+from cml_app.ui import controls, widgets
+from cml_app.ui.text import literal
 from cml_core.errors import SettingError
-from cml_core.evaluation import METRICS, Comparison
+from cml_core.evaluation import METRICS, Comparison, figures as plots, label_curves
 from cml_core.evaluation.records import Study
 from cml_core.export import comparison_tables as tables
 from cml_core.export.tables import to_csv
 from cml_core.methods import METHODS
-from cml_core.plots import comparison as plots
-from cml_core.plots import label_curves
 
 _ALL = "all"
 
@@ -147,12 +147,12 @@ def _use_method(shown: Shown) -> None:
         pressed = st.button("Use this method", key="use-method", icon=":material/arrow_forward:")
     if pressed:
         key, params = usable[name].key, usable[name].params
-        before = chosen.parameters(key)
-        chosen.set_parameters(key, params)
-        if chosen.parameters(key) != params:
-            chosen.set_parameters(key, before)
+        before = method_choice.parameters(key)
+        method_choice.set_parameters(key, params)
+        if method_choice.parameters(key) != params:
+            method_choice.set_parameters(key, before)
             raise SettingError(f"{name} has parameters that can be set only from Python.")
-        view.put("predict.method", key)
+        url_state.put("predict.method", key)
         st.switch_page(navigation.page("predict"))
 
 

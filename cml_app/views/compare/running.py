@@ -6,13 +6,16 @@ from typing import Literal
 
 import streamlit as st
 
-from cml_app import jobs, study, widgets
-from cml_app.cache import cached, is_public
-from cml_app.long_fits import UNASKED_SECONDS
-from cml_app.text import count, duration, listing, literal
+from cml_app.runtime import jobs
+from cml_app.runtime.cache import cached, is_public
+from cml_app.session import holdout
+from cml_app.session.long_fits import UNASKED_SECONDS
+from cml_app.ui import widgets
+from cml_app.ui.text import literal
 from cml_app.views.compare import settings
 from cml_app.views.compare.settings import Request
 from cml_app.views.compare.shelf import Shelf
+from cml_core._text import count, duration, listing
 from cml_core.data import Dataset
 from cml_core.evaluation import Comparison, Protocol
 from cml_core.evaluation.contenders import DEFAULT_METHODS, MethodChoice
@@ -158,7 +161,7 @@ def _offer(plan: Plan, stopped: jobs.Job | None) -> None:
 def _offer_less(plan: Plan, comparison: Comparison) -> None:
     all_rows = max(each.rows for each in comparison.studies)
     all_labels = max(len(each.labels) for each in comparison.studies)
-    rows, labels = study.affordable(plan.experiment.seconds_if_cut, all_rows, all_labels, UNASKED_SECONDS)
+    rows, labels = holdout.affordable(plan.experiment.seconds_if_cut, all_rows, all_labels, UNASKED_SECONDS)
     if rows <= (comparison.protocol.train_rows or max(comparison.protocol.sizes or [0])):
         rows = all_rows
     cut = {"rows": rows if rows < all_rows else None, "labels": labels if labels < all_labels else None}

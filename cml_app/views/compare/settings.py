@@ -6,8 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from cml_app import chosen, controls, state, view
-from cml_app.text import listing, literal
+from cml_app.session import datasets, method_choice, url_state
+from cml_app.ui import controls
+from cml_app.ui.text import literal
+from cml_core._text import listing
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import METRICS, Comparison, Protocol
@@ -63,17 +65,17 @@ def metrics_control() -> list[str]:
 
 def request_controls(last_in_line: Callable[[], None]) -> tuple[Request, list[str]]:
     """Draws the main controls and the line of further settings. Also returns the metrics."""
-    others = {key: title for key, title in state.sources().items() if key != state.source()}
-    sources = [state.source(), *controls.read_choices("cmp.also", others)]
-    datasets = [state.dataset(), *map(state.load, sources[1:])]
-    usual = usual_kind(datasets)
+    others = {key: title for key, title in datasets.sources().items() if key != datasets.source()}
+    sources = [datasets.source(), *controls.read_choices("cmp.also", others)]
+    compared = [datasets.dataset(), *map(datasets.load, sources[1:])]
+    usual = usual_kind(compared)
     kinds = {key: kind.name for key, kind in KINDS.items() if key != "test-file" or usual == key}
     names = {key: info.short_name + " (extension)" * info.extension for key, info in METHODS.items()}
 
     left, right = st.columns([57, 43])
     with left:
         keys = controls.multiselect(
-            "Methods", names, key="methods", default=chosen.DEFAULT_METHODS, wrap=True
+            "Methods", names, key="methods", default=method_choice.DEFAULT_METHODS, wrap=True
         )
     with right:
         metrics = metrics_control()
@@ -86,22 +88,24 @@ def request_controls(last_in_line: Callable[[], None]) -> tuple[Request, list[st
                 controls.multiselect(
                     "Also compare on", others, key="cmp.also", placeholder="None", wrap=True, help=hint
                 )
-            protocol = _protocol_controls(kind, datasets[0])
+            protocol = _protocol_controls(kind, compared[0])
         if keys:
             with st.popover("Parameters and thresholds", type="tertiary"), st.container(width=360):
                 _parameter_controls({key: METHODS[key].name for key in keys})
         last_in_line()
-    unused = " The test file is not used." if datasets[0].test and kind != "test-file" else ""
-    on = listing([data.name for data in datasets])
+    unused = " The test file is not used." if compared[0].test and kind != "test-file" else ""
+    on = listing([data.name for data in compared])
     line.caption(literal(f"{protocol.describe()}, on {on}.{unused}"), width="content")
-    return Request(sources, datasets, [(key, chosen.parameters(key)) for key in keys], protocol), metrics
+    return Request(
+        sources, compared, [(key, method_choice.parameters(key)) for key in keys], protocol
+    ), metrics
 
 
 def _parameter_controls(methods: dict[str, str]) -> None:
     method = controls.select("Method", methods, key="cmp.tune", default=list(methods)[-1])
     for parameter in METHODS[method].parameters:
-        chosen.parameter_control(method, parameter.name)
-    chosen.parameter_control(method, "bags")
+        method_choice.parameter_control(method, parameter.name)
+    method_choice.parameter_control(method, "bags")
 
 
 def _protocol_controls(kind: str, data: Dataset) -> Protocol:
@@ -135,22 +139,24 @@ def _protocol_controls(kind: str, data: Dataset) -> Protocol:
 def cut_to(rows: int | None = None, labels: int | None = None) -> None:
     for name, most in (("max_rows", rows), ("max_labels", labels)):
         if most:
-            view.put(KEYS[name], most)
+            url_state.put(KEYS[name], most)
 
 
 def adopt(comparison: Comparison) -> None:
     """Set the controls to a saved comparison's protocol, methods and whichever of its data is here."""
-    here = {state.load(key).digest: key for key in state.sources()} | {state.dataset().digest: state.source()}
+    here = {datasets.load(key).digest: key for key in datasets.sources()} | {
+        datasets.dataset().digest: datasets.source()
+    }
     if absent := [study.name for study in comparison.studies if study.digest not in here]:
         raise SettingError(f"First load {listing(absent)} on the Data page, with the same labels as before.")
     keys = [contender.key for contender in comparison.contenders]
     if len(set(keys) & set(METHODS)) < len(keys) or comparison.protocol.sizes:
         raise SettingError("This page has no controls for that comparison. Resume it on the command line.")
     first, *others = (here[study.digest] for study in comparison.studies)
-    state.use(first)
-    view.put("cmp.also", controls.encode_choices(others))
+    datasets.use(first)
+    url_state.put("cmp.also", controls.encode_choices(others))
     for name, key in KEYS.items():
-        view.put(key, getattr(comparison.protocol, name))
-    chosen.choose_methods(keys)
+        url_state.put(key, getattr(comparison.protocol, name))
+    method_choice.choose_methods(keys)
     for contender in comparison.contenders:
-        chosen.set_parameters(contender.key, contender.params)
+        method_choice.set_parameters(contender.key, contender.params)

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from cml_app import controls, state, view
-from cml_app.cache import cached
-from cml_app.text import count, literal
-from cml_app.widgets import friendly_errors
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, url_state
+from cml_app.ui import controls
+from cml_app.ui.text import literal
+from cml_app.ui.widgets import friendly_errors
+from cml_core._text import count
 from cml_core.data import BENCHMARKS, SAMPLES, Dataset, load_benchmark
 from cml_core.data.fetching import is_at_hand
 
@@ -22,7 +24,7 @@ def catalogue() -> None:
     st.markdown("**Samples**, which work offline")
     for name, summary in SAMPLES.items():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.button(name, key=f"sample-{name}", on_click=state.use, args=(name,), width=100)
+            st.button(name, key=f"sample-{name}", on_click=datasets.use, args=(name,), width=100)
             st.caption(summary, width=380)
     titles = {name: f"{name}: {benchmark.summary.lower()}" for name, benchmark in BENCHMARKS.items()}
     name = st.selectbox(
@@ -37,12 +39,12 @@ def catalogue() -> None:
             code = (
                 f"from cml_core.data import load_benchmark\n\ndata = load_benchmark({name!r}, download=True)"
             )
-            state.use_upload(_benchmark(name), code=code)
+            datasets.use_upload(_benchmark(name), code=code)
             st.rerun()
 
 
 def labels_and_rows() -> None:
-    whole = state.load(state.source())
+    whole = datasets.load(datasets.source())
     n_rows, n_labels = whole.labels.shape
     controls.multiselect(
         "Labels to work with", whole.labels.columns, key="labels", placeholder=f"All {n_labels:,}"
@@ -62,7 +64,7 @@ def labels_and_rows() -> None:
 
 
 def _keep_frequent(whole: Dataset, most: int) -> None:
-    state.choose_labels(list(whole.most_frequent_labels(most).labels.columns))
+    datasets.choose_labels(list(whole.most_frequent_labels(most).labels.columns))
 
 
 def _subsample(size: int) -> None:
@@ -75,7 +77,7 @@ def _subsample(size: int) -> None:
 def text_offer(data: Dataset, text_columns: list[str]) -> None:
     """`text_columns` are those that look like free text."""
     options = list(dict.fromkeys([*text_columns, *data.text_columns]))
-    key = f"tf-idf-{state.source()}"
+    key = f"tf-idf-{datasets.source()}"
 
     def use() -> None:
         names = st.session_state[key]
@@ -96,8 +98,8 @@ def text_offer(data: Dataset, text_columns: list[str]) -> None:
 
 def _derive(change: Callable[[Dataset], Dataset], code: str) -> None:
     """Switch to a changed copy of the current data, with the same choice of labels."""
-    labels = view.get("labels")
-    state.choose_labels(None)
-    data = change(state.dataset())
-    state.use_upload(data, code=f"{state.loading_code()}\n{code}")
-    view.put("labels", labels)
+    labels = url_state.get("labels")
+    datasets.choose_labels(None)
+    data = change(datasets.dataset())
+    datasets.use_upload(data, code=f"{datasets.loading_code()}\n{code}")
+    url_state.put("labels", labels)

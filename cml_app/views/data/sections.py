@@ -9,18 +9,20 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cml_app import state, widgets
-from cml_app.cache import cached
-from cml_app.study import Study
-from cml_app.text import bold, count, listing, literal
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import widgets
+from cml_app.ui.text import bold, literal
 from cml_app.views.data import choosing
+from cml_core._text import count, listing
 from cml_core.data import Dataset, to_arff
 from cml_core.data.arff.writer import Style
 from cml_core.data.arrival import Finding, check_arrival, profile_columns
 from cml_core.data.frames import densify, take_rows
 from cml_core.data.loading import ORIGIN_OF_LABELS
-from cml_core.insight.label_statistics import LabelStatistics, label_statistics
-from cml_core.plots import label_statistics as plots
+from cml_core.inspection._label_sets import figures as plots
+from cml_core.inspection._label_sets.statistics import LabelStatistics, label_statistics
 
 _PREVIEW_ROWS, _PREVIEW_LABELS, _PREVIEW_FEATURES = 100, 60, 100
 _STYLES: dict[Style, str] = {"mulan": "MULAN style: ARFF and XML", "meka": "MEKA style: ARFF with -C"}
@@ -42,8 +44,8 @@ def _upset(data: Dataset) -> go.Figure:
     return plots.upset(statistics(data))
 
 
-def warm(study: Study) -> None:
-    data = state.sample(study.train.name)
+def warm(study: HoldoutSplit) -> None:
+    data = datasets.sample(study.train.name)
     _check(data)
     _upset(data)
 
@@ -54,7 +56,7 @@ def arrival(data: Dataset) -> None:
     decisions = [note for note in data.notes if not note.startswith(ORIGIN_OF_LABELS)]
     noted = f", {count(len(decisions), 'note')} on how it was read" if decisions else ""
     title = f"Check on arrival of {bold(data.name)}: {verdict}{noted}"
-    wants_attention = state.is_upload() and bool(findings or decisions)
+    wants_attention = datasets.is_upload() and bool(findings or decisions)
     icon = ":material/warning:" if findings else ":material/check_circle:"
     with st.expander(title, expanded=wants_attention, icon=icon):
         if lines := [*decisions, *(finding.message for finding in findings)]:

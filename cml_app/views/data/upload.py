@@ -4,9 +4,11 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from cml_app import state, waiting
-from cml_app.text import bold, count, listing, literal
-from cml_app.views.file_drop import file_drop
+from cml_app.runtime import waiting
+from cml_app.session import datasets
+from cml_app.ui.file_drop import file_drop
+from cml_app.ui.text import bold, literal
+from cml_core._text import count, listing
 from cml_core.data import load_uploads
 from cml_core.data.bundle import open_bundle
 from cml_core.data.loading import LabelSurvey, survey_uploads
@@ -99,7 +101,7 @@ def _ask(request: _Request) -> None:
 def _load(request: _Request) -> None:
     with waiting.turn("Reading"), st.spinner("Reading…"):
         data = load_uploads(request.files, labels=request.labels, tags=request.tags, test=request.test)
-    state.use_upload(data, code=request.code())
+    datasets.use_upload(data, code=request.code())
     desk = _desk()
     desk.pending, desk.survey, desk.failure = _Request(), None, None
     desk.loaded, desk.loaded_name = request, data.name
@@ -169,7 +171,7 @@ def _confirmation(request: _Request, survey: LabelSurvey) -> None:
                 disabled=not (request.labels or request.tags),
             )
             st.button("Cancel", key="cancel-upload", on_click=_forget)
-            st.caption(f"Until then, the app goes on showing {bold(state.dataset().name)}.")
+            st.caption(f"Until then, the app goes on showing {bold(datasets.dataset().name)}.")
     if confirmed:
         _try(request)
 
@@ -207,7 +209,7 @@ def _try(request: _Request, *, ask: bool = False) -> None:
 def file_options() -> None:
     """For the latest upload, while it is the current data."""
     desk = _desk()
-    if not (desk.loaded and state.is_upload() and state.dataset().name == desk.loaded_name):
+    if not (desk.loaded and datasets.is_upload() and datasets.dataset().name == desk.loaded_name):
         return
     st.divider()
     if st.button("Choose other label columns", key="choose-again"):

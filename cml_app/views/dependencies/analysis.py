@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_app import controls, study
-from cml_app.cache import cached
-from cml_app.text import count
+from cml_app.runtime.cache import cached
+from cml_app.session import holdout
+from cml_app.ui import controls
+from cml_core._text import count
 from cml_core.data import Dataset
 from cml_core.data.simulation import Truth
 from cml_core.errors import DataError
-from cml_core.insight.dependence import Dependence, analyse_dependence, seconds_to_analyse
-from cml_core.insight.dependence_layout import labels_to_show
+from cml_core.inspection._dependencies.dependence import Dependence, analyse_dependence, seconds_to_analyse
+from cml_core.inspection._dependencies.dependence_layout import labels_to_show
+from cml_core.inspection._dependencies.figures import dependence_heatmaps
 from cml_core.methods import make_model
-from cml_core.plots.dependence import dependence_heatmaps
 
 LEARNERS = {"logistic": "Linear (logistic)", "rbf": "Curved (RBF kernel)", "forest": "Random forest"}
 LEVELS = {0.01: "1%", 0.05: "5%", 0.1: "10%"}
@@ -70,10 +71,10 @@ def scope(whole: Dataset, learner: str) -> tuple[Dataset, str]:
     def cost(rows: int, labels: int) -> float:
         return seconds_to_analyse(model, rows, whole.features.shape[1], labels)
 
-    usual = study.affordable(cost, all_rows, all_labels, _PATIENCE_SECONDS)
+    usual = holdout.affordable(cost, all_rows, all_labels, _PATIENCE_SECONDS)
     if usual == (all_rows, all_labels):
         return whole, ""
-    n_rows, n_labels = study.size_picker(
+    n_rows, n_labels = holdout.size_picker(
         "Tested on", cost, (all_rows, all_labels), usual, ("dep.rows", "dep.top")
     )
     code = f"data = data.subsample({n_rows}, 0)\n" if n_rows < all_rows else ""

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import controls, pickers, state, view, widgets
-from cml_app.cache import cached
-from cml_app.text import bold, count, literal
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, url_state
+from cml_app.ui import controls, pickers, widgets
+from cml_app.ui.text import bold, literal
 from cml_app.views.dependencies.analysis import Question, answer, pair_table
-from cml_core.insight import dependence_words as words
-from cml_core.insight.dependence import FOLDS, VERDICTS
-from cml_core.plots.dependence import dependence_network, pair_expectations, pair_mosaic
+from cml_core._text import count
+from cml_core.inspection._dependencies import dependence_words as words
+from cml_core.inspection._dependencies.dependence import FOLDS, VERDICTS
+from cml_core.inspection._dependencies.figures import dependence_network, pair_expectations, pair_mosaic
 
 _CELLS = {"11": "Both", "10": "Only the first", "01": "Only the second", "00": "Neither"}
 _MOST_FEATURES_LISTED = 30
@@ -39,7 +41,7 @@ PAIR_COLUMNS = {
 
 
 def pair_sentence(question: Question, i: int, j: int) -> None:
-    result, truth = answer(question), state.truth()
+    result, truth = answer(question), datasets.truth()
     text = words.about_pair(result, i, j, bold, bold)
     if truth is not None:
         row = pair_table(question, truth).loc[result.place(i, j)]
@@ -64,7 +66,7 @@ def pair(question: Question, i: int, j: int, whole_rows: bool) -> None:
             key="mosaic",
             reading="Area is rows. If the labels were independent, both columns would divide at the dashed "
             "line. Click a cell for its rows.",
-            on_click=lambda clicked: view.put("dep.cell", f"{clicked[0]}{clicked[1]}"),
+            on_click=lambda clicked: url_state.put("dep.cell", f"{clicked[0]}{clicked[1]}"),
         )
     with right:
         widgets.chart(
@@ -109,7 +111,7 @@ def network(question: Question, shown: list[int], i: int, j: int) -> None:
 
 
 def all_pairs(question: Question) -> None:
-    table = pair_table(question, state.truth())
+    table = pair_table(question, datasets.truth())
     tally = table.verdict.value_counts()
     titles = {"all": f"All: {len(table):,}"}
     titles |= {verdict: f"{verdict.capitalize()}: {tally[verdict]:,}" for verdict in VERDICTS}

@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import chosen, controls, pickers, state, widgets
-from cml_app.text import count
+from cml_app.session import datasets, method_choice
+from cml_app.ui import controls, pickers, widgets
 from cml_app.views import inside
 from cml_app.views.inside import Fit
 from cml_app.views.joint_tables import analysis, words
 from cml_app.views.joint_tables.analysis import Pair
-from cml_core.insight.pair_tables import as_matrix, label_correlations, labels_of_strongest
-from cml_core.plots.joint_tables import pair_matrix
+from cml_core._text import count
+from cml_core.inspection._joint_tables.figures import pair_matrix
+from cml_core.inspection._joint_tables.pair_tables import as_matrix, label_correlations, labels_of_strongest
 
 _BASELINES = {"models": "The labels' own models", "marginals": "The table's own marginals"}
 _MARKS = {"better": "▲", "worse": "▼"}
@@ -73,7 +74,7 @@ def gain(fit: Fit, pair: Pair) -> None:
         controls.segments("Independence is the product of", _BASELINES, key="jt.baseline", help=help)
         inside.label_count_control(len(names))
     table = _named(gains, names)
-    if (truth := state.truth()) is not None:
+    if (truth := datasets.truth()) is not None:
         table["simulated_truth"] = [
             truth.relation(*ends) for ends in zip(table["first"], table["second"], strict=True)
         ]
@@ -92,7 +93,7 @@ def kept(fit: Fit, pair: Pair) -> None:
     reading = "A coloured pair has a table: blue if its labels go together in training, orange if apart."
     _draw(fit, as_matrix(phi, pairs, len(names)), pair, "Correlation φ", key="pairs-kept", reading=reading)
     with st.container(horizontal=True):
-        chosen.parameter_control(fit.method, "max_pairs", width=240)
+        method_choice.parameter_control(fit.method, "max_pairs", width=240)
         inside.label_count_control(len(names))
     table = pd.DataFrame({"first": pairs[:, 0], "second": pairs[:, 1], "phi": phi})
     widgets.table(_named(table, names).sort_values("phi", key=abs, ascending=False), key="pairs-kept")

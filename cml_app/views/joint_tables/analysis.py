@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cml_app.cache import cached
-from cml_app.pickers import Row
-from cml_app.study import Study
+from cml_app.runtime.cache import cached
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui.pickers import Row
 from cml_app.views import inside
 from cml_app.views.inside import Fit
 from cml_core.inference import Tables
-from cml_core.insight import pair_tables
+from cml_core.inspection._joint_tables import pair_tables
 
 Pair = tuple[int, int]
 
@@ -77,5 +77,5 @@ def moved_tables(fit: Fit, row: Row, feature: str) -> Moved:
     return _held_out_moved(fit, row.position, feature)
 
 
-def warm(study: Study) -> None:
+def warm(study: HoldoutSplit) -> None:
     first_view(Fit(study.train, study.test, "cmm"))

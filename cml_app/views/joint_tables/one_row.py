@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import controls, pickers, widgets
-from cml_app.pickers import Row
-from cml_app.text import bold, literal
+from cml_app.ui import controls, pickers, widgets
+from cml_app.ui.pickers import Row
+from cml_app.ui.text import bold, literal
 from cml_app.views import inside
 from cml_app.views.inside import Fit
 from cml_app.views.joint_tables import analysis, words
 from cml_app.views.joint_tables.analysis import Pair
 from cml_app.views.mean_field.analysis import read_settings
+from cml_core._plotting.label_dots import Facts, label_dots
 from cml_core.inference import MeanField, Tables
-from cml_core.insight import pair_tables
-from cml_core.insight.pair_tables import log_odds_ratio, product, table_of
-from cml_core.plots.joint_tables import opinion_strips, pair_matrix, small_tables, table_curves
-from cml_core.plots.label_dots import Facts, label_dots
+from cml_core.inspection._joint_tables import pair_tables
+from cml_core.inspection._joint_tables.figures import opinion_strips, pair_matrix, small_tables, table_curves
+from cml_core.inspection._joint_tables.pair_tables import log_odds_ratio, product, table_of
 
 _MEASURES = {"odds": "Log odds ratio", "excess": "P(both), less chance"}
 _MOST_LINES = 14

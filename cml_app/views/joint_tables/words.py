@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cml_app.text import bold, count, listing, literal
+from cml_app.ui.text import bold, literal
 from cml_app.views.joint_tables.analysis import Pair
-from cml_core.insight.pair_tables import SMALLEST_CELL, excess, log_odds_ratio
+from cml_core._text import count, listing
+from cml_core.inspection._joint_tables.pair_tables import SMALLEST_CELL, excess, log_odds_ratio
 
 _NEARLY_INDEPENDENT = 0.5  # in log odds ratio
 _SLIGHT = 0.005  # in probability

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import controls, state, view
-from cml_app.cache import cached
-from cml_app.pickers import Row
-from cml_app.study import Study
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, url_state
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import controls
+from cml_app.ui.pickers import Row
 from cml_app.views import inside
 from cml_app.views.inside import Fit
 from cml_core.evaluation import score
-from cml_core.insight.influence import Influence, Inputs, influence
+from cml_core.inspection._influence.coefficients import Influence, Inputs, influence
 
 Cell = tuple[int, int]
 """The positions of the evidence and of the target."""
@@ -28,11 +29,11 @@ class Settings:
     n_neighbors: int
     weights: str
 
-    def fit(self, study: Study, method: str) -> Fit:
+    def fit(self, study: HoldoutSplit, method: str) -> Fit:
         return inside.chosen_fit(study, method, n_neighbors=self.n_neighbors, weights=self.weights)
 
 
-def neighbour_control(study: Study, method: str) -> int:
+def neighbour_control(study: HoldoutSplit, method: str) -> int:
     """It starts from the visitor's parameter, and offers no more neighbours than there are."""
     most = len(study.train.labels) - 1
     own = min(inside.chosen_value(method, "n_neighbors"), most)
@@ -79,13 +80,13 @@ def held_out_scores(fit: Fit) -> pd.Series:
 
 def set_cell(evidence: str, target: str) -> None:
     """Off the diagonal it is the pair that all pages share. A label paired with itself is this page's own."""
-    view.put("li.self", target if evidence == target else None)
+    url_state.put("li.self", target if evidence == target else None)
     if evidence != target:
-        state.set_pair(evidence, target)
-    elif view.get("a") == target:
-        state.set_pair(view.get("b") or target, target)
+        datasets.set_pair(evidence, target)
+    elif url_state.get("a") == target:
+        datasets.set_pair(url_state.get("b") or target, target)
     else:
-        view.put("b", target)
+        url_state.put("b", target)
 
 
 def read_cell(fit: Fit) -> Cell:
@@ -93,11 +94,11 @@ def read_cell(fit: Fit) -> Cell:
     names = fit.names
     if len(names) == 1:
         return 0, 0
-    if not {view.get("a"), view.get("b")} & set(names):
+    if not {url_state.get("a"), url_state.get("b")} & set(names):
         set_cell(*(names[label] for label in coefficients(fit).strongest()))
-    target = controls.read_choice("b", names, next(name for name in names if name != view.get("a")))
+    target = controls.read_choice("b", names, next(name for name in names if name != url_state.get("a")))
     evidence = controls.read_choice("a", [name for name in names if name != target])
-    return names.index(target if view.get("li.self") == target else evidence), names.index(target)
+    return names.index(target if url_state.get("li.self") == target else evidence), names.index(target)
 
 
 def label_picker(title: str, names: Sequence[str], cell: Cell, side: int) -> None:
@@ -112,7 +113,7 @@ def label_picker(title: str, names: Sequence[str], cell: Cell, side: int) -> Non
     st.selectbox(title, names, key=key, on_change=choose)
 
 
-def warm(study: Study) -> None:
+def warm(study: HoldoutSplit) -> None:
     fit = Fit(study.train, study.test, "iblr")
     coefficients(fit)
     _held_out_inputs(fit)

@@ -6,28 +6,30 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import controls, state, widgets
-from cml_app.pickers import Row
-from cml_app.study import Study
-from cml_app.text import bold, count
+from cml_app.session import datasets
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import controls, widgets
+from cml_app.ui.pickers import Row
+from cml_app.ui.text import bold
 from cml_app.views import inside
 from cml_app.views.inside import Fit
 from cml_app.views.label_influence import analysis, words
 from cml_app.views.label_influence.analysis import Cell
+from cml_core._plotting.label_dots import label_dots, likeliest_labels
+from cml_core._plotting.waterfall import largest_terms, waterfall
+from cml_core._text import count
 from cml_core.data.frames import take_rows
 from cml_core.evaluation import METRICS
-from cml_core.insight.influence import UNITS, Influence, neighbourhood, prediction_terms
-from cml_core.insight.pair_tables import labels_of_strongest
-from cml_core.methods import METHODS
-from cml_core.plots.influence import (
+from cml_core.inspection._influence.coefficients import UNITS, Influence, neighbourhood, prediction_terms
+from cml_core.inspection._influence.figures import (
     MOST_ARROWS,
     coefficient_map,
     influence_graph,
     neighbour_map,
     picture_strip,
 )
-from cml_core.plots.label_dots import label_dots, likeliest_labels
-from cml_core.plots.waterfall import largest_terms, waterfall
+from cml_core.inspection._joint_tables.pair_tables import labels_of_strongest
+from cml_core.methods import METHODS
 
 RIVALS = ("iblr", "iblr_plus", "mlknn")
 _RIVAL_METRICS = ("hamming_loss", "subset_loss", "ranking_loss", "micro_f1", "log_loss")
@@ -62,7 +64,7 @@ def _cell_controls(fit: Fit, found: Influence, cell: Cell) -> None:
         analysis.label_picker("Target", fit.names, cell, 1)
         controls.select("Unit", _units(fit), key="li.unit", width=380)
         inside.label_count_control(len(fit.names))
-    truth = state.truth()
+    truth = datasets.truth()
     if (
         truth is not None
         and cell[0] != cell[1]
@@ -183,7 +185,7 @@ def neighbours(fit: Fit, row: Row, cell: Cell) -> None:
         widgets.chart(picture_strip(pixels.reshape(-1, *shape)), key="neighbour-pictures", reading=reading)
 
 
-def rivals(study: Study, settings: analysis.Settings, row: Row) -> str:
+def rivals(study: HoldoutSplit, settings: analysis.Settings, row: Row) -> str:
     """Returns the Python for its chart."""
     fits = {METHODS[method].short_name: settings.fit(study, method) for method in RIVALS}
     probabilities = {title: inside.row_probabilities(fit, row) for title, fit in fits.items()}

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cml_app.text import bold, count, literal
+from cml_app.ui.text import bold, literal
 from cml_app.views.label_influence.analysis import Cell
-from cml_core.insight.influence import Influence, Neighbourhood
+from cml_core._text import count
+from cml_core.inspection._influence.coefficients import Influence, Neighbourhood
 
 CAVEAT = (
     "A coefficient says what helps to predict, with the other evidence held fixed. It is not a cause, and it "

@@ -6,19 +6,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cml_app import controls
-from cml_app.cache import cached
-from cml_app.pickers import Row
-from cml_app.study import Study
+from cml_app.runtime.cache import cached
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import controls
+from cml_app.ui.pickers import Row
 from cml_app.views import inside
 from cml_app.views.inside import Fit
+from cml_core._plotting.label_dots import Facts
 from cml_core.data import Dataset
 from cml_core.inference import MeanField, Tables
-from cml_core.insight.damage import UNTOUCHED, damage_scores, damaged
-from cml_core.insight.field_steps import Run
-from cml_core.insight.row_survey import opening_row, survey_rows
-from cml_core.plots.field_details import DIVERGENCE_NAMES
-from cml_core.plots.label_dots import Facts
+from cml_core.inspection._mean_field.damage import UNTOUCHED, damage_scores, damaged
+from cml_core.inspection._mean_field.field_details import DIVERGENCE_NAMES
+from cml_core.inspection._mean_field.field_steps import Run
+from cml_core.inspection._mean_field.row_survey import opening_row, survey_rows
 
 _WEIGHTS = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 STARTS = {
@@ -146,7 +146,7 @@ def first_row(fit: Fit) -> int:
     return opening_row(survey(fit, 1.0, "composite"))
 
 
-def warm(study: Study) -> None:
+def warm(study: HoldoutSplit) -> None:
     fit = Fit(study.train, study.test, "cmm")
     first_row(fit)
     for floor in (UNTOUCHED, USUAL_FLOOR):

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import controls, pickers, view, widgets
-from cml_app.study import Study
+from cml_app.session import url_state
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import controls, pickers, widgets
 from cml_app.views.mean_field import analysis, words
 from cml_app.views.mean_field.analysis import Case
-from cml_core.insight.row_survey import find_rows
-from cml_core.plots.field_details import survey_figure
+from cml_core.inspection._mean_field.field_details import survey_figure
+from cml_core.inspection._mean_field.row_survey import find_rows
 
 KINDS = {
     "changed": "The pairs changed a decision",
@@ -30,7 +31,7 @@ def _survey(case: Case) -> pd.DataFrame:
     return analysis.survey(case.fit, case.settings.weight, case.settings.divergence, case.settings.floor)
 
 
-def next_row_menu(study: Study, case: Case) -> None:
+def next_row_menu(study: HoldoutSplit, case: Case) -> None:
     """Each choice moves on to the next row of its kind, the most striking first."""
 
     def move_on() -> None:
@@ -39,19 +40,19 @@ def next_row_menu(study: Study, case: Case) -> None:
         if not found:
             st.toast("No held-out row is of that kind with these settings.", icon=":material/search_off:")
             return
-        is_touring = view.get("mf.kind") == kind and case.row.position in found
+        is_touring = url_state.get("mf.kind") == kind and case.row.position in found
         pickers.set_row(study, found[(found.index(case.row.position) + 1) % len(found) if is_touring else 0])
-        view.put("mf.kind", kind)
+        url_state.put("mf.kind", kind)
 
     st.menu_button("Find a row", list(KINDS), format_func=KINDS.__getitem__, key="next-row", on_click=move_on)
 
 
-def rows(study: Study, case: Case) -> str:
+def rows(study: HoldoutSplit, case: Case) -> str:
     """Returns the Python for its table."""
 
     def watch(position: int) -> None:
         pickers.set_row(study, int(position))
-        view.put("mf.tab", "compare" if kind == "disagree" else "updates")
+        url_state.put("mf.tab", "compare" if kind == "disagree" else "updates")
 
     kind = controls.segments("Kind of row", KINDS, key="mf.kind", label_visibility="collapsed")
     survey = _survey(case)

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import controls, pickers, widgets
-from cml_app.text import count
+from cml_app.ui import controls, pickers, widgets
 from cml_app.views import inside
 from cml_app.views.mean_field import analysis, words
 from cml_app.views.mean_field.analysis import Case
+from cml_core._plotting.label_dots import label_dots, likeliest_labels
+from cml_core._plotting.waterfall import largest_terms, waterfall
+from cml_core._text import count
 from cml_core.inference import MOST_EXACT_LABELS
 from cml_core.inference.exact import composite_distribution
-from cml_core.insight.damage import UNTOUCHED, rows_in_rarest_cells
-from cml_core.insight.field_steps import labels_to_watch, objective_surface, update_table
-from cml_core.plots.field_details import DIVERGENCE_NAMES, damage_figure, surface_figure
-from cml_core.plots.label_dots import label_dots, likeliest_labels
-from cml_core.plots.mean_field import Animation
-from cml_core.plots.waterfall import largest_terms, waterfall
+from cml_core.inspection._mean_field.damage import UNTOUCHED, rows_in_rarest_cells
+from cml_core.inspection._mean_field.field_details import DIVERGENCE_NAMES, damage_figure, surface_figure
+from cml_core.inspection._mean_field.field_steps import labels_to_watch, objective_surface, update_table
+from cml_core.inspection._mean_field.figures import Animation
 
 _MOST_LABELS = 14
 _DAMAGE_METRICS = ("subset_loss", "hamming_loss", "one_error", "log_loss")

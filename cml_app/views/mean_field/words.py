@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from cml_app.text import bold, count, listing
+from cml_app.ui.text import bold
+from cml_core._text import count, listing
 from cml_core.evaluation import METRICS
-from cml_core.insight.field_steps import Run, Terms
-from cml_core.insight.row_survey import digit_shown
-from cml_core.plots.field_details import DIVERGENCE_NAMES
+from cml_core.inspection._mean_field.field_details import DIVERGENCE_NAMES
+from cml_core.inspection._mean_field.field_steps import Run, Terms
+from cml_core.inspection._mean_field.row_survey import digit_shown
 
 _NO_MOVE = 0.005
 _LEVEL = 0.01  # losses closer than this are called level

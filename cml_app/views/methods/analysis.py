@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cml_app import chosen
-from cml_app.cache import cached
-from cml_app.study import Study, fitted
-from cml_app.text import count, duration
+from cml_app.runtime.cache import cached
+from cml_app.session import method_choice
+from cml_app.session.holdout import HoldoutSplit, fitted
+from cml_core._text import count, duration
 from cml_core.data import Dataset
 from cml_core.errors import TooManyLabelsError
-from cml_core.insight.pair_tables import label_correlations, labels_of_strongest
-from cml_core.insight.structure import Structure, count_subproblems, shape_parameters, structure_of
+from cml_core.inspection._joint_tables.pair_tables import label_correlations, labels_of_strongest
+from cml_core.inspection._structure.structure import (
+    Structure,
+    count_subproblems,
+    shape_parameters,
+    structure_of,
+)
 from cml_core.methods import METHODS, estimate_seconds, make_model
 
 # What these methods fit besides their factors, and is neither drawn nor counted.
@@ -67,7 +72,7 @@ class Cost:
 
 def cost(data: Dataset, method: str) -> Cost:
     """With the visitor's parameters."""
-    parameters, n_labels = chosen.parameters(method), data.labels.shape[1]
+    parameters, n_labels = method_choice.parameters(method), data.labels.shape[1]
     model = make_model(method, **parameters)
     seconds = estimate_seconds(model, len(data.labels), data.features.shape[1], n_labels)
     try:
@@ -77,7 +82,7 @@ def cost(data: Dataset, method: str) -> Cost:
     return Cost(seconds, subproblems(method, n_labels, parameters))
 
 
-def warm(study: Study) -> None:
+def warm(study: HoldoutSplit) -> None:
     drawn = with_labels(study.train, usual_labels(study.train))
     for method in METHODS:
         subproblems(method, len(study.names), {})

@@ -3,35 +3,38 @@
 import pandas as pd
 import streamlit as st
 
-from cml_app import chosen, controls, navigation, state, widgets
-from cml_app.text import bold, count, listing, literal
+from cml_app import navigation
+from cml_app.session import datasets, method_choice
+from cml_app.ui import controls, widgets
+from cml_app.ui.text import bold, literal
 from cml_app.views import inside
 from cml_app.views.methods import analysis
+from cml_core._text import count, listing
 from cml_core.data import Dataset
+from cml_core.inspection._structure.factor_graph import subproblem_bars
 from cml_core.methods import METHODS
-from cml_core.plots.factor_graph import subproblem_bars
 
 _CARDS_A_LINE = 3
 
 
 def parameter_controls(method: str) -> None:
     for name in (*(parameter.name for parameter in METHODS[method].parameters), "bags"):
-        chosen.parameter_control(method, name)
+        method_choice.parameter_control(method, name)
     st.button(
         "Back to the defaults",
         key=f"defaults-{method}",
         type="tertiary",
-        disabled=not chosen.parameters(method),
-        on_click=chosen.set_parameters,
+        disabled=not method_choice.parameters(method),
+        on_click=method_choice.set_parameters,
         args=(method, {}),
     )
 
 
 def use_toggle(method: str) -> None:
-    methods = chosen.methods()
+    methods = method_choice.methods()
     changed = [key for key in methods if key != method] if method in methods else [*methods, method]
     key = controls.tie(f"use-{method}", method in methods)["key"]
-    st.toggle("Use in Compare", key=key, on_change=chosen.choose_methods, args=(changed,))
+    st.toggle("Use in Compare", key=key, on_change=method_choice.choose_methods, args=(changed,))
 
 
 def _verdict(data: Dataset, costs: dict[str, analysis.Cost]) -> str:
@@ -49,7 +52,7 @@ def choose(data: Dataset) -> None:
     titles = {key: inside.method_title(key, short=True) for key in METHODS}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         methods = controls.multiselect(
-            "Methods", titles, key="methods", default=chosen.DEFAULT_METHODS, wrap=True
+            "Methods", titles, key="methods", default=method_choice.DEFAULT_METHODS, wrap=True
         )
         st.page_link(navigation.page("compare"), label="Compare them", width="content")
     if not methods:
@@ -76,10 +79,10 @@ def _card(data: Dataset, method: str, cost: analysis.Cost) -> None:
         st.button(
             f"Keep the {cost.limit} most frequent labels",
             key=f"keep-for-{method}",
-            on_click=state.choose_labels,
+            on_click=datasets.choose_labels,
             args=(list(data.most_frequent_labels(cost.limit).labels.columns),),
         )
-    changed = ", ".join(f"{name} = {value}" for name, value in chosen.parameters(method).items())
+    changed = ", ".join(f"{name} = {value}" for name, value in method_choice.parameters(method).items())
     title = literal(changed) or "Default parameters"
     with st.popover(title, icon=":material/tune:", key=f"parameters-{method}"), st.container(width=340):
         parameter_controls(method)
@@ -95,7 +98,7 @@ def all_costs(data: Dataset) -> None:
         f"{bold(most)}. " + _verdict(data, costs)
     )
     widgets.chart(
-        subproblem_bars(counts, [short[method] for method in chosen.methods()]),
+        subproblem_bars(counts, [short[method] for method in method_choice.methods()]),
         key="subproblems",
         reading="The scale is logarithmic, and your methods are blue. Fewer is not always cheaper: label "
         "powerset's one subproblem has a class for every label set. " + " ".join(analysis.UNCOUNTED.values()),
@@ -107,7 +110,7 @@ def all_costs(data: Dataset) -> None:
         "Idea": [info.summary for info in METHODS.values()],
     }
     widgets.table(pd.DataFrame(table), key="methods", height="content")
-    changed = {method: chosen.parameters(method) for method, cost in costs.items() if cost.subproblems}
+    changed = {method: method_choice.parameters(method) for method, cost in costs.items() if cost.subproblems}
     widgets.python(
         "from cml_core.insight.structure import count_subproblems\n"
         f"methods = {list(changed)!r}\n"

@@ -4,19 +4,21 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app import chosen, controls, state, widgets
-from cml_app.study import Study
-from cml_app.text import bold, count, listing
+from cml_app.session import datasets, method_choice
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import controls, widgets
+from cml_app.ui.text import bold
 from cml_app.views import inside
 from cml_app.views.inside import Fit
 from cml_app.views.methods import analysis, choosing
+from cml_core._plotting.arrows import Arrow, arrow_graph
+from cml_core._plotting.theme import plain
+from cml_core._text import count, listing
 from cml_core.data import Dataset
-from cml_core.insight.pair_tables import as_matrix, label_correlations, labels_of_strongest
-from cml_core.insight.structure import Structure, shape_parameters
+from cml_core.inspection._joint_tables.pair_tables import as_matrix, label_correlations, labels_of_strongest
+from cml_core.inspection._structure.factor_graph import factor_graph
+from cml_core.inspection._structure.structure import Structure, shape_parameters
 from cml_core.methods import METHODS
-from cml_core.plots.arrows import Arrow, arrow_graph
-from cml_core.plots.factor_graph import factor_graph
-from cml_core.plots.theme import plain
 
 _READS = {
     "features": "All read the features.",
@@ -27,7 +29,7 @@ _READS = {
 }
 
 
-def side_by_side(study: Study) -> None:
+def side_by_side(study: HoldoutSplit) -> None:
     titles = {key: inside.method_title(key) for key in METHODS}
     columns = st.columns([3, 3, 6])
     with columns[0]:
@@ -46,9 +48,11 @@ def side_by_side(study: Study) -> None:
             wrap=True,
         )
     drawn = analysis.with_labels(study.train, sorted(picked or usual))
-    fits = [Fit(drawn, study.test, key, shape_parameters(chosen.parameters(key))) for key in (left, right)]
+    fits = [
+        Fit(drawn, study.test, key, shape_parameters(method_choice.parameters(key))) for key in (left, right)
+    ]
     structures = [analysis.structure(drawn, fit.method, fit.parameters) for fit in fits]
-    widgets.sentence(_contrast(state.dataset(), fits, structures))
+    widgets.sentence(_contrast(datasets.dataset(), fits, structures))
     for side, column in enumerate(st.columns(2, gap="large")):
         with column:
             _panel(fits[side], structures[side], ("left", "right")[side])
@@ -67,7 +71,7 @@ def _contrast(whole: Dataset, fits: list[Fit], structures: list[Structure]) -> s
     names = [bold(inside.method_title(fit.method, short=True)) for fit in fits]
     drawn, total = len(fits[0].names), whole.labels.shape[1]
     first, second = (
-        structure.subproblems * (chosen.parameters(fit.method).get("bags") or 1)
+        structure.subproblems * (method_choice.parameters(fit.method).get("bags") or 1)
         for fit, structure in zip(fits, structures, strict=True)
     )
     text = f"For {count(drawn, 'label')}, {names[0]} fits {count(first, 'subproblem')}"
@@ -108,9 +112,9 @@ def _panel(fit: Fit, structure: Structure, side: str) -> None:
         choosing.use_toggle(fit.method)
 
 
-def learnt_network(study: Study) -> None:
+def learnt_network(study: HoldoutSplit) -> None:
     with st.container(horizontal=True, gap="large"):
-        chosen.parameter_control("lead", "max_parents", width=340)
+        method_choice.parameter_control("lead", "max_parents", width=340)
         inside.label_count_control(len(study.names))
     fit = inside.chosen_fit(study, "lead")
     names, phi, network = fit.names, label_correlations(study.train.labels), fit.model.network_
@@ -149,7 +153,7 @@ def _about_network(edges: list[tuple[int, int]], names: list[str]) -> str:
         if edges
         else "LEAD learns no arrow here, so it is the same as binary relevance."
     )
-    if (truth := state.truth()) is None:
+    if (truth := datasets.truth()) is None:
         return text
     coupled = np.argwhere(np.triu(truth.select_labels(names).couplings.to_numpy() != 0)).tolist()
     found = sum(sorted(edge) in coupled for edge in edges)

@@ -1,0 +1,43 @@
+"""Computing the samples' results when the server starts, so that a class finds them ready."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from cml_app import navigation
+from cml_app.lessons.course import LESSONS
+from cml_app.session import datasets
+from cml_app.views import sandbox
+from cml_core.data import SAMPLES
+from cml_core.data.simulation import Dials
+
+_log = logging.getLogger(__name__)
+
+Task = Callable[[], object]
+
+
+def _pages(names: list[str]) -> Iterator[Task]:
+    pages = [page for page in map(navigation.module, names) if hasattr(page, "warm")]
+    return (partial(page.warm, datasets.sample(sample)) for sample in SAMPLES for page in pages)
+
+
+def _lessons_and_pages() -> Iterator[Task]:
+    yield from (step.answer for lesson in LESSONS.values() for step in lesson.steps)
+    yield partial(sandbox.finding, Dials())
+    yield from _pages([name for name in navigation.PAGES if name != "compare"])
+
+
+def warm_samples() -> None:
+    """The comparisons come last, since they take far longer than all the rest."""
+    if os.environ.get("CML_WARM") == "0":
+        return
+    start = time.monotonic()
+    for title, tasks in (("lessons and pages", _lessons_and_pages()), ("comparisons", _pages(["compare"]))):
+        for task in tasks:
+            try:
+                task()
+            except Exception:
+                _log.exception("A sample's result could not be prepared")
+        print(f"  The samples' {title} are ready ({time.monotonic() - start:.0f} s).", flush=True)

@@ -1,0 +1,1 @@
+"""Controls, pickers, charts and tables."""

@@ -1,0 +1,140 @@
+"""Streamlit's input widgets, tied to a setting of the view.
+
+Each control's `key` is its name in the address and in lessons. A setting that is not on offer, as
+after a change of data or in a mistyped link, gives way to the default. Options are a sequence, or
+a mapping from each value to its title; titles are plain text. Other keywords go to Streamlit.
+"""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from cml_app.session import url_state
+from cml_app.ui.text import literal
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+
+def _titles(options: Iterable[T]) -> dict[T, str]:
+    if isinstance(options, Mapping):
+        return dict(options)
+    return {option: f"{option:g}" if isinstance(option, float) else str(option) for option in options}
+
+
+def tie(key: str, value: Any, encode: Callable[[Any], object] = str) -> dict[str, Any]:
+    """Show `value` in the widget `key`, and return the arguments that copy its changes back."""
+    # On every run, because a widget in a closed popover misses the run that changed it.
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: url_state.put(key, encode(st.session_state[key]))}
+
+
+def read_choice(key: str, options: Iterable[T], default: T | None = None) -> T:
+    """The value that `select`, `segments` or `steps` would give, without drawing it."""
+    by_text = {str(option): option for option in options}
+    wanted = (url_state.get(key), default, next(iter(by_text)))
+    return next(by_text[str(text)] for text in wanted if text is not None and str(text) in by_text)
+
+
+def read_choices(key: str, options: Iterable[T], default: Iterable[T] = ()) -> list[T]:
+    """The value that `multiselect` would give."""
+    by_text = {str(option): option for option in options}
+    try:
+        wanted = json.loads(url_state.get(key) or "null")
+    except (ValueError, RecursionError):
+        wanted = None
+    texts = map(str, wanted if isinstance(wanted, list) else default)
+    return [by_text[text] for text in dict.fromkeys(texts) if text in by_text]
+
+
+def read_number(key: str, low: Number, high: Number, default: Number) -> Number:
+    """The value that `slider` or `number` would give."""
+    try:
+        value = float(url_state.get(key) or default)
+    except ValueError:
+        value = default
+    return type(default)(min(max(value if math.isfinite(value) else default, low), high))
+
+
+def encode_choices(values: Iterable[object]) -> str:
+    """Several choices as one setting."""
+    return json.dumps([str(value) for value in values], ensure_ascii=False, separators=(",", ":"))
+
+
+def select(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
+    titles = _titles(options)
+    value = read_choice(key, titles, default)
+    st.selectbox(label, list(titles), format_func=titles.__getitem__, **tie(key, value), **extra)
+    return value
+
+
+def segments(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
+    """A row of buttons, of which one is pressed."""
+    titles = _titles(options)
+    value = read_choice(key, titles, default)
+    tied = tie(key, value)
+    st.segmented_control(
+        label,
+        list(titles),
+        format_func=lambda option: literal(titles[option]),
+        required=True,
+        **tied,
+        **extra,
+    )
+    return value
+
+
+def steps(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
+    """A slider over given values, such as a logarithmic scale."""
+    titles = _titles(options)
+    value = read_choice(key, titles, default)
+    if len(titles) > 1:
+        st.select_slider(label, list(titles), format_func=titles.__getitem__, **tie(key, value), **extra)
+    return value
+
+
+def multiselect(
+    label: str, options: Iterable[T], *, key: str, default: Iterable[T] = (), **extra: Any
+) -> list[T]:
+    titles = _titles(options)
+    values = read_choices(key, titles, default)[: extra.get("max_selections")]
+    tied = tie(key, values, encode_choices)
+    st.multiselect(label, list(titles), format_func=titles.__getitem__, **tied, **extra)
+    return values
+
+
+def slider(label: str, low: Number, high: Number, *, key: str, default: Number, **extra: Any) -> Number:
+    value = read_number(key, low, high, default)
+    if low < high:
+        st.slider(label, low, high, **tie(key, value), **extra)
+    return value
+
+
+def number(label: str, low: Number, high: Number, *, key: str, default: Number, **extra: Any) -> Number:
+    value = read_number(key, low, high, default)
+    st.number_input(label, low, high, **tie(key, value), **extra)
+    return value
+
+
+def toggle(label: str, *, key: str, default: bool = False, **extra: Any) -> bool:
+    """Its setting is 0 or 1."""
+    value = bool(read_choice(key, (0, 1), int(default)))
+    st.toggle(label, **tie(key, value, int), **extra)
+    return value
+
+
+def search(label: str, *, key: str, **extra: Any) -> str:
+    value = url_state.get(key) or ""
+    st.text_input(label, **tie(key, value, lambda text: text or None), **extra)
+    return value
+
+
+def tabs(sections: Mapping[str, str], *, key: str) -> str:
+    """A tab bar. Draw only the section that it returns, below it, so that the others cost nothing."""
+    value = read_choice(key, sections)
+    by_title = {title: section for section, title in sections.items()}
+    st.tabs(list(by_title), **tie(key, sections[value], by_title.get))
+    return value

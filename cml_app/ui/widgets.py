@@ -1,0 +1,109 @@
+"""The parts that every page is made of, so that all pages look and behave alike.
+
+Sentences, reading lines and errors are Markdown: pass users' names through `cml_app.ui.text`.
+"""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from cml_app.session import datasets
+from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui.text import literal
+from cml_core.data.frames import densify
+from cml_core.errors import DataError, SettingError
+from cml_core.export.tables import to_csv
+
+_MOST_ROWS_SHOWN = 2000
+
+
+def sentence(markdown: str, *, key: str = "main") -> None:
+    """What the result says, in words computed from it."""
+    with st.container(key=f"sentence-{key}"):
+        st.markdown(markdown)
+
+
+def chart(
+    figure: go.Figure, *, key: str, reading: str, on_click: Callable[[Any], None] | None = None
+) -> None:
+    """A figure, a line on how to read it, and its downloads. `key` also names the saved file.
+
+    `on_click` gets the `customdata` of the clicked point, before the page runs again.
+    """
+    widget = f"chart-{key}"
+
+    def report_click() -> None:
+        for point in st.session_state[widget]["selection"]["points"]:
+            if on_click and point.get("customdata") is not None:
+                data = point["customdata"]
+                # Plotly sends a row of a NumPy array as a mapping from positions.
+                return on_click([data[k] for k in data if k.isdigit()] if isinstance(data, dict) else data)
+
+    with st.container(key=f"figure-{key}", gap="xxsmall"):
+        st.plotly_chart(
+            figure,
+            key=widget,
+            on_select=report_click if on_click else "ignore",
+            selection_mode="points",
+            config={"displayModeBar": False, "showTips": False},
+            alt=re.sub(r"\\(.)|\*", r"\1", reading),
+        )
+        with st.container(horizontal=True, wrap=False):
+            st.caption(reading, width="stretch")
+            buttons = (
+                f'<button data-save="{kind}" data-name="{html.escape(key)}">{kind.upper()}</button>'
+                for kind in ("svg", "png")
+            )
+            st.html(f'<span class="save-figure">Save {"".join(buttons)}</span>', width="content")
+
+
+def table(frame: pd.DataFrame, *, key: str, index: bool = False, **extra: Any) -> Any:
+    """A table and its download as `key`.csv. Other keywords go to `st.dataframe`."""
+    shown = densify(frame.head(_MOST_ROWS_SHOWN)).set_axis(frame.index[:_MOST_ROWS_SHOWN])
+    with st.container(gap="xxsmall"):
+        selection = st.dataframe(shown, key=f"table-{key}", hide_index=not index, **extra)
+        with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+            if len(shown) < len(frame):
+                st.caption(f"The first {len(shown):,} of {len(frame):,} rows. The CSV has them all.")
+            download("CSV", lambda: to_csv(frame, index=index).encode("utf-8-sig"), f"{key}.csv")
+    return selection
+
+
+def download(label: str, content: Callable[[], str | bytes], file_name: str, **extra: Any) -> None:
+    """A download whose content is made only when it is asked for. `content` cannot use Streamlit."""
+    extra = {"key": f"download-{file_name}", "type": "tertiary", "icon": ":material/download:", **extra}
+    st.download_button(label, content, file_name, on_click="ignore", **extra)
+
+
+def python(body: str, *, study: HoldoutSplit | None = None, load: bool = True) -> None:
+    """The Python that gives the page's result.
+
+    `body` may use `data`, and with a study also `train`, `test`, `np`, `make_model` and a `Row.code`.
+    Its `import` lines are moved to the top.
+    """
+    parts = [datasets.loading_code()] if load else []
+    if study:
+        parts += ["import numpy as np", "from cml_core import make_model", study.code]
+    if "new_rows.iloc" in body:
+        parts.append(datasets.new_rows_code())
+    lines = "\n".join([*parts, body.strip()]).splitlines()
+    imports = {line for line in lines if re.match(r"import \w|from [\w.]+ import [^(]", line)}
+    heading = sorted(imports, key=lambda line: (line.startswith("from"), line))
+    rest = "\n".join(line for line in lines if line not in imports)
+    with st.expander("Do this in Python", icon=":material/code:"), st.container(key="python"):
+        st.code("\n".join(heading) + "\n\n" + re.sub(r"\n{3,}", "\n\n", rest).strip(), language="python")
+
+
+@contextmanager
+def friendly_errors() -> Iterator[None]:
+    """Show bad data or settings as a message, and carry on after the block."""
+    try:
+        yield
+    except (DataError, SettingError) as error:
+        st.error(literal(error), icon=":material/error:")

@@ -1,0 +1,1 @@
+"""The theme, and the parts that figures are built from."""

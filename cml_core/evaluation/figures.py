@@ -1,0 +1,168 @@
+"""Figures that set methods side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from cml_core._plotting import theme
+from cml_core.evaluation.comparison import Comparison
+from cml_core.evaluation.metrics import METRICS, Metric
+from cml_core.evaluation.records import BASELINE, Study
+from cml_core.evaluation.significance import RankTest
+from cml_core.evaluation.standings import Standing
+
+SCORES_GUIDE = (
+    "Small dots are splits; large marks are means with standard errors. Star: the best. Filled: not "
+    "detectably worse. Hollow: worse. Cross: untested."
+)
+RANKS_GUIDE = (
+    "Further left is better. The tests cannot tell apart methods that one bar joins: their mean ranks lie "
+    "within the critical difference, or Friedman's test found nothing."
+)
+CURVE_GUIDE = "Each line is a method's mean score on the same test rows; the bars are standard errors."
+
+_PANELS_IN_A_ROW = 3
+_COLOURS = [colour for colour in theme.SERIES if colour != theme.MUTED]
+_DASHES = ("solid", "dash", "dashdot")
+
+
+def method_lines(comparison: Comparison) -> dict[str, dict[str, str]]:
+    """Each method's line style, the same in every figure. The label frequencies are grey."""
+    learners = [each.name for each in comparison.contenders if each.key != BASELINE]
+    styles = {each.name: {"color": theme.MUTED, "dash": "dash"} for each in comparison.contenders}
+    for index, name in enumerate(learners):
+        lap, colour = divmod(index, len(_COLOURS))
+        styles[name] = {"color": _COLOURS[colour], "dash": _DASHES[lap % len(_DASHES)]}
+    return styles
+
+
+def scores_figure(comparison: Comparison, study: Study, metrics: Sequence[str]) -> go.Figure:
+    """A panel for each metric and a row for each method."""
+    names = [contender.name for contender in comparison.contenders]
+    columns = min(len(metrics), _PANELS_IN_A_ROW)
+    rows = -(-len(metrics) // columns)
+    lines = max(theme.wrapped(name).count("<br>") + 1 for name in names)
+    height = rows * (80 + len(names) * (16 + 17 * lines))
+    figure = make_subplots(
+        rows, columns, shared_yaxes=True, horizontal_spacing=0.04, vertical_spacing=80 / height
+    )
+    for index, metric in enumerate(metrics):
+        place = {"row": index // columns + 1, "col": index % columns + 1}
+        standing = comparison.standing(study, metric)
+        for name, line in method_lines(comparison).items():
+            if name in standing.table.index:
+                for trace in _marks(standing, name, names.index(name), line["color"]):
+                    figure.add_trace(trace, **place)
+        # A panel with no trace would not be drawn at all.
+        figure.add_trace(go.Scatter(x=[None], y=[None], hoverinfo="skip"), **place)
+        figure.update_xaxes(title_text=_axis_title(standing.metric), zeroline=False, nticks=6, **place)
+    figure.update_yaxes(theme.name_axis(names), range=[len(names) - 0.5, -0.5], showgrid=True)
+    return theme.finish(figure, height=height, showlegend=False)
+
+
+def _marks(standing: Standing, name: str, level: int, colour: str) -> list[go.Scatter]:
+    row, values = standing.table.loc[name], standing.values[name]
+    verdict = "x-thin" if np.isnan(row["p_against_best"]) else "circle" if row["as_good"] else "circle-open"
+    symbol = "star" if row["best"] else verdict
+    splits = go.Scatter(
+        x=values,
+        y=level + (np.linspace(-0.2, 0.2, len(values)) if len(values) > 1 else np.zeros(1)),
+        mode="markers",
+        marker={"color": theme.fade(colour, 0.4), "size": 5},
+        hovertemplate="One split: %{x:.4f}<extra></extra>",
+    )
+    mean = go.Scatter(
+        x=[row["mean"]],
+        y=[level],
+        mode="markers",
+        marker={"color": colour, "symbol": symbol, "size": 17 if row["best"] else 12, "line_width": 2},
+        marker_line_color=colour,
+        error_x={"array": [row["standard_error"]], "color": colour, "thickness": 2, "width": 0},
+        hovertemplate=f"{theme.plain(name)}: %{{x:.4f}}<extra></extra>",
+    )
+    return [splits, mean]
+
+
+def learning_curve_figure(comparison: Comparison, study: Study, metric: str) -> go.Figure:
+    means, errors = (comparison.learning_curve(study, metric, part) for part in ("mean", "standard_error"))
+    figure = go.Figure()
+    for name, line in method_lines(comparison).items():
+        if name in means.index:
+            figure.add_scatter(
+                x=study.sizes,
+                y=means.loc[name],
+                error_y={"array": errors.loc[name], "width": 3},
+                name=theme.plain(name),
+                mode="lines+markers",
+                line=line,
+                hovertemplate=f"{theme.plain(name)}, %{{x}} rows: %{{y:.4f}}<extra></extra>",
+            )
+    figure.update_xaxes(type="log", tickvals=study.sizes)
+    return theme.finish(
+        figure, x="Training rows (log scale)", y=_axis_title(METRICS[metric]), showlegend=True
+    )
+
+
+def critical_difference_figure(test: RankTest, metric: str) -> go.Figure:
+    """Demšar's diagram, with a row for each method so that long names have room."""
+    names, ranks = list(test.mean_ranks.index), test.mean_ranks
+    groups = test.groups()
+    levels = {name: index + 1.4 + 0.4 * len(groups) for index, name in enumerate(names)}
+    figure = go.Figure()
+    for name, level in levels.items():
+        stem = {"color": theme.MUTED, "width": 1}
+        figure.add_scatter(x=[ranks[name]] * 2, y=[0.6, level], mode="lines", line=stem, hoverinfo="skip")
+    for index, group in enumerate(groups):
+        figure.add_scatter(
+            x=[ranks[group[0]] - 0.04, ranks[group[-1]] + 0.04],
+            y=[1 + 0.4 * index] * 2,
+            mode="lines",
+            line={"color": theme.INK, "width": 5},
+            hovertext=f"No detectable difference: {theme.plain(', '.join(group))}",
+            hoverinfo="text",
+        )
+    figure.add_scatter(
+        x=ranks,
+        y=list(levels.values()),
+        mode="markers+text",
+        marker={"color": theme.POSITIVE, "size": 12},
+        text=[f" {rank:.2f}" for rank in ranks],
+        textposition="middle right",
+        hoverinfo="skip",
+    )
+    figure.add_scatter(
+        x=[1, 1 + test.critical_difference / 2, 1 + test.critical_difference],
+        y=[0] * 3,
+        mode="lines+markers+text",
+        line={"color": theme.NEGATIVE, "width": 2},
+        marker={"symbol": "line-ns-open", "size": 10, "line_width": 2, "opacity": [1, 0, 1]},
+        text=["", f"Critical difference: {test.critical_difference:.2f}", ""],
+        textposition="top center",
+        hoverinfo="skip",
+    )
+    bottom = max(levels.values()) + 0.6
+    figure.update_xaxes(range=[0.85, max(len(names), 1 + test.critical_difference) + 0.35], dtick=1)
+    figure.update_yaxes(
+        theme.name_axis(names), tickvals=list(levels.values()), range=[bottom, -0.9], showgrid=True
+    )
+    x = f"Mean rank on {METRICS[metric].name} across {test.data_sets} data sets (1 is best)"
+    return theme.finish(figure, x=x, height=int(100 + 34 * bottom), showlegend=False)
+
+
+def times_figure(comparison: Comparison, study: Study) -> go.Figure:
+    times = comparison.times(study)
+    figure = go.Figure()
+    for column, title in (("fit_seconds", "Fit"), ("predict_seconds", "Predict")):
+        hover = "%{x:.3g} s"
+        figure.add_bar(
+            x=times[column], y=list(range(len(times))), orientation="h", name=title, hovertemplate=hover
+        )
+    figure.update_yaxes(theme.name_axis(list(times.index)), range=[len(times) - 0.5, -0.5])
+    layout = {"barmode": "stack", "legend_traceorder": "normal"}
+    return theme.finish(figure, x="Seconds for one split", height=120 + 36 * len(times), **layout)
+
+
+def _axis_title(metric: Metric) -> str:
+    return f"{metric.name} ({metric.direction})"

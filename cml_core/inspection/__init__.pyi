@@ -1,0 +1,5 @@
+from ._dependencies import dependencies as dependencies
+from ._influence import influence as influence
+from ._joint_tables import joint_tables as joint_tables
+from ._label_sets import label_sets as label_sets
+from ._mean_field import mean_field as mean_field

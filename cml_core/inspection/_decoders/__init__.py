@@ -1,0 +1,1 @@
+"""Two decoders of one model."""

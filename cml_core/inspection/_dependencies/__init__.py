@@ -1,0 +1,1 @@
+"""Which labels go together, and why."""

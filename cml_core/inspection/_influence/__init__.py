@@ -1,0 +1,1 @@
+"""IBLR's label influence."""

@@ -1,0 +1,1 @@
+"""The joint tables of label pairs."""

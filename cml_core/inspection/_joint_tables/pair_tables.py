@@ -1,0 +1,185 @@
+"""Questions put to a composite marginal model's 2×2 tables. A table is indexed [first, second]."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from cml_core.components.arrays import column_variances
+from cml_core.components.encoding import FeatureEncoder
+from cml_core.data.frames import take_rows
+from cml_core.inference import Tables
+
+FALSE_DISCOVERIES = 0.05
+SMALLEST_CELL = 1e-12
+"""A smaller probability counts as this, so that logarithms stay finite."""
+_TINY = 1e-12
+_SWEEP_POINTS = 21
+
+
+def product(first: Any, second: Any) -> np.ndarray:
+    """The table of two independent labels with these probabilities, (..., 2, 2)."""
+    sides = [np.stack([1 - np.asarray(p, float), np.asarray(p, float)], axis=-1) for p in (first, second)]
+    return sides[0][..., :, None] * sides[1][..., None, :]
+
+
+def own_product(table: np.ndarray) -> np.ndarray:
+    """The independent table with the same marginals."""
+    return product(table[..., 1, :].sum(axis=-1), table[..., :, 1].sum(axis=-1))
+
+
+def log_odds_ratio(table: np.ndarray) -> np.ndarray:
+    """0 under independence. Add a half to a table of counts first."""
+    logs = np.log(np.maximum(table, SMALLEST_CELL))
+    return logs[..., 1, 1] + logs[..., 0, 0] - logs[..., 1, 0] - logs[..., 0, 1]
+
+
+def excess(table: np.ndarray) -> np.ndarray:
+    """P(both) less the product of the table's marginals. Every cell is that far from independence."""
+    return table[..., 1, 1] * table[..., 0, 0] - table[..., 1, 0] * table[..., 0, 1]
+
+
+def label_correlations(labels: Any) -> np.ndarray:
+    """φ for each pair; NaN on the diagonal and for a constant label."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        matrix = np.atleast_2d(np.corrcoef(np.asarray(labels, float), rowvar=False))
+    np.fill_diagonal(matrix, np.nan)
+    return matrix
+
+
+def pair_counts(labels: Any, pairs: Any) -> np.ndarray:
+    """How many rows fall in each cell of each pair, (pairs, 2, 2)."""
+    values, (first, second) = np.asarray(labels, float), np.asarray(pairs).T
+    sides = (1 - values, values)
+    counts = [[(a.T @ b)[first, second] for b in sides] for a in sides]
+    return np.moveaxis(np.array(counts), -1, 0).astype(int)
+
+
+def table_of(tables: Tables, first: int, second: int) -> np.ndarray | None:
+    """One pair's table for every row, (rows, 2, 2), or None if the model has none for it."""
+    place = np.flatnonzero((tables.pairs == sorted((first, second))).all(axis=1))
+    if not len(place):
+        return None
+    table = tables.joint[:, place[0]]
+    return table if first < second else table.swapaxes(1, 2)
+
+
+def as_matrix(values: np.ndarray, pairs: np.ndarray, count: int) -> np.ndarray:
+    """A value for each pair as a symmetric matrix, with NaN where there is no pair."""
+    matrix = np.full((count, count), np.nan)
+    matrix[pairs[:, 0], pairs[:, 1]] = matrix[pairs[:, 1], pairs[:, 0]] = values
+    return matrix
+
+
+def labels_of_strongest(matrix: np.ndarray, most: int, keep: Any = ()) -> list[int]:
+    """`keep`, then the labels of the cells furthest from 0, until there are `most`. In file order."""
+    strongest = np.argsort(-np.nan_to_num(np.abs(matrix), nan=-1), axis=None, kind="stable")
+    ends = np.column_stack(np.unravel_index(strongest, matrix.shape)).ravel()
+    return sorted(pd.unique(np.append(np.asarray(keep, int), ends))[:most].tolist())
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """Each label's probability by its table with the supposed label, (rows, labels). NaN: no table."""
+
+    before: np.ndarray
+    absent: np.ndarray
+    present: np.ndarray
+    supposed: np.ndarray
+    """What each of those tables gives the supposed label itself."""
+
+
+def what_if(tables: Tables, label: int) -> WhatIf:
+    """The tables' own conditionals. Clamping a label inside mean field would not give these."""
+    cells = np.full((*tables.unary.shape, 2, 2), np.nan)
+    is_first, is_second = (tables.pairs == label).T
+    cells[:, tables.pairs[is_first, 1]] = tables.joint[:, is_first]
+    cells[:, tables.pairs[is_second, 0]] = tables.joint[:, is_second].swapaxes(-1, -2)
+    cells = np.maximum(cells, 1e-300)
+    given = cells[..., 1] / cells.sum(axis=-1)
+    return WhatIf(cells[..., 1].sum(axis=-1), given[..., 0], given[..., 1], cells[..., 1, :].sum(axis=-1))
+
+
+def set_probabilities(tables: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """From one row's (labels, labels, 2, 2) tables. Exact if no label has more than one partner."""
+    first, second = np.triu_indices(len(tables), 1)
+    labels = np.arange(len(tables))
+    singles = tables[labels, labels, sets, sets]
+    apart = np.maximum(singles[:, first] * singles[:, second], 1e-300)
+    return singles.prod(axis=1) * (tables[first, second, sets[:, first], sets[:, second]] / apart).prod(
+        axis=1
+    )
+
+
+def joint_gains(tables: Tables, labels: Any, *, own_marginals: bool = False) -> pd.DataFrame:
+    """For each pair, the mean log probability of the true cell, less that under independence.
+
+    Independence is the product of the univariate models, or of the table's `own_marginals`. The
+    verdicts come from paired t-tests over the rows, corrected by Benjamini and Hochberg.
+    """
+    truth, (first, second) = np.asarray(labels, int), tables.pairs.T
+    apart = (
+        own_product(tables.joint)
+        if own_marginals
+        else product(tables.unary[:, first], tables.unary[:, second])
+    )
+    cell = np.arange(len(truth))[:, None], np.arange(len(first)), truth[:, first], truth[:, second]
+    gains = np.log(np.maximum(tables.joint[cell], SMALLEST_CELL) / np.maximum(apart[cell], SMALLEST_CELL))
+    freedom = max(len(truth) - 1, 1)
+    gain, error = gains.mean(axis=0), gains.std(axis=0) / np.sqrt(freedom)
+    t = np.divide(abs(gain), error, out=np.zeros(len(gain)), where=error > _TINY)
+    q_values = stats.false_discovery_control(2 * stats.t.sf(t, freedom))
+    margin = stats.t.ppf(0.975, freedom) * error
+    verdict = np.where(gain > 0, "better", "worse")
+    return pd.DataFrame(
+        {
+            "first": first,
+            "second": second,
+            "gain": gain,
+            "low": gain - margin,
+            "high": gain + margin,
+            "q_value": q_values,
+            "verdict": np.where(q_values < FALSE_DISCOVERIES, verdict, "no clear difference"),
+        }
+    )
+
+
+def marginal_opinions(tables: Tables) -> np.ndarray:
+    """`[n, i, j]` is P(y_i=1) by the table of i and j; NaN where there is none."""
+    opinions, (first, second) = np.full((*tables.unary.shape, tables.unary.shape[1]), np.nan), tables.pairs.T
+    opinions[:, first, second] = tables.joint[..., 1, :].sum(axis=-1)
+    opinions[:, second, first] = tables.joint[..., :, 1].sum(axis=-1)
+    return opinions
+
+
+def feature_relevance(features: pd.DataFrame, labels: Any) -> pd.DataFrame:
+    """How strongly each numeric feature that varies correlates with each label, (features, labels)."""
+    encoder, values = FeatureEncoder(), np.asarray(labels, float)
+    encoded, centred = encoder.fit_transform(features), values - values.mean(axis=0)
+    spreads = np.sqrt(np.outer(column_variances(encoded), centred.var(axis=0)))
+    strengths = abs(encoded.T @ centred) / len(values) / np.maximum(spreads, _TINY)
+    names = encoder.feature_names()
+    table = pd.DataFrame(strengths[: len(names)], names)
+    return table[table.index.isin(features.columns)]
+
+
+def feature_values(training: pd.Series, own: Any) -> list[Any]:
+    """Values to try for a feature: its commonest categories, or steps across its range, and the row's own."""
+    mine = [] if pd.isna(own) else [own]
+    if not pd.api.types.is_numeric_dtype(training.dtype):
+        common = training.value_counts().head(_SWEEP_POINTS)
+        return sorted({*common.index[common > 0], *mine}, key=str)
+    seen = np.unique(training.dropna().to_numpy(float))
+    if len(seen) > _SWEEP_POINTS:
+        digits = 2 - int(np.floor(np.log10(np.ptp(seen))))
+        seen = np.linspace(seen[0], seen[-1], _SWEEP_POINTS).round(digits)
+    return sorted({*seen.tolist(), *map(float, mine)})
+
+
+def vary_feature(row: pd.DataFrame, feature: Any, values: list[Any]) -> pd.DataFrame:
+    """Copies of one row that differ in this feature alone."""
+    copies = take_rows(row, np.zeros(len(values), int))
+    copies[feature] = values
+    return copies

@@ -1,0 +1,1 @@
+"""How labels and their sets are spread."""

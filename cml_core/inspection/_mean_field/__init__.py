@@ -1,0 +1,1 @@
+"""Mean-field inference on one row."""

@@ -1,0 +1,73 @@
+"""The simulator's wiring, and what the tests recover of it."""
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from cml_core._plotting import theme
+from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, TRUTH
+from cml_core.data.simulation import PAIRS, Dials
+from cml_core.inspection._dependencies.figures import CONDITIONAL_TITLE, MARGINAL_TITLE
+
+
+def _draw_wiring(figure: go.Figure, dials: Dials) -> None:
+    links: dict[str, tuple[float, str, list[int], list[float]]] = {
+        "attract": (dials.coupling, POSITIVE, [-1, 1], [0, 0]),
+        "repel": (dials.coupling, NEGATIVE, [-1, 1], [0, 0]),
+        "shared feature": (dials.shared, MUTED, [-1, 0, 1], [0, -0.3, 0]),
+    }
+    for level, (relation, names) in enumerate(PAIRS.items()):
+        weight, colour, x, lift = links.get(relation, (0, "", [], []))
+        if weight:
+            line = {"color": colour, "width": 1 + 2 * weight}
+            figure.add_scatter(x=x, y=[level + dy for dy in lift], mode="lines", line=line)
+            if relation == "shared feature":
+                age = {"symbol": "square", "size": 16, "color": MUTED}
+                figure.add_scatter(x=[0], y=[level - 0.3], mode="markers", marker=age)
+            text, height = ("age", -0.55) if relation == "shared feature" else (relation, -0.22)
+            figure.add_scatter(x=[0], y=[level + height], mode="text", text=[text])
+        figure.add_scatter(
+            x=[-1, 1],
+            y=[level, level],
+            mode="markers+text",
+            marker={"size": 17, "color": INK},
+            text=names,
+            textposition="bottom center",
+        )
+    figure.update_traces(hoverinfo="skip", showlegend=False, cliponaxis=False)
+
+
+def planted_and_found(dials: Dials, pairs: pd.DataFrame) -> go.Figure:
+    """`pairs` has a row for each of `PAIRS`, with its estimates and their `true_` values."""
+    titles = ["What is planted", MARGINAL_TITLE, CONDITIONAL_TITLE]
+    figure = make_subplots(cols=3, shared_yaxes=True, horizontal_spacing=0.04, subplot_titles=titles)
+    _draw_wiring(figure, dials)
+    levels = list(range(len(pairs)))
+    interval = {"array": pairs.high - pairs.residual, "arrayminus": pairs.residual - pairs.low, "color": INK}
+    for panel, column in ((2, "phi"), (3, "residual")):
+        estimates = go.Bar(
+            x=pairs[column],
+            y=levels,
+            orientation="h",
+            width=0.45,
+            marker_color=[theme.fade(POSITIVE if value > 0 else NEGATIVE, 0.75) for value in pairs[column]],
+            error_x={**interval, "thickness": 1.2} if column == "residual" else None,
+            hovertemplate="Estimate: %{x:+.2f}<extra></extra>",
+            showlegend=False,
+        )
+        truth = go.Scatter(
+            x=pairs[f"true_{column}"],
+            y=[level - 0.33 for level in levels],
+            mode="markers",
+            marker={"symbol": "triangle-down", "size": 14, "color": TRUTH},
+            hovertemplate="Truth: %{x:+.2f}<extra></extra>",
+            showlegend=False,
+        )
+        figure.add_traces([estimates, truth], rows=1, cols=panel)
+        title = "Correlation of the labels" if column == "phi" else "Correlation of the residuals"
+        figure.update_xaxes(
+            range=[-1, 1], title_text=title, zeroline=True, showgrid=True, dtick=0.5, col=panel
+        )
+    figure.update_xaxes(range=[-1.8, 1.8], visible=False, col=1).update_xaxes(fixedrange=True)
+    figure.update_yaxes(range=[len(pairs) - 0.45, -0.55], visible=False, fixedrange=True)
+    return theme.finish(figure, height=370)

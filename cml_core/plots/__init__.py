@@ -1,1 +1,0 @@
-"""Figures as pure functions: results in, a Plotly figure out."""
