@@ -9,6 +9,7 @@ from streamlit.testing.v1 import AppTest
 from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.views import sandbox
+from cml_core import _text
 
 
 def test_the_menu_lists_every_page_file():
