@@ -41,7 +41,7 @@ def predict(
     from cml_core.data.new_rows import unlabelled_rows
     from cml_core.evaluation.contenders import contenders_of
     from cml_core.export.tables import to_csv
-    from cml_core.inspection._prediction.prediction import predict_rows
+    from cml_core.inspection._prediction import predictions
     from cml_core.methods import make_model
 
     if destination:
@@ -64,17 +64,17 @@ def predict(
             model.fit(data.features, data.labels)
     except TooManyLabelsError as error:
         raise SettingError(f"{error} To do so, add --max-labels {error.limit}.") from None
-    predictions = predict_rows(model, rows)
-    for message in predictions.notes:
+    found = predictions(model, rows)
+    for message in found.notes:
         output.note(f"New rows: {message}")
     if destination:
-        write_atomically(destination, to_csv(predictions.table))
-        output.note(f"Wrote {len(predictions.labels):,} rows to {destination}.")
+        write_atomically(destination, to_csv(found.frame()))
+        output.note(f"Wrote {len(found.labels):,} rows to {destination}.")
     elif as_json:
-        output.print_json(predictions.table.astype(dict.fromkeys(predictions.identifiers, "str")))
+        output.print_json(found.frame().astype(dict.fromkeys(found.identifiers, "str")))
     else:
         sys.stdout.flush()
-        sys.stdout.buffer.write(to_csv(predictions.table).encode())
+        sys.stdout.buffer.write(to_csv(found.frame()).encode())
 
 
 def _check_destination(destination: Path, sources: list[Path]) -> None:

@@ -3,3 +3,4 @@ from ._influence import influence as influence
 from ._joint_tables import joint_tables as joint_tables
 from ._label_sets import label_sets as label_sets
 from ._mean_field import mean_field as mean_field
+from ._prediction import predictions as predictions

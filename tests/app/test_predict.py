@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from cml_app import navigation
 from cml_app.session import holdout
-from cml_app.views import predict
 from cml_core import make_model
 from cml_core.data import load_uploads
 from tests.app.conftest import as_shown
@@ -32,12 +32,13 @@ def assert_python_agrees(visitor):
     names = list(found["train"].labels)
     np.testing.assert_array_equal(shown[names], found["labels"])
     np.testing.assert_allclose(shown[[f"p_{name}" for name in names]], found["probabilities"])
+    np.testing.assert_allclose(found["figure"].data[0].z, found["probabilities"][:20].T)
     return found
 
 
 def test_it_opens_on_held_out_rows_which_keep_their_numbers(visit):
     visitor = visit("predict")
-    assert visitor.sentence().startswith("CMM labels 200 rows")
+    assert visitor.sentence().startswith("200 rows get")
     found = assert_python_agrees(visitor)
     places = table(visitor)["row in file"]
     assert found["data"].take(places - 1).digest == found["test"].digest
@@ -55,7 +56,7 @@ def test_a_new_file_is_matched_by_name_and_keeps_its_identifiers(visitor):
 
 @pytest.mark.parametrize("seconds_a_row", [0.05, 1])
 def test_a_new_file_is_never_labelled_from_a_subsample_unasked(visit, monkeypatch, seconds_a_row):
-    for module in (holdout, predict):
+    for module in (holdout, navigation.module("predict")):
         monkeypatch.setattr(module, "estimate_seconds", lambda model, rows, *_: seconds_a_row * rows)
     data = load_uploads({"shops.csv": shops(600)}, labels=LABELS)
     visitor = drop(visit("start").upload(data).go("predict"), NEW_FILE, "new-rows")

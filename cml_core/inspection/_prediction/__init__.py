@@ -1,1 +1,0 @@
-"""Labels for new rows."""
