@@ -1,6 +1,6 @@
 from cml_app.runtime import jobs
 from cml_app.ui import controls
-from cml_app.views.compare import keeping, results, running, settings
+from cml_app.ui.compare import results, running, saving, settings
 from cml_core.data import Dataset
 
 DATA_SETTINGS = ("cmp.group", "cmp.rows", "cmp.top", "cmp.label")
@@ -14,7 +14,7 @@ SECTIONS = {
 }
 
 
-def show_results(shown: results.Shown) -> None:
+def show_results(shown: results.Selection) -> None:
     if any(run.folds for run in shown.comparison.runs.values()):
         results.headline(shown)
     match controls.tabs(SECTIONS, key="cmp.tab"):
@@ -27,7 +27,7 @@ def show_results(shown: results.Shown) -> None:
         case "metrics":
             results.metrics_section()
         case "save":
-            keeping.save_section(shown)
+            saving.save_section(shown)
 
 
 def warm(data: Dataset) -> None:
@@ -37,10 +37,10 @@ def warm(data: Dataset) -> None:
 def show() -> None:
     desk = running.desk()
     if desk.opened:
-        show_results(results.focus_controls(desk.opened[1], keeping.opened_banner(*desk.opened)))
+        show_results(results.focus_controls(desk.opened[1], saving.opened_banner(*desk.opened)))
     else:
-        request, metrics = settings.request_controls(keeping.open_control)
-        plan = running.Plan(request, desk.shelf)
+        request, metrics = settings.request_controls(saving.open_control)
+        plan = running.ComparePlan(request, desk.shelf)
         job = running.advance(plan)
         comparison = plan.so_far()
         running.show_failures(plan, comparison)
@@ -49,4 +49,4 @@ def show() -> None:
             jobs.show_progress(job, running.title(), results.live(shown, plan.so_far))
         else:
             show_results(shown)
-        keeping.python(request, metrics)
+        saving.python(request, metrics)

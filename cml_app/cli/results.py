@@ -19,8 +19,7 @@ Metrics = Annotated[
 
 
 def chosen_metrics(text: str | None) -> list[str]:
-    from cml_core.evaluation.comparison import DEFAULT_METRICS
-    from cml_core.evaluation.metrics import METRICS, find_metric
+    from cml_core.evaluation.metrics import DEFAULT_METRICS, METRICS, find_metric
 
     keys = METRICS if text == "all" else split_list(text or "") or DEFAULT_METRICS
     return [find_metric(key).key for key in dict.fromkeys(keys)]
@@ -32,10 +31,7 @@ def as_json(comparison: "Comparison", metrics: Sequence[str]) -> dict[str, Any]:
     across = {metric: comparison.rank_test(metric) for metric in metrics}
     return {
         "protocol": comparison.protocol.settings(),
-        "methods": [
-            {"name": each.name, "key": each.key, "parameters": each.plain_params, "extension": each.extension}
-            for each in comparison.contenders
-        ],
+        "methods": [spec.record() for spec in comparison.contenders],
         "results": comparison.summary(metrics),
         "verdicts": {
             study.name: {key: comparison.verdict(key, study.name) for key in metrics} for study in studies

@@ -16,8 +16,8 @@ from cml_core.errors import SettingError
 if TYPE_CHECKING:
     from cml_core.data import Dataset
     from cml_core.evaluation import Comparison, Protocol
-    from cml_core.evaluation.contenders import MethodChoice
     from cml_core.evaluation.experiment import Experiment
+    from cml_core.evaluation.specs import MethodChoice
 
 Methods = Annotated[
     str | None,
@@ -41,9 +41,9 @@ _SECONDS_BETWEEN_SAVES = 2
 
 
 def chosen_methods(text: str | None) -> Sequence["MethodChoice"]:
-    from cml_core.evaluation.contenders import DEFAULT_METHODS, contenders_of
+    from cml_core.evaluation.specs import DEFAULT_METHODS, method_specs
 
-    return contenders_of(DEFAULT_METHODS if text is None else split_list(text))
+    return method_specs(DEFAULT_METHODS if text is None else split_list(text))
 
 
 def warn_about(datasets: Sequence["Dataset"]) -> None:

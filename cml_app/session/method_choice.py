@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from cml_app.session import url_state
 from cml_app.ui import controls
-from cml_core.evaluation.contenders import DEFAULT_METHODS
+from cml_core.evaluation.specs import DEFAULT_METHODS
 from cml_core.methods import METHODS, Parameter
 
 _BAGS = Parameter(

@@ -6,41 +6,51 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
+from cml_core._results import notebook_html, short_repr
+from cml_core._text import count, listing
 from cml_core.errors import SettingError
-from cml_core.evaluation import verdicts
-from cml_core.evaluation.metrics import EMPTY_ROWS, METRICS, find_metric
+from cml_core.evaluation import figures, verdicts
+from cml_core.evaluation.metrics import DEFAULT_METRICS, EMPTY_ROWS, METRICS, find_metric
 from cml_core.evaluation.protocols import Protocol
-from cml_core.evaluation.records import BASELINE, Contender, Run, RunKey, Study, run_key
-from cml_core.evaluation.significance import ALPHA, RankTest, rank_test
-from cml_core.evaluation.standings import Standing, standing_of
-
-DEFAULT_METRICS = ("hamming_loss", "subset_loss", "ranking_loss")
+from cml_core.evaluation.records import BASELINE, MethodRun, RunKey, Study, run_key
+from cml_core.evaluation.significance import ALPHA, RankTest, Standing, rank_test, standing_of
+from cml_core.evaluation.specs import MethodSpec
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """Methods scored on shared splits of one or more data sets. It may be unfinished.
 
-    `environments` holds the package versions of each installation that contributed scores.
+    `compare` and `load_comparison` make one. `studies` describes its data sets and `contenders` its
+    methods; `environments` holds the package versions of each installation that contributed scores.
+
+    >>> from cml_core import compare, load_sample
+    >>> comparison = compare(load_sample("hobbies"), ["prior", "br"])
+    >>> comparison.summary(["ranking_loss"])[["method", "best"]]
+            method   best
+    0  Frequencies  False
+    1           BR   True
+    >>> figure = comparison.plot(["ranking_loss", "micro_f1"])
     """
 
     protocol: Protocol
     studies: tuple[Study, ...]
-    contenders: tuple[Contender, ...]
-    runs: Mapping[RunKey, Run]
+    contenders: tuple[MethodSpec, ...]
+    runs: Mapping[RunKey, MethodRun]
     environments: tuple[Mapping[str, str], ...]
 
     def scores(self) -> pd.DataFrame:
         """A row for each data set, method and split, with every metric and the times taken."""
         times = ["fit_seconds", "predict_seconds"]
         rows = [
-            {"data_set": study.name, "method": contender.name, "split": position}
+            {"data_set": study.name, "method": spec.name, "split": position}
             | study.splits[position]._asdict()
             | {**fold.scores, "fit_seconds": fold.fit_seconds, "predict_seconds": fold.predict_seconds}
             for study in self.studies
-            for contender in self.contenders
-            for position, fold in sorted(self.run(study, contender).folds.items())
+            for spec in self.contenders
+            for position, fold in sorted(self.run(study, spec).folds.items())
         ]
         where = ["data_set", "method", "split", "repeat", "train_rows", "test_rows"]
         return pd.DataFrame(rows, columns=[*where, *METRICS, *times])
@@ -58,30 +68,60 @@ class Comparison:
         return pd.concat(tables, ignore_index=True)
 
     def verdict(self, metric: str = DEFAULT_METRICS[0], data_set: str | None = None) -> str:
-        """One plain sentence: on the named data set, or else across all of them."""
-        if data_set is None and len(self.studies) > 1:
-            return verdicts.across_data_sets(self.rank_test(metric), find_metric(metric))
-        named = [study for study in self.studies if data_set in (None, study.name)]
-        if not named:
-            raise SettingError(f"This comparison has no data set called {data_set!r}.")
-        return verdicts.on_one_data_set(self.standing(named[0], metric))
+        """What `metric` shows, in plain words: on the named data set, or else across all of them."""
+        if study := self._study(data_set):
+            return verdicts.on_one_data_set(self.standing(study, metric))
+        return verdicts.across_data_sets(self.rank_test(metric), find_metric(metric))
 
-    def run(self, study: Study, contender: Contender) -> Run:
-        return self.runs.get(run_key(self.protocol, study, contender), Run())
+    def plot(self, metrics: Sequence[str] = DEFAULT_METRICS, data_set: str | None = None) -> go.Figure:
+        """The Compare page's figure: every split's `metrics` on one data set.
+
+        A learning curve shows the first metric only. So does the critical-difference diagram, which is
+        drawn if there are several data sets and none is named.
+        """
+        metrics = [metrics] if isinstance(metrics, str) else metrics
+        if not (found := figures.main_figure(self, self._study(data_set), metrics)):
+            raise SettingError(self.verdict(metrics[0]))
+        return found[0]
+
+    def __repr__(self) -> str:
+        return short_repr(self, self._overview())
+
+    def _repr_html_(self) -> str:
+        table = self.summary()
+        where = list(table.loc[:, :"method"].columns.drop("metric"))
+        means = table.pivot_table("mean", where, "metric", sort=False)
+        return notebook_html(self._overview(), means)
+
+    def _overview(self) -> str:
+        on = listing([study.name for study in self.studies])
+        return (
+            f"{count(len(self.contenders), 'method')} on {on}. {self.protocol.describe()}. {self.verdict()}"
+        )
+
+    def _study(self, name: str | None) -> Study | None:
+        """The data set of this name. Without a name, the only one, or None if there are several."""
+        named = [study for study in self.studies if name in (None, study.name)]
+        if not named:
+            raise SettingError(f"This comparison has no data set called {name!r}.")
+        return named[0] if len(named) == 1 else None
+
+    def run(self, study: Study, spec: MethodSpec) -> MethodRun:
+        return self.runs.get(run_key(self.protocol, study, spec), MethodRun())
 
     def run_keys(self) -> list[RunKey]:
         return [run_key(self.protocol, study, each) for study in self.studies for each in self.contenders]
 
-    def with_run(self, study: Study, contender: Contender, run: Run) -> "Comparison":
-        return replace(self, runs={**self.runs, run_key(self.protocol, study, contender): run})
+    def with_run(self, study: Study, spec: MethodSpec, run: MethodRun) -> "Comparison":
+        return replace(self, runs={**self.runs, run_key(self.protocol, study, spec): run})
 
-    def unfinished(self) -> list[tuple[Study, Contender]]:
+    def unfinished(self) -> list[tuple[Study, MethodSpec]]:
         """The runs that have neither failed nor been scored on every split."""
         return [
-            (study, contender)
+            (study, spec)
             for study in self.studies
-            for contender in self.contenders
-            if not (run := self.run(study, contender)).failure and not run.is_complete(study)
+            for spec in self.contenders
+            if not (run := self.run(study, spec)).failure and not run.is_complete(study)
         ]
 
     def standing(self, study: Study, metric: str, size: int | None = None) -> Standing:
@@ -95,7 +135,7 @@ class Comparison:
 
     def _standing(self, study: Study, metric: str, size: int | None) -> Standing:
         found, positions = find_metric(metric), study.positions(size)
-        runs = {contender.name: self.run(study, contender) for contender in self.contenders}
+        runs = {spec.name: self.run(study, spec) for spec in self.contenders}
         values = {
             name: [run.folds[at].scores[metric] if at in run.folds else np.nan for at in positions]
             for name, run in runs.items()
@@ -141,15 +181,15 @@ class Comparison:
     def problems(self, study: Study) -> list[str]:
         """A sentence for each method that failed or has not finished."""
         found = []
-        for contender in self.contenders:
-            run = self.run(study, contender)
+        for spec in self.contenders:
+            run = self.run(study, spec)
             if run.failure:
-                found.append(f"{contender.name} failed on {study.name}: {run.failure.message}")
+                found.append(f"{spec.name} failed on {study.name}: {run.failure.message}")
             elif not run.folds:
-                found.append(f"{contender.name} has not been run.")
+                found.append(f"{spec.name} has not been run.")
             elif not run.is_complete(study):
                 done = f"{len(run.folds)} of {len(study.splits)} splits"
-                found.append(f"{contender.name} has finished {done}, so the tests leave it out.")
+                found.append(f"{spec.name} has finished {done}, so the tests leave it out.")
         return found
 
     def footnotes(self, study: Study, metrics: Sequence[str]) -> list[str]:
@@ -162,11 +202,11 @@ class Comparison:
             notes.append(
                 f"For one-error, rows with no true label are {EMPTY_ROWS[self.protocol.empty_rows]}."
             )
-        voters = [contender.name for contender in self.contenders if not contender.probabilistic]
+        voters = [spec.name for spec in self.contenders if not spec.probabilistic]
         if voters and any(METRICS[metric].needs_probabilities for metric in metrics):
-            notes.append(f"Vote shares have no log loss or Brier score: {verdicts.listed(voters)}.")
-        if extensions := [contender.name for contender in self.contenders if contender.extension]:
-            notes.append(f"{verdicts.listed(extensions)}: CML Explorer's own, not from the papers.")
+            notes.append(f"Vote shares have no log loss or Brier score: {listing(voters)}.")
+        if extensions := [spec.name for spec in self.contenders if spec.extension]:
+            notes.append(f"{listing(extensions)}: CML Explorer's own, not from the papers.")
         if len(self.environments) > 1:
             notes.append("These scores were computed with more than one set of package versions.")
         return notes

@@ -15,10 +15,19 @@ from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import workers
 from cml_core.evaluation.comparison import Comparison
-from cml_core.evaluation.contenders import DEFAULT_METHODS, MethodChoice, contenders_of
 from cml_core.evaluation.protocols import Protocol
-from cml_core.evaluation.records import Contender, Failure, Run, Study, run_key
-from cml_core.evaluation.trials import Outcome, Prepared, Sides, Trial, build, failure_of, prepare, run_trial
+from cml_core.evaluation.records import Failure, MethodRun, Study, run_key
+from cml_core.evaluation.specs import DEFAULT_METHODS, MethodChoice, MethodSpec, method_specs
+from cml_core.evaluation.trials import (
+    SplitData,
+    TrainTest,
+    Trial,
+    TrialResult,
+    build,
+    failure_of,
+    prepare,
+    run_trial,
+)
 from cml_core.methods import estimate_seconds, make_model
 
 _PACKAGES = ("cml-explorer", "numpy", "scipy", "pandas", "scikit-learn")
@@ -51,49 +60,49 @@ def compare(
 class Experiment:
     """A comparison under way. `comparison` is always whole and readable, and grows as trials finish."""
 
-    def __init__(self, data: Sequence[Prepared], methods: Iterable[MethodChoice]) -> None:
-        contenders = contenders_of([methods] if isinstance(methods, str) else methods)
+    def __init__(self, data: Sequence[SplitData], methods: Iterable[MethodChoice]) -> None:
+        contenders = method_specs([methods] if isinstance(methods, str) else methods)
         self._prepared = data
         studies = tuple(prepared.study for prepared in self._prepared)
         self.comparison = Comparison(data[0].protocol, studies, contenders, {}, ())
         for prepared in self._prepared:
-            for contender in contenders:
+            for spec in contenders:
                 try:
-                    build(contender, prepared.sides.train, 0).check_size(len(prepared.study.labels))
+                    build(spec, prepared.sides.train, 0).check_size(len(prepared.study.labels))
                 except SettingError as error:
-                    refused = Run(failure=failure_of(error))
-                    self.comparison = self.comparison.with_run(prepared.study, contender, refused)
+                    refused = MethodRun(failure=failure_of(error))
+                    self.comparison = self.comparison.with_run(prepared.study, spec, refused)
 
     def reuse(self, earlier: Comparison, *, retry: bool = True) -> None:
         """Take over its matching scores. With `retry`, a run that failed goes on from where it stopped."""
-        for study, contender in self.comparison.unfinished():
-            known = earlier.runs.get(run_key(self.comparison.protocol, study, contender), Run())
+        for study, spec in self.comparison.unfinished():
+            known = earlier.runs.get(run_key(self.comparison.protocol, study, spec), MethodRun())
             if retry:
                 known = replace(known, failure=None)
-            if known.failure or len(known.folds) > len(self.comparison.run(study, contender).folds):
-                self.comparison = self.comparison.with_run(study, contender, known)
+            if known.failure or len(known.folds) > len(self.comparison.run(study, spec).folds):
+                self.comparison = self.comparison.with_run(study, spec, known)
                 self._credit(earlier.environments)
 
     def seconds_left(self) -> float:
         """A rough estimate, for one core."""
         return sum(cost for _, cost in self._trials())
 
-    def quickest(self, seconds: float) -> list[Contender]:
+    def quickest(self, seconds: float) -> list[MethodSpec]:
         """As many of the unfinished methods as are estimated to finish in this time, the quickest first."""
-        costs = defaultdict[Contender, float](float)
+        costs = defaultdict[MethodSpec, float](float)
         for trial, cost in self._trials():
-            costs[trial.contender] += cost
+            costs[trial.spec] += cost
         order = sorted(costs, key=costs.__getitem__)
-        totals = accumulate(costs[contender] for contender in order)
-        return [contender for contender, total in zip(order, totals, strict=True) if total <= seconds]
+        totals = accumulate(costs[spec] for spec in order)
+        return [spec for spec, total in zip(order, totals, strict=True) if total <= seconds]
 
     def seconds_if_cut(self, rows: int, labels: int) -> float:
         """The estimate for starting afresh with `max_rows` and `max_labels`."""
         return sum(
-            splits * _seconds(contender, min(size, size * rows // study.rows), study, labels)
+            splits * _seconds(spec, min(size, size * rows // study.rows), study, labels)
             for study in self.comparison.studies
             for size, splits in Counter(split.train_rows for split in study.splits).items()
-            for contender in self.comparison.contenders
+            for spec in self.comparison.contenders
         )
 
     def run(
@@ -115,7 +124,7 @@ class Experiment:
             if not self._has_failed(trial)
         )
 
-        def in_this_thread() -> Generator[Outcome, None, None]:
+        def in_this_thread() -> Generator[TrialResult, None, None]:
             for sides, trial in calls:
                 with progress.stage(done / total, (done + costs[trial.address]) / total):
                     outcome = run_trial(sides, trial)
@@ -144,29 +153,29 @@ class Experiment:
         comparison, trials, spent = self.comparison, [], defaultdict[tuple[int, int], float](float)
         for index, prepared in enumerate(self._prepared):
             study, seconds = prepared.study, cache(_seconds)
-            runs = [comparison.run(study, contender) for contender in comparison.contenders]
+            runs = [comparison.run(study, spec) for spec in comparison.contenders]
             for position, split in enumerate(prepared.splits):
-                for column, contender in enumerate(comparison.contenders):
+                for column, spec in enumerate(comparison.contenders):
                     if not runs[column].failure and position not in runs[column].folds:
                         address, tallied = (index, column, position), study.is_tallied(position)
-                        trial = Trial(address, contender, split, comparison.protocol.empty_rows, tallied)
-                        cost = seconds(contender, len(split.train), study, len(study.labels))
+                        trial = Trial(address, spec, split, comparison.protocol.empty_rows, tallied)
+                        cost = seconds(spec, len(split.train), study, len(study.labels))
                         spent[index, column] += cost
                         trials.append((spent[index, column], trial, cost))
         return [(trial, cost) for _, trial, cost in sorted(trials, key=itemgetter(0))]
 
     def _has_failed(self, trial: Trial) -> bool:
-        return bool(self.comparison.run(self.comparison.studies[trial.address[0]], trial.contender).failure)
+        return bool(self.comparison.run(self.comparison.studies[trial.address[0]], trial.spec).failure)
 
-    def _record(self, outcome: Outcome) -> None:
+    def _record(self, outcome: TrialResult) -> None:
         index, column, position = outcome.address
-        study, contender = self.comparison.studies[index], self.comparison.contenders[column]
-        run = self.comparison.run(study, contender)
+        study, spec = self.comparison.studies[index], self.comparison.contenders[column]
+        run = self.comparison.run(study, spec)
         if isinstance(outcome.result, Failure):
             run = replace(run, failure=run.failure or outcome.result)
         else:
             run = run.with_fold(position, outcome.result, outcome.tally)
-        self.comparison = self.comparison.with_run(study, contender, run)
+        self.comparison = self.comparison.with_run(study, spec, run)
 
     def _credit(self, environments: Iterable[Mapping[str, str]]) -> None:
         known = self.comparison.environments
@@ -186,10 +195,10 @@ def current_environment() -> dict[str, str]:
     return versions
 
 
-def _seconds(contender: Contender, rows: int, study: Study, most_labels: int) -> float:
-    model, labels = make_model(contender.key, **contender.params), min(most_labels, len(study.labels))
+def _seconds(spec: MethodSpec, rows: int, study: Study, most_labels: int) -> float:
+    model, labels = make_model(spec.key, **spec.params), min(most_labels, len(study.labels))
     return _LEAST_SECONDS + estimate_seconds(model, rows, study.features, labels)
 
 
-def _killed_its_workers(_: Sides, trial: Trial) -> Outcome:
-    return Outcome(trial.address, Failure("Every worker that tried it died, perhaps for lack of memory."))
+def _killed_its_workers(_: TrainTest, trial: Trial) -> TrialResult:
+    return TrialResult(trial.address, Failure("Every worker that tried it died, perhaps for lack of memory."))

@@ -1,17 +1,22 @@
-"""Figures that set methods side by side."""
+"""A comparison's figures: the methods side by side, and one label's curves."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from cml_core._plotting import theme
-from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.metrics import METRICS, Metric
 from cml_core.evaluation.records import BASELINE, Study
-from cml_core.evaluation.significance import RankTest
-from cml_core.evaluation.standings import Standing
+from cml_core.evaluation.significance import RankTest, Standing
+from cml_core.evaluation.tallies import LabelTally
+
+if TYPE_CHECKING:
+    from cml_core.evaluation.comparison import Comparison
 
 SCORES_GUIDE = (
     "Small dots are splits; large marks are means with standard errors. Star: the best. Filled: not "
@@ -28,6 +33,18 @@ _COLOURS = [colour for colour in theme.SERIES if colour != theme.MUTED]
 _DASHES = ("solid", "dash", "dashdot")
 
 
+def main_figure(
+    comparison: Comparison, study: Study | None, metrics: Sequence[str]
+) -> tuple[go.Figure, str] | None:
+    """The figure for one data set or, without `study`, across all; and how to read it."""
+    if study is None:
+        test = comparison.rank_test(metrics[0])
+        return (critical_difference_figure(test, metrics[0]), RANKS_GUIDE) if test else None
+    if study.sizes:
+        return learning_curve_figure(comparison, study, metrics[0]), CURVE_GUIDE
+    return scores_figure(comparison, study, metrics), SCORES_GUIDE
+
+
 def method_lines(comparison: Comparison) -> dict[str, dict[str, str]]:
     """Each method's line style, the same in every figure. The label frequencies are grey."""
     learners = [each.name for each in comparison.contenders if each.key != BASELINE]
@@ -40,7 +57,7 @@ def method_lines(comparison: Comparison) -> dict[str, dict[str, str]]:
 
 def scores_figure(comparison: Comparison, study: Study, metrics: Sequence[str]) -> go.Figure:
     """A panel for each metric and a row for each method."""
-    names = [contender.name for contender in comparison.contenders]
+    names = [spec.name for spec in comparison.contenders]
     columns = min(len(metrics), _PANELS_IN_A_ROW)
     rows = -(-len(metrics) // columns)
     lines = max(theme.wrapped(name).count("<br>") + 1 for name in names)
@@ -166,3 +183,65 @@ def times_figure(comparison: Comparison, study: Study) -> go.Figure:
 
 def _axis_title(metric: Metric) -> str:
     return f"{metric.name} ({metric.direction})"
+
+
+_PANELS = {
+    "ROC": ("False positive rate", "Recall"),
+    "Precision-recall": ("Recall", "Precision"),
+    "Calibration": ("Predicted probability", "Share truly present"),
+}
+_UNIT_RANGE = [-0.03, 1.03]
+
+
+def curves_figure(comparison: Comparison, study: Study, label: int) -> go.Figure:
+    """Methods that give vote shares have no calibration curve."""
+    figure = make_subplots(1, len(_PANELS), subplot_titles=list(_PANELS), horizontal_spacing=0.08)
+    for column, (x, y) in enumerate(_PANELS.values(), start=1):
+        figure.update_xaxes(title_text=x, range=_UNIT_RANGE, zeroline=False, col=column)
+        figure.update_yaxes(title_text=y, range=_UNIT_RANGE, zeroline=False, col=column)
+        diagonal = [None, None] if y == "Precision" else [0, 1]
+        guide = {
+            "mode": "lines",
+            "line": {"color": theme.MUTED, "width": 1, "dash": "dot"},
+            "hoverinfo": "skip",
+        }
+        figure.add_scatter(x=diagonal, y=diagonal, showlegend=False, row=1, col=column, **guide)
+    lines = method_lines(comparison)
+    for spec in comparison.contenders:
+        run = comparison.run(study, spec)
+        if run.tally is None or run.failure:
+            continue
+        name, curve = theme.plain(spec.name), run.tally.curve(label)
+        style = {"name": name, "legendgroup": name, "line": lines[spec.name], "row": 1}
+        style["hovertemplate"] = f"{name}: %{{x:.2f}}, %{{y:.2f}}<extra></extra>"
+        figure.add_scatter(
+            x=[0, *curve["false_positive_rate"]], y=[0, *curve["recall"]], mode="lines", col=1, **style
+        )
+        # Precision holds back to the previous recall; a straight line between points would flatter.
+        recall, precision = [0, *curve["recall"]], [*curve["precision"][:1], *curve["precision"]]
+        figure.add_scatter(
+            x=recall, y=precision, mode="lines", line_shape="vh", showlegend=False, col=2, **style
+        )
+        if spec.probabilistic:
+            bins = run.tally.calibration(label)
+            sizes = 4 + 10 * np.sqrt(bins["rows"] / bins["rows"].sum())
+            points = {
+                "x": bins["probability"],
+                "y": bins["frequency"],
+                "marker": {"size": sizes, "line_width": 0},
+            }
+            figure.add_scatter(mode="lines+markers", showlegend=False, col=3, **points, **style)
+    return theme.finish(figure, height=400)
+
+
+def confusion_figure(tally: LabelTally, label: int) -> go.Figure:
+    counts = tally.confusion[label, ::-1, ::-1]
+    kinds = [["true positives", "false negatives"], ["false positives", "true negatives"]]
+    text = [
+        [f"<b>{counts[row, column]:,}</b><br>{kinds[row][column]}" for column in range(2)] for row in range(2)
+    ]
+    sides = ["present", "absent"]
+    figure = theme.add_heatmap(
+        go.Figure(), counts, sides, sides, unit="Rows", diverging=False, text=text, hover=text
+    )
+    return theme.finish(figure, x="Predicted", y="Truth", height=260)

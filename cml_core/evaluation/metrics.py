@@ -22,6 +22,8 @@ EMPTY_ROWS: dict[EmptyRows, str] = {
     "correct": "counted as correct",
 }
 
+DEFAULT_METRICS = ("hamming_loss", "subset_loss", "ranking_loss")
+
 _SMALLEST_PROBABILITY = 1e-15
 
 

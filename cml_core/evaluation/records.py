@@ -3,36 +3,16 @@
 None of it changes once made, so a page can read results while a job adds to them.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cml_core.evaluation.protocols import Protocol
+from cml_core.evaluation.specs import MethodSpec
 from cml_core.evaluation.tallies import LabelTally
 
 BASELINE = "prior"
-
-
-@dataclass(frozen=True, eq=False)
-class Contender:
-    """A method and the parameters that differ from its defaults. `name` is unique in a comparison."""
-
-    key: str
-    params: Mapping[str, Any]
-    name: str
-    probabilistic: bool = True
-    extension: bool = False
-
-    @cached_property
-    def plain_params(self) -> dict[str, Any]:
-        """As they are saved: an object, such as a scikit-learn classifier, becomes its description."""
-        return {name: _plain(self.params[name]) for name in sorted(self.params)}
-
-    @cached_property
-    def identity(self) -> str:
-        return repr((self.key, self.plain_params))
 
 
 class SplitRecord(NamedTuple):
@@ -76,7 +56,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class Fold:
+class FoldScores:
     """One method's result on one split."""
 
     scores: Mapping[str, float]
@@ -93,14 +73,14 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class MethodRun:
     """One method on one data set. `folds` is keyed by position in the study's splits."""
 
-    folds: Mapping[int, Fold] = field(default_factory=dict)
+    folds: Mapping[int, FoldScores] = field(default_factory=dict)
     tally: LabelTally | None = None
     failure: Failure | None = None
 
-    def with_fold(self, position: int, fold: Fold, tally: LabelTally | None) -> "Run":
+    def with_fold(self, position: int, fold: FoldScores, tally: LabelTally | None) -> "MethodRun":
         total = self.tally + tally if self.tally and tally else self.tally or tally
         return replace(self, folds={**self.folds, position: fold}, tally=total)
 
@@ -111,19 +91,6 @@ class Run:
 RunKey = tuple[Protocol, str, str]
 
 
-def run_key(protocol: Protocol, study: Study, contender: Contender) -> RunKey:
+def run_key(protocol: Protocol, study: Study, spec: MethodSpec) -> RunKey:
     """Runs with equal keys have equal scores, whatever their names and whatever else was compared."""
-    return protocol, study.identity, contender.identity
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if hasattr(value, "get_params"):  # an estimator's own repr is cut short when long
-        params = ", ".join(f"{name}={_plain(item)}" for name, item in value.get_params(deep=False).items())
-        return f"{type(value).__name__}({params})"
-    if isinstance(value, float):
-        return value if math.isfinite(value) else repr(value)
-    return value if value is None or isinstance(value, str | int) else repr(value)
+    return protocol, study.identity, spec.identity

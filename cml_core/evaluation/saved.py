@@ -7,14 +7,17 @@ ignore those they do not know; changing or removing one needs a new version.
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
-from cml_core.errors import DataError, SettingError
-from cml_core.evaluation.checked_json import Record, encodable
+import numpy as np
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
+
+from cml_core.errors import DataError
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.metrics import METRICS
 from cml_core.evaluation.protocols import Protocol
-from cml_core.evaluation.records import Contender, Failure, Fold, Run, SplitRecord, Study, run_key
+from cml_core.evaluation.records import Failure, FoldScores, MethodRun, SplitRecord, Study, run_key
+from cml_core.evaluation.specs import MethodSpec
 from cml_core.evaluation.tallies import LabelTally, shapes_for
 from cml_core.files import write_atomically
 
@@ -24,12 +27,26 @@ MAX_BYTES = 100 * 2**20
 
 
 def save_comparison(comparison: Comparison, path: str | Path) -> None:
-    """An interruption leaves the file as it was."""
+    """Write a comparison's settings and every split's scores to a JSON file.
+
+    The file holds no rows of data and no model. An interruption leaves the old file at `path`, or the new.
+
+    >>> import tempfile
+    >>> from cml_core import compare, load_sample
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_comparison(compare(load_sample("hobbies"), ["prior"]), f"{folder}/saved.json")
+    ...     len(load_comparison(f"{folder}/saved.json").scores())
+    5
+    """
     write_atomically(path, to_json(comparison))
 
 
 def load_comparison(path: str | Path) -> Comparison:
-    """Raises `DataError` for a file that is missing, damaged or from a newer version."""
+    """Open the file at `path`, from `save_comparison` (which has an example), `--save` or the app.
+
+    Nothing in it is imported or run. Pass the result to `compare(..., reuse=...)` to add to it. Raises
+    `DataError` for a file that is missing, damaged or from a newer version.
+    """
     try:
         with open(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -44,58 +61,18 @@ def to_json(comparison: Comparison) -> str:
         "version": VERSION,
         "environments": [dict(environment) for environment in comparison.environments],
         "protocol": comparison.protocol.settings(),
-        "methods": [
-            {
-                "name": contender.name,
-                "key": contender.key,
-                "parameters": contender.plain_params,
-                "probabilistic": contender.probabilistic,
-                "extension": contender.extension,
-            }
-            for contender in comparison.contenders
+        "methods": [spec.record() for spec in comparison.contenders],
+        "data_sets": [
+            {name: getattr(study, name) for name in _DataSet.model_fields.keys() - {"results"}}
+            | {"splits": [split._asdict() for split in study.splits]}
+            | {"results": [_write(spec.name, comparison.run(study, spec)) for spec in comparison.contenders]}
+            for study in comparison.studies
         ],
-        "data_sets": [_write_study(comparison, study) for study in comparison.studies],
     }
-    return _laid_out(document) + "\n"
+    return json.dumps(document, separators=(",", ":"), sort_keys=True, allow_nan=False) + "\n"
 
 
-def from_json(content: bytes, name: str) -> Comparison:
-    """`name` is for messages. The content is only ever parsed as JSON, and every field is checked."""
-    if len(content) > MAX_BYTES:
-        raise DataError(f"{name} is larger than {MAX_BYTES // 2**20} MiB, the limit for a saved comparison.")
-    try:
-        document = json.loads(content)
-    except json.JSONDecodeError as error:
-        cause = f"it stops being valid JSON at line {error.lineno}"
-        raise DataError(f"{name} is damaged, or is not a saved comparison: {cause}.") from error
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"{name} is not a saved comparison: it cannot be read as JSON text.") from error
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise DataError(f"{name} is not a saved comparison. Those come from the Compare page or --save.")
-    root = Record(document, f"{name} is damaged: ")
-    version = root.count("version", least=1)
-    if version > VERSION:
-        raise DataError(
-            f"{name} was saved by a newer CML Explorer, in format version {version}; this one reads up to "
-            f"version {VERSION}. Upgrade cml-explorer to open it."
-        )
-    return _read_comparison(root)
-
-
-def _write_study(comparison: Comparison, study: Study) -> dict[str, Any]:
-    return {
-        "name": study.name,
-        "digest": study.digest,
-        "rows": study.rows,
-        "features": study.features,
-        "text_columns": study.text_columns,
-        "labels": study.labels,
-        "splits": [split._asdict() for split in study.splits],
-        "results": [_write_run(each.name, comparison.run(study, each)) for each in comparison.contenders],
-    }
-
-
-def _write_run(method: str, run: Run) -> dict[str, Any]:
+def _write(method: str, run: MethodRun) -> dict[str, Any]:
     folds = [
         {
             "split": position,
@@ -106,109 +83,167 @@ def _write_run(method: str, run: Run) -> dict[str, Any]:
         }
         for position, fold in sorted(run.folds.items())
     ]
-    tally = run.tally and {name: getattr(run.tally, name).tolist() for name in shapes_for(0)}
-    return {
-        "method": method,
-        "failure": run.failure and run.failure._asdict(),
-        "folds": folds,
-        "tally": tally,
-    }
+    tally = run.tally and {name: counts.tolist() for name, counts in vars(run.tally).items()}
+    failure = run.failure and run.failure._asdict()
+    return {"method": method, "failure": failure, "folds": folds, "tally": tally}
 
 
-def _laid_out(value: Any, depth: int = 0) -> str:
-    """JSON with a line for each split and fold, which `indent` would spread over dozens."""
-    indent = "\n" + " " * (depth + 1)
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return f"[{','.join(indent + _laid_out(item, depth + 1) for item in value)}{indent[:-1]}]"
-    if isinstance(value, dict) and {"format", "splits", "tally", "histogram"} & set(value):
-        lines = (f"{indent}{json.dumps(key)}: {_laid_out(item, depth + 1)}" for key, item in value.items())
-        return f"{{{','.join(lines)}{indent[:-1]}}}"
-    return json.dumps(value, separators=(",", ":"), allow_nan=False)
-
-
-def _read_comparison(root: Record) -> Comparison:
-    settings = root.record("protocol")
-    settings.text("kind")
+def from_json(content: bytes, name: str) -> Comparison:
+    """`name` is for messages. The content is only ever parsed as JSON, and every field is checked."""
+    if len(content) > MAX_BYTES:
+        raise DataError(f"{name} is larger than {MAX_BYTES // 2**20} MiB, the limit for a saved comparison.")
     try:
-        protocol = Protocol(**{key: settings.fields[key] for key in vars(Protocol()) if settings.has(key)})
-    except (SettingError, TypeError) as error:
-        raise root.fault("protocol", f"cannot be used: {str(error).rstrip('.')}") from error
-    contenders = tuple(
-        Contender(
-            key=method.text("key"),
-            params=method.get("parameters", dict),
-            name=method.text("name"),
-            probabilistic=method.get("probabilistic", bool),
-            extension=method.get("extension", bool),
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise DataError(
+            f"{name} is damaged, or is not a saved comparison: it is not JSON ({error})."
+        ) from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise DataError(f"{name} is not a saved comparison. Those come from the Compare page or --save.")
+    if isinstance(version := document.get("version"), int) and version > VERSION:
+        raise DataError(
+            f"{name} was saved by a newer CML Explorer, in format version {version}; this one reads up to "
+            f"version {VERSION}. Upgrade cml-explorer to open it."
         )
-        for method in root.records("methods")
-    )
-    studies, runs = [], {}
-    for data_set in root.records("data_sets"):
-        studies.append(study := _read_study(data_set))
-        results = data_set.records("results")
-        if [result.text("method") for result in results] != [contender.name for contender in contenders]:
-            raise data_set.fault("results", "does not match the list of methods")
-        for contender, result in zip(contenders, results, strict=True):
-            runs[run_key(protocol, study, contender)] = _read_run(result, study)
-    for key, entries in (("methods", contenders), ("data_sets", studies)):
-        root.check_distinct(key, [entry.name for entry in entries])
-        root.check_distinct(key, [entry.identity for entry in entries])
-    environments = tuple(
-        {encodable(package): environment.text(package) for package in environment.fields}
-        for environment in root.records("environments", may_be_empty=True)
-    )
-    return Comparison(protocol, tuple(studies), contenders, runs, environments)
+    try:
+        return _ComparisonFile.model_validate(document, strict=True).read()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "its top level"
+        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        raise DataError(f"{name} is damaged at {place}: {cause}.") from error
 
 
-def _read_study(data_set: Record) -> Study:
-    splits = tuple(
-        SplitRecord(
-            repeat=split.count("repeat"),
-            seed=split.count("seed"),
-            size=split.count("size", least=1) if split.has("size") else None,
-            train_rows=split.count("train_rows", least=1),
-            test_rows=split.count("test_rows", least=1),
-            digest=split.text("digest"),
-        )
-        for split in data_set.records("splits")
-    )
-    if len({split.size is None for split in splits}) > 1:
-        raise data_set.fault("splits", "has a size on some splits and not on others")
-    if not (labels := data_set.texts("labels")):
-        raise data_set.fault("labels", "is empty")
-    return Study(
-        name=data_set.text("name"),
-        digest=data_set.text("digest"),
-        rows=data_set.count("rows"),
-        features=data_set.count("features"),
-        text_columns=data_set.texts("text_columns"),
-        labels=labels,
-        splits=splits,
-    )
+# JSON can spell half of a surrogate pair, which could never be printed.
+_Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode())]
+_Number = Annotated[float, Field(ge=0, le=2**53)]
+_Count = Annotated[int, Field(ge=0, le=2**53)]
+_Size = Annotated[int, Field(ge=1, le=2**53)]
 
 
-def _read_run(result: Record, study: Study) -> Run:
-    folds = result.records("folds", may_be_empty=True)
-    positions = [fold.count("split", most=len(study.splits) - 1) for fold in folds]
-    result.check_distinct("folds", positions)
-    tally = failure = None
-    if any(map(study.is_tallied, positions)):
-        counts = result.record("tally")
-        shapes = shapes_for(len(study.labels))
-        tally = LabelTally(**{name: counts.counts(name, shape) for name, shape in shapes.items()})
-    if result.has("failure"):
-        cause = result.record("failure")
-        limit = cause.count("label_limit", least=1) if cause.has("label_limit") else None
-        failure = Failure(cause.text("message"), limit)
-    return Run(dict(zip(positions, map(_read_fold, folds), strict=True)), tally, failure)
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
 
 
-def _read_fold(fold: Record) -> Fold:
-    scores, left_out = fold.record("scores"), fold.record("left_out")
-    return Fold(
-        scores={key: scores.number(key) if scores.has(key) else math.nan for key in METRICS},
-        left_out={key: left_out.count(key) for key in METRICS if left_out.has(key)},
-        fit_seconds=fold.number("fit_seconds"),
-        predict_seconds=fold.number("predict_seconds"),
-    )
+def _distinct(values: list[Any]) -> bool:
+    return len(set(values)) == len(values)
+
+
+class _Method(BaseModel):
+    name: _Text
+    key: _Text
+    params: dict[str, Any] = Field(alias="parameters")
+    probabilistic: bool
+    extension: bool
+
+
+class _Split(BaseModel):
+    repeat: _Count
+    seed: _Count
+    size: _Size | None = None
+    train_rows: _Size
+    test_rows: _Size
+    digest: _Text
+
+
+class _Fold(BaseModel):
+    split: _Count
+    scores: dict[str, _Number | None]
+    left_out: dict[str, _Count]
+    fit_seconds: _Number
+    predict_seconds: _Number
+
+    def read(self) -> FoldScores:
+        scores = {key: math.nan if (value := self.scores.get(key)) is None else value for key in METRICS}
+        return FoldScores(**self.model_dump(exclude={"split"}) | {"scores": scores})
+
+
+class _Failure(BaseModel):
+    message: _Text
+    label_limit: _Size | None = None
+
+
+class _Tally(BaseModel):
+    confusion: list[list[list[_Count]]]
+    histogram: list[list[list[_Count]]]
+    score_millionths: list[list[_Count]]
+
+
+class _MethodResult(BaseModel):
+    method: _Text
+    folds: list[_Fold]
+    tally: _Tally | None = None
+    failure: _Failure | None = None
+
+    def read(self) -> MethodRun:
+        tally = self.tally and LabelTally(**{name: np.array(counts, np.int64) for name, counts in self.tally})
+        failure = self.failure and Failure(**dict(self.failure))
+        return MethodRun({fold.split: fold.read() for fold in self.folds}, tally, failure)
+
+
+class _DataSet(BaseModel):
+    name: _Text
+    digest: _Text
+    rows: _Count
+    features: _Count
+    text_columns: list[_Text]
+    labels: list[_Text] = Field(min_length=1)
+    splits: list[_Split] = Field(min_length=1)
+    results: list[_MethodResult]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require(len({split.size is None for split in self.splits}) == 1, "only some splits have a size")
+        for result in self.results:
+            positions = [fold.split for fold in result.folds]
+            is_known = _distinct(positions) and max(positions, default=0) < len(self.splits)
+            _require(is_known, f"the folds of {result.method} do not match the splits")
+            shapes = result.tally and {name: np.shape(counts) for name, counts in result.tally}
+            is_whole = shapes in (None, shapes_for(len(self.labels)))
+            _require(is_whole, f"the tally of {result.method} does not match the labels")
+        return self
+
+    def read(self) -> Study:
+        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in self}
+        del fields["results"]
+        return Study(**fields | {"splits": tuple(SplitRecord(**dict(split)) for split in self.splits)})
+
+
+class _ComparisonFile(BaseModel):
+    version: _Size
+    environments: list[dict[_Text, _Text]]
+    protocol: Protocol
+    methods: list[_Method] = Field(min_length=1)
+    data_sets: list[_DataSet] = Field(min_length=1)
+
+    @field_validator("protocol", mode="plain")
+    @classmethod
+    def _protocol(cls, settings: Any) -> Protocol:
+        _require(isinstance(settings, dict) and "kind" in settings, "it has no kind")
+        try:
+            return Protocol(**{key: settings[key] for key in vars(Protocol()) if key in settings})
+        except TypeError as error:
+            raise ValueError("a setting has the wrong type") from error
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for entries in (self._specs(), [data.read() for data in self.data_sets]):
+            names, identities = [each.name for each in entries], [each.identity for each in entries]
+            _require(_distinct(names) and _distinct(identities), "a method or a data set is there twice")
+        for data in self.data_sets:
+            is_same = [result.method for result in data.results] == [each.name for each in self.methods]
+            _require(is_same, f"the results on {data.name} do not match the list of methods")
+        return self
+
+    def _specs(self) -> tuple[MethodSpec, ...]:
+        return tuple(MethodSpec(**dict(method)) for method in self.methods)
+
+    def read(self) -> Comparison:
+        specs, studies = self._specs(), tuple(data.read() for data in self.data_sets)
+        runs = {
+            run_key(self.protocol, study, spec): result.read()
+            for study, data in zip(studies, self.data_sets, strict=True)
+            for spec, result in zip(specs, data.results, strict=True)
+        }
+        return Comparison(self.protocol, studies, specs, runs, tuple(self.environments))

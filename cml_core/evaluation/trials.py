@@ -10,17 +10,16 @@ import pandas as pd
 from cml_core import progress
 from cml_core.data import Dataset
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
-from cml_core.evaluation.contenders import unused_name
 from cml_core.evaluation.metrics import EmptyRows, score
-from cml_core.evaluation.protocols import Protocol
-from cml_core.evaluation.records import Contender, Failure, Fold, SplitRecord, Study
-from cml_core.evaluation.splits import Split, make_splits
+from cml_core.evaluation.protocols import Protocol, Split, make_splits
+from cml_core.evaluation.records import Failure, FoldScores, SplitRecord, Study
+from cml_core.evaluation.specs import MethodSpec, unused_name
 from cml_core.evaluation.tallies import LabelTally
 from cml_core.evaluation.workers import one_thread
 from cml_core.methods import make_model
 
 
-class Sides(NamedTuple):
+class TrainTest(NamedTuple):
     """Where training and test rows come from: one data set twice, unless there is a test file."""
 
     train: Dataset
@@ -28,10 +27,10 @@ class Sides(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class SplitData:
     protocol: Protocol
     study: Study
-    sides: Sides
+    sides: TrainTest
     splits: list[Split]
 
 
@@ -39,21 +38,21 @@ class Trial(NamedTuple):
     """`address` is the position of the data set, the method and the split."""
 
     address: tuple[int, int, int]
-    contender: Contender
+    spec: MethodSpec
     split: Split
     empty_rows: EmptyRows
     tallied: bool
 
 
-class Outcome(NamedTuple):
+class TrialResult(NamedTuple):
     address: tuple[int, int, int]
-    result: Fold | Failure
+    result: FoldScores | Failure
     tally: LabelTally | None = None
 
 
-def prepare(datasets: Sequence[Dataset], protocol: Protocol) -> list[Prepared]:
+def prepare(datasets: Sequence[Dataset], protocol: Protocol) -> list[SplitData]:
     """Cut each data set as the protocol says, and split it."""
-    prepared: list[Prepared] = []
+    prepared: list[SplitData] = []
     for each in datasets:
         if twins := [other.study.name for other in prepared if other.study.digest == each.digest]:
             raise SettingError(f"{twins[0]} and {each.name} are the same data, which would count twice.")
@@ -64,7 +63,7 @@ def prepare(datasets: Sequence[Dataset], protocol: Protocol) -> list[Prepared]:
     return prepared
 
 
-def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> Prepared:
+def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> SplitData:
     data.require_labelled_rows()
     train = data.most_frequent_labels(protocol.max_labels) if protocol.max_labels else data
     train = train.subsample(protocol.max_rows, protocol.seed) if protocol.max_rows else train
@@ -79,7 +78,7 @@ def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> Prepared:
         groups = train.features[protocol.group_by]
         text_columns = tuple(column for column in train.text_columns if column != protocol.group_by)
         train = replace(train, features=train.features.drop(columns=groups.name), text_columns=text_columns)
-    sides = Sides(train, test or train)
+    sides = TrainTest(train, test or train)
     try:
         splits = make_splits(protocol, train.labels.to_numpy(), groups, len(sides.test.labels))
     except SettingError as error:
@@ -96,11 +95,11 @@ def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> Prepared:
             for split in splits
         ),
     )
-    return Prepared(protocol, study, sides, splits)
+    return SplitData(protocol, study, sides, splits)
 
 
-def build(contender: Contender, data: Dataset, seed: int) -> Any:
-    return make_model(contender.key, **contender.params, random_state=seed, text_columns=data.text_columns)
+def build(spec: MethodSpec, data: Dataset, seed: int) -> Any:
+    return make_model(spec.key, **spec.params, random_state=seed, text_columns=data.text_columns)
 
 
 def failure_of(error: Exception) -> Failure:
@@ -109,11 +108,11 @@ def failure_of(error: Exception) -> Failure:
     return Failure(str(error) if isinstance(error, DataError | SettingError) else repr(error))
 
 
-def run_trial(sides: Sides, trial: Trial) -> Outcome:
+def run_trial(sides: TrainTest, trial: Trial) -> TrialResult:
     """A method's failure is an outcome like any other, so that it costs the other methods nothing."""
     train, test = sides.train.take(trial.split.train), sides.test.take(trial.split.test)
     try:
-        model = build(trial.contender, train, trial.split.seed)
+        model = build(trial.spec, train, trial.split.seed)
         with one_thread():
             started = time.perf_counter()
             with progress.stage(0, 0.9):
@@ -123,11 +122,13 @@ def run_trial(sides: Sides, trial: Trial) -> Outcome:
                 prediction = model.predict_all(test.features)
             ended = time.perf_counter()
         truth, predicted, values = test.labels.to_numpy(), prediction.labels, prediction.scores
-        probabilistic = trial.contender.probabilistic
+        probabilistic = trial.spec.probabilistic
         scores = score(truth, predicted, values, empty_rows=trial.empty_rows, probabilistic=probabilistic)
     except progress.Cancelled:
         raise
     except Exception as error:
-        return Outcome(trial.address, failure_of(error))
-    fold = Fold(dict(scores), scores.left_out, fitted - started, ended - fitted)
-    return Outcome(trial.address, fold, LabelTally.of(truth, predicted, values) if trial.tallied else None)
+        return TrialResult(trial.address, failure_of(error))
+    fold = FoldScores(dict(scores), scores.left_out, fitted - started, ended - fitted)
+    return TrialResult(
+        trial.address, fold, LabelTally.of(truth, predicted, values) if trial.tallied else None
+    )

@@ -1,18 +1,12 @@
 """One sentence, in plain words, on what a comparison shows."""
 
-from collections.abc import Sequence
-
+from cml_core._text import listing
 from cml_core.evaluation.metrics import Metric
-from cml_core.evaluation.significance import ALPHA, RankTest
-from cml_core.evaluation.standings import Standing
+from cml_core.evaluation.significance import ALPHA, RankTest, Standing
 
 # With fewer data sets than this, Friedman's test misses all but the largest differences.
 _FEW_DATA_SETS = 10
 _FREQUENCIES = "the label frequencies"
-
-
-def listed(names: Sequence[str], joint: str = "and") -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {joint} {names[-1]}"
 
 
 def on_one_data_set(standing: Standing) -> str:
@@ -28,7 +22,7 @@ def on_one_data_set(standing: Standing) -> str:
         return f"The {metric} of {leader} is {figure}, with no other method to set beside it."
     if table["splits"][leader] < 2:
         return (
-            f"{listed(best)} {'has' if len(best) == 1 else 'share'} the best {metric} ({figure}), "
+            f"{listing(best)} {'has' if len(best) == 1 else 'share'} the best {metric} ({figure}), "
             "but one split cannot show whether the difference is more than chance."
         )
 
@@ -43,12 +37,12 @@ def on_one_data_set(standing: Standing) -> str:
     equals = [name for name in rivals if name in standing.where("as_good") and name != baseline]
     sentence = f"{leader} has the best {metric} ({figure})"
     if equals:
-        sentence += f", with no detectable difference from {listed(equals, 'or')}"
+        sentence += f", with no detectable difference from {listing(equals)}"
     elif leader not in weak:
         sentence += f", detectably better than {'every other method' if len(rivals) > 1 else rivals[0]}"
     if weak:
         verb = "is" if len(weak) == 1 else "are"
-        sentence += f"; as far as these splits can tell, {listed(weak)} {verb} no better than {_FREQUENCIES}"
+        sentence += f"; as far as these splits can tell, {listing(weak)} {verb} no better than {_FREQUENCIES}"
     return f"{sentence}."
 
 
@@ -64,10 +58,10 @@ def across_data_sets(test: RankTest | None, metric: Metric) -> str:
     leaders = list(ranks.index[ranks == ranks.iloc[0]])
     beaten = [other for other in ranks.index if test.differ(leaders[0], other)]
     lead = (
-        f"{listed(leaders)} {'ranks' if len(leaders) == 1 else 'rank'} first (mean rank {ranks.iloc[0]:.2f})"
+        f"{listing(leaders)} {'ranks' if len(leaders) == 1 else 'rank'} first (mean rank {ranks.iloc[0]:.2f})"
     )
     outcome = (
-        f"detectably ahead of {listed(beaten)}" if beaten else "but Nemenyi's test separates no pair of them"
+        f"detectably ahead of {listing(beaten)}" if beaten else "but Nemenyi's test separates no pair of them"
     )
     return f"{scope} the methods differ in {name} ({friedman}): {lead}, {outcome}."
 

@@ -4,12 +4,11 @@ Each fit has one thread wherever it runs. So workers do not compete for cores, a
 the same order, which makes the figures the same for any number of workers.
 """
 
-import threading
 import warnings
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -21,26 +20,15 @@ from cml_core.errors import SettingError
 _CONNECT_SECONDS = 15
 _MOST_FETCHES = 5
 
-# BLAS has one limit for the whole process, so it is lifted only when the last thread has finished.
-_blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
+
+_thread_pools = cache(ThreadpoolController)
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    with _blas_lock:
-        _blas_limits.append(_thread_pools().select(user_api="blas").limit(limits=1))
-    try:
-        with _thread_pools().select(user_api="openmp").limit(limits=1):
-            yield
-    finally:
-        with _blas_lock:
-            _blas_limits.pop().restore_original_limits()
+def one_thread() -> AbstractContextManager[Any]:
+    """The limit on BLAS is the whole process's, so it is left alone where it is 1 already, as in the app."""
+    pools = _thread_pools()
+    wide = [pool["filepath"] for pool in pools.info() if pool["num_threads"] > 1]
+    return pools.select(filepath=wide).limit(limits=1)
 
 
 def in_processes(

@@ -63,7 +63,7 @@ def study_table(comparison: Comparison, study: Study, metrics: Sequence[str]) ->
 
 def rank_table(comparison: Comparison, metrics: Sequence[str]) -> ResultTable:
     tests = [comparison.rank_test(metric) for metric in metrics]
-    rows: dict[str, list[Cell]] = {contender.name: [] for contender in comparison.contenders}
+    rows: dict[str, list[Cell]] = {spec.name: [] for spec in comparison.contenders}
     for test in tests:
         for name, cells in rows.items():
             if test is None or name not in test.mean_ranks:

@@ -5,13 +5,13 @@ import pytest
 
 from cml_app.runtime import jobs
 from cml_app.session import datasets
-from cml_app.views.compare import running
-from cml_app.views.compare.shelf import Shelf
+from cml_app.ui.compare import running
+from cml_app.ui.compare.run_cache import RunCache
 from cml_core import METHODS, progress
 from cml_core.data import load_sample
 from cml_core.evaluation import Protocol, compare, experiment
-from cml_core.evaluation.contenders import DEFAULT_METHODS
 from cml_core.evaluation.saved import to_json
+from cml_core.evaluation.specs import DEFAULT_METHODS
 
 PATIENCE = 300
 TWO = {"methods": '["prior","br"]'}
@@ -19,7 +19,7 @@ TWO = {"methods": '["prior","br"]'}
 
 @pytest.fixture(autouse=True)
 def empty_shelf(monkeypatch):
-    monkeypatch.setattr(running, "SHARED", Shelf(2**26))
+    monkeypatch.setattr(running, "SHARED", RunCache(2**26))
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def trials(monkeypatch):
         while len(seen) >= seen.hold_at and not seen.gate.wait(0.01):
             seen.holding.set()
             progress.report(0)
-        seen.append(trial.contender.key)
+        seen.append(trial.spec.key)
         return run_trial(sides, trial)
 
     monkeypatch.setattr(experiment, "run_trial", counted)
@@ -221,7 +221,7 @@ def test_a_saved_comparison_reopens_and_carries_on_for_this_visitor_only(visit, 
     saved = compare(load_sample("hobbies"), ["prior", "mlknn:n_neighbors=7"], Protocol(folds=3, seed=4))
     visitor = finished(visit("compare", TWO))
     before = visitor.sentence()
-    assert "newer" in open_saved(visitor, to_json(saved).replace('"version": 1', '"version": 9')).errors[0]
+    assert "newer" in open_saved(visitor, to_json(saved).replace('"version":', '"version":9')).errors[0]
     assert visitor.sentence() == before
     assert open_saved(visitor, to_json(saved)).sentence() == saved.verdict()
 
@@ -245,7 +245,7 @@ def test_use_this_method_takes_its_parameters_and_threshold_to_predict(visit, ow
 
 def test_the_shelf_drops_the_least_recently_used(own):
     first, second, third = (compare(own, ["prior"], Protocol(seed=seed)) for seed in range(3))
-    shelf = Shelf(60_000)
+    shelf = RunCache(60_000)
     shelf.keep(first)
     shelf.keep(second)
     shelf.recall(first)

@@ -22,7 +22,7 @@ def trials(monkeypatch):
     def counted(sides, trial):
         if len(seen) == seen.stop_after:
             raise KeyboardInterrupt
-        seen.append(trial.contender.key)
+        seen.append(trial.spec.key)
         return run_trial(sides, trial)
 
     monkeypatch.setattr(experiment, "run_trial", counted)

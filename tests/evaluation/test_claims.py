@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cml_core.evaluation import METRICS, Comparison, Protocol
+from cml_core.evaluation import METRICS, Comparison, MethodSpec, Protocol
 from cml_core.evaluation.papers import PAPERS
-from cml_core.evaluation.papers.claims import Judge
-from cml_core.evaluation.records import Contender, Failure, Fold, Run, SplitRecord, Study
+from cml_core.evaluation.papers.claims import ClaimRules
+from cml_core.evaluation.records import Failure, FoldScores, MethodRun, SplitRecord, Study
 
 SPLITS = tuple(SplitRecord(repeat, 0, None, 200, 400, "") for repeat in range(10))
 
@@ -13,20 +13,22 @@ def planted(losses, metrics=("hamming_loss",), noise=0.001):
     """A comparison with these mean losses: {data set: {method: a loss for each metric}}."""
     rng = np.random.default_rng(0)
     studies = tuple(Study(name, name, 600, 1, (), ("y",), SPLITS) for name in losses)
-    contenders = tuple(Contender(key, {}, key) for key in next(iter(losses.values())))
+    contenders = tuple(MethodSpec(key, {}, key) for key in next(iter(losses.values())))
     comparison = Comparison(Protocol("small-sample"), studies, contenders, {}, ())
     for study in studies:
-        for contender in contenders:
+        for spec in contenders:
             wobble = rng.normal(0, noise, (len(SPLITS), len(metrics)))
-            values = np.array(losses[study.name][contender.key]) + wobble - wobble.mean(axis=0)
+            values = np.array(losses[study.name][spec.key]) + wobble - wobble.mean(axis=0)
             scores = [dict.fromkeys(METRICS, np.nan) | dict(zip(metrics, row, strict=True)) for row in values]
-            folds = {position: Fold(each, {}, 0, 0) for position, each in enumerate(scores)}
-            comparison = comparison.with_run(study, contender, Run(folds))
+            folds = {position: FoldScores(each, {}, 0, 0) for position, each in enumerate(scores)}
+            comparison = comparison.with_run(study, spec, MethodRun(folds))
     return comparison
 
 
 def judge_of(*rows):
-    return Judge(planted({str(index): dict(zip("abc", row, strict=True)) for index, row in enumerate(rows)}))
+    return ClaimRules(
+        planted({str(index): dict(zip("abc", row, strict=True)) for index, row in enumerate(rows)})
+    )
 
 
 @pytest.mark.parametrize(("loss", "outcome"), [(0.1, "holds"), (0.2, "inconclusive"), (0.3, "does not hold")])
@@ -61,5 +63,7 @@ def test_the_papers_own_tables_bear_out_its_main_claims():
     outcomes = {finding.claim: finding.outcome for finding in paper.findings(comparison)}
     assert {outcome for claim, outcome in outcomes.items() if claim.startswith("CMM")} == {"holds"}
     assert outcomes["CC falls behind at ranking"] == "holds"
-    broken = comparison.with_run(comparison.studies[0], comparison.contenders[0], Run(failure=Failure("no")))
+    broken = comparison.with_run(
+        comparison.studies[0], comparison.contenders[0], MethodRun(failure=Failure("no"))
+    )
     assert paper.findings(broken) == []

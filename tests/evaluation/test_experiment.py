@@ -207,6 +207,18 @@ def test_bad_settings_are_refused_before_any_fit(small, fits, arguments, cause):
     assert not fits
 
 
+def test_a_comparison_shows_itself_with_names_as_text(small):
+    halves = [replace(small.take(range(60)), name="<b>one"), small.take(range(60, 120))]
+    comparison = compare(halves, ["prior", "br"], THREE_FOLDS)
+    assert comparison.verdict() in repr(comparison) and len(repr(comparison)) < 700
+    assert "&lt;b&gt;one" in comparison._repr_html_() and "<b>" not in comparison._repr_html_()
+    assert comparison.plot().layout.xaxis.title.text.startswith("Mean rank on Hamming loss")
+    assert comparison.plot("brier", "<b>one").layout.xaxis.title.text.startswith("Brier")
+    assert (
+        "No method has finished" in Experiment(prepare([small], THREE_FOLDS), ["br"]).comparison._repr_html_()
+    )
+
+
 def test_the_same_data_cannot_count_twice(small):
     with pytest.raises(SettingError, match="count twice"):
         compare([small, replace(small, name="copy")], ["br"])

@@ -12,8 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cml_core import METHODS, DataError, Dataset
 from cml_core.evaluation import METRICS, Protocol, compare, load_comparison, save_comparison, saved
-from cml_core.evaluation.figures import scores_figure
-from cml_core.evaluation.label_curves import curves_figure
+from cml_core.evaluation.figures import curves_figure, scores_figure
 from cml_core.export.comparison_tables import to_latex, to_markdown
 
 # Written by release 0.1.0. Never regenerate it: it stands for the files that users have kept.
@@ -109,8 +108,8 @@ def test_a_newer_version_is_refused(document):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "valid JSON at line 1"),
-        (b'{\n"format": "cml-explorer-comparison",\n"vers', "valid JSON at line 3"),
+        (b"", "not JSON.*line 1"),
+        (b'{\n"format": "cml-explorer-comparison",\n"vers', "not JSON.*line 3"),
         (b"[1, 2]", "not a saved comparison"),
         (b"[" * 100_000, "not a saved comparison"),
         (pickle.dumps({"format": saved.FORMAT, "version": 1}), "not a saved comparison"),
@@ -131,8 +130,8 @@ def test_a_missing_or_oversized_file_is_refused(tmp_path, monkeypatch):
 
 
 def test_damage_is_located(document):
-    document["data_sets"][0]["results"][1]["folds"][2]["split"] = 3
-    with pytest.raises(DataError, match=r"data_sets\[0\].results\[1\].folds\[2\].split is out of range"):
+    document["data_sets"][0]["results"][1]["folds"][2]["split"] = -1
+    with pytest.raises(DataError, match=r"data_sets.0.results.1.folds.2.split: .* greater than"):
         opened(document)
 
 

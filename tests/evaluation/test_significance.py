@@ -4,8 +4,7 @@ import pytest
 from scipy import stats
 
 from cml_core.evaluation import METRICS, verdicts
-from cml_core.evaluation.significance import paired_p_value, rank_test
-from cml_core.evaluation.standings import standing_of
+from cml_core.evaluation.significance import paired_p_value, rank_test, standing_of
 
 NOISE = np.random.default_rng(0).normal(0, 0.005, (5, 10))
 

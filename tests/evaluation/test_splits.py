@@ -6,7 +6,7 @@ import pytest
 
 from cml_core import DataError, SettingError
 from cml_core.evaluation import Protocol
-from cml_core.evaluation.splits import make_splits
+from cml_core.evaluation.protocols import make_splits
 
 LABELS = (np.random.default_rng(0).random((300, 5)) < [0.5, 0.3, 0.1, 0.04, 0.02]).astype(int)
 GROUPS = pd.Series(np.random.default_rng(1).integers(20, size=300), name="site")

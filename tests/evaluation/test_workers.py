@@ -38,15 +38,12 @@ def test_each_process_has_one_thread_whatever_the_environment_says(monkeypatch):
     assert set(workers.in_processes(os.getenv, [("OPENBLAS_NUM_THREADS",)] * 2, 2)) == {"1"}
 
 
-def test_overlapping_fits_keep_one_thread_until_the_last_ends():
+def test_a_fit_has_one_thread_and_the_limit_is_lifted_after_it():
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     with threadpool_limits(2):
-        first, second = workers.one_thread(), workers.one_thread()
-        first.__enter__()
-        with second:
-            first.__exit__(None, None, None)
+        with workers.one_thread():
             assert threads() == {1}
         assert threads() == {2}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.metrics import METRICS
 from cml_core.evaluation.papers import published
-from cml_core.evaluation.papers.claims import Finding, Judge
+from cml_core.evaluation.papers.claims import ClaimResult, ClaimRules
 from cml_core.evaluation.protocols import Protocol
 
 _CLASSIFYING = ("hamming_loss", "subset_loss")
@@ -22,16 +22,18 @@ class Paper:
     methods: tuple[str, ...]
     metrics: tuple[str, ...]
     protocol: Protocol
-    claims: Callable[[Judge], list[Finding]]
+    claims: Callable[[ClaimRules], list[ClaimResult]]
     caveats: tuple[str, ...]
     published: Mapping[str, Mapping[str, tuple[float, ...]]] = field(default_factory=dict)
 
-    def findings(self, comparison: Comparison) -> list[Finding]:
+    def findings(self, comparison: Comparison) -> list[ClaimResult]:
         """None at all if a method failed or is unfinished, since every claim is relative to the others."""
-        return [] if any(map(comparison.problems, comparison.studies)) else self.claims(Judge(comparison))
+        return (
+            [] if any(map(comparison.problems, comparison.studies)) else self.claims(ClaimRules(comparison))
+        )
 
 
-def _zhang_schneider_claims(judge: Judge) -> list[Finding]:
+def _zhang_schneider_claims(judge: ClaimRules) -> list[ClaimResult]:
     """From the summary in the paper's section 5."""
     every, lead_sets = published.COLUMNS, {"medical", "yeast"}
     other_sets = set(published.MEANS) - lead_sets
@@ -51,7 +53,7 @@ def _zhang_schneider_claims(judge: Judge) -> list[Finding]:
     ]
 
 
-def _cheng_huellermeier_claims(judge: Judge) -> list[Finding]:
+def _cheng_huellermeier_claims(judge: ClaimRules) -> list[ClaimResult]:
     """The poster states no result, so these are what its motivation implies."""
     findings = []
     for rival, name in {"mlknn": "ML-kNN", "br": "BR", "lp": "label powerset"}.items():

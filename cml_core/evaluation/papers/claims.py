@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from cml_core._text import listing
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.significance import ALPHA, paired_p_value
-from cml_core.evaluation.verdicts import listed
 
 Outcome = Literal["holds", "does not hold", "inconclusive"]
 
 
-class Finding(NamedTuple):
+class ClaimResult(NamedTuple):
     claim: str
     outcome: Outcome
     evidence: str
@@ -27,12 +27,12 @@ class Count(NamedTuple):
     cells: int
 
 
-class Judge:
+class ClaimRules:
     """Methods are named by key. A rival of None is the median of the other methods, split by split."""
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
-        self._names = {contender.key: contender.name for contender in comparison.contenders}
+        self._names = {spec.key: spec.name for spec in comparison.contenders}
 
     def count(
         self, method: str, metrics: Sequence[str], rival: str | None = None, on: Collection[str] | None = None
@@ -56,15 +56,15 @@ class Judge:
         metrics: Sequence[str],
         rival: str | None = None,
         on: Collection[str] | None = None,
-    ) -> Finding:
+    ) -> ClaimResult:
         """Holds if most cells detectably agree, and does not if most detectably disagree."""
         better, worse, cells = self.count(method, metrics, rival, on)
         agree, disagree = (better, worse) if side == "better" else (worse, better)
         against = self._names[rival] if rival else "the median method"
         evidence = f"Better than {against} in {better} of {cells} cells, worse in {worse}."
-        return Finding(claim, _outcome(2 * agree > cells, 2 * disagree > cells), evidence)
+        return ClaimResult(claim, _outcome(2 * agree > cells, 2 * disagree > cells), evidence)
 
-    def by_wins(self, claim: str, method: str, metric: str) -> Finding:
+    def by_wins(self, claim: str, method: str, metric: str) -> ClaimResult:
         """Holds if it has the best mean on the most data sets.
 
         Does not if another method has more wins, and is also among the best's equals on more data sets.
@@ -79,20 +79,22 @@ class Judge:
             f"Wins: {', '.join(f'{other} {count}' for other, count in wins.most_common())}. "
             f"{name} is best or level on {level[name]} of {len(standings)}."
         )
-        return Finding(claim, _outcome(leads, trails), evidence)
+        return ClaimResult(claim, _outcome(leads, trails), evidence)
 
-    def by_being_alone(self, claim: str, method: str, *kinds: Sequence[str]) -> Finding:
+    def by_being_alone(self, claim: str, method: str, *kinds: Sequence[str]) -> ClaimResult:
         """Holds if it alone beats the median method in most cells of each kind of metric."""
         strong = [
             name
             for key, name in self._names.items()
             if all(2 * (count := self.count(key, metrics)).better > count.cells for metrics in kinds)
         ]
-        evidence = f"Better than the median method in most cells of both kinds: {listed(strong or ['none'])}."
+        evidence = (
+            f"Better than the median method in most cells of both kinds: {listing(strong or ['none'])}."
+        )
         others = set(strong) - {self._names[method]}
-        return Finding(claim, _outcome(bool(strong) and not others, bool(others)), evidence)
+        return ClaimResult(claim, _outcome(bool(strong) and not others, bool(others)), evidence)
 
-    def by_ranks(self, claim: str, method: str, rival: str, metrics: Sequence[str]) -> Finding:
+    def by_ranks(self, claim: str, method: str, rival: str, metrics: Sequence[str]) -> ClaimResult:
         """The two-step test across data sets; holds if it finds the method ahead on most metrics."""
         name, other = self._names[method], self._names[rival]
         tests = [test for metric in metrics if (test := self._comparison.rank_test(metric))]
@@ -103,7 +105,7 @@ class Judge:
             f"The better mean rank on {(lead > 0).sum()} of {len(tests)} metrics; "
             f"detectably ahead on {ahead}, behind on {behind}."
         )
-        return Finding(claim, _outcome(2 * ahead > len(metrics), 2 * behind > len(metrics)), evidence)
+        return ClaimResult(claim, _outcome(2 * ahead > len(metrics), 2 * behind > len(metrics)), evidence)
 
 
 def _outcome(supported: bool, contradicted: bool) -> Outcome:

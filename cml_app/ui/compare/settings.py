@@ -41,7 +41,7 @@ _NUMBERS = {
 
 
 @dataclass(frozen=True)
-class Request:
+class CompareRequest:
     """`sources` are the state's keys for `datasets`, the current one first."""
 
     sources: list[str]
@@ -63,7 +63,7 @@ def metrics_control() -> list[str]:
     return picked or list(DEFAULT_METRICS)
 
 
-def request_controls(last_in_line: Callable[[], None]) -> tuple[Request, list[str]]:
+def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, list[str]]:
     """Draws the main controls and the line of further settings. Also returns the metrics."""
     others = {key: title for key, title in datasets.sources().items() if key != datasets.source()}
     sources = [datasets.source(), *controls.read_choices("cmp.also", others)]
@@ -96,7 +96,7 @@ def request_controls(last_in_line: Callable[[], None]) -> tuple[Request, list[st
     unused = " The test file is not used." if compared[0].test and kind != "test-file" else ""
     on = listing([data.name for data in compared])
     line.caption(literal(f"{protocol.describe()}, on {on}.{unused}"), width="content")
-    return Request(
+    return CompareRequest(
         sources, compared, [(key, method_choice.parameters(key)) for key in keys], protocol
     ), metrics
 
@@ -149,7 +149,7 @@ def adopt(comparison: Comparison) -> None:
     }
     if absent := [study.name for study in comparison.studies if study.digest not in here]:
         raise SettingError(f"First load {listing(absent)} on the Data page, with the same labels as before.")
-    keys = [contender.key for contender in comparison.contenders]
+    keys = [spec.key for spec in comparison.contenders]
     if len(set(keys) & set(METHODS)) < len(keys) or comparison.protocol.sizes:
         raise SettingError("This page has no controls for that comparison. Resume it on the command line.")
     first, *others = (here[study.digest] for study in comparison.studies)
@@ -158,5 +158,5 @@ def adopt(comparison: Comparison) -> None:
     for name, key in KEYS.items():
         url_state.put(key, getattr(comparison.protocol, name))
     method_choice.choose_methods(keys)
-    for contender in comparison.contenders:
-        method_choice.set_parameters(contender.key, contender.params)
+    for spec in comparison.contenders:
+        method_choice.set_parameters(spec.key, spec.params)

@@ -11,16 +11,15 @@ from cml_app.runtime.cache import cached, is_public
 from cml_app.session import holdout
 from cml_app.session.long_fits import UNASKED_SECONDS
 from cml_app.ui import widgets
+from cml_app.ui.compare import settings
+from cml_app.ui.compare.run_cache import RunCache
+from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.text import literal
-from cml_app.views.compare import settings
-from cml_app.views.compare.settings import Request
-from cml_app.views.compare.shelf import Shelf
 from cml_core._text import count, duration, listing
 from cml_core.data import Dataset
 from cml_core.evaluation import Comparison, Protocol
-from cml_core.evaluation.contenders import DEFAULT_METHODS, MethodChoice
 from cml_core.evaluation.experiment import Experiment
-from cml_core.evaluation.records import Contender
+from cml_core.evaluation.specs import DEFAULT_METHODS, MethodChoice, MethodSpec
 from cml_core.evaluation.trials import prepare
 
 _QUICK_SECONDS = 0.6
@@ -28,15 +27,15 @@ _QUICK_SECONDS = 0.6
 Start = Literal["asked", "unasked", "preview"]
 """How a job began: at the press of a button, by itself, or by itself with only the quick methods."""
 
-SHARED = Shelf(64 * 2**20)
+SHARED = RunCache(64 * 2**20)
 _prepared = cached(prepare)
 
 
 @dataclass
-class Desk:
+class CompareState:
     """One visitor's comparisons. `job` is the latest, for `subject`."""
 
-    shelf: Shelf = field(default_factory=lambda: Shelf(24 * 2**20))
+    shelf: RunCache = field(default_factory=lambda: RunCache(24 * 2**20))
     opened: tuple[str, Comparison] | None = None
     job: jobs.Job | None = None
     subject: Hashable = None
@@ -44,14 +43,14 @@ class Desk:
     how: Start = "unasked"
 
 
-def desk() -> Desk:
-    return st.session_state.setdefault("_compare", Desk())
+def desk() -> CompareState:
+    return st.session_state.setdefault("_compare", CompareState())
 
 
-class Plan:
+class ComparePlan:
     """A request, and what is known of its result. `own` is the visitor's shelf."""
 
-    def __init__(self, request: Request, own: Shelf) -> None:
+    def __init__(self, request: CompareRequest, own: RunCache) -> None:
         self.request, self._own = request, own
         self._data = _prepared(request.datasets, request.protocol)
         self.experiment = Experiment(self._data, request.methods)
@@ -63,7 +62,7 @@ class Plan:
     def so_far(self) -> Comparison:
         return self._reusing(self.experiment).comparison
 
-    def quick_methods(self) -> list[Contender]:
+    def quick_methods(self) -> list[MethodSpec]:
         """Those still to do that need no asking."""
         return self._reusing(self.experiment).quickest(UNASKED_SECONDS)
 
@@ -85,12 +84,14 @@ class Plan:
 
 def warm(sample: Dataset) -> None:
     """Compute what the page opens with, as a job that early visitors join."""
-    plan = Plan(Request([], [sample], [(key, {}) for key in DEFAULT_METHODS], Protocol()), Shelf(0))
+    plan = ComparePlan(
+        CompareRequest([], [sample], [(key, {}) for key in DEFAULT_METHODS], Protocol()), RunCache(0)
+    )
     if methods := plan.quick_methods():
         plan.submit(methods).ended.wait()
 
 
-def advance(plan: Plan) -> jobs.Job | None:
+def advance(plan: ComparePlan) -> jobs.Job | None:
     """Start what is quick in the plan, and offer the rest. Returns its job while that is under way."""
     mine = desk()
     if mine.job and mine.job.result:  # a result may be too large for the shelf
@@ -115,7 +116,7 @@ def title() -> str:
     return "Meanwhile, comparing the quick methods" if desk().how == "preview" else "Comparing"
 
 
-def start(plan: Plan, how: Start = "asked", methods: Sequence[MethodChoice] = ()) -> jobs.Job:
+def start(plan: ComparePlan, how: Start = "asked", methods: Sequence[MethodChoice] = ()) -> jobs.Job:
     """A visitor has one comparison at a time. The folds that the last one finished are kept."""
     mine = desk()
     if mine.job:
@@ -125,11 +126,11 @@ def start(plan: Plan, how: Start = "asked", methods: Sequence[MethodChoice] = ()
     return mine.job
 
 
-def _waiting(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(contender.name for _, contender in plan.so_far().unfinished()))
+def _waiting(plan: ComparePlan) -> list[str]:
+    return list(dict.fromkeys(spec.name for _, spec in plan.so_far().unfinished()))
 
 
-def _show_other_job(mine: Desk) -> None:
+def _show_other_job(mine: CompareState) -> None:
     if mine.job and jobs.is_awaited(mine.job):
         if mine.how == "asked":
             jobs.show_progress(mine.job, f"{mine.title}, with the earlier settings")
@@ -137,7 +138,7 @@ def _show_other_job(mine: Desk) -> None:
             jobs.cancel(mine.job)
 
 
-def _offer(plan: Plan, stopped: jobs.Job | None) -> None:
+def _offer(plan: ComparePlan, stopped: jobs.Job | None) -> None:
     """The estimate, the button that starts the run, and a smaller run if this one is long."""
     comparison, seconds = plan.so_far(), plan.experiment.seconds_left()
     if stopped is None:
@@ -158,7 +159,7 @@ def _offer(plan: Plan, stopped: jobs.Job | None) -> None:
             _offer_less(plan, comparison)
 
 
-def _offer_less(plan: Plan, comparison: Comparison) -> None:
+def _offer_less(plan: ComparePlan, comparison: Comparison) -> None:
     all_rows = max(each.rows for each in comparison.studies)
     all_labels = max(len(each.labels) for each in comparison.studies)
     rows, labels = holdout.affordable(plan.experiment.seconds_if_cut, all_rows, all_labels, UNASKED_SECONDS)
@@ -171,13 +172,13 @@ def _offer_less(plan: Plan, comparison: Comparison) -> None:
         st.button(label, key="subsample", on_click=settings.cut_to, kwargs=cut, help=hint)
 
 
-def show_failures(plan: Plan, comparison: Comparison) -> None:
+def show_failures(plan: ComparePlan, comparison: Comparison) -> None:
     """Each failed method's cause, and what can be done about it."""
     failed = [
-        (f"{contender.name} did not run on {each.name}. {failure.message}", failure.label_limit)
+        (f"{spec.name} did not run on {each.name}. {failure.message}", failure.label_limit)
         for each in comparison.studies
-        for contender in comparison.contenders
-        if (failure := comparison.run(each, contender).failure)
+        for spec in comparison.contenders
+        if (failure := comparison.run(each, spec).failure)
     ]
     if not failed:
         return

@@ -13,7 +13,7 @@ from cml_app.session import method_choice, url_state
 from cml_app.ui import controls, widgets
 from cml_app.ui.text import literal
 from cml_core.errors import SettingError
-from cml_core.evaluation import METRICS, Comparison, figures as plots, label_curves
+from cml_core.evaluation import METRICS, Comparison, figures as plots
 from cml_core.evaluation.records import Study
 from cml_core.export import comparison_tables as tables
 from cml_core.export.tables import to_csv
@@ -23,7 +23,7 @@ _ALL = "all"
 
 
 @dataclass(frozen=True)
-class Shown:
+class Selection:
     """What is on view. `metric` is the one that the sentence is about; no `study` means all of them."""
 
     comparison: Comparison
@@ -48,7 +48,7 @@ class Shown:
         return test.leader if test else None
 
 
-def focus_controls(comparison: Comparison, metrics: list[str]) -> Shown:
+def focus_controls(comparison: Comparison, metrics: list[str]) -> Selection:
     """A choice of data set if there are several, and of metric if the chart has room for only one."""
     studies, metric = comparison.studies, metrics[0]
     study: Study | None = studies[0]
@@ -62,17 +62,12 @@ def focus_controls(comparison: Comparison, metrics: list[str]) -> Shown:
             if study is None or study.sizes:
                 titles = {key: METRICS[key].name for key in metrics}
                 metric = controls.segments("Metric", titles, key="cmp.by", default=None, **hidden)
-    return Shown(comparison, metrics, metric, study)
+    return Selection(comparison, metrics, metric, study)
 
 
-def _main_chart(shown: Shown) -> tuple[go.Figure, str] | None:
-    comparison, study = shown.comparison, shown.study
-    if study is None:
-        test = comparison.rank_test(shown.metric)
-        return (plots.critical_difference_figure(test, shown.metric), plots.RANKS_GUIDE) if test else None
-    if study.sizes:
-        return plots.learning_curve_figure(comparison, study, shown.metric), plots.CURVE_GUIDE
-    return plots.scores_figure(comparison, study, shown.metrics), plots.SCORES_GUIDE
+def _main_chart(shown: Selection) -> tuple[go.Figure, str] | None:
+    is_one = shown.study is None or shown.study.sizes
+    return plots.main_figure(shown.comparison, shown.study, [shown.metric] if is_one else shown.metrics)
 
 
 def _draw(chart: tuple[go.Figure, str] | None) -> None:
@@ -80,7 +75,7 @@ def _draw(chart: tuple[go.Figure, str] | None) -> None:
         widgets.chart(chart[0], key="comparison", reading=chart[1])
 
 
-def headline(shown: Shown) -> None:
+def headline(shown: Selection) -> None:
     study, verdict = shown.study, shown.verdict
     widgets.sentence(
         literal(f"With {study.sizes[-1]:,} training rows: {verdict}" if study and study.sizes else verdict)
@@ -88,7 +83,7 @@ def headline(shown: Shown) -> None:
     _draw(_main_chart(shown))
 
 
-def live(shown: Shown, so_far: Callable[[], Comparison]) -> Callable[[], None]:
+def live(shown: Selection, so_far: Callable[[], Comparison]) -> Callable[[], None]:
     """Draws the results so far. They are worked out again only when another fold has finished."""
 
     @lru_cache(maxsize=1)
@@ -114,7 +109,7 @@ def _grid(table: tables.ResultTable, titled: bool) -> None:
     st.markdown(tables.markdown_grid(table, literal))
 
 
-def table_section(shown: Shown) -> None:
+def table_section(shown: Selection) -> None:
     comparison, metrics = shown.comparison, shown.metrics
     found = [tables.study_table(comparison, study, metrics) for study in shown.studies]
     for table in found if shown.study else [tables.rank_table(comparison, metrics), *found]:
@@ -136,7 +131,7 @@ def _spreadsheet(frame: pd.DataFrame) -> bytes:
     return to_csv(frame).encode("utf-8-sig")
 
 
-def _use_method(shown: Shown) -> None:
+def _use_method(shown: Selection) -> None:
     usable = {each.name: each for each in shown.comparison.contenders if each.key in METHODS}
     if not usable:
         return
@@ -156,7 +151,7 @@ def _use_method(shown: Shown) -> None:
         st.switch_page(navigation.page("predict"))
 
 
-def label_section(shown: Shown, study: Study) -> None:
+def label_section(shown: Selection, study: Study) -> None:
     comparison = shown.comparison
     runs = {each.name: comparison.run(study, each) for each in comparison.contenders}
     tallies = {name: run.tally for name, run in runs.items() if run.tally and not run.failure}
@@ -169,7 +164,7 @@ def label_section(shown: Shown, study: Study) -> None:
     label = study.labels.index(name)
     is_constant = next(iter(tallies.values())).curve(label).empty
     widgets.chart(
-        label_curves.curves_figure(comparison, study, label),
+        plots.curves_figure(comparison, study, label),
         key="label-curves",
         reading="This label never varies in the test rows, so it has only a calibration curve."
         if is_constant
@@ -182,14 +177,14 @@ def label_section(shown: Shown, study: Study) -> None:
     left, right = st.columns([2, 3.6])
     with left:
         reading = f"Test rows by truth and decision, for {literal(name)}."
-        widgets.chart(label_curves.confusion_figure(tally, label), key="confusion", reading=reading)
+        widgets.chart(plots.confusion_figure(tally, label), key="confusion", reading=reading)
     with right:
         table = tally.by_label().round(3)
         table.insert(0, "Label", study.labels)
         widgets.table(table, key="by-label", height=260)
 
 
-def time_section(shown: Shown, study: Study) -> None:
+def time_section(shown: Selection, study: Study) -> None:
     reading = "Elapsed time on one thread, averaged over the splits. A busy machine lengthens it."
     widgets.chart(plots.times_figure(shown.comparison, study), key="times", reading=reading)
 
@@ -202,7 +197,7 @@ def metrics_section() -> None:
     st.markdown("\n".join(["| Metric | Direction | Definition |", "| --- | --- | --- |", *rows]))
 
 
-def study_control(shown: Shown) -> Study:
+def study_control(shown: Selection) -> Study:
     """The data set on view, or a choice of one if the page shows them all."""
     by_name = {study.name: study for study in shown.studies}
     return shown.study or by_name[controls.select("Data set", list(by_name), key="cmp.on", width=400)]

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cml_core.evaluation import Comparison
-from cml_core.evaluation.records import Run, RunKey
+from cml_core.evaluation.records import MethodRun, RunKey
 
 _BYTES_FOR_A_FOLD = 2000
 
 
 class _Entry(NamedTuple):
-    run: Run
+    run: MethodRun
     environments: tuple[Mapping[str, str], ...]
 
     @property
@@ -22,7 +22,7 @@ class _Entry(NamedTuple):
         return counts + _BYTES_FOR_A_FOLD * (1 + len(self.run.folds))
 
 
-class Shelf:
+class RunCache:
     """Drops the least recently used runs beyond `limit` bytes."""
 
     def __init__(self, limit: int) -> None:

@@ -4,11 +4,11 @@ import streamlit as st
 
 from cml_app.session import datasets, holdout
 from cml_app.ui import widgets
+from cml_app.ui.compare import settings
+from cml_app.ui.compare.results import Selection
+from cml_app.ui.compare.running import desk
+from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.text import literal
-from cml_app.views.compare import settings
-from cml_app.views.compare.results import Shown
-from cml_app.views.compare.running import desk
-from cml_app.views.compare.settings import Request
 from cml_app.views.dependencies import analysis
 from cml_core.data import Dataset
 from cml_core.evaluation import Comparison
@@ -18,7 +18,7 @@ from cml_core.inspection._dependencies.dependence import seconds_to_analyse
 from cml_core.methods import make_model
 
 
-def save_section(shown: Shown) -> None:
+def save_section(shown: Selection) -> None:
     comparison, data = shown.comparison, datasets.dataset()
     is_here = any(each.digest == data.digest for each in comparison.studies)
     saving, reporting = st.columns(2, gap="medium")
@@ -85,7 +85,7 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
     return metrics
 
 
-def python(request: Request, metrics: list[str]) -> None:
+def python(request: CompareRequest, metrics: list[str]) -> None:
     several = len(request.sources) > 1
     loading = ["datasets = [data]\n"] if several else []
     loading += [f"{datasets.loading_code(key)}\ndatasets.append(data)\n" for key in request.sources[1:]]
