@@ -243,6 +243,19 @@ def test_use_this_method_takes_its_parameters_and_threshold_to_predict(visit, ow
     assert wanted.items() <= visitor.settings.items()
 
 
+def test_the_method_to_predict_with_follows_the_winner(visit, monkeypatch):
+    def estimate(model, *_):
+        return 60 if isinstance(model, METHODS["br"].estimator) else 0
+
+    monkeypatch.setattr(experiment, "estimate_seconds", estimate)
+    visitor = finished(visit("compare", methods='["prior","mlknn","br"]', **{"cmp.metrics": '["brier"]'}))
+    assert "ML-kNN has the best" in visitor.sentence()
+    sent_by_the_browser = visitor.app.selectbox(key="cmp.use").value
+    assert "BR has the best" in finished(visitor.click("run")).sentence()
+    visitor.app.selectbox(key="cmp.use").set_value(sent_by_the_browser)
+    assert visitor.run().click("use-method").settings["predict.method"] == "br"
+
+
 def test_the_shelf_drops_the_least_recently_used(own):
     first, second, third = (compare(own, ["prior"], Protocol(seed=seed)) for seed in range(3))
     shelf = RunCache(60_000)

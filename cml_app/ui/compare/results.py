@@ -19,7 +19,7 @@ from cml_core.export import comparison_tables as tables
 from cml_core.export.tables import to_csv
 from cml_core.methods import METHODS
 
-_ALL = "all"
+_ALL, _BEST = "all", "best"
 
 
 @dataclass(frozen=True)
@@ -131,15 +131,21 @@ def _spreadsheet(frame: pd.DataFrame) -> bytes:
     return to_csv(frame).encode("utf-8-sig")
 
 
+def _method_control(label: str, names: list[str], key: str, shown: Selection) -> str:
+    """The best is an option of its own. As a default, a browser would send an earlier winner back."""
+    titles = {_BEST: "The best method"} | {name: name for name in names}
+    name = controls.select(label, titles, key=key, width=320)
+    return name if name != _BEST else shown.leader if shown.leader in names else names[0]
+
+
 def _use_method(shown: Selection) -> None:
     usable = {each.name: each for each in shown.comparison.contenders if each.key in METHODS}
     if not usable:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = controls.select(
-            "Predict new rows with", list(usable), key="cmp.use", default=shown.leader, width=320
-        )
+        name = _method_control("Predict new rows with", list(usable), "cmp.use", shown)
         pressed = st.button("Use this method", key="use-method", icon=":material/arrow_forward:")
+        st.caption(literal(name), width="content")
     if pressed:
         key, params = usable[name].key, usable[name].params
         before = method_choice.parameters(key)
@@ -171,12 +177,11 @@ def label_section(shown: Selection, study: Study) -> None:
         else "In the first two, higher is better. In the third, honest probabilities lie on the diagonal, "
         "and larger dots hold more rows. Folds are pooled.",
     )
-    tally = tallies[
-        controls.select("Decisions of", list(tallies), key="cmp.of", default=shown.leader, width=400)
-    ]
+    method = _method_control("Decisions of", list(tallies), "cmp.of", shown)
+    tally = tallies[method]
     left, right = st.columns([2, 3.6])
     with left:
-        reading = f"Test rows by truth and decision, for {literal(name)}."
+        reading = f"Test rows by truth and the decision of {literal(method)}, for {literal(name)}."
         widgets.chart(plots.confusion_figure(tally, label), key="confusion", reading=reading)
     with right:
         table = tally.by_label().round(3)
