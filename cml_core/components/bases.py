@@ -54,12 +54,12 @@ def linear_basis(X: Matrix) -> LinearBasis:
     X = X.astype(np.float32)
     if width <= rows:
         return LinearBasis(_principal_axes(dense(X)))
-    values, vectors = _spectrum(_double_centred(inner_products(X, X)))
+    values, vectors = _eigendecomposition(_double_centred(inner_products(X, X)))
     return LinearBasis(X.T @ (vectors / np.sqrt(values)))
 
 
-def kernel_basis(X: Matrix, rng: np.random.Generator, sharpness: float = 1.0) -> KernelBasis:
-    """exp(-sharpness · d² / median d²), scaled to unit total variance. Nyström's method for many rows."""
+def kernel_basis(X: Matrix, rng: np.random.Generator, gamma_scale: float = 1.0) -> KernelBasis:
+    """exp(-gamma_scale · d² / median d²), scaled to unit total variance. Nyström's method for many rows."""
     rows = X.shape[0]
     is_exact = rows <= EXACT_KERNEL_UP_TO
     landmarks = (X if is_exact else X[np.sort(rng.choice(rows, _LANDMARKS, replace=False))]).astype(
@@ -67,9 +67,9 @@ def kernel_basis(X: Matrix, rng: np.random.Generator, sharpness: float = 1.0) ->
     )
     distances = squared_distances(landmarks, landmarks)
     apart = distances[:500][distances[:500] > 1e-6]
-    gamma = sharpness / float(np.median(apart)) if len(apart) else 1.0
+    gamma = gamma_scale / float(np.median(apart)) if len(apart) else 1.0
     gram = np.exp(np.float32(-gamma) * distances)
-    values, vectors = _spectrum(_double_centred(gram))
+    values, vectors = _eigendecomposition(_double_centred(gram))
     axes = vectors / np.sqrt(values * values.sum() / len(gram))
     if not is_exact:
         axes = axes @ _principal_axes(KernelBasis(landmarks, gamma, axes)(X))
@@ -78,7 +78,7 @@ def kernel_basis(X: Matrix, rng: np.random.Generator, sharpness: float = 1.0) ->
 
 def _principal_axes(X: np.ndarray) -> np.ndarray:
     centred = X - X.mean(axis=0)
-    return _spectrum(centred.T @ centred)[1]
+    return _eigendecomposition(centred.T @ centred)[1]
 
 
 def _double_centred(gram: np.ndarray) -> np.ndarray:
@@ -86,7 +86,7 @@ def _double_centred(gram: np.ndarray) -> np.ndarray:
     return gram - means - means[:, None] + means.mean()
 
 
-def _spectrum(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _eigendecomposition(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Eigenvalues and vectors, less those that float32 cannot tell from zero."""
     values, vectors = linalg.eigh(matrix, driver="evd", check_finite=False)
     kept = values > max(2e-6 * values[-1], 1e-5)

@@ -1,6 +1,6 @@
 """Weights for combining models, learnt from their predictions for held-out rows.
 
-Each is pulled towards a starting value, which decides when there are few rows.
+An L2 penalty shrinks each towards a starting value, which decides when there are few rows.
 """
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy.optimize import minimize, minimize_scalar
 
 
 def log_linear_weights(
-    scores: np.ndarray, possible: np.ndarray, truth: np.ndarray, start: np.ndarray, pull: float
+    scores: np.ndarray, possible: np.ndarray, truth: np.ndarray, start: np.ndarray, l2_penalty: float
 ) -> np.ndarray:
     """The w ≥ 0 under which softmax(Σ w_k scores[k]) over the `possible` classes best predicts `truth`.
 
@@ -23,22 +23,24 @@ def log_linear_weights(
         odds = np.exp(logits - top)
         total = odds.sum(axis=1, keepdims=True)
         away = weights - start
-        loss = (np.log(total) + top).sum() - weights @ observed + pull * away @ away / 2
-        return loss, flat @ (odds / total).ravel() - observed + pull * away
+        loss = (np.log(total) + top).sum() - weights @ observed + l2_penalty * away @ away / 2
+        return loss, flat @ (odds / total).ravel() - observed + l2_penalty * away
 
     return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(start)).x
 
 
-def averaging_weights(forecasts: np.ndarray, truth: np.ndarray, start: np.ndarray, pull: float) -> np.ndarray:
-    """The w ≥ 0, summing to 1, with the least squared error for Σ w_k forecasts[k]."""
-    errors = (forecasts - truth).reshape(len(forecasts), -1)
-    curvature = errors @ errors.T + pull * np.eye(len(start))
+def averaging_weights(
+    predictions: np.ndarray, truth: np.ndarray, start: np.ndarray, l2_penalty: float
+) -> np.ndarray:
+    """The w ≥ 0, summing to 1, with the least squared error for Σ w_k predictions[k]."""
+    errors = (predictions - truth).reshape(len(predictions), -1)
+    curvature = errors @ errors.T + l2_penalty * np.eye(len(start))
     unit = np.trace(curvature)
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         return (
-            (weights @ curvature @ weights / 2 - pull * start @ weights) / unit,
-            (curvature @ weights - pull * start) / unit,
+            (weights @ curvature @ weights / 2 - l2_penalty * start @ weights) / unit,
+            (curvature @ weights - l2_penalty * start) / unit,
         )
 
     weights = minimize(

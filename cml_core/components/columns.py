@@ -29,7 +29,7 @@ class TableColumns:
             if role == "numeric":
                 self.numeric.append(name)
             elif role == "nominal":
-                self.categories[name] = sorted(set(_spellings(column)[1]), key=str)
+                self.categories[name] = sorted(set(_category_codes(column)[1]), key=str)
         self.vocabularies = {name: _vocabulary(table[name]) for name in text_columns}
 
     def names(self) -> list[str]:
@@ -53,7 +53,7 @@ class TableColumns:
         _require(table, list(self.categories))
         found = {
             str(name): sorted(
-                value for value in _spellings(table[name])[1] if value is not None and value not in known
+                value for value in _category_codes(table[name])[1] if value is not None and value not in known
             )
             for name, known in self.categories.items()
         }
@@ -63,7 +63,7 @@ class TableColumns:
         rows, columns, start = [np.empty(0, int)], [np.empty(0, int)], 0
         for name, known in self.categories.items():
             if len(known) > 1:  # the encoder drops a constant column, so it need not be read
-                codes, values = _spellings(table[name])
+                codes, values = _category_codes(table[name])
                 position = {value: start + place for place, value in enumerate(known)}
                 places = np.array([position.get(value, -1) for value in values], dtype=int)[codes]
                 rows.append(np.flatnonzero(places >= 0))
@@ -85,17 +85,17 @@ def _require(table: pd.DataFrame, names: Sequence[Hashable]) -> None:
         raise DataError(f"The rows lack a column that the model needs: {listed}{more}. Add or rename it.")
 
 
-def _spellings(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
+def _category_codes(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
     """Each row's code and the values present as text, so that 1, 1.0 and "1" are one category."""
     if isinstance(column.dtype, pd.CategoricalDtype):  # several times quicker, which wide tables feel
         present, codes = np.unique(column.array.codes, return_inverse=True)
         declared = column.dtype.categories
-        return codes, [None if code < 0 else _spelling(declared[code]) for code in present.tolist()]
+        return codes, [None if code < 0 else _category_name(declared[code]) for code in present.tolist()]
     codes, values = pd.factorize(column, use_na_sentinel=False)
-    return codes, [_spelling(value) for value in values]
+    return codes, [_category_name(value) for value in values]
 
 
-def _spelling(value: Any) -> str | None:
+def _category_name(value: Any) -> str | None:
     if pd.isna(value):
         return None
     return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)

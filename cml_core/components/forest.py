@@ -25,18 +25,18 @@ class SetForest:
 
     trees: list[Any]
     leaf_sets: Matrix  # (all trees' nodes, sets); a leaf's row sums to 1
-    unseen: np.ndarray  # (trees, training rows): the rows that each tree was not fitted to
+    out_of_bag: np.ndarray  # (trees, training rows): the rows that each tree was not fitted to
 
     def __call__(self, X: Matrix, training_rows: np.ndarray | None = None) -> np.ndarray:
-        """(rows, sets). Where `X` holds these training rows, only the trees that missed a row speak."""
+        """(rows, sets). Where `X` holds these training rows, only the trees that missed a row vote."""
         X = _for_trees(X, "csr")
         starts = np.cumsum([0] + [tree.node_count for tree in self.trees[:-1]])
         leaves = np.column_stack([tree.apply(X) for tree in self.trees]) + starts
-        voices = np.ones(leaves.shape) if training_rows is None else self.unseen[:, training_rows].T
-        voices = voices / np.maximum(voices.sum(axis=1, keepdims=True), 1)
+        tree_weights = np.ones(leaves.shape) if training_rows is None else self.out_of_bag[:, training_rows].T
+        tree_weights = tree_weights / np.maximum(tree_weights.sum(axis=1, keepdims=True), 1)
         ends = np.arange(len(leaves) + 1) * len(self.trees)
         visits = sparse.csr_array(
-            (voices.ravel(), leaves.ravel(), ends), (len(leaves), self.leaf_sets.shape[0])
+            (tree_weights.ravel(), leaves.ravel(), ends), (len(leaves), self.leaf_sets.shape[0])
         )
         return (visits @ self.leaf_sets).toarray()
 
@@ -58,27 +58,27 @@ def grow_forest(
         "max_leaf_nodes": _MOST_LEAVES if sample > _MOST_LEAVES else None,
         "random_state": np.random.RandomState(rng.integers(2**31)),
     }
-    trees, unseen = [], np.empty((count, rows), bool)
+    trees, out_of_bag = [], np.empty((count, rows), bool)
     leaves, shares, nodes = [], [], 0
     for index in range(count):
         progress.report(index / count)
-        unseen[index] = rng.permutation(rows) >= sample
+        out_of_bag[index] = rng.permutation(rows) >= sample
         # A random projection keeps the distances between label sets, which is all that a split reads.
         targets = Y if Y.shape[1] <= _MOST_OUTPUTS else Y @ rng.normal(size=(Y.shape[1], _MOST_OUTPUTS))
         with config_context(skip_parameter_validation=True, assume_finite=True):
             fitted = ExtraTreeRegressor(**settings).fit(
-                by_column, targets, 1.0 - unseen[index], check_input=False
+                by_column, targets, 1.0 - out_of_bag[index], check_input=False
             )
-        own = fitted.tree_.apply(by_row)[~unseen[index]]
+        own = fitted.tree_.apply(by_row)[~out_of_bag[index]]
         trees.append(fitted.tree_)
         leaves.append(nodes + own)
         shares.append(1 / np.bincount(own)[own])
         nodes += fitted.tree_.node_count
-    columns = set_of_row[np.nonzero(~unseen)[1]]
+    columns = set_of_row[np.nonzero(~out_of_bag)[1]]
     leaf_sets = sparse.csr_array(
         (np.concatenate(shares), (np.concatenate(leaves), columns)), (nodes, len(sets))
     )
-    return SetForest(trees, leaf_sets, unseen)
+    return SetForest(trees, leaf_sets, out_of_bag)
 
 
 def _for_trees(X: Matrix, layout: str) -> Matrix:

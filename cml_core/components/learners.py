@@ -21,8 +21,8 @@ from cml_core.components.svm import CoupledSVM
 BASE_LEARNERS = ("logistic", "rbf", "svm", "forest")
 
 
-def make_learner(choice: Any, C: float | None, rng: np.random.Generator, only_decides: bool) -> Learner:
-    """`only_decides`: the method needs decisions from its binary subproblems, not probabilities."""
+def make_learner(choice: Any, C: float | None, rng: np.random.Generator, decisions_only: bool) -> Learner:
+    """`decisions_only`: the method needs decisions from its binary subproblems, not probabilities."""
     seed = int(rng.integers(2**31))
     if not isinstance(choice, str):
         return LoopedLearner(choice, seed)
@@ -33,7 +33,7 @@ def make_learner(choice: Any, C: float | None, rng: np.random.Generator, only_de
     if choice == "forest":
         return LoopedLearner(RandomForestClassifier(100), seed)
     svm = LoopedLearner(CoupledSVM(C), seed)
-    return svm if only_decides else _ByClassCount(binary=LogisticLearner(C), other=svm)
+    return svm if decisions_only else _ByClassCount(binary=LogisticLearner(C), other=svm)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from cml_core import progress
 from cml_core.components.arrays import Matrix, chunks, side_by_side
 from cml_core.components.bases import Basis, LinearBasis, linear_basis
 from cml_core.components.component import Predictor, Subproblem
-from cml_core.components.regularisation import C_PATH, FoldFits, choose_C, favouring_relevant
+from cml_core.components.regularisation import C_PATH, FoldFits, choose_C, with_adaptive_penalty
 from cml_core.components.solver import Batch, Design, frequency_start, minimise, softmax
 
 # From here on, one held-out third tells values of C apart as well as three would.
@@ -18,7 +18,7 @@ _ONE_FOLD_FROM = 5000
 _BATCH_SIZE = 1_000_000
 
 # A design, and the rows that each of its folds holds out, (folds, rows).
-Rehearsal = tuple[Design, np.ndarray]
+CVDesign = tuple[Design, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,13 @@ class FittedLogistic:
 
 @dataclass(frozen=True)
 class LogisticLearner:
-    """With `favour_relevant`, a column is penalised less the more it says about the subproblem."""
+    """With `adaptive_penalty`, a column is penalised less the more it says about the subproblem."""
 
     C: float | None = None
     find_basis: Callable[[Matrix], Basis] = linear_basis
     path: np.ndarray = field(default_factory=C_PATH.copy)
     tolerance: float = 0.002
-    favour_relevant: bool = False
+    adaptive_penalty: bool = False
 
     def fit(
         self, X: Matrix, Y: np.ndarray, problems: Sequence[Subproblem], folds: np.ndarray, held_out: bool
@@ -68,7 +68,7 @@ class LogisticLearner:
         held = folds == np.unique(folds[folds >= 0])[:, None]
         if len(folds) >= _ONE_FOLD_FROM and not held_out:
             held = held[:1]
-        basis, design, rehearsals = self._designs(X, Y, given, held)
+        basis, design, cv_designs = self._designs(X, Y, given, held)
         sizes = [1 if len(problem.states) == 2 else len(problem.states) for problem in problems]
         ends = np.cumsum(sizes)
         spans = [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
@@ -78,7 +78,7 @@ class LogisticLearner:
             share = len(members) * sizes[members[0]] / ends[-1]
             with progress.stage(done, done + share):
                 batch = _batch([problems[index] for index in members], given, len(design.means))
-                fitted, chosen[members], logits = self._solve(design, rehearsals, batch, held_out)
+                fitted, chosen[members], logits = self._solve(design, cv_designs, batch, held_out)
             done += share
             for place, index in enumerate(members):
                 weights[spans[index]] = fitted[:, place]
@@ -90,24 +90,28 @@ class LogisticLearner:
 
     def _designs(
         self, X: Matrix, Y: np.ndarray, given: list[int], held: np.ndarray
-    ) -> tuple[Basis, Design, list[Rehearsal]]:
+    ) -> tuple[Basis, Design, list[CVDesign]]:
         basis = self.find_basis(X)
         # Labels enter as plain 0/1. Scaled down with the features, a chain would be nearly BR.
         design = Design(side_by_side([basis(X), Y[:, given].astype(np.float32)]))
         return basis, design, [(design, held)]
 
     def _solve(
-        self, design: Design, rehearsals: list[Rehearsal], batch: Batch, held_out: bool
+        self, design: Design, cv_designs: list[CVDesign], batch: Batch, held_out: bool
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        C, start, logits = np.full(len(batch.freedom), self.C, float), frequency_start(batch), np.empty(0)
+        C, start, logits = (
+            np.full(len(batch.C_multiplier), self.C, float),
+            frequency_start(batch),
+            np.empty(0),
+        )
         if self.C is None or held_out:
-            fits = [FoldFits(*rehearsal, batch, self.favour_relevant) for rehearsal in rehearsals]
+            fits = [FoldFits(*cv_design, batch, self.adaptive_penalty) for cv_design in cv_designs]
             choice = choose_C(fits, batch, self.path if self.C is None else C[:1])
             C, logits = choice.C, choice.held_out_logits
             if fits[0].design is design:
                 start = choice.weights
-        if self.favour_relevant:
-            batch = favouring_relevant(design, batch)
+        if self.adaptive_penalty:
+            batch = with_adaptive_penalty(design, batch)
         weights, _ = minimise(design, batch, C, start, self.tolerance)
         return design.uncentred(weights), C, logits
 
@@ -127,11 +131,11 @@ def _batch(problems: list[Subproblem], given: list[int], width: int) -> Batch:
     count = len(problems[0].states)
     classes = np.array([1]) if count == 2 else np.arange(count)
     targets = np.array([problem.target for problem in problems]) == classes[:, None, None]
-    freedom = np.ones((len(problems), width), np.float32)
+    C_multiplier = np.ones((len(problems), width), np.float32)
     if given:
-        freedom[:, -1 - len(given) : -1] = [np.isin(given, problem.given) for problem in problems]
+        C_multiplier[:, -1 - len(given) : -1] = [np.isin(given, problem.given) for problem in problems]
     row_weights = np.array([problem.row_weights for problem in problems], np.float32)
-    return Batch(targets.astype(np.float32), row_weights, freedom)
+    return Batch(targets.astype(np.float32), row_weights, C_multiplier)
 
 
 def _probabilities(logits: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ _TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
-class Choice:
+class CVResult:
     C: np.ndarray  # (problems,)
     weights: np.ndarray  # the first design's mean over its folds at that C, to start the final fit from
     held_out_logits: np.ndarray  # (classes, problems, rows); 0 for rows that no fold held out
@@ -23,20 +23,22 @@ class Choice:
 class FoldFits:
     """Every problem fitted once for each fold of `held`, (folds, rows), without that fold's rows."""
 
-    def __init__(self, design: Design, held: np.ndarray, batch: Batch, favour_relevant: bool) -> None:
+    def __init__(self, design: Design, held: np.ndarray, batch: Batch, adaptive_penalty: bool) -> None:
         self.design, self.held = design, held.astype(np.float32)
-        count = len(batch.freedom)
+        count = len(batch.C_multiplier)
         folded = batch.take(np.repeat(np.arange(count), len(held)))
         row_weights = folded.row_weights * np.tile(1 - self.held, (count, 1))
         folded = replace(folded, row_weights=row_weights)
-        if folded.freedom.shape[1] != len(design.means):  # a basis learnt within the fold has its own width
-            folded = replace(folded, freedom=np.ones((len(row_weights), len(design.means)), np.float32))
-        self._batch = favouring_relevant(design, folded) if favour_relevant else folded
+        if folded.C_multiplier.shape[1] != len(
+            design.means
+        ):  # a basis learnt within the fold has its own width
+            folded = replace(folded, C_multiplier=np.ones((len(row_weights), len(design.means)), np.float32))
+        self._batch = with_adaptive_penalty(design, folded) if adaptive_penalty else folded
         self._weights = frequency_start(folded)
 
     def refit(self, C: float) -> np.ndarray:
         """Move to this C from the last, and give the held-out rows' logits."""
-        each = np.full(len(self._batch.freedom), C)
+        each = np.full(len(self._batch.C_multiplier), C)
         self._weights, logits = minimise(self.design, self._batch, each, self._weights, _TOLERANCE)
         return np.einsum("kpfn,fn->kpn", self._by_fold(logits), self.held)
 
@@ -51,11 +53,11 @@ class FoldFits:
         return values.reshape(len(values), -1, len(self.held), values.shape[-1])
 
 
-def choose_C(fits: Sequence[FoldFits], batch: Batch, path: np.ndarray) -> Choice:
+def choose_C(fits: Sequence[FoldFits], batch: Batch, path: np.ndarray) -> CVResult:
     """Walk up `path` with warm starts, and drop each problem once its held-out loss rises."""
-    count = len(batch.freedom)
+    count = len(batch.C_multiplier)
     scored = batch.row_weights * sum(fit.held.sum(axis=0) for fit in fits)
-    best = Choice(np.full(count, path[0]), fits[0].mean_weights(), np.zeros_like(batch.targets))
+    best = CVResult(np.full(count, path[0]), fits[0].mean_weights(), np.zeros_like(batch.targets))
     best_loss = np.full(count, np.inf)
     running = np.arange(count)
     for step, C in enumerate(path):
@@ -91,8 +93,8 @@ def relevance(design: Design, batch: Batch) -> np.ndarray:
     return between / np.maximum(design.variances, 1e-12)
 
 
-def favouring_relevant(design: Design, batch: Batch) -> Batch:
+def with_adaptive_penalty(design: Design, batch: Batch) -> Batch:
     """Share each problem's prior variance among the columns in proportion to their relevance."""
-    freedom = batch.freedom * (relevance(design, batch) + 1e-4)
-    total = freedom[:, :-1] @ design.variances[:-1]
-    return replace(batch, freedom=freedom / np.maximum(total, 1e-6)[:, None])
+    C_multiplier = batch.C_multiplier * (relevance(design, batch) + 1e-4)
+    total = C_multiplier[:, :-1] @ design.variances[:-1]
+    return replace(batch, C_multiplier=C_multiplier / np.maximum(total, 1e-6)[:, None])

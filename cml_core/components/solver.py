@@ -54,10 +54,12 @@ class Design:
 class Batch:
     targets: np.ndarray  # (classes, problems, rows), one-hot
     row_weights: np.ndarray  # (problems, rows)
-    freedom: np.ndarray  # (problems, columns): C's multiplier for each weight, 0 for a column not read
+    C_multiplier: np.ndarray  # (problems, columns): C's multiplier for each weight, 0 for a column not read
 
     def take(self, problems: np.ndarray) -> "Batch":
-        return Batch(self.targets.take(problems, axis=1), self.row_weights[problems], self.freedom[problems])
+        return Batch(
+            self.targets.take(problems, axis=1), self.row_weights[problems], self.C_multiplier[problems]
+        )
 
 
 def softmax(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +85,7 @@ def frequency_start(batch: Batch) -> np.ndarray:
     reference = (
         np.log(batch.row_weights.sum(axis=1) - counts + 0.1) if len(counts) == 1 else logs.mean(axis=0)
     )
-    weights = np.zeros((len(counts), *batch.freedom.shape), np.float32)
+    weights = np.zeros((len(counts), *batch.C_multiplier.shape), np.float32)
     weights[..., -1] = logs - reference
     return weights
 
@@ -97,7 +99,7 @@ def minimise(
     preconditioned squared gradient, about twice the loss still to gain, is below `tolerance`.
     """
     weights, logits = start.copy(), design.forward(start)
-    descent = _Descent(design, batch, C, weights, logits)
+    descent = _ConjugateGradients(design, batch, C, weights, logits)
     running = np.arange(len(C))
     for _ in range(max_steps):
         moving = descent.choose_direction() > tolerance
@@ -116,7 +118,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.vecdot(a, b).sum(axis=0)
 
 
-class _Descent:
+class _ConjugateGradients:
     """The state of the problems that are still being minimised."""
 
     def __init__(
@@ -125,8 +127,8 @@ class _Descent:
         self.design = design
         self.row_weights = batch.row_weights
         self.targets = batch.targets * batch.row_weights
-        is_read = batch.freedom > 0
-        self.ridge = 1 / (C[:, None].astype(np.float32) * np.where(is_read, batch.freedom, 1))
+        is_read = batch.C_multiplier > 0
+        self.ridge = 1 / (C[:, None].astype(np.float32) * np.where(is_read, batch.C_multiplier, 1))
         self.ridge[:, -1] = INTERCEPT_RIDGE
         self.weights, self.logits = weights, logits
         self.probabilities, self.loss = self._evaluate(weights, logits)

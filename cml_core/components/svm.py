@@ -1,12 +1,10 @@
 """The linear SVMs of Zhang and Schneider's experiments."""
 
-import warnings
 from typing import Self
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from cml_core.components.arrays import Matrix, chunks
@@ -75,11 +73,13 @@ def couple(wins: np.ndarray) -> np.ndarray:
     return np.maximum(np.linalg.solve(system, np.eye(count + 1)[count])[:, :count], 0)
 
 
+class _QuietSVC(SVC):
+    def _warn_from_fit_status(self) -> None:
+        """A large C on overlapping classes stops at `max_iter`, and loses the cross-validation anyway."""
+
+
 def _fit_svm(X: Matrix, y: np.ndarray, C: float) -> SVC:
-    with warnings.catch_warnings():
-        # A large C on overlapping classes converges very slowly, and loses the cross-validation anyway.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return SVC(kernel="linear", C=C, decision_function_shape="ovo", max_iter=100 * len(y)).fit(X, y)
+    return _QuietSVC(kernel="linear", C=C, decision_function_shape="ovo", max_iter=100 * len(y)).fit(X, y)
 
 
 def _margins(svm: SVC, X: Matrix, count: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy import sparse
 from cml_core import progress
 from cml_core.components.arrays import Matrix, column_variances, sum_of_squares
 from cml_core.components.bases import Basis, LinearBasis, kernel_basis
-from cml_core.components.logistic import LogisticLearner, Rehearsal
+from cml_core.components.logistic import CVDesign, LogisticLearner
 from cml_core.components.regularisation import relevance
 from cml_core.components.solver import Batch, Design
 
@@ -20,14 +20,14 @@ def view_learner(view: str, rng: np.random.Generator) -> LogisticLearner:
     if view == "linear":
         return LogisticLearner()
     if view == "relevant_linear":  # principal axes would mix the relevant columns with the rest
-        return LogisticLearner(find_basis=lambda X: LinearBasis(None), favour_relevant=True)
+        return LogisticLearner(find_basis=lambda X: LinearBasis(None), adaptive_penalty=True)
     if view == "kernel":
-        return LogisticLearner(find_basis=partial(_direction_kernel, rng=rng))
+        return LogisticLearner(find_basis=partial(_normalised_kernel, rng=rng))
     return _RelevantKernelLearner(find_basis=partial(kernel_basis, rng=rng))
 
 
 @dataclass(frozen=True)
-class _Directions:
+class _NormalisedBasis:
     """Rows at unit length, so that a long document lies beside a short one on the same subject."""
 
     inner: Basis
@@ -36,8 +36,8 @@ class _Directions:
         return self.inner(_unit_rows(X))
 
 
-def _direction_kernel(X: Matrix, rng: np.random.Generator) -> Basis:
-    return _Directions(kernel_basis(_unit_rows(X), rng, sharpness=2.5))
+def _normalised_kernel(X: Matrix, rng: np.random.Generator) -> Basis:
+    return _NormalisedBasis(kernel_basis(_unit_rows(X), rng, gamma_scale=2.5))
 
 
 def _unit_rows(X: Matrix) -> Matrix:
@@ -45,7 +45,7 @@ def _unit_rows(X: Matrix) -> Matrix:
 
 
 @dataclass(frozen=True)
-class _Stretched:
+class _RescaledBasis:
     scales: np.ndarray
     inner: Basis
 
@@ -61,17 +61,17 @@ class _RelevantKernelLearner(LogisticLearner):
 
     def _designs(
         self, X: Matrix, Y: np.ndarray, given: list[int], held: np.ndarray
-    ) -> tuple[Basis, Design, list[Rehearsal]]:
-        features, rehearsals = Design(X), []
+    ) -> tuple[Basis, Design, list[CVDesign]]:
+        features, cv_designs = Design(X), []
         for fold in held:
             progress.report(0)
-            rehearsals.append((Design(self._basis(X, features, Y, ~fold)(X)), fold[None]))
+            cv_designs.append((Design(self._basis(X, features, Y, ~fold)(X)), fold[None]))
         basis = self._basis(X, features, Y, np.ones(len(Y), bool))
-        return basis, Design(basis(X)), rehearsals
+        return basis, Design(basis(X)), cv_designs
 
     def _basis(self, X: Matrix, features: Design, Y: np.ndarray, rows: np.ndarray) -> Basis:
         row_weights = np.broadcast_to(rows.astype(np.float32), Y.T.shape)
         batch = Batch(Y.T[None].astype(np.float32), row_weights, np.empty(0))
         scales = np.sqrt(relevance(features, batch)[:, :-1].max(axis=0))
         scales /= np.sqrt(column_variances(X) @ scales**2) or 1
-        return _Stretched(scales, self.find_basis(X @ sparse.diags_array(scales)))
+        return _RescaledBasis(scales, self.find_basis(X @ sparse.diags_array(scales)))

@@ -51,7 +51,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
 
     max_labels: ClassVar[int | None] = None
     probabilistic: ClassVar[bool] = True  # False where the scores are vote shares
-    _why_limited: ClassVar[str] = ""
+    _limit_reason: ClassVar[str] = ""
     _scaling: ClassVar[Scaling] = "standard"
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -95,8 +95,8 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         """Raise `TooManyLabelsError` if fitting this many labels is beyond reason."""
         if self.max_labels is not None and n_labels > self.max_labels:
             raise TooManyLabelsError(
-                f"{type(self).__name__} {self._why_limited}, so it accepts at most {self.max_labels} labels, "
-                f"not {n_labels}. Keep the {self.max_labels} most frequent labels.",
+                f"{type(self).__name__} {self._limit_reason}, so it accepts at most {self.max_labels} "
+                f"labels, not {n_labels}. Keep the {self.max_labels} most frequent labels.",
                 self.max_labels,
             )
 
@@ -110,7 +110,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         """About how many numbers predicting one row holds at once; it sets the size of a block."""
         return len(self.label_names_)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         """The work of a fit, counted in binary logistic regressions, for `estimate_seconds`."""
         return labels
 

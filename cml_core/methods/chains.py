@@ -75,7 +75,7 @@ class ClassifierChain(_Chains):
 
     order: str | Sequence[int] = _chain_order()
 
-    _only_decides = True
+    _decisions_only = True
 
     def _orders(self, Y: np.ndarray, rng: np.random.Generator) -> list[list[int]]:
         count = Y.shape[1]
@@ -110,8 +110,8 @@ class ProbabilisticClassifierChain(ClassifierChain):
     )
 
     max_labels = 200
-    _why_limited = "searches label sets at a cost that grows with the square of the labels"
-    _only_decides = False
+    _limit_reason = "searches label sets at a cost that grows with the square of the labels"
+    _decisions_only = False
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:
         chain = self._chains(table)[0]
@@ -123,7 +123,7 @@ class ProbabilisticClassifierChain(ClassifierChain):
         paths, mass = beam(chain, rows, _BEAM_WIDTH)
         return Prediction(paths[mass.argmax(axis=0), np.arange(rows)], marginals)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return 5 * labels
 
     def _numbers_per_row(self) -> int:
@@ -141,8 +141,8 @@ class EnsembleOfChains(_Chains):
 
     max_labels = 200
     probabilistic = False
-    _why_limited = "fits many chains, each growing with the square of the labels"
-    _only_decides = True
+    _limit_reason = "fits many chains, each growing with the square of the labels"
+    _decisions_only = True
 
     def _orders(self, Y: np.ndarray, rng: np.random.Generator) -> list[list[int]]:
         return [rng.permutation(Y.shape[1]).tolist() for _ in range(self.n_chains)]
@@ -150,7 +150,7 @@ class EnsembleOfChains(_Chains):
     def _row_weights(self, rows: int, member: int, rng: np.random.Generator) -> np.ndarray:
         return np.bincount(rng.integers(rows, size=rows), minlength=rows)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return self.n_chains * labels
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:
@@ -167,13 +167,13 @@ class EnsembleOfProbabilisticChains(EnsembleOfChains):
 
     max_labels = 60
     probabilistic = True
-    _only_decides = False
+    _decisions_only = False
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:
         marginals = [self._marginals(chain, rows) for chain in self._chains(table)]
         return Prediction.from_scores(np.mean(marginals, axis=0))
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return 4 * self.n_chains * labels
 
     def _numbers_per_row(self) -> int:

@@ -69,7 +69,7 @@ class CompositeMarginalModel(CompositeModel):
             return Prediction.from_scores(composite_distribution(tables, self.weight).marginals)
         return Prediction.from_scores(MeanField(tables, self.weight, self.inference).run().marginals)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return labels + 4 * min(labels * (labels - 1) / 2, self.max_pairs)
 
     def _numbers_per_row(self) -> int:

@@ -100,34 +100,34 @@ class CMMPlus(MultiLabelModel):
         )
         logits = np.where(possible, np.tensordot(self._term_weights, terms, 1), -1e9)
         distribution = LabelSetDistribution(seen.sets, softmax(logits, axis=1))
-        forecasts = self._forecasts(tables, distribution, votes)
-        start = np.array([0.35, 0.55, 0.1][: len(forecasts)])
-        weights = averaging_weights(np.array(list(forecasts.values())), Y, start / start.sum(), 5)
-        self.blend_ = dict(zip(forecasts, weights.tolist(), strict=True))
-        marginals = self._blended(forecasts)
+        predictions = self._predictions(tables, distribution, votes)
+        start = np.array([0.35, 0.55, 0.1][: len(predictions)])
+        weights = averaging_weights(np.array(list(predictions.values())), Y, start / start.sum(), 5)
+        self.blend_ = dict(zip(predictions, weights.tolist(), strict=True))
+        marginals = self._blended(predictions)
         self.unseen_share_ = mixture_share(
             distribution.probabilities[np.arange(len(rows)), truth] * is_seen,
             np.where(Y, marginals, 1 - marginals).prod(axis=1),
         )
 
-    def _forecasts(
+    def _predictions(
         self, tables: Tables, distribution: LabelSetDistribution, votes: list[np.ndarray]
     ) -> dict[str, np.ndarray]:
-        forecasts = {
+        predictions = {
             "mean field": MeanField(tables, self.weight).run().marginals,
             "label sets": distribution.marginals,
         }
-        return forecasts | ({"forests": np.mean(votes, axis=0) @ self._seen.sets} if votes else {})
+        return predictions | ({"forests": np.mean(votes, axis=0) @ self._seen.sets} if votes else {})
 
-    def _blended(self, forecasts: dict[str, np.ndarray]) -> np.ndarray:
-        return np.sum([self.blend_[name] * values for name, values in forecasts.items()], axis=0).clip(0, 1)
+    def _blended(self, predictions: dict[str, np.ndarray]) -> np.ndarray:
+        return np.sum([self.blend_[name] * values for name, values in predictions.items()], axis=0).clip(0, 1)
 
     def _infer(self, X: Matrix) -> tuple[LabelSetDistribution, np.ndarray]:
         """The distribution over the sets seen in training, and the blended marginals."""
         tables, votes = self._tables(X), [forest(X) for forest in self._forests]
         logits = np.tensordot(self._term_weights, self._seen.terms(tables, votes, self._seen.counts), 1)
         distribution = LabelSetDistribution(self._seen.sets, softmax(logits, axis=1))
-        return distribution, self._blended(self._forecasts(tables, distribution, votes))
+        return distribution, self._blended(self._predictions(tables, distribution, votes))
 
     def _predict(self, X: Matrix) -> Prediction:
         seen, marginals = self._infer(X)
@@ -141,7 +141,7 @@ class CMMPlus(MultiLabelModel):
     def _numbers_per_row(self) -> int:
         return 4 * sum(map(len, self.states_)) + 7 * len(self._seen.sets) + self.n_trees + 1000
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         tables = labels + 4 * min(labels * (labels - 1) / 2, self.max_pairs)
         return (
             (3.5 * len(self.views) * tables + 6 * self.n_trees)

@@ -29,7 +29,7 @@ class CompositeModel(MultiLabelModel):
     )
     C: float | None = regularisation()
 
-    _only_decides: ClassVar[bool] = False
+    _decisions_only: ClassVar[bool] = False
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         raise NotImplementedError
@@ -46,7 +46,7 @@ class CompositeModel(MultiLabelModel):
         self._fit_components(X, Y, rng, assign_folds(len(Y), rng))
 
     def _fit_components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, folds: np.ndarray) -> None:
-        learner = make_learner(self.base_learner, self.C, rng, self._only_decides)
+        learner = make_learner(self.base_learner, self.C, rng, self._decisions_only)
         self.components_ = self._components(X, Y, rng)
         members = sorted({component.member for component in self.components_})
         weights = {member: self._row_weights(len(Y), member, rng) for member in members}

@@ -57,12 +57,12 @@ class PairwiseConditionalLikelihood(_ConditionalLikelihood):
     """
 
     max_labels = 55
-    _why_limited = "fits a classifier for every ordered pair of labels"
+    _limit_reason = "fits a classifier for every ordered pair of labels"
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         return [Component((i,), (j,)) for i, j in permutations(range(Y.shape[1]), 2)] or univariate(1)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return labels**2
 
     def _update(self, table: Predictor, rows: int) -> Update:
@@ -88,7 +88,7 @@ class FullConditionalLikelihood(_ConditionalLikelihood):
     """
 
     max_labels = 200
-    _why_limited = "has every label read every other"
+    _limit_reason = "has every label read every other"
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         labels = range(Y.shape[1])

@@ -34,5 +34,5 @@ def _one_fit(model: MultiLabelModel, rows: int, features: int, labels: int) -> f
     search = rows**2 * (1.5e-8 + 5e-11 * min(features, 600)) if isinstance(model, NeighbourModel) else 0
     # Kernel views are as wide as the rows are many, until landmarks take over.
     kernels = 5e-9 * min(rows, EXACT_KERNEL_UP_TO) ** 3 if isinstance(model, CMMPlus) else 0
-    solving = slower * per_vector * model._weight_vectors(rows, labels)
+    solving = slower * per_vector * model._fit_cost(rows, labels)
     return _PER_COLUMN * features + search + kernels + solving

@@ -37,7 +37,7 @@ class PairwiseCRF(MultiLabelModel):
     C: float | None = regularisation()
 
     max_labels = 200
-    _why_limited = "has a weight for every pair of labels"
+    _limit_reason = "has a weight for every pair of labels"
 
     def label_sets(self, X: Any) -> LabelSetDistribution:
         """These rows' probabilities for each label set."""
@@ -66,7 +66,7 @@ class PairwiseCRF(MultiLabelModel):
     def _predict(self, X: Matrix) -> Prediction:
         return decide(self._distribution(X), self.loss)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return 15 * labels + (2**labels if labels <= _ALL_SETS_UP_TO else likely_sets(rows, labels))
 
     def _numbers_per_row(self) -> int:

@@ -97,7 +97,7 @@ class IBLR(NeighbourModel):
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
         with progress.stage(0, 0.5):
-            found = self._training_neighbours = self._remember(X, Y)
+            found = self._training_neighbours = self._fit_neighbours(X, Y)
         apart = found.distances[found.distances > 0]
         # A duplicate counts like the closest distinct row. A tiny floor would let it drown the rest.
         self.distance_floor_ = float(apart.min()) if len(apart) else 1.0

@@ -20,7 +20,7 @@ class LabelFrequencies(MultiLabelModel):
         # Half a row each way keeps the log loss of an unseen label finite.
         self.frequencies_ = (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return 0
 
     def _predict(self, X: Matrix) -> Prediction:
@@ -37,7 +37,7 @@ class BinaryRelevance(CompositeModel):
     Zhang and Schneider (2012), equation 8.
     """
 
-    _only_decides = True
+    _decisions_only = True
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         return univariate(Y.shape[1])

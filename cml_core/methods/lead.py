@@ -26,12 +26,12 @@ class LEAD(CompositeModel):
     max_parents: int = setting(3, "Most parents", "The most labels that one label may read.", low=0, high=8)
 
     max_labels = 200
-    _why_limited = "searches for a network among all pairs of labels"
+    _limit_reason = "searches for a network among all pairs of labels"
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
         folds = assign_folds(len(Y), rng)
         problems = [subproblem(component, Y, np.ones(len(Y))) for component in univariate(Y.shape[1])]
-        learner = make_learner(self.base_learner, self.C, rng, only_decides=False)
+        learner = make_learner(self.base_learner, self.C, rng, decisions_only=False)
         with progress.stage(0, 0.5):
             # Out of fold: a flexible model leaves no residuals on the rows that it was fitted to.
             held_out = learner.fit(X, Y, problems, folds, held_out=True).held_out
@@ -55,7 +55,7 @@ class LEAD(CompositeModel):
             marginals[:, component.labels[0]] = (chances * table(index, labels)[..., 1]).sum(axis=0)
         return Prediction.from_scores(marginals)
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return 5 * labels
 
     def _numbers_per_row(self) -> int:

@@ -24,7 +24,7 @@ class NeighbourModel(MultiLabelModel):
         """The `n_neighbors_` nearest training rows of these rows."""
         return self._neighbours(self._encode(X))
 
-    def _remember(self, X: Matrix, Y: np.ndarray) -> Neighbours:
+    def _fit_neighbours(self, X: Matrix, Y: np.ndarray) -> Neighbours:
         self.training_features_, self.training_labels_ = X, Y.astype(np.int8)
         self.n_neighbors_ = min(self.n_neighbors, len(Y) - 1)
         return nearest(X, self.n_neighbors_)
@@ -57,7 +57,7 @@ class MLkNN(NeighbourModel):
     )
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        counts, s = self._counts(self._remember(X, Y)), self.smoothing
+        counts, s = self._counts(self._fit_neighbours(X, Y)), self.smoothing
         seen = np.full((2, Y.shape[1], self.n_neighbors_ + 1), float(s))
         np.add.at(seen, (Y, np.arange(Y.shape[1]), counts), 1)
         self.priors_ = (s + Y.sum(axis=0)) / (2 * s + len(Y))

@@ -62,7 +62,7 @@ def fit_views(
         possible,
         np.concatenate([problem.target[held] for problem in problems]),
         start=np.full(len(names), 1 / len(names)),
-        pull=6 * len(problems) / n_labels,  # the subproblems repeat the same rows' labels
+        l2_penalty=6 * len(problems) / n_labels,  # the subproblems repeat the same rows' labels
     )
     pooled = PooledTables(views, weights, n_labels, pairs)
     return pooled, pooled.pool([read_tables(view.__getitem__, n_labels, pairs) for view in held_out])

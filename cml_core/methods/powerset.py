@@ -42,7 +42,7 @@ class LabelPowerset(CompositeModel):
         check_set_count(Y, type(self).__name__)
         return [Component(tuple(range(Y.shape[1])))]
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return 4 * likely_sets(rows, labels)  # rare classes converge slowly
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:
@@ -97,7 +97,7 @@ class EnsembleOfPrunedSets(PrunedSets):
         self.states_ = states
         self.components_ = [Component(labels, weight=1 / len(states), member=i) for i in range(len(states))]
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return self.n_models * likely_sets(rows, labels) / 2
 
     def _predict(self, X: Matrix) -> Prediction:
@@ -130,7 +130,7 @@ class RandomKLabelsets(CompositeModel):
             check_set_count(Y[:, subset], type(self).__name__)
         return [Component(subset) for subset in subsets]
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return max(self.n_models, labels / self.k) * likely_sets(rows, min(self.k, labels))
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:

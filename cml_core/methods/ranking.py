@@ -24,8 +24,8 @@ class PairwiseLabelRanking(CompositeModel):
 
     max_labels = 60
     probabilistic = False
-    _why_limited = "fits a classifier for every pair of labels"
-    _only_decides = True
+    _limit_reason = "fits a classifier for every pair of labels"
+    _decisions_only = True
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         return _comparisons(Y.shape[1]) or univariate(1)
@@ -37,7 +37,7 @@ class PairwiseLabelRanking(CompositeModel):
         votes, support = self._tally(table, rows)
         return Prediction(votes > rivals / 2, vote_scores(votes, rivals, support / rivals))
 
-    def _weight_vectors(self, rows: int, labels: int) -> float:
+    def _fit_cost(self, rows: int, labels: int) -> float:
         return labels**2 / 2
 
     def _tally(self, table: Predictor, rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -28,10 +28,10 @@ def test_without_cases_the_weights_stay_at_their_start():
 def test_averaging_weights_match_a_grid_search():
     rng = np.random.default_rng(0)
     truth = rng.random((300, 2))
-    forecasts = truth + rng.normal(size=(2, 300, 2)) * np.array([0.1, 0.2])[:, None, None]
+    predictions = truth + rng.normal(size=(2, 300, 2)) * np.array([0.1, 0.2])[:, None, None]
     grid = np.linspace(0, 1, 1001)
-    errors = [((w * forecasts[0] + (1 - w) * forecasts[1] - truth) ** 2).sum() for w in grid]
-    found = averaging_weights(forecasts, truth, np.full(2, 0.5), 0)
+    errors = [((w * predictions[0] + (1 - w) * predictions[1] - truth) ** 2).sum() for w in grid]
+    found = averaging_weights(predictions, truth, np.full(2, 0.5), 0)
     assert found[0] == pytest.approx(grid[np.argmin(errors)], abs=1e-3)
 
 
@@ -49,7 +49,7 @@ def test_a_forests_votes_give_its_trees_own_predictions(wrap):
     forest = grow_forest(wrap(X), sets, index.ravel(), 40, 2, rng)
     by_tree = np.array([tree.predict(X)[..., 0] for tree in forest.trees])
     np.testing.assert_allclose(forest(wrap(X)) @ sets, by_tree.mean(axis=0), atol=1e-9)
-    missed = forest.unseen[..., None]
+    missed = forest.out_of_bag[..., None]
     expected = (by_tree * missed).sum(axis=0) / missed.sum(axis=0)
     np.testing.assert_allclose(forest(wrap(X), np.arange(150)) @ sets, expected, atol=1e-9)
 
