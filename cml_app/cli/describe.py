@@ -19,14 +19,14 @@ def describe(
     as_json: inputs.Json = False,
 ) -> None:
     """Size, labels, statistics and warnings."""
-    from cml_core.data.arrival import check_arrival, profile_columns
-    from cml_core.data.messages import counted
+    from cml_core._text import count
+    from cml_core.data.quality import check_data_quality, profile_columns
     from cml_core.inspection._label_sets.statistics import label_statistics
 
     data = inputs.load(file, labels, tags, download, test)
     profile = profile_columns(data)
     statistics = label_statistics(data.labels) if len(data.labels) else None
-    warnings = [*check_arrival(data, profile), *(statistics.warnings if statistics else ())]
+    warnings = [*check_data_quality(data, profile), *(statistics.warnings if statistics else ())]
     test_rows = len(data.test.labels) if data.test else 0
     if as_json:
         output.print_json(
@@ -42,7 +42,7 @@ def describe(
                 "by_label": statistics.by_label if statistics else [],
                 "columns": profile,
                 "notes": data.notes,
-                "warnings": [finding._asdict() for finding in warnings],
+                "warnings": [issue._asdict() for issue in warnings],
                 "digest": data.digest,
             }
         )
@@ -50,9 +50,9 @@ def describe(
 
     roles = ", ".join(f"{count:,} {role}" for role, count in profile["role"].value_counts().items())
     output.print_text(
-        f"{data.name}: {counted(len(data.labels), 'labelled row')}, {counted(len(profile), 'feature')} "
-        f"({roles}), {counted(data.labels.shape[1], 'label')}"
-        + (f"; and {counted(test_rows, 'test row')}" if test_rows else "")
+        f"{data.name}: {count(len(data.labels), 'labelled row')}, {count(len(profile), 'feature')} "
+        f"({roles}), {count(data.labels.shape[1], 'label')}"
+        + (f"; and {count(test_rows, 'test row')}" if test_rows else "")
     )
     if statistics:
         output.print_text(
@@ -66,6 +66,6 @@ def describe(
         output.print_text("Labels: " + ", ".join(data.labels.columns))
     for title, lines in (("How it was read", data.notes), ("Warnings", [each.message for each in warnings])):
         output.print_text(f"{title}:", *(f"- {line}" for line in lines or ["nothing to report"]))
-    for finding in warnings:
-        if finding.kind == "text":
-            output.print_text(f"To use free text, give predict --text {shlex.quote(finding.columns[0])}.")
+    for issue in warnings:
+        if issue.kind == "text":
+            output.print_text(f"To use free text, give predict --text {shlex.quote(issue.columns[0])}.")

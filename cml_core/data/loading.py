@@ -1,6 +1,7 @@
 """From files to a `Dataset`."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,19 +10,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from cml_core.data.bundle import Bundle, Source, open_bundle
+from cml_core._text import count
+from cml_core.data._readers import label_columns as locate, read_table
+from cml_core.data._readers.files import File, FileSet, Source, family, open_files, read_file, stem
+from cml_core.data._readers.label_columns import read_label_names
+from cml_core.data._readers.labels import read_labels
+from cml_core.data._readers.matching import hints_from, match_features
+from cml_core.data._readers.table import Hints, Table, match_names, name_key
+from cml_core.data._readers.tags import read_tags
 from cml_core.data.dataset import Dataset
-from cml_core.data.files import File, family, read_file, stem
 from cml_core.data.frames import frame_of, take_rows
-from cml_core.data.labels import locate
-from cml_core.data.labels.binary import read_labels
-from cml_core.data.labels.tags import read_tags
-from cml_core.data.labels.xml_file import read_label_names
-from cml_core.data.matching import hints_from, match_features
-from cml_core.data.messages import counted, listed, naming, shown
-from cml_core.data.metadata import with_metadata
-from cml_core.data.reading import read_table
-from cml_core.data.table import Hints, Table, match_names, name_key
+from cml_core.data.messages import listed, naming, shown
 from cml_core.errors import DataError
 
 ORIGIN_OF_LABELS = "The labels are"
@@ -44,10 +43,10 @@ def load_dataset(
     Raises `DataError`, with the cause and the line, for a file that cannot be used. What was decided
     on the way is in the result's `notes`.
     """
-    bundle = open_bundle(source, want_xml=labels is None and tags is None)
+    file_set = open_files(source, want_xml=labels is None and tags is None)
     if isinstance(labels, os.PathLike) or (isinstance(labels, str) and labels.lower().endswith(".xml")):
-        bundle.xml, labels = read_file(Path(os.path.expanduser(labels))), None
-    return _load(bundle, labels, tags, test)
+        file_set.xml, labels = read_file(Path(os.path.expanduser(labels))), None
+    return _load(file_set, labels, tags, test)
 
 
 def load_uploads(
@@ -58,8 +57,8 @@ def load_uploads(
     test: Mapping[str, bytes] | None = None,
 ) -> Dataset:
     """`load_dataset` for files held in memory, by name. No name or option is ever taken as a path."""
-    bundle = open_bundle(dict(files), want_xml=labels is None and tags is None)
-    return _load(bundle, labels, tags, dict(test) if test else None)
+    file_set = open_files(dict(files), want_xml=labels is None and tags is None)
+    return _load(file_set, labels, tags, dict(test) if test else None)
 
 
 @dataclass(frozen=True)
@@ -75,15 +74,15 @@ class LabelSurvey:
 
 
 def survey_uploads(files: Mapping[str, bytes]) -> LabelSurvey:
-    bundle = open_bundle(dict(files), want_xml=True)
-    names = read_label_names(bundle.xml) if bundle.xml else []
-    table = read_table(bundle.data, Hints(frozenset(map(name_key, names)), lenient=True))
+    file_set = open_files(dict(files), want_xml=True)
+    names = read_label_names(file_set.xml) if file_set.xml else []
+    table = read_table(file_set.data, Hints(frozenset(map(name_key, names)), lenient=True))
     origin: Literal["xml", "count", "guess"]
     with naming(table.name):
-        if bundle.xml:
-            origin, labels = "xml", locate.xml_columns(table, names, bundle.xml.name)
-        elif (count := locate.meka_count(table.relation)) and abs(count) < len(table.columns):
-            origin, labels = "count", locate.counted_columns(table, count)
+        if file_set.xml:
+            origin, labels = "xml", locate.xml_columns(table, names, file_set.xml.name)
+        elif (n_labels := locate.meka_count(table.relation)) and abs(n_labels) < len(table.columns):
+            origin, labels = "count", locate.counted_columns(table, n_labels)
         else:
             origin, labels = "guess", locate.propose_labels(table)
     binary = locate.binary_columns(table)
@@ -93,12 +92,12 @@ def survey_uploads(files: Mapping[str, bytes]) -> LabelSurvey:
 
 
 def _load(
-    bundle: Bundle, labels: Sequence[str] | str | None, tags: str | None, test: Source | None
+    file_set: FileSet, labels: Sequence[str] | str | None, tags: str | None, test: Source | None
 ) -> Dataset:
-    if tags is not None and (labels is not None or bundle.xml):
+    if tags is not None and (labels is not None or file_set.xml):
         raise DataError("Give either label columns or a column of tags, not both.")
-    names = read_label_names(bundle.xml) if bundle.xml else locate.names_in([tags] if tags else labels)
-    table = read_table(bundle.data, Hints(frozenset(map(name_key, names)), tags=tags and name_key(tags)))
+    names = read_label_names(file_set.xml) if file_set.xml else locate.names_in([tags] if tags else labels)
+    table = read_table(file_set.data, Hints(frozenset(map(name_key, names)), tags=tags and name_key(tags)))
     with naming(table.name):
         if tags is not None:
             taken = locate.named_columns(table, [tags])
@@ -106,19 +105,19 @@ def _load(
             if not values.shape[1]:
                 raise DataError(f"The column {shown(tags)} holds no tags. Choose another.")
             table.notes.append(
-                f"{ORIGIN_OF_LABELS} the {counted(values.shape[1], 'tag')} in {shown(taken[0])}."
+                f"{ORIGIN_OF_LABELS} the {count(values.shape[1], 'tag')} in {shown(taken[0])}."
             )
         else:
-            taken = _label_columns(table, labels, names, bundle.xml)
+            taken = _label_columns(table, labels, names, file_set.xml)
             values, unknown = read_labels(table, taken)
         for name in taken:
             del table.columns[name]
         if not table.columns:
             raise DataError("Every column is a label, which leaves no features. Choose fewer labels.")
     features = frame_of(table.columns, table.columns.values(), len(table.lines))
-    data = _set_aside(stem(table.name), features, values, unknown, bundle.notes + table.notes)
-    data = with_metadata(data, table.comments)
-    test_file = bundle.test if test is None else open_bundle(test, want_xml=False).data
+    data = _set_aside(stem(table.name), features, values, unknown, file_set.notes + table.notes)
+    data = _with_metadata(data, table.comments)
+    test_file = file_set.test if test is None else open_files(test, want_xml=False).data
     return data if test_file is None else _with_test(data, test_file, tags)
 
 
@@ -127,20 +126,20 @@ def _label_columns(
 ) -> list[str]:
     if labels is not None:
         return locate.chosen_columns(table, labels)
-    count = locate.meka_count(table.relation)
+    n_labels = locate.meka_count(table.relation)
     if xml is not None:
         names = locate.xml_columns(table, xml_names, xml.name)
         columns = list(table.columns)
         table.notes.append(f"{ORIGIN_OF_LABELS} those named in {xml.name}.")
-        if count and names != (columns[:count] if count > 0 else columns[count:]):
-            table.notes.append(f"The relation's -C {count} points at other columns and is ignored.")
+        if n_labels and names != (columns[:n_labels] if n_labels > 0 else columns[n_labels:]):
+            table.notes.append(f"The relation's -C {n_labels} points at other columns and is ignored.")
         return names
-    if count is None:
+    if n_labels is None:
         raise locate.nothing_names_the_labels(table)
-    names = locate.counted_columns(table, count)
+    names = locate.counted_columns(table, n_labels)
     table.notes.append(
-        f"No XML file names the labels, so -C {count} in the relation's name makes them the "
-        f"{'first' if count > 0 else 'last'} {abs(count):,}: {listed(names)}. Check that this is right."
+        f"No XML file names the labels, so -C {n_labels} in the relation's name makes them the "
+        f"{'first' if n_labels > 0 else 'last'} {abs(n_labels):,}: {listed(names)}. Check that this is right."
     )
     return names
 
@@ -177,3 +176,19 @@ def _with_test(data: Dataset, file: File, tags: str | None) -> Dataset:
     test = replace(test, image_shape=data.image_shape, display=data.display)
     notes = (*data.notes, *(f"In {table.name}: {note}" for note in table.notes))
     return replace(data, name=family(data.name), test=test, notes=notes)
+
+
+def _with_metadata(data: Dataset, comments: list[str]) -> Dataset:
+    """An ARFF file's opening comments describe it, and may say how to draw a row, if that fits the data."""
+    prose = []
+    for comment in comments:
+        if image := re.fullmatch(r"image: ([0-9]{1,5})x([0-9]{1,5})", comment):
+            height, width = int(image[1]), int(image[2])
+            kinds = [dtype.kind for dtype in data.features.dtypes]
+            if height * width == len(kinds) == kinds.count("f"):
+                data = replace(data, image_shape=(height, width))
+        elif comment == "display: seven-segment":
+            data = replace(data, display="seven-segment" if data.labels.shape[1] == 7 else None)
+        else:
+            prose.append(comment)
+    return replace(data, description="\n".join(prose).strip())

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cml_core.data.bundle import Source, open_bundle
+from cml_core.data._readers import read_table
+from cml_core.data._readers.files import Source, open_files, stem
+from cml_core.data._readers.matching import hints_from, is_needed, match_features
+from cml_core.data._readers.table import match_names
 from cml_core.data.dataset import Dataset
-from cml_core.data.files import stem
 from cml_core.data.frames import densify, frame_of, is_sparse
-from cml_core.data.matching import hints_from, is_needed, match_features
 from cml_core.data.messages import listed, naming, shown
-from cml_core.data.reading import read_table
 from cml_core.data.roles import column_role, is_named_like_identifier
-from cml_core.data.table import match_names
 from cml_core.errors import DataError
 
 
@@ -33,8 +32,8 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
 
     `identifier` names the column to carry along; by default, any that look like identifiers are.
     """
-    bundle = open_bundle(source, want_xml=False)
-    table = read_table(bundle.data, hints_from(like))
+    file_set = open_files(source, want_xml=False)
+    table = read_table(file_set.data, hints_from(like))
     with naming(table.name):
         features, others = match_features(table, like)
         labels = set(match_names(like.labels.columns, others).values())
@@ -45,7 +44,7 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
             carried = [*present.values(), *_identifier_columns(extra, unused=True)]
         else:
             carried = _named(identifier, table.columns)
-    notes = bundle.notes + table.notes
+    notes = file_set.notes + table.notes
     if unused := [name for name in others if name not in carried]:
         notes.append(f"Not among the training data's features, and so not used: {listed(unused)}.")
     if gappy := [name for name, column in features.items() if column.hasnans and is_needed(like, name)]:

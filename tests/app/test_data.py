@@ -3,7 +3,7 @@
 import pytest
 
 from cml_app.views.data.sections import _zipped
-from cml_core.data import BENCHMARKS, catalogue, load_sample, load_uploads
+from cml_core.data import BENCHMARKS, benchmarks, load_sample, load_uploads
 from tests.app.conftest import as_shown
 from tests.app.uploads import drop, shops
 from tests.data.helpers import xml
@@ -143,7 +143,7 @@ def test_a_benchmark_from_the_users_folder(visit, tmp_path, monkeypatch):
     monkeypatch.setitem(
         BENCHMARKS,
         "rooms",
-        catalogue.Benchmark("Rooms", "a test", (3, 2, 2), "rooms", dict.fromkeys(ROOMS, "")),
+        benchmarks.Benchmark("Rooms", "a test", (3, 2, 2), "rooms", dict.fromkeys(ROOMS, "")),
     )
     visitor = visit("data")
     visitor.app.selectbox(key="benchmark").set_value("rooms")

@@ -1,6 +1,7 @@
 """Encodings, archives, wrong content and limits."""
 
 import bz2
+import csv
 import gzip
 import io
 import tracemalloc
@@ -8,8 +9,9 @@ import tracemalloc
 import openpyxl
 import pytest
 
-from cml_core import DataError, load_dataset
-from cml_core.data import limits, load_uploads
+from cml_core import DataError, load_dataset, progress
+from cml_core.data import load_uploads
+from cml_core.data._readers import limits
 from tests.data.helpers import HEADER, arff, load, workbook, xml, zipped
 
 TEXT = "@relation r\n@attribute größe numeric\n@attribute süß {0,1}\n@data\n2,1\n"
@@ -23,7 +25,7 @@ FILES = {"r.arff": TEXT.encode(), "r.xml": xml("süß")}
 def test_encodings_and_line_ends(encoding, ending):
     data = load_uploads(FILES | {"r.arff": TEXT.replace("\n", ending).encode(encoding)})
     assert (list(data.features), list(data.labels)) == (["größe"], ["süß"])
-    assert ("Windows-1252" in data.notes[0]) == (encoding == "cp1252")
+    assert ("was read as" in data.notes[0]) == (not encoding.startswith("utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -51,21 +53,17 @@ def test_packed_files(files):
         (b"404: Not Found", "error page"),
         (xml("a"), "only names the labels"),
         (b'[{"a": 1}]', "JSON"),
-        (b"%PDF-1.7", "PDF"),
-        (b"Rar!\x1a\x07", "Unpack it first"),
-        (b"\x80\x04\x95", "binary data file"),
-        (bytes(range(256)), "binary file"),
+        (bytes(range(256)), "not text"),
         (gzip.compress(TEXT.encode())[:-12], "damaged or cut short"),
         (zipped(FILES)[:-30], "damaged or cut short"),
         (zipped({"read.me": b""}), "holds no"),
         (zipped({"a.arff": b"", "b.arff": b""}), "more than one data file: 'a.arff', 'b.arff'"),
         (zipped({"[Content_Types].xml": b"", "xl/workbook.xml": b"<"}), "workbook is damaged"),
         (
-            TEXT.replace("größe", "размер").replace("süß", "вкус").encode("cp1251"),
-            "line 2.*Save the file as UTF-8",
+            "размер,вкус,a,b\n2,1,1,1\n".encode("cp1251"),
+            "not text in UTF-8",
         ),
-        (TEXT.encode() + b"\xff", "line 6.*not valid UTF-8"),
-        (TEXT.encode("utf-16")[:-1], "not valid UTF-16"),
+        (TEXT.encode("utf-16")[:-1], "not text"),
         (b"x,y\n1,0\n", "end its name in .csv"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -156,3 +154,31 @@ def test_a_wide_sparse_file_takes_memory_only_for_what_it_holds():
 
 def test_a_workbook_is_known_by_its_content():
     assert load("export", workbook([["x", "y"], [2, 1]]), labels="y").features["x"].tolist() == [2]
+
+
+def test_a_long_cell_is_read_without_changing_the_limit_of_other_csv_readers():
+    data = load("t.csv", f"text,y\n{'word ' * 50_000},1\n", labels="y")
+    assert len(data.features["text"][0]) > 200_000 > csv.field_size_limit()
+
+
+@pytest.mark.parametrize(
+    ("name", "head"), [("t.csv", "a,b,x\n"), ("t.arff", HEADER + "@attribute x real\n@data\n")]
+)
+def test_a_long_read_reports_its_progress_and_can_be_stopped(name, head):
+    text, shares = head + "1,0,1234567.8901234\n" * 20_000, []
+    with progress.watch(shares.append):
+        load(name, text, labels="first:2")
+    assert len({round(share, 1) for share in shares}) > 5
+
+    def stop(share):
+        raise progress.Cancelled
+
+    with progress.watch(stop), pytest.raises(progress.Cancelled):
+        load(name, text, labels="first:2")
+
+
+@pytest.mark.parametrize("rows", [2, 300])
+@pytest.mark.parametrize(("sign", "encoding"), [("€", "utf-8"), ("£", "cp1252"), ("€", "cp1252")])
+def test_a_currency_sign_in_every_row(sign, encoding, rows):
+    text = "x,y\n" + "".join(f"{sign}{row},1\n" for row in range(rows))
+    assert load("t.csv", text.encode(encoding), labels="y").features["x"].tolist() == list(range(rows))

@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cml_core import DataError
 from cml_core.data import Dataset, load_sample, load_uploads, to_arff
-from cml_core.data.arrival import check_arrival
 from cml_core.data.loading import survey_uploads
+from cml_core.data.quality import check_data_quality
 from tests.data.helpers import SPARSE, values, workbook, zipped
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -120,4 +120,4 @@ def test_a_damaged_file_loads_or_raises_a_data_error(options, drawn):
         data = load_uploads(files, **options)
         assert set(np.unique(data.labels)) <= {0, 1}
         assert len(data.features) + len(data.unlabelled) > 0
-        check_arrival(data)
+        check_data_quality(data)

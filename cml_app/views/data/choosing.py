@@ -12,7 +12,7 @@ from cml_app.ui.text import literal
 from cml_app.ui.widgets import friendly_errors
 from cml_core._text import count
 from cml_core.data import BENCHMARKS, SAMPLES, Dataset, load_benchmark
-from cml_core.data.fetching import is_at_hand
+from cml_core.data.benchmarks import is_available
 
 
 @cached(slow="Loading the benchmark")
@@ -34,7 +34,7 @@ def catalogue() -> None:
     st.caption(
         f"{rows:,} rows, {features:,} features, {labels} labels. From {literal(BENCHMARKS[name].credit)}."
     )
-    if st.button("Load" if is_at_hand(name) else "Download from GitHub and load", key="load-benchmark"):
+    if st.button("Load" if is_available(name) else "Download from GitHub and load", key="load-benchmark"):
         with friendly_errors(), st.spinner("Loading…"):
             code = (
                 f"from cml_core.data import load_benchmark\n\ndata = load_benchmark({name!r}, download=True)"

@@ -17,10 +17,10 @@ from cml_app.ui.text import bold, literal
 from cml_app.views.data import choosing
 from cml_core._text import count, listing
 from cml_core.data import Dataset, to_arff
-from cml_core.data.arff.writer import Style
-from cml_core.data.arrival import Finding, check_arrival, profile_columns
+from cml_core.data.arff_writer import Style
 from cml_core.data.frames import densify, take_rows
 from cml_core.data.loading import ORIGIN_OF_LABELS
+from cml_core.data.quality import QualityIssue, check_data_quality, profile_columns
 from cml_core.inspection._label_sets import figures as plots
 from cml_core.inspection._label_sets.statistics import LabelStatistics, label_statistics
 
@@ -34,9 +34,12 @@ def statistics(data: Dataset) -> LabelStatistics:
 
 
 @cached
-def _check(data: Dataset) -> tuple[pd.DataFrame, list[Finding]]:
+def _check(data: Dataset) -> tuple[pd.DataFrame, list[QualityIssue]]:
     profile = profile_columns(data)
-    return profile, [*check_arrival(data, profile), *(statistics(data).warnings if len(data.labels) else ())]
+    return profile, [
+        *check_data_quality(data, profile),
+        *(statistics(data).warnings if len(data.labels) else ()),
+    ]
 
 
 @cached
@@ -51,15 +54,15 @@ def warm(study: HoldoutSplit) -> None:
 
 
 def arrival(data: Dataset) -> None:
-    profile, findings = _check(data)
-    verdict = count(len(findings), "warning") if findings else "no warnings"
+    profile, issues = _check(data)
+    verdict = count(len(issues), "warning") if issues else "no warnings"
     decisions = [note for note in data.notes if not note.startswith(ORIGIN_OF_LABELS)]
     noted = f", {count(len(decisions), 'note')} on how it was read" if decisions else ""
     title = f"Check on arrival of {bold(data.name)}: {verdict}{noted}"
-    wants_attention = datasets.is_upload() and bool(findings or decisions)
-    icon = ":material/warning:" if findings else ":material/check_circle:"
+    wants_attention = datasets.is_upload() and bool(issues or decisions)
+    icon = ":material/warning:" if issues else ":material/check_circle:"
     with st.expander(title, expanded=wants_attention, icon=icon):
-        if lines := [*decisions, *(finding.message for finding in findings)]:
+        if lines := [*decisions, *(issue.message for issue in issues)]:
             st.markdown("\n".join(f"- {literal(line)}" for line in lines))
         choosing.text_offer(data, profile["column"][profile["role"] == "text"].tolist())
         roles = listing([f"{number:,} {role}" for role, number in profile["role"].value_counts().items()])

@@ -10,7 +10,7 @@ from cml_app.ui.file_drop import file_drop
 from cml_app.ui.text import bold, literal
 from cml_core._text import count, listing
 from cml_core.data import load_uploads
-from cml_core.data.bundle import open_bundle
+from cml_core.data._readers.files import open_files
 from cml_core.data.loading import LabelSurvey, survey_uploads
 from cml_core.errors import DataError
 
@@ -40,8 +40,8 @@ class _Request:
         data_names = sorted(name for name in self.files if not _is_xml(name))
         xml = next(filter(_is_xml, self.files), None) if self.tags is None else None
         if len(data_names) > 1:
-            bundle = open_bundle(self.files, want_xml=False)
-            data_names = [file.name for file in (bundle.data, bundle.test) if file]
+            file_set = open_files(self.files, want_xml=False)
+            data_names = [file.name for file in (file_set.data, file_set.test) if file]
         test = next(iter(self.test or data_names[1:]), None)
         options = {"labels": self.labels or xml, "tags": self.tags, "test": test}
         arguments = "".join(f", {name}={value!r}" for name, value in options.items() if value)
@@ -83,7 +83,7 @@ def uploader() -> None:
         desk.pending, desk.survey = _Request(dropped), None
         return
     try:
-        if open_bundle(dropped, want_xml=True).xml:
+        if open_files(dropped, want_xml=True).xml:
             _load(_Request(dropped))
         else:
             _ask(_Request(dropped))

@@ -1,1 +1,71 @@
-"""How labels and their sets are spread."""
+"""How common the labels are, alone and in sets."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, count, listing
+from cml_core.data import Dataset
+from cml_core.inspection._label_sets import figures
+from cml_core.inspection._label_sets.statistics import LabelStatistics, label_statistics
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LabelSets(Result):
+    """What `label_sets` returns."""
+
+    name: str
+    statistics: LabelStatistics
+    """Cardinality, density, imbalance, and tables by label and by the size of the set."""
+
+    def frame(self) -> pd.DataFrame:
+        """The commonest sets: their `labels`, their `rows`, and the rows `expected` of independent labels."""
+        sets = [
+            (", ".join(map(str, each.labels)), each.rows, each.expected)
+            for each in self.statistics.common_sets
+        ]
+        return pd.DataFrame(sets, columns=["labels", "rows", "expected"])
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        found = self.statistics
+        top = found.common_sets[0]
+        members = listing([style.name(name) for name in top.labels], 4) + " alone" * (len(top.labels) == 1)
+        expected = "fewer than one" if top.expected < 1 else f"about {top.expected:,.0f}"
+        return (
+            f"A row of {style.name(self.name)} has {found.cardinality:.2f} of "
+            f"{count(len(found.by_label), 'label')} on average, and "
+            f"{count(found.rows, 'row shows', 'rows show')} {count(found.distinct_sets, 'different set')}. "
+            f"The commonest is {members or 'no label at all'}: {count(top.rows, 'row')}, where independent "
+            f"labels would give {expected}."
+        )
+
+    def plot(self) -> go.Figure:
+        """The UpSet plot: a bar for each common set, above dots that mark its labels."""
+        return figures.upset(self.statistics)
+
+    def plot_frequencies(self) -> go.Figure:
+        """How many rows have each label."""
+        return figures.label_frequencies(self.statistics)
+
+    def plot_sizes(self) -> go.Figure:
+        """How many rows have each number of labels."""
+        return figures.labels_in_a_row(self.statistics)
+
+
+def label_sets(data: Dataset) -> LabelSets:
+    """Which sets of labels occur, and how often, against what independent labels would give.
+
+    Args:
+        data: A data set with at least one labelled row.
+
+    >>> from cml_core import inspection, load_sample
+    >>> sets = inspection.label_sets(load_sample("digits"))
+    >>> sets.statistics.distinct_sets
+    10
+    >>> list(sets.frame())
+    ['labels', 'rows', 'expected']
+    """
+    data.require_labelled_rows()
+    return LabelSets(data.name, label_statistics(data.labels))

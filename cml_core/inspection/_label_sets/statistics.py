@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cml_core.data.arrival import Finding
-from cml_core.data.messages import counted, listed, shown
+from cml_core._text import count
+from cml_core.data.messages import listed, shown
+from cml_core.data.quality import QualityIssue
 
 # Five-fold cross-validation then has fewer than two examples in a fold.
 RARE_BELOW = 10
@@ -37,7 +38,7 @@ class LabelStatistics:
     by_size: pd.DataFrame
     """How many `rows` have each number of `labels`."""
     common_sets: tuple[LabelSet, ...]
-    warnings: tuple[Finding, ...]
+    warnings: tuple[QualityIssue, ...]
 
 
 def label_statistics(labels: pd.DataFrame, *, most_sets: int = 100) -> LabelStatistics:
@@ -75,7 +76,7 @@ def label_statistics(labels: pd.DataFrame, *, most_sets: int = 100) -> LabelStat
     )
 
 
-def _warnings(names: pd.Index, present: np.ndarray, counts: np.ndarray) -> list[Finding]:
+def _warnings(names: pd.Index, present: np.ndarray, counts: np.ndarray) -> list[QualityIssue]:
     constant = (counts == 0) | (counts == len(present))
     kinds = [
         ("constant label", counts == 0, "{} never present, with nothing to learn: {}."),
@@ -89,8 +90,8 @@ def _warnings(names: pd.Index, present: np.ndarray, counts: np.ndarray) -> list[
     warnings = []
     for kind, among, message in kinds:
         if chosen := tuple(names[among]):
-            subject = f"{counted(len(chosen), 'label')} {'is' if len(chosen) == 1 else 'are'}"
-            warnings.append(Finding(kind, message.format(subject, listed(chosen)), chosen))
+            subject = f"{count(len(chosen), 'label')} {'is' if len(chosen) == 1 else 'are'}"
+            warnings.append(QualityIssue(kind, message.format(subject, listed(chosen)), chosen))
     alike: dict[bytes, list[str]] = {}
     for name, column in zip(names[~constant], np.packbits(present.T[~constant], axis=1), strict=True):
         alike.setdefault(column.tobytes(), []).append(name)
@@ -99,6 +100,6 @@ def _warnings(names: pd.Index, present: np.ndarray, counts: np.ndarray) -> list[
         more = f"; and {len(groups) - 4} more groups" if len(groups) > 4 else ""
         message = f"Duplicate labels, the same in every row: {examples}{more}."
         warnings.append(
-            Finding("duplicate labels", message, tuple(name for group in groups for name in group))
+            QualityIssue("duplicate labels", message, tuple(name for group in groups for name in group))
         )
     return warnings

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cml_core.data._readers.table import Hints, Table, match_names, name_key
+from cml_core.data._readers.values import NO_NUMBER, WORDS
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import frame_of, is_sparse, sparse_column
-from cml_core.data.labels.binary import WORDS
 from cml_core.data.messages import at_line, listed, shown, suggestion
 from cml_core.data.roles import column_role
-from cml_core.data.table import Hints, Table, match_names, name_key
-from cml_core.data.tables.numbers import NO_NUMBER
 from cml_core.errors import DataError
 
 

@@ -3,14 +3,16 @@
 import io
 import re
 import zipfile
+from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from cml_core.data import limits
-from cml_core.data.files import File, open_zip, read_member
+from cml_core import progress
+from cml_core.data._readers import limits
+from cml_core.data._readers.files import File, open_zip, read_member
+from cml_core.data._readers.layout import HEADER_WITHIN, Row, known_names
+from cml_core.data._readers.table import Hints, reported
 from cml_core.data.messages import listed, shown
-from cml_core.data.table import Hints
-from cml_core.data.tables.header import HEADER_WITHIN, Row, known_names
 from cml_core.errors import DataError
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+)["'][^<>]*+(?<!/)>""")
@@ -25,19 +27,19 @@ def read_workbook(file: File, hints: Hints, notes: list[str]) -> list[Row]:
         _inspect(archive, notes)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
-        sheets = {
-            sheet.name: _rows(book, sheet.name)
+        grids = {
+            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
-    except (DataError, KeyboardInterrupt, SystemExit):
+    except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in calamine's Rust is not an Exception
         raise DataError(f"The workbook is damaged ({error}). Save it again, as .xlsx or CSV.") from None
-    sheets = {name: rows for name, rows in sheets.items() if rows}
+    sheets = {name: rows for name, grid in grids.items() if (rows := _rows(grid))}
     if not sheets:
         raise DataError("The workbook is empty: there is no data in it.")
-    chosen = max(sheets, key=lambda name: _promise(sheets[name], hints))
+    chosen = max(sheets, key=lambda name: _sheet_score(sheets[name], hints))
     if others := [name for name in sheets if name != chosen]:
         notes.append(
             f"The sheet {shown(chosen)} was read, and not {listed(others)}. Save another alone to use it."
@@ -54,6 +56,8 @@ def _inspect(archive: zipfile.ZipFile, notes: list[str]) -> None:
         content = read_member(archive, entry)
         height = width = 0
         for cell in _FILLED_CELL.finditer(content):
+            if cell[1] == b"A":
+                progress.report(0)
             height, width = max(height, int(cell[2][:12])), max(width, _column_number(cell[1][:6]))
         area += height * width
         limits.check(height - HEADER_WITHIN, limits.MAX_ROWS, "rows")
@@ -72,9 +76,8 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
-    grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-    rows = (Row(line, [_text(cell) for cell in cells]) for line, cells in enumerate(grid, start=1))
+def _rows(grid: list[list[Any]]) -> list[Row]:
+    rows = (Row(line, [_text(cell) for cell in cells]) for line, cells in enumerate(reported(grid), start=1))
     return [row for row in rows if any(map(str.strip, row.cells))]
 
 
@@ -88,6 +91,6 @@ def _text(cell: object) -> str:
     return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text
 
 
-def _promise(rows: list[Row], hints: Hints) -> tuple[int, int]:
+def _sheet_score(rows: list[Row], hints: Hints) -> tuple[int, int]:
     known = max(known_names(row, hints) for row in rows[:HEADER_WITHIN])
     return known, sum(len(row.cells) - row.cells.count("") for row in rows)

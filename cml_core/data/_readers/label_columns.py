@@ -1,16 +1,23 @@
-"""Which columns are the labels: those the user or the file names, or else a proposal."""
+"""Which columns are the labels: those that the user, MULAN's XML or MEKA's -C names, or else a proposal."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
+from xml.etree.ElementTree import ParseError
 
 import pandas as pd
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
 
-from cml_core.data.labels.binary import is_binary
-from cml_core.data.labels.tags import SEPARATORS
-from cml_core.data.messages import counted, listed, shown, suggestion
-from cml_core.data.table import Table, match_names
+from cml_core._text import count
+from cml_core.data._readers import limits
+from cml_core.data._readers.files import File
+from cml_core.data._readers.labels import is_binary
+from cml_core.data._readers.table import Table, match_names
+from cml_core.data._readers.tags import SEPARATORS
+from cml_core.data._readers.text import check_is_data, plain_text
+from cml_core.data.messages import at_line, listed, naming, shown, suggestion
 from cml_core.errors import DataError
 
 _ENDS = re.compile(r"\s*(first|last)\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
@@ -64,8 +71,8 @@ def meka_count(relation: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def counted_columns(table: Table, count: int) -> list[str]:
-    return _at_end(table, count, f"-C {count}")
+def counted_columns(table: Table, n_labels: int) -> list[str]:
+    return _at_end(table, n_labels, f"-C {n_labels}")
 
 
 def binary_columns(table: Table) -> list[str]:
@@ -119,16 +126,69 @@ def nothing_names_the_labels(table: Table) -> DataError:
     )
 
 
-def _at_end(table: Table, count: int, source: str) -> list[str]:
+def _at_end(table: Table, n_labels: int, source: str) -> list[str]:
     names = [name for name in table.columns if name != table.index_column]
-    if not 0 < abs(count) < len(names):
+    if not 0 < abs(n_labels) < len(names):
         raise DataError(
-            f"{source} asks for {counted(abs(count), 'label')}, but the file has "
-            f"{counted(len(names), 'column')} (attributes), and at least one must be a label and one a "
+            f"{source} asks for {count(abs(n_labels), 'label')}, but the file has "
+            f"{count(len(names), 'column')} (attributes), and at least one must be a label and one a "
             "feature. Correct the count, or name the labels."
         )
-    return names[:count] if count > 0 else names[count:]
+    return names[:n_labels] if n_labels > 0 else names[n_labels:]
 
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip()
+
+
+_FORM = 'Each label needs an element such as <label name="happy"/> inside <labels>.'
+
+
+class _Collector:
+    """Keeps the names and no tree."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, None] = {}
+        self.depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        if self.depth > limits.MAX_XML_DEPTH:
+            raise DataError(f"The XML is nested too deeply: the limit on depth is {limits.MAX_XML_DEPTH}.")
+        if tag.rpartition("}")[2].lower() == "label":
+            if "name" not in attributes:
+                raise DataError(f"A label has no name attribute. {_FORM}")
+            self.names[attributes["name"]] = None
+            limits.check(len(self.names), limits.MAX_COLUMNS, "labels")
+
+    def end(self, tag: str) -> None:
+        self.depth -= 1
+
+
+def read_label_names(file: File) -> list[str]:
+    """Every label, parents and children alike."""
+    with naming(file.name):
+        limits.check_bytes(len(file.content), limits.MAX_XML_BYTES)
+        text = plain_text(file.content, [])
+        # The text is UTF-8 by now, whatever the declaration says.
+        text = re.sub(rb"\A(\s*)<\?xml[^>]*>", rb"\1", text)
+        if not re.search(rb"(?i)<(\w+:)?labels?[\s/>]", text) or re.match(rb"(?i)\s*<(!doctype )?html", text):
+            check_is_data(text)
+        collector = _Collector()
+        parser = DefusedXMLParser(target=collector)
+        try:
+            parser.feed(text)
+            parser.close()
+        except DefusedXmlException:
+            raise DataError(
+                "The XML declares an entity, and entities are never expanded. Remove its DOCTYPE and write "
+                "the names out."
+            ) from None
+        except ParseError as error:
+            cause = str(error).partition(":")[0]
+            raise at_line(
+                error.position[0], f"the XML is broken ({cause}). {_FORM} Write & as &amp;."
+            ) from None
+        if not collector.names:
+            raise DataError(f"The XML names no labels. {_FORM}")
+        return list(collector.names)

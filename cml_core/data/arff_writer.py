@@ -5,25 +5,39 @@ from collections.abc import Iterator
 from typing import Any, Literal
 from xml.sax.saxutils import quoteattr
 
+import arff
 import numpy as np
 import pandas as pd
 
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import columns_of, is_sparse, stack
 from cml_core.data.messages import shown
-from cml_core.data.metadata import comments_for
 from cml_core.errors import DataError, SettingError
 
 Style = Literal["mulan", "meka"]
 
-_BARE = re.compile(r"[^\0- ,{}%'\"\\]+")
-_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t", "%": "\\%"})
+# liac-arff leaves these bare, and they would not be read back. It quotes whatever has a space, so they
+# are given one, behind a character that no text holds; both are taken out of the finished file.
+_NEEDS_QUOTES = re.compile(r"\A\??\Z|[{}\x1a\x1b]")
+_FORCE_QUOTES = "\udfff "
 _NOT_IN_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_arff(data: Dataset, style: Style = "mulan") -> dict[str, bytes]:
-    """The files, by name. MULAN's style puts the labels last and names them in an XML file; MEKA's puts
-    them first and counts them with -C. Unlabelled rows come last, with ? for each label."""
+    """A data set as ARFF files, for MULAN, MEKA or Weka.
+
+    Args:
+        data: Its unlabelled rows come last, with ? for each label. Its test rows get a file of their own.
+        style: "mulan" puts the labels last and names them in an XML file; "meka" puts them first and
+            counts them with -C.
+
+    Returns:
+        The content of each file, by its name.
+
+    >>> from cml_core import load_sample
+    >>> list(to_arff(load_sample("hobbies")))
+    ['hobbies.arff', 'hobbies.xml']
+    """
     if style not in ("mulan", "meka"):
         raise SettingError(f"Unknown ARFF style {style!r}. Choose mulan or meka.")
     stem = re.sub(r"[^\w.-]+", "_", data.name).strip("._") or "data"
@@ -56,21 +70,29 @@ def _arff(data: Dataset, stem: str, style: str) -> str:
     ]
     attributes = labels + features if style == "meka" else features + labels
     relation = f"{stem}: -C {len(labels)}" if style == "meka" else stem
-    cells: list[list[str]] = [[] for _ in range(len(frame))]
+    cells: list[dict[int, str]] = [{} for _ in range(len(frame))]
     for index, (_, _, rows, texts) in enumerate(attributes):
-        prefix = f"{index} " if write_sparse else ""
         for row, text in zip(rows.tolist(), texts, strict=True):
-            cells[row].append(prefix + text)
+            cells[row][index] = text
+    comments = [
+        *data.description.splitlines(),
+        *(["image: {}x{}".format(*data.image_shape)] if data.image_shape else []),
+        *([f"display: {data.display}"] if data.display else []),
+    ]
     lines = [
-        *(f"% {comment}".rstrip() for comment in comments_for(data)),
-        f"@relation {_quote(relation)}",
+        *(f"% {comment}".rstrip() for comment in comments),
+        f"@relation {_quoted(relation)}",
         "",
-        *(f"@attribute {_quote(name)} {declaration}" for name, declaration, _, _ in attributes),
+        *(f"@attribute {_quoted(name)} {declaration}" for name, declaration, _, _ in attributes),
         "",
         "@data",
-        *("{" + ",".join(row) + "}" if write_sparse else ",".join(row) for row in cells),
+        *(
+            arff.LODData().encode_data(cells, attributes)
+            if write_sparse
+            else arff.Data().encode_data((row.values() for row in cells), attributes)
+        ),
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines).replace(_FORCE_QUOTES, "") + "\n"
 
 
 def _feature_names(data: Dataset) -> Iterator[str]:
@@ -105,8 +127,8 @@ def _feature(column: Any, write_sparse: bool) -> tuple[str, np.ndarray, list[str
         return "date \"yyyy-MM-dd'T'HH:mm:ss.SSS\"", rows, [date.replace("NaT", "?") for date in dates]
     is_nominal = isinstance(column, pd.Categorical)
     codes, values = (column.codes, column.categories) if is_nominal else pd.factorize(column)
-    texts = [_quote(str(value)) for value in values]
-    declaration = "{" + ",".join(texts) + "}" if is_nominal else "string"
+    texts = [_marked(str(value)) for value in values]
+    declaration = "{" + ",".join(map(arff.encode_string, texts)) + "}" if is_nominal else "string"
     texts.append("?")
     return declaration, rows, [texts[code] for code in codes.tolist()]
 
@@ -117,5 +139,9 @@ def _numbers(values: np.ndarray) -> list[str]:
     ]
 
 
-def _quote(text: str) -> str:
-    return text if _BARE.fullmatch(text) and text != "?" else f"'{text.translate(_ESCAPES)}'"
+def _marked(text: str) -> str:
+    return _FORCE_QUOTES + text if _NEEDS_QUOTES.search(text) else text
+
+
+def _quoted(name: str) -> str:
+    return arff.encode_string(_marked(name))

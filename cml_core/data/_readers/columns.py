@@ -7,13 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cml_core.data.labels.binary import WORDS
+from cml_core import progress
+from cml_core.data._readers.layout import Grid
+from cml_core.data._readers.table import Hints, name_key, reported
+from cml_core.data._readers.values import (
+    NO_NUMBER,
+    NO_TEXT,
+    UNITS,
+    WORDS,
+    clean,
+    plain_numbers,
+    read_dates,
+    read_number,
+)
 from cml_core.data.messages import at_line, listed, shown
 from cml_core.data.roles import column_role
-from cml_core.data.table import Hints, name_key
-from cml_core.data.tables.layout import Grid
-from cml_core.data.tables.numbers import NO_NUMBER, UNITS, plain_numbers, read_number
-from cml_core.data.tables.words import NO_TEXT, clean, read_dates
 from cml_core.errors import DataError
 
 # A number would lose the zeros of 007, or the last digits of a long serial number.
@@ -48,7 +56,8 @@ def type_columns(grid: Grid, separator: str | None, hints: Hints, notes: list[st
         key = name_key(name)
         verbatim = key == hints.tags or key in hints.text
         try:
-            readings = None if verbatim else _readings(column, notes)
+            with progress.stage(len(typed) / len(grid.columns), (len(typed) + 1) / len(grid.columns)):
+                readings = None if verbatim else _readings(column, notes)
         except DataError:
             if not hints.lenient:
                 raise
@@ -92,7 +101,7 @@ def _readings(column: _Column, notes: list[str]) -> dict[str, np.ndarray] | None
         readings["."][known] = plain
     else:
         for mark, values in readings.items():
-            values[known] = [read_number(text, mark) for text in texts]
+            values[known] = [read_number(text, mark) for text in reported(texts)]
     unread = {mark: known & np.isnan(values) for mark, values in readings.items()}
     if (strays := unread["."] & unread[","]).any():
         _check_strays(column, strays, known & ~strays, notes)

@@ -3,14 +3,90 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from cml_core.data.messages import at_line, counted, listed, shown
-from cml_core.data.table import Hints
-from cml_core.data.tables.header import Row, find_header
-from cml_core.data.tables.words import clean
+from cml_core._text import count
+from cml_core.data._readers.table import Hints, name_key, reported
+from cml_core.data._readers.values import NO_NUMBER, WORDS, clean, is_number
+from cml_core.data.messages import at_line, listed, shown
 from cml_core.errors import DataError
+
+HEADER_WITHIN = 50
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def known_names(row: Row, hints: Hints) -> int:
+    return len(hints.names.intersection(map(name_key, set(row.cells))))
+
+
+def find_header(all_rows: list[Row], hints: Hints) -> int:
+    """The row with the expected names; else the first that spans the table and is not a title."""
+    rows = [Row(line, list(map(clean, cells))) for line, cells in all_rows[: 2 * HEADER_WITHIN]]
+    filled = [{place for place, cell in enumerate(row.cells) if cell} for row in rows]
+    # The lower rows are data, and show the table's shape.
+    lower = range(len(rows) // 2, len(rows))
+    width = Counter(len(rows[at].cells) for at in lower).most_common(1)[0][0]
+    regular = [at for at in lower if len(rows[at].cells) == width]
+    used = set().union(*(filled[at] for at in regular))
+    wide = [at for at in range(min(len(rows), HEADER_WITHIN)) if len(filled[at]) > len(used) / 2]
+    if not wide or not used:
+        return 0
+    named = max(wide, key=lambda at: known_names(rows[at], hints))
+    if known_names(rows[named], hints):
+        return named
+    # The first column may lack a name, as an index does.
+    spanning = [at for at in wide if used - {min(used)} <= filled[at]]
+    if not spanning:
+        return wide[0]
+
+    at = spanning[0]
+    below = [rows[other] for other in regular if other > at + 1] or [rows[regular[-1]]]
+    numeric = [place for place in sorted(used) if _holds_values({row.cells[place] for row in below})]
+
+    def over_numbers(at: int) -> list[str]:
+        return [rows[at].cells[place] for place in numeric if place in filled[at]]
+
+    def names_numbers(at: int) -> bool:
+        return bool(over_numbers(at)) and not any(map(_could_be_value, over_numbers(at)))
+
+    def is_odd(at: int) -> bool:
+        """Set apart, of another width, or with gaps or repeats, as titles and group names are."""
+        names = set(rows[at].cells) - {""}
+        return rows[at + 1].line > rows[at].line + 1 or len(rows[at].cells) != width or len(names) < len(used)
+
+    while at + 1 in spanning and names_numbers(at + 1) and (is_odd(at) or not names_numbers(at)):
+        at += 1
+    if len(rows) > 1 and over_numbers(at) and all(map(_could_be_value, over_numbers(at))):
+        if earlier := [other for other in wide if other < at and names_numbers(other)]:
+            return earlier[-1]
+        _require_names(rows[at], over_numbers(at))
+    return at
+
+
+def _could_be_value(cell: str) -> bool:
+    """A lone "n" or "y" is as likely to be a name."""
+    return cell.lower() in NO_NUMBER or (len(cell) > 1 and cell.lower() in WORDS) or is_number(cell)
+
+
+def _holds_values(cells: set[str]) -> bool:
+    return any(cell.lower() not in NO_NUMBER for cell in cells) and all(map(_could_be_value, cells))
+
+
+def _require_names(row: Row, over_numbers: list[str]) -> None:
+    """Numbers are names only if they count up, as years or pandas's default names do."""
+    whole = [int(cell) for cell in over_numbers if cell.isdecimal() and len(cell) < 10]
+    if len(whole) < max(len(over_numbers), 3) or set(np.diff(whole)) != {1}:
+        raise at_line(
+            row.line,
+            f"there are values ({listed(row.cells, 4)}) where the column names should be. Add a header line.",
+        )
+
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|average|mean):?", re.IGNORECASE)
 _PHRASE = re.compile(r"[^\W\d]{2}:? \w")
@@ -33,7 +109,7 @@ def lay_out(rows: list[Row], hints: Hints, notes: list[str]) -> Grid:
     header, body = rows[start], rows[start + 1 :]
     if start:
         notes.append(
-            f"The column names are on line {header.line}; {counted(start, 'line')} of text above it skipped."
+            f"The column names are on line {header.line}; {count(start, 'line')} of text above it skipped."
         )
     if body and all(cell.strip() in _DASHES for cell in body[0].cells):
         notes.append(f"Line {body.pop(0).line} holds only dashes and is left out.")
@@ -60,15 +136,15 @@ def _footnotes(header: Row, body: list[Row]) -> int:
     """How many of the last rows are lone phrases that a blank line sets apart from the table."""
     if sum(map(bool, header.cells)) < 3:
         return 0
-    count = 0
+    found = 0
     for at in range(len(body) - 1, 0, -1):
         filled = [cell.strip() for cell in body[at].cells if cell.strip()]
         if len(filled) > 1 or not _PHRASE.search(filled[0]):
             break
         above = body[at - 1]
         if body[at].line > above.line + 1 + sum(cell.count("\n") for cell in above.cells):
-            count = len(body) - at
-    return count
+            found = len(body) - at
+    return found
 
 
 def _is_total(row: Row, above: list[Row]) -> bool:
@@ -109,7 +185,7 @@ def _rectangle(body: list[Row], names: list[str]) -> np.ndarray:
                 f"{named:,} columns, in {listed(cells)}. {advice}",
             )
     grid = np.full((len(body), width), "", dtype=object)
-    for target, row in zip(grid, body, strict=True):
+    for target, row in zip(grid, reported(body), strict=True):
         target[: len(row.cells)] = row.cells[:width]
     return grid
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cml_core.data import Dataset
-from cml_core.data.arrival import check_arrival
+from cml_core.data.quality import check_data_quality
 from cml_core.data.roles import column_role
 from tests.data.helpers import SPARSE
 
@@ -16,7 +16,7 @@ SENTENCES = [f"the report number {row} is late" for row in range(ROWS)]
 
 def findings(**columns):
     data = Dataset("d", pd.DataFrame({"noise": NOISE, **columns}), LABELS)
-    return {finding.kind: finding.columns for finding in check_arrival(data)}
+    return {finding.kind: finding.columns for finding in check_data_quality(data)}
 
 
 def test_sound_data_has_no_findings():
@@ -58,7 +58,7 @@ def test_duplicates_are_counted_whatever_their_identifier():
     )
     data = Dataset("d", features, pd.DataFrame({"a": [1, 1, 1, 0, 0]}))
     data = Dataset("d", data.features, data.labels, test=data.take([4]))
-    messages = {finding.kind: finding.message for finding in check_arrival(data)}
+    messages = {finding.kind: finding.message for finding in check_data_quality(data)}
     assert messages["duplicate rows"].startswith(
         "2 duplicate rows, with the features of an earlier row (1 with"
     )
@@ -67,8 +67,8 @@ def test_duplicates_are_counted_whatever_their_identifier():
 
 def test_text_is_no_longer_unused_once_it_is_chosen():
     data = Dataset("d", pd.DataFrame({"note": SENTENCES}), LABELS)
-    assert [finding.kind for finding in check_arrival(data)] == ["text", "no features"]
-    assert [finding.kind for finding in check_arrival(data.with_text_columns(["note"]))] == ["tf-idf"]
+    assert [finding.kind for finding in check_data_quality(data)] == ["text", "no features"]
+    assert [finding.kind for finding in check_data_quality(data.with_text_columns(["note"]))] == ["tf-idf"]
 
 
 @pytest.mark.parametrize(
@@ -97,4 +97,4 @@ def test_roles(name, column, role):
 )
 def test_a_spreadsheets_day_counts_are_pointed_out(name, days, warned):
     data = Dataset("t", pd.DataFrame({name: days}, dtype=float), pd.DataFrame({"y": [1, 1]}))
-    assert [finding.kind for finding in check_arrival(data)] == ["serial dates"] * warned
+    assert [finding.kind for finding in check_data_quality(data)] == ["serial dates"] * warned

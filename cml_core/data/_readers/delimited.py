@@ -1,7 +1,6 @@
 """Delimited text as rows of cells."""
 
-import csv
-import io
+import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,10 +8,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from cml_core.data import limits
+from cml_core.data._readers import limits
+from cml_core.data._readers.layout import HEADER_WITHIN, Row, known_names
+from cml_core.data._readers.table import Hints
+from cml_core.data._readers.text import lines_of
 from cml_core.data.messages import at_line, shown
-from cml_core.data.table import Hints
-from cml_core.data.tables.header import HEADER_WITHIN, Row, known_names
 from cml_core.errors import DataError
 
 # In order of preference when two fit equally well: a comma is often part of a value.
@@ -22,10 +22,15 @@ _CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _SAMPLE_LINES = 200
 _DOS_END_OF_FILE = b"\x1a"
 
+# `csv` has one limit on a cell's length for the whole process. This copy of its parser has its own.
+_spec: Any = importlib.util.find_spec("_csv")
+csv = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(csv)
+csv.field_size_limit(limits.MAX_LINE_BYTES)
+
 
 def read_delimited(text: bytes) -> tuple[list[Row], str]:
     """The rows that are not blank, and the separator."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
     text = text.removesuffix(_DOS_END_OF_FILE)
     if text.lstrip().startswith(b"```"):
         text = _CODE_FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text)
@@ -54,7 +59,7 @@ def split_single_column(rows: list[Row], hints: Hints, notes: list[str]) -> tupl
 
 
 def _lines(text: bytes) -> Iterator[str]:
-    return (line.replace(b"\0", b"").decode() for line in io.BytesIO(text))
+    return (line.replace(b"\0", b"").decode() for line in lines_of(text))
 
 
 def _fit(text: bytes, separator: str) -> tuple[int, int]:

@@ -1,19 +1,20 @@
-"""Bytes from a path or an upload, unpacked within the size limit. Content decides, not the name."""
+"""Bytes from a path or an upload: unpacked within the size limit, and sorted into data, test and XML."""
 
 import bz2
 import gzip
 import io
+import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from cml_core.data import limits
-from cml_core.data.messages import naming
+from cml_core.data._readers import limits
+from cml_core.data.messages import listed, naming
 from cml_core.errors import DataError
 
 _USABLE = re.compile(r"\.(arff|xml|csv|tsv|tab|xlsx|xlsm)(\.gz|\.bz2)?$", re.IGNORECASE)
@@ -150,3 +151,74 @@ def _reporting_damage() -> Iterator[None]:
         raise DataError(
             f"The compressed file is damaged or cut short ({error}). Download or pack it again."
         ) from None
+
+
+Source = str | os.PathLike[str] | Mapping[str, bytes]
+"""A path, or uploaded files by name. Uploads never lead to a path."""
+
+
+@dataclass
+class FileSet:
+    data: File
+    test: File | None = None
+    xml: File | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def open_files(source: Source, *, want_xml: bool) -> FileSet:
+    if isinstance(source, Mapping):
+        packed = [File(base_name(name), bytes(content)) for name, content in source.items()]
+        return _sort([file for each in packed for file in unpack(each)], want_xml)
+    if not isinstance(source, str | os.PathLike):
+        raise DataError(f"Give the path of a data file, not a {type(source).__name__}.")
+    path = Path(os.path.expanduser(source))
+    file_set = _sort(unpack(read_file(path)), want_xml)
+    if want_xml and file_set.xml is None:
+        file_set.xml = _xml_beside(path.parent, [*_xml_names(file_set.data.name), *_xml_names(path.name)])
+    return file_set
+
+
+def _sort(files: list[File], want_xml: bool) -> FileSet:
+    xmls = [file for file in files if file.is_xml]
+    data = [file for file in files if file.is_arff] or [file for file in files if not file.is_xml]
+    if not data:
+        given = f"{xmls[0].name} only names the labels." if xmls else "No file was given."
+        raise DataError(f"{given} Add the data file: ARFF, CSV, TSV or XLSX.")
+    file_set = FileSet(data[0])
+    if len(data) > 1:
+        parts = {part(file.name): file for file in data}
+        if len(parts) < len(data) or len({family(file.name).lower() for file in data}) > 1:
+            names = listed(file.name for file in data)
+            raise DataError(f"There is more than one data file: {names}. Give one at a time, with its XML.")
+        file_set = FileSet(parts[""]) if "" in parts else FileSet(parts["train"], parts["test"])
+    if unread := [
+        file.name for file in files if not file.is_xml and file not in (file_set.data, file_set.test)
+    ]:
+        file_set.notes.append(f"{file_set.data.name} was read, and not {listed(unread)}.")
+    if want_xml and xmls:
+        by_name = {file.name.lower(): file for file in xmls}
+        matching = [
+            by_name[name.lower()] for name in _xml_names(file_set.data.name) if name.lower() in by_name
+        ]
+        if not matching and len(xmls) > 1:
+            raise DataError(f"Several XML files could name the labels: {listed(by_name)}. Keep only one.")
+        file_set.xml = (matching or xmls)[0]
+    return file_set
+
+
+def _xml_names(data_name: str) -> list[str]:
+    return [f"{stem(data_name)}.xml", f"{family(data_name)}.xml"]
+
+
+def _xml_beside(folder: Path, names: list[str]) -> File | None:
+    """The same name if there is one; else one in another letter case, as Windows would find it."""
+    try:
+        present = sorted(os.listdir(folder))
+    except OSError:
+        present = [name for name in names if os.path.isfile(folder / name)]
+    for name in names:
+        for found in (
+            [name] if name in present else [each for each in present if each.lower() == name.lower()]
+        ):
+            return read_file(folder / found)
+    return None

@@ -2,21 +2,21 @@
 
 import io
 import re
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cml_core.data import limits
-from cml_core.data.arff.cells import CellReader
-from cml_core.data.arff.dates import parse_dates
-from cml_core.data.arff.header import Attribute, read_header
-from cml_core.data.arff.rows import Rows, read_rows
-from cml_core.data.arff.tokens import tokenize
+from cml_core import progress
+from cml_core._text import count
+from cml_core.data._readers import limits
+from cml_core.data._readers.arff_header import Attribute, read_header, tokenize
+from cml_core.data._readers.arff_rows import CellReader, Rows, read_rows
+from cml_core.data._readers.table import Table
+from cml_core.data._readers.text import lines_of
 from cml_core.data.frames import sparse_column
-from cml_core.data.messages import at_line, counted, listed, shown
-from cml_core.data.table import Table
+from cml_core.data.messages import at_line, listed, shown
 
 _OPENING = re.compile(rb"(?:\s++|%.*+)*+@relation\b", re.IGNORECASE)
 
@@ -27,10 +27,9 @@ def looks_like_arff(text: bytes) -> bool:
 
 def read_arff(name: str, text: bytes, notes: list[str]) -> Table:
     """`text` is UTF-8 with plain line ends."""
-    stream = io.BytesIO(text)
-    lines = enumerate(stream, start=1)
+    lines = enumerate(lines_of(text), start=1)
     header = read_header(lines)
-    has_underscores = bool(header.first_row) or text.find(b"_", stream.tell()) >= 0
+    has_underscores = text.find(b"_", sum(map(len, islice(io.BytesIO(text), header.data_line - 1)))) >= 0
     cells = CellReader(header.attributes, has_underscores=has_underscores)
     tokenized = ((number, tokenize(line, number)) for number, line in lines)
     rows = read_rows(chain([(header.data_line, header.first_row)], tokenized), cells)
@@ -39,7 +38,7 @@ def read_arff(name: str, text: bytes, notes: list[str]) -> Table:
             header.data_line, "@data has no rows after it, so there is no data: the table is empty."
         )
     if rows.weighted:
-        notes.append(f"The weights of {counted(rows.weighted, 'row')} are ignored: every row counts once.")
+        notes.append(f"The weights of {count(rows.weighted, 'row')} are ignored: every row counts once.")
     build = _dense_columns if isinstance(rows.matrix, np.ndarray) else _sparse_columns
     names = (attribute.name for attribute in header.attributes)
     columns = dict(zip(names, build(rows, cells, notes), strict=True))
@@ -59,6 +58,7 @@ def _sparse_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any
     kinds: dict[tuple[str, ...], pd.CategoricalDtype] = {}
     columns, filled_in = [], []
     for column, attribute in enumerate(cells.attributes):
+        progress.report(1)
         span = slice(matrix.indptr[column], matrix.indptr[column + 1])
         positions, stored = matrix.indices[span], matrix.data[span]
         if stays_sparse[column]:
@@ -102,7 +102,7 @@ def _typed(
 def _dates(
     texts: list[str], codes: np.ndarray, attribute: Attribute, lines: np.ndarray, notes: list[str]
 ) -> np.ndarray:
-    dates = parse_dates(texts, attribute.date_pattern)
+    dates = _parse_dates(texts, attribute.date_pattern)
     if dates is None:
         notes.append(
             f"The date pattern {shown(attribute.date_pattern)} is not understood, so {shown(attribute.name)} "
@@ -116,3 +116,32 @@ def _dates(
             f"{shown(attribute.date_pattern)}. Correct it, or write ? for a missing value.",
         )
     return np.append(dates, np.datetime64("NaT", "ms"))[codes]
+
+
+_FIELDS = {
+    **{"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"},
+    **{"EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p"},
+    **{"Z": "%z", "X": "%z"},
+}
+_PIECE = re.compile(r"'([^']*)'|(([A-Za-z])\3*)|(.)", re.DOTALL)
+
+
+def _parse_dates(texts: list[str], pattern: str) -> np.ndarray | None:
+    """NaT where a text does not fit; None if the pattern has a field that Python cannot read."""
+    pieces = []
+    for literal, letters, _, other in _PIECE.findall(pattern):
+        code = _FIELDS.get(letters) or _FIELDS.get(letters[:1])
+        if letters and code is None:
+            return None
+        pieces.append(code or (literal or other or "'").replace("%", "%%"))
+    form = "".join(pieces)
+    # Java ignores what follows the pattern, and ISO 8601 has only one meaning whatever the pattern.
+    dates = np.full(len(texts), "NaT", dtype="datetime64[ms]")
+    for options in ({"format": form}, {"format": "ISO8601"}, {"format": form, "exact": False}):
+        unread = np.flatnonzero(np.isnat(dates))
+        try:
+            read = pd.to_datetime([texts[at] for at in unread], errors="coerce", utc=True, **options)
+        except (ValueError, re.error):
+            return None
+        dates[unread] = read.tz_localize(None).to_numpy()
+    return dates

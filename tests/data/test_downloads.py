@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from cml_core import DataError, SettingError
-from cml_core.data import BENCHMARKS, catalogue, load_benchmark
-from cml_core.data.fetching import is_at_hand
+from cml_core.data import BENCHMARKS, benchmarks, load_benchmark
+from cml_core.data.benchmarks import is_available
 from tests.data.helpers import xml
 
 HEADER = b"@relation r\n@attribute x numeric\n@attribute y {0,1}\n@data\n"
@@ -36,8 +36,8 @@ def mirror(tmp_path, monkeypatch):
         server.server_close()
 
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
-    monkeypatch.setitem(BENCHMARKS, "toy", catalogue.Benchmark("Toys", "nobody", (3, 1, 1), "toys", digests))
-    monkeypatch.setattr(catalogue, "ADDRESS", f"http://127.0.0.1:{server.server_port}/")
+    monkeypatch.setitem(BENCHMARKS, "toy", benchmarks.Benchmark("Toys", "nobody", (3, 1, 1), "toys", digests))
+    monkeypatch.setattr(benchmarks, "ADDRESS", f"http://127.0.0.1:{server.server_port}/")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("CML_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.delenv("CML_DATA_DIR", raising=False)
@@ -52,7 +52,7 @@ def test_nothing_is_downloaded_unasked(mirror):
 
 
 def test_a_download_is_cached_and_its_halves_are_joined(mirror):
-    assert not is_at_hand("toy")
+    assert not is_available("toy")
     data = load_benchmark("toy", download=True)
     assert (data.features["x"].tolist(), data.test) == ([1, 2, 3], None)
     assert load_benchmark("toy").digest == data.digest
@@ -62,7 +62,7 @@ def test_a_download_is_cached_and_its_halves_are_joined(mirror):
 def test_a_damaged_cache_is_not_used(mirror):
     load_benchmark("toy", download=True)
     (mirror.cache / "toy-test.arff").write_bytes(HEADER + b"9,0\n")
-    assert not is_at_hand("toy")
+    assert not is_available("toy")
     assert load_benchmark("toy", download=True).features["x"].tolist() == [1, 2, 3]
 
 

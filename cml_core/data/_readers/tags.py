@@ -1,22 +1,22 @@
 """One column of tag lists as a column for each tag."""
 
-import ast
+import codecs
 import re
-import warnings
 
 import numpy as np
 import pandas as pd
 
-from cml_core.data import limits
+from cml_core.data._readers import limits
+from cml_core.data._readers.table import Table, name_key
+from cml_core.data._readers.values import NO_NUMBER
 from cml_core.data.messages import at_line, listed, shown
-from cml_core.data.table import Table, name_key
-from cml_core.data.tables.numbers import NO_NUMBER
 
 SEPARATORS = "|;,"
 
 _QUOTED = r"""u?'(?:[^'\\\n]|\\.)*+'|u?"(?:[^"\\\n]|\\.)*+\""""
 _ITEM = re.compile(rf"""\s*+(?:({_QUOTED})|([^,'"\[\]]++))\s*+,?""")
 _LIST = re.compile(r"""\[.*|\(\s*(u?['"].*|\))|\{\s*(u?['"].*|\})|set\(\)""", re.DOTALL)
+_ESCAPE = re.compile(r"""\\(?:[\\'"bfnrt]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})""")
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 
 
@@ -73,14 +73,14 @@ def _list_items(cell: str) -> list[str] | None:
 
 
 def _unquote(literal: str) -> str | None:
-    if "\\" not in literal:
-        return literal.removeprefix("u")[1:-1]
+    literal = literal.removeprefix("u")[1:-1]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            text = ast.literal_eval(literal.replace("\\/", "/"))
+        text = _ESCAPE.sub(
+            lambda escape: codecs.decode(escape[0], "unicode_escape"), literal.replace("\\/", "/")
+        )
         # JSON writes a character beyond the first plane as two escapes.
         return text.encode("utf-16", "surrogatepass").decode("utf-16")
-    except (SyntaxError, ValueError):
+    except ValueError:
         return None
 
 

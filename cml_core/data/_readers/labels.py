@@ -5,20 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cml_core.data import limits
+from cml_core.data._readers import limits
+from cml_core.data._readers.table import Table, name_key
+from cml_core.data._readers.values import WORDS
 from cml_core.data.frames import is_sparse
 from cml_core.data.messages import listed, shown
-from cml_core.data.table import Table, name_key
 from cml_core.errors import DataError
-
-# Spreadsheets save TRUE and FALSE in their own language.
-_RELEVANT = ("true", "yes", "t", "y", "wahr", "vrai", "verdadero", "vero", "waar")
-_IRRELEVANT = ("false", "no", "f", "n", "falsch", "faux", "falso", "onwaar")
-WORDS = dict.fromkeys(_RELEVANT, 1.0) | dict.fromkeys(_IRRELEVANT, 0.0)
 
 
 def is_binary(column: Any) -> bool:
-    return _offender(column) is None
+    return _non_binary_value(column) is None
 
 
 def read_labels(table: Table, names: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
@@ -60,7 +56,7 @@ def _meaning(value: Any) -> float:
     return number if number in (1, 0, -1) else np.inf
 
 
-def _offender(column: Any) -> Any:
+def _non_binary_value(column: Any) -> Any:
     """A value that keeps the column from being binary, or None."""
     if is_sparse(column):
         others = column.sp_values[(column.sp_values != 1) & ~np.isnan(column.sp_values)]
@@ -80,7 +76,7 @@ def _offender(column: Any) -> Any:
 
 def _not_binary(table: Table, names: list[str]) -> DataError:
     column = table.columns[names[0]]
-    value = _offender(column)
+    value = _non_binary_value(column)
     rows = np.flatnonzero(np.asarray(column == value))
     text = shown(f"{value:g}" if isinstance(value, float) else value)
     found = f"it has the value {text} on line {table.lines[rows[0]]}" if len(rows) else f"it declares {text}"

@@ -1,11 +1,15 @@
 """What every reader returns: typed columns, before any of them is called a label."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+
+from cml_core import progress
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -53,3 +57,12 @@ def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
         if name not in matches and len(alike.get(name_key(name), ())) == 1:
             matches[name] = alike.pop(name_key(name))[0]
     return matches
+
+
+def reported(items: Collection[T]) -> Iterator[T]:
+    """The items, with the progress through them reported, which lets a server give others their turn."""
+    step = len(items) // 200 + 1
+    for done, item in enumerate(items):
+        if done % step == 0:
+            progress.report(done / len(items))
+        yield item

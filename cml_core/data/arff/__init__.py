@@ -1,1 +1,0 @@
-"""ARFF, read as Weka reads it."""

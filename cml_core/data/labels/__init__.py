@@ -1,1 +1,0 @@
-"""Which columns are labels, and what their values mean."""

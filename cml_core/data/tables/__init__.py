@@ -1,1 +1,0 @@
-"""CSV, TSV and XLSX files, as people and spreadsheets save them."""
