@@ -1,14 +1,13 @@
 import streamlit as st
 
 from cml_app.session import datasets
-from cml_app.session.holdout import usual_split
 from cml_app.ui import controls, widgets
-from cml_app.views.data import choosing, sections, upload
+from cml_app.ui.data import choosing, sections, upload
 from cml_core.data import Dataset
 
 
 def warm(data: Dataset) -> None:
-    sections.warm(usual_split(data))
+    sections.warm(data)
 
 
 def show() -> None:
@@ -42,7 +41,8 @@ def show() -> None:
 
     if len(data.labels):
         widgets.python(
-            "from cml_core.insight.label_statistics import label_statistics\n"
-            "statistics = label_statistics(data.labels)\n"
-            "print(statistics.cardinality, statistics.distinct_sets, statistics.by_label)"
+            "from cml_core import inspection\n"
+            "sets = inspection.label_sets(data)\n"
+            "print(sets.summary(), sets.statistics.by_label, sep='\\n')\n"
+            "figure = sets.plot()"
         )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cml_app.views.data.sections import _zipped
+from cml_app.ui.data.sections import _zipped
 from cml_core.data import BENCHMARKS, benchmarks, load_sample, load_uploads
 from tests.app.conftest import as_shown
 from tests.app.uploads import drop, shops
@@ -34,7 +34,9 @@ def test_it_opens_on_a_sample_and_its_python_gives_its_figures(visit):
     cardinality, sets = labels.sum(axis=1).mean(), labels.value_counts()
     assert f"{cardinality:.2f} of 8 labels on average, and 600 rows show {len(sets)}" in visitor.sentence()
     assert list(visitor.figure("label-sets").data[0].y) == sets.head(20).tolist()
-    statistics = visitor.run_python()["statistics"]
+    found = visitor.run_python()
+    assert list(found["figure"].data[0].y) == sets.head(20).tolist()
+    statistics = found["sets"].statistics
     assert (statistics.cardinality, statistics.distinct_sets) == (cardinality, len(sets))
 
 
@@ -111,7 +113,10 @@ def test_the_python_follows_every_choice_made_on_an_upload(visit, tmp_path, monk
         20,
         9,
     )
-    assert f"{found['statistics'].cardinality:.2f} of 2 labels on average, and 20 rows" in visitor.sentence()
+    assert (
+        f"{found['sets'].statistics.cardinality:.2f} of 2 labels on average, and 20 rows"
+        in visitor.sentence()
+    )
 
 
 def test_a_file_without_known_labels_is_shown_but_not_fitted(visit):

@@ -60,7 +60,7 @@ def test_packed_files(files):
         (zipped({"a.arff": b"", "b.arff": b""}), "more than one data file: 'a.arff', 'b.arff'"),
         (zipped({"[Content_Types].xml": b"", "xl/workbook.xml": b"<"}), "workbook is damaged"),
         (
-            "размер,вкус,a,b\n2,1,1,1\n".encode("cp1251"),
+            ("город,a\n" + "Москва,1\n" * 50).encode("cp1251"),
             "not text in UTF-8",
         ),
         (TEXT.encode("utf-16")[:-1], "not text"),
@@ -180,5 +180,5 @@ def test_a_long_read_reports_its_progress_and_can_be_stopped(name, head):
 @pytest.mark.parametrize("rows", [2, 300])
 @pytest.mark.parametrize(("sign", "encoding"), [("€", "utf-8"), ("£", "cp1252"), ("€", "cp1252")])
 def test_a_currency_sign_in_every_row(sign, encoding, rows):
-    text = "x,y\n" + "".join(f"{sign}{row},1\n" for row in range(rows))
+    text = "town,x,y\n" + "".join(f"Leeds,{sign}{row},1\n" for row in range(rows))
     assert load("t.csv", text.encode(encoding), labels="y").features["x"].tolist() == list(range(rows))

@@ -30,10 +30,10 @@ _NOT_DATA = {
 
 
 def plain_text(content: bytes, notes: list[str]) -> bytes:
-    # A table full of € or ✓ is messier than prose, so text that is valid UTF-8 is not judged by its mess.
+    # A table full of € or ✓ is messier than prose, so mess only rules an encoding out and does not rank it.
     matches = charset_normalizer.from_bytes(content, cp_isolation=[*_UNICODE, "cp1252"], threshold=1.0)
-    found = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-    if found is None or (found.encoding != "utf_8" and found.chaos > 0.2):
+    found = min(matches, key=lambda match: (match.encoding != "utf_8", "utf" in match.encoding), default=None)
+    if found is None:
         raise DataError(
             "This is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, or as ARFF or XLSX."
         )

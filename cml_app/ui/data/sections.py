@@ -11,26 +11,25 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
-from cml_app.session.holdout import HoldoutSplit
 from cml_app.ui import widgets
-from cml_app.ui.text import bold, literal
-from cml_app.views.data import choosing
+from cml_app.ui.data import choosing
+from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core._text import count, listing
 from cml_core.data import Dataset, to_arff
 from cml_core.data.arff_writer import Style
 from cml_core.data.frames import densify, take_rows
 from cml_core.data.loading import ORIGIN_OF_LABELS
 from cml_core.data.quality import QualityIssue, check_data_quality, profile_columns
-from cml_core.inspection._label_sets import figures as plots
-from cml_core.inspection._label_sets.statistics import LabelStatistics, label_statistics
+from cml_core.inspection._label_sets import LabelSets, label_sets
+from cml_core.inspection._label_sets.figures import MOST_BARS
 
 _PREVIEW_ROWS, _PREVIEW_LABELS, _PREVIEW_FEATURES = 100, 60, 100
 _STYLES: dict[Style, str] = {"mulan": "MULAN style: ARFF and XML", "meka": "MEKA style: ARFF with -C"}
 
 
 @cached
-def statistics(data: Dataset) -> LabelStatistics:
-    return label_statistics(data.labels)
+def _sets(data: Dataset) -> LabelSets:
+    return label_sets(data)
 
 
 @cached
@@ -38,17 +37,16 @@ def _check(data: Dataset) -> tuple[pd.DataFrame, list[QualityIssue]]:
     profile = profile_columns(data)
     return profile, [
         *check_data_quality(data, profile),
-        *(statistics(data).warnings if len(data.labels) else ()),
+        *(_sets(data).statistics.warnings if len(data.labels) else ()),
     ]
 
 
 @cached
 def _upset(data: Dataset) -> go.Figure:
-    return plots.upset(statistics(data))
+    return _sets(data).plot()
 
 
-def warm(study: HoldoutSplit) -> None:
-    data = datasets.sample(study.train.name)
+def warm(data: Dataset) -> None:
     _check(data)
     _upset(data)
 
@@ -74,16 +72,7 @@ def arrival(data: Dataset) -> None:
 
 
 def overview(data: Dataset) -> None:
-    found = statistics(data)
-    top = found.common_sets[0]
-    members = listing([bold(name) for name in top.labels], 4) + " alone" * (len(top.labels) == 1)
-    expected = "fewer than one" if top.expected < 1 else f"about {top.expected:,.0f}"
-    widgets.sentence(
-        f"A row of {bold(data.name)} has {found.cardinality:.2f} of {count(len(found.by_label), 'label')} "
-        f"on average, and {count(found.rows, 'row shows', 'rows show')} "
-        f"{count(found.distinct_sets, 'different set')}. The commonest is {members or 'no label at all'}: "
-        f"{count(top.rows, 'row')}, where independent labels would give {expected}."
-    )
+    widgets.sentence(_sets(data).summary(MARKDOWN))
     widgets.chart(
         _upset(data),
         key="label-sets",
@@ -93,7 +82,8 @@ def overview(data: Dataset) -> None:
 
 
 def labels(data: Dataset) -> None:
-    found = statistics(data)
+    sets = _sets(data)
+    found = sets.statistics
     ratio = "The commonest label's rows divided by a label's own; 1 is balanced."
     figures = [
         ("Cardinality", f"{found.cardinality:.2f}", "The mean number of labels in a row."),
@@ -106,12 +96,12 @@ def labels(data: Dataset) -> None:
         column.metric(title, value.replace("nan", "none"), help=help)
     left, right = st.columns([3, 2], gap="large")
     with left:
-        cut = f" These are the {plots.MOST_BARS} commonest." if len(found.by_label) > plots.MOST_BARS else ""
+        cut = f" These are the {MOST_BARS} commonest." if len(found.by_label) > MOST_BARS else ""
         reading = f"Short bars are labels with few examples to learn from.{cut}"
-        widgets.chart(plots.label_frequencies(found), key="label-frequencies", reading=reading)
+        widgets.chart(sets.plot_frequencies(), key="label-frequencies", reading=reading)
     with right:
         reading = "The dashed line is the mean: the cardinality."
-        widgets.chart(plots.labels_in_a_row(found), key="labels-in-a-row", reading=reading)
+        widgets.chart(sets.plot_sizes(), key="labels-in-a-row", reading=reading)
         formats = {"share": "percent", "imbalance ratio": "%.2f"}
         config = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
         # Left to itself, the column keeps the width that it had for the previous data.
