@@ -15,7 +15,7 @@ from scipy.special import softmax
 from cml_core.data import Dataset, load_benchmark
 from cml_core.data.fetching import is_at_hand
 from cml_core.data.simulation import Dials, simulate
-from cml_core.inspection._dependencies.dependence import analyse_dependence
+from cml_core.inspection._dependencies import dependencies
 
 
 class Case(NamedTuple):
@@ -63,7 +63,9 @@ def measure(make_case: Callable[[int], Case], seeds: Iterable[int]) -> pd.Series
     runs = []
     for seed in seeds:
         features, labels, planted = make_case(seed)
-        result = analyse_dependence(features, labels, random_state=seed)
+        result = dependencies(
+            Dataset("case", pd.DataFrame(features), pd.DataFrame(labels)), random_state=seed
+        )
         found = result.conditional_found
         runs.append(
             {
@@ -81,7 +83,7 @@ def coverage(seeds: Iterable[int]) -> float:
     held: list[bool] = []
     for seed in seeds:
         data, truth = simulate(Dials(seed=seed))
-        pairs = analyse_dependence(data.features, data.labels, random_state=seed).pairs
+        pairs = dependencies(data, random_state=seed).pairs
         true = truth.correlations(data.features, conditional=True).to_numpy()[pairs.i, pairs.j]
         held.extend(((pairs.low <= true) & (true <= pairs.high))[abs(true) > 1e-9])
     return float(np.mean(held))

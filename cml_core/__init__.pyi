@@ -21,7 +21,7 @@ from .evaluation import (
     score as score,
 )
 from .inference import exact_inference as exact_inference, mean_field as mean_field
-from .inspection._dependencies.dependence import label_dependencies as label_dependencies
+from .inspection._dependencies import label_dependencies as label_dependencies
 from .methods import (
     IBLR as IBLR,
     LEAD as LEAD,

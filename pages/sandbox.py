@@ -1,8 +1,8 @@
 import streamlit as st
 
+from cml_app.session.dependence import PAIR_COLUMNS
 from cml_app.ui import widgets
 from cml_app.views import sandbox
-from cml_app.views.dependencies.sections import PAIR_COLUMNS
 
 
 def show() -> None:

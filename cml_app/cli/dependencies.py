@@ -38,22 +38,19 @@ def dependencies(
 ) -> None:
     """Test each pair of labels for dependence, with and without the features."""
     from cml_core import progress
-    from cml_core.inspection._dependencies import dependence_words as words
-    from cml_core.inspection._dependencies.dependence import analyse_dependence
-    from cml_core.methods import make_model
+    from cml_core.inspection._dependencies import dependencies as analyse, words
 
     data = inputs.load(file, labels, tags, download)
     data = data if rows is None else data.subsample(rows, seed)
-    model = make_model("br", base_learner=learner, random_state=seed, text_columns=data.text_columns)
     with output.progress_bar("Testing pairs") as advance, progress.watch(advance):
-        result = analyse_dependence(data.features, data.labels, random_state=seed, model=model, level=fdr)
+        result = analyse(data, model=learner, level=fdr, random_state=seed)
 
     most = (None if json else _SHOWN_IN_A_TABLE) if top is None else top or None
-    pairs, rules = result.table().iloc[:most], result.rules()
+    pairs, rules = result.frame().iloc[:most], result.rules()
     if json:
         output.print_json({"rows": result.n_rows, "fdr": fdr, "pairs": pairs, "rules": rules})
         return
-    print(words.overview(result), end="\n\n")
+    print(result.summary(), end="\n\n")
     cut = f": the strongest {len(pairs):,} (--top 0 lists all)" if len(pairs) < len(result.pairs) else ""
     output.print_table(pairs[list(_HEADINGS)].rename(columns=_HEADINGS), f"Pairs{cut}", decimals=3)
     if len(rules):

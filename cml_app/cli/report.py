@@ -36,8 +36,7 @@ def report(
     """
     from cml_core.evaluation import Protocol, load_comparison
     from cml_core.export.report import html_report
-    from cml_core.inspection._dependencies.dependence import analyse_dependence
-    from cml_core.methods import make_model
+    from cml_core.inspection._dependencies import dependencies
 
     if saved and methods:
         raise SettingError("Give --comparison or --methods, not both.")
@@ -56,8 +55,7 @@ def report(
         comparison = running.run(experiment, jobs, None, None)
     dependence = None
     if data.labels.shape[1] > 1:
-        model = make_model("br", random_state=seed, text_columns=data.text_columns)
         with progress_bar("Testing pairs") as advance, progress.watch(advance):
-            dependence = analyse_dependence(data.features, data.labels, random_state=seed, model=model)
+            dependence = dependencies(data, random_state=seed)
     write_atomically(output, html_report(data, dependence, comparison, shown))
     note(f"Wrote {output}.")

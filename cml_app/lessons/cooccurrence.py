@@ -4,10 +4,11 @@ import pandas as pd
 
 from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step, trend
 from cml_app.session import datasets
-from cml_app.views.dependencies.analysis import Question, answer, pair_table
+from cml_app.session.dependence import tested
 from cml_core._text import count
+from cml_core.data import Dataset
 from cml_core.data.simulation import PAIRS, Dials
-from cml_core.inspection._dependencies.dependence import UNDECIDED, UNEXPLAINED
+from cml_core.inspection._dependencies import UNDECIDED, UNEXPLAINED
 
 _PAIR_NAMES, _LINKED = tuple(LINKED_HOBBIES), list(LINKED_HOBBIES.values())
 _FOUND = ("Neither", "One of them", "Both")
@@ -15,13 +16,13 @@ _CHANGE = ("It falls", "It stays about the same", "It rises")
 _BARS = ("Neither", "Only the one ignoring the features", "Only the one given the features", "Both")
 
 
-def _pairs(question: Question) -> pd.DataFrame:
-    return pair_table(question, None).set_index(["a", "b"])
+def _pairs(data: Dataset, *hide: str) -> pd.DataFrame:
+    return tested(data, hide=hide).frame().set_index(["a", "b"])
 
 
 def _seeing_age() -> Answer:
     data = datasets.sample("hobbies")
-    blind, seeing = (_pairs(Question(data, hidden=hidden)).residual[_LINKED] for hidden in (("age",), ()))
+    blind, seeing = (_pairs(data, *hidden).residual[_LINKED] for hidden in (("age",), ()))
     faded = int((abs(blind) - abs(seeing)).argmax())
     others = " and ".join(f"{value:+.2f}" for place, value in enumerate(seeing) if place != faded)
     return Answer(
@@ -36,8 +37,7 @@ def _seeing_age() -> Answer:
 
 def _stronger_feature() -> Answer:
     before, after = (
-        _pairs(Question(datasets.simulated(Dials(shared=shared)))).loc[PAIRS["shared feature"]]
-        for shared in (0.0, 4.0)
+        _pairs(datasets.simulated(Dials(shared=shared))).loc[PAIRS["shared feature"]] for shared in (0.0, 4.0)
     )
     plainly, given = (bool(after[q] < 0.05 <= before[q]) for q in ("phi_q", "residual_q"))
     return Answer(
@@ -51,7 +51,7 @@ def _stronger_feature() -> Answer:
 
 def _rare_hobbies() -> Answer:
     attract, repel = (
-        _pairs(Question(datasets.simulated(Dials(prevalence=0.02)))).loc[PAIRS[relation]]
+        _pairs(datasets.simulated(Dials(prevalence=0.02))).loc[PAIRS[relation]]
         for relation in ("attract", "repel")
     )
     return Answer(
@@ -66,7 +66,7 @@ def _rare_hobbies() -> Answer:
 
 
 def _better_model() -> Answer:
-    linear, curved = (answer(Question(datasets.sample("digits"), learner)) for learner in ("logistic", "rbf"))
+    linear, curved = (tested(datasets.sample("digits"), learner) for learner in ("logistic", "rbf"))
     before, after = int(linear.conditional_found.sum()), int(curved.conditional_found.sum())
     return Answer(
         trend(before, after, 1, _CHANGE),

@@ -7,12 +7,12 @@ import streamlit as st
 from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
+from cml_app.session.dependence import tested
 from cml_app.ui import controls
 from cml_app.ui.text import bold
-from cml_app.views.dependencies.analysis import Question, pair_table
 from cml_core._text import count, listing
 from cml_core.data.simulation import PAIRS, Dials, Truth
-from cml_core.inspection._dependencies.dependence import EXPLAINED, UNEXPLAINED
+from cml_core.inspection._dependencies import EXPLAINED, UNEXPLAINED
 from cml_core.inspection._sandbox import planted_and_found
 
 _PREVALENCES = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)
@@ -49,7 +49,7 @@ def draw_dials() -> Dials:
 
 
 def table(dials: Dials) -> pd.DataFrame:
-    return pair_table(Question(datasets.simulated(dials)), Truth(dials))
+    return tested(datasets.simulated(dials)).table(Truth(dials))
 
 
 @cached

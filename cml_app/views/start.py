@@ -5,9 +5,8 @@ import plotly.graph_objects as go
 
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
-from cml_core._plotting.strata import conditional_shares
+from cml_core._plotting.strata import conditional_shares, lift, shares_within_groups
 from cml_core.data.simulation import PAIRS
-from cml_core.inspection._dependencies.strata import lift, shares_within_groups
 
 GROUPINGS = {1: "All together", 5: "With others of their age"}
 _PAIRS = (PAIRS["shared feature"], PAIRS["attract"])

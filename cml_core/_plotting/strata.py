@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -9,6 +10,21 @@ from plotly.subplots import make_subplots
 from cml_core._plotting import theme
 
 _FEWEST_ROWS = 10
+
+
+def shares_within_groups(a: pd.Series, b: pd.Series, feature: pd.Series, groups: int) -> pd.DataFrame:
+    """For equally large groups by `feature`: the share with `b`, and the rows, without and with `a`."""
+    group = pd.qcut(feature, groups, labels=False)
+    table = b.groupby([group, a]).agg(share="mean", rows="size").unstack()
+    edges = feature.groupby(group).agg(["min", "max"])
+    return table.set_axis([f"{low:.0f}–{high:.0f}" for low, high in edges.to_numpy()])
+
+
+def lift(shares: pd.DataFrame) -> float:
+    """The difference that `a` makes within a group, pooled with Mantel and Haenszel's weights."""
+    complete = shares.dropna()
+    weights = complete["rows"].prod(axis=1) / complete["rows"].sum(axis=1)
+    return float(np.average(complete["share"][1] - complete["share"][0], weights=weights))
 
 
 def conditional_shares(pairs: Mapping[tuple[str, str], pd.DataFrame], feature: str) -> go.Figure:

@@ -13,10 +13,7 @@ from cml_core.evaluation import figures as comparison_plots
 from cml_core.evaluation.comparison import DEFAULT_METRICS, Comparison
 from cml_core.evaluation.metrics import METRICS
 from cml_core.export.comparison_tables import Cell, ResultTable, rank_table, study_table
-from cml_core.inspection._dependencies import dependence_words
-from cml_core.inspection._dependencies.dependence import Dependence
-from cml_core.inspection._dependencies.dependence_layout import labels_to_show
-from cml_core.inspection._dependencies.figures import dependence_heatmaps
+from cml_core.inspection._dependencies import Dependence, words
 from cml_core.inspection._label_sets.figures import label_frequencies, upset
 from cml_core.inspection._label_sets.statistics import label_statistics
 
@@ -96,25 +93,24 @@ def _data_section(data: Dataset) -> Iterator[str]:
 
 def _dependence_section(result: Dependence, data: Dataset | None) -> Iterator[str]:
     yield "<h2>Dependence between the labels</h2>"
-    yield _paragraph(dependence_words.overview(result), "finding")
+    yield _paragraph(result.summary(), "finding")
     if data and (result.n_rows, len(result.names)) != data.labels.shape:
         tested = f"{result.n_rows:,} rows and {len(result.names):,} labels"
         yield _paragraph(f"To save time, this was tested on {tested} only.")
-    shown = labels_to_show(result, _LABELS_SHOWN)
-    which = " These labels are in the strongest pairs." if len(shown) < len(result.names) else ""
+    which = " These labels are in the strongest pairs." if len(result.names) > _LABELS_SHOWN else ""
     significant = f"marked cells are significant at a false discovery rate of {result.level:.0%}"
     yield _figure(
-        dependence_heatmaps(result, shown),
+        result.plot(most=_LABELS_SHOWN),
         f"Blue pairs go together, orange ones apart; {significant}.{which}",
     )
-    pairs: pd.DataFrame = result.table().head(_PAIRS_SHOWN)[list(_PAIR_COLUMNS)]
+    pairs: pd.DataFrame = result.frame().head(_PAIRS_SHOWN)[list(_PAIR_COLUMNS)]
     rows = [
         map(Cell, (a, b, f"{both:,.0f}", f"{phi:+.2f}", f"{residual:+.2f}", verdict))
         for a, b, both, phi, residual, verdict in pairs.itertuples(index=False)
     ]
     yield "<h3>The strongest pairs</h3>"
     yield _table(_PAIR_COLUMNS.values(), rows)
-    yield _paragraph(dependence_words.CAVEAT, "note")
+    yield _paragraph(words.CAVEAT, "note")
 
 
 def _comparison_section(comparison: Comparison, metrics: Sequence[str]) -> Iterator[str]:

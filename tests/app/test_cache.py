@@ -99,11 +99,11 @@ def test_only_what_comes_from_the_samples_is_public():
 @pytest.fixture
 def analyses(monkeypatch):
     """The number of rows in each run of the dependence tests."""
-    from cml_app.views.dependencies import analysis
+    from cml_app.session import dependence
 
-    runs, real = [], analysis.analyse_dependence
+    runs, real = [], dependence.dependencies
     monkeypatch.setattr(
-        analysis, "analyse_dependence", lambda X, Y, **more: runs.append(len(Y)) or real(X, Y, **more)
+        dependence, "dependencies", lambda data, **more: runs.append(len(data.labels)) or real(data, **more)
     )
     return runs
 

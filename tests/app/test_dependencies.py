@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cml_app.session import datasets
-from cml_app.views.dependencies import analysis
+from cml_app import navigation
+from cml_app.session import datasets, dependence
 from cml_core.data import Dataset
 
 TABS = ("pair", "network", "all", "rules", "method")
@@ -30,8 +30,8 @@ def test_the_snippet_gives_the_pages_figures(visit):
     )
     shown, variables = page.app.dataframe[0].value.sort_index(), page.run_python()
     assert len(shown) == 3
-    assert np.allclose(shown.residual_q, variables["conditional"].q_value)
-    assert np.allclose(shown.phi, variables["marginal"].strength)
+    assert np.allclose(shown.residual_q, variables["result"].pairs.residual_q)
+    assert np.allclose(shown.phi, variables["result"].pairs.phi)
 
 
 def test_pairs_are_filtered_by_verdict_and_name(visit):
@@ -43,7 +43,7 @@ def test_pairs_are_filtered_by_verdict_and_name(visit):
 
 def test_choosing_a_pair_or_a_level_refits_nothing(visit, monkeypatch):
     page = visit("dependencies")
-    monkeypatch.delattr(analysis, "analyse_dependence")
+    monkeypatch.delattr(dependence, "dependencies")
     page.set({"a": "chess", "b": "bridge", "dep.fdr": 0.01})
     assert page.sentence("pair").startswith("chess and bridge")
 
@@ -59,10 +59,12 @@ def test_constant_duplicate_and_oddly_named_labels_break_no_tab(visit, tab):
 
 
 def test_large_data_is_cut_down_and_the_page_says_so(visit, monkeypatch):
-    monkeypatch.setattr(analysis, "seconds_to_analyse", lambda model, rows, features, labels: rows / 20)
+    monkeypatch.setattr(
+        navigation.module("dependencies"), "seconds_to_test", lambda data, rows, labels, learner: rows / 20
+    )
     page = visit("dependencies", {"dep.tab": "all"})
     assert "Tested on a random 500 of 600 rows. All would take about 30 seconds." in page.text
-    assert np.allclose(page.app.dataframe[0].value.sort_index().phi, page.run_python()["marginal"].strength)
+    assert np.allclose(page.app.dataframe[0].value.sort_index().phi, page.run_python()["result"].pairs.phi)
     assert "Tested on 600 rows." in page.set({"dep.rows": 600}).text
 
 

@@ -9,7 +9,7 @@ from cml_core.evaluation import Protocol, compare
 from cml_core.export.comparison_tables import to_latex, to_markdown
 from cml_core.export.report import html_report
 from cml_core.export.tables import to_csv
-from cml_core.inspection._dependencies.dependence import analyse_dependence
+from cml_core.inspection._dependencies import dependencies
 
 AWKWARD = r"[a](b) <b>x</b></script> *a* _b_ $x$ 5% | & #1 \input{z} `c` ~d~"
 METRICS = ["hamming_loss", "micro_f1", "log_loss"]
@@ -77,7 +77,7 @@ def test_latex_uses_booktabs_and_escapes_names(comparison, best_cell):
 
 
 def test_the_report_has_all_three_parts_links_to_nothing_and_keeps_names_as_text(data, comparison, best_cell):
-    dependence = analyse_dependence(data.features, data.labels)
+    dependence = dependencies(data)
     page = Page(html_report(data, dependence, comparison, METRICS))
     assert page.tags.count("h2") == 3
     assert page.tags.count("figure") == page.tags.count("script") - 1 == 2 + 1 + 2 + 3
@@ -101,5 +101,5 @@ def test_every_export_marks_the_extension(data):
 
 def test_the_report_says_when_dependence_was_tested_on_part_of_the_data(data):
     part = data.subsample(100).most_frequent_labels(3)
-    text = " ".join(Page(html_report(data, analyse_dependence(part.features, part.labels), None)).texts)
+    text = " ".join(Page(html_report(data, dependencies(part), None)).texts)
     assert "tested on 100 rows and 3 labels only" in text

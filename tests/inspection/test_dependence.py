@@ -9,13 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
 from benchmarks import dependence as cases
-from cml_core import DataError, label_dependencies, make_model
+from cml_core import DataError, Dataset, label_dependencies, make_model
 from cml_core.data import load_benchmark
 from cml_core.data.simulation import PAIRS, Dials, simulate
-from cml_core.inspection._dependencies import dependence_words as words
-from cml_core.inspection._dependencies.dependence import EXPLAINED, UNDECIDED, UNEXPLAINED, analyse_dependence
-from cml_core.inspection._dependencies.dependence_layout import labels_to_show
-from cml_core.inspection._dependencies.dependence_tests import fisher_exact
+from cml_core.inspection._dependencies import EXPLAINED, UNDECIDED, UNEXPLAINED, dependencies, words
+from cml_core.inspection._dependencies.figures import labels_to_show
+from cml_core.inspection._dependencies.pair_tests import fisher_exact
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +24,7 @@ def hobbies():
 
 @pytest.fixture(scope="module")
 def result(hobbies):
-    return analyse_dependence(hobbies.features, hobbies.labels)
+    return dependencies(hobbies)
 
 
 def test_planted_pairs_are_found_at_about_the_nominal_false_discovery_rate():
@@ -93,7 +92,9 @@ def test_residuals_are_out_of_fold():
     data = simulate(Dials(rows=150)).data.select_labels(PAIRS["attract"])
     noise = np.random.default_rng(0).standard_normal((150, 20))
     model = make_model("br", base_learner="forest", random_state=0)
-    pair = analyse_dependence(noise, data.labels, model=model).pairs.iloc[0]
+    pair = dependencies(
+        Dataset("case", pd.DataFrame(noise), pd.DataFrame(data.labels)), model=model
+    ).pairs.iloc[0]
     assert pair.expected == pytest.approx(data.labels.sum().prod() / 150, rel=0.2)
 
 
@@ -139,7 +140,7 @@ def test_verdicts_follow_what_was_planted(result):
 
 def test_a_wide_interval_explains_nothing(hobbies):
     few = hobbies.take(slice(80))
-    result = analyse_dependence(few.features, few.labels)
+    result = dependencies(few)
     place = result.place(4, 5)
     assert result.marginal_found[place] and not result.conditional_found[place]
     assert result.verdicts[place] == UNDECIDED
@@ -161,7 +162,9 @@ def test_rules_need_no_exception_and_more_than_chance(hobbies):
         same=base.chess,
         once=np.arange(600) == 0,
     )
-    rules = analyse_dependence(hobbies.features, labels.astype(int)).rules()
+    rules = dependencies(
+        Dataset("case", pd.DataFrame(hobbies.features), pd.DataFrame(labels.astype(int)))
+    ).rules()
     found = set(zip(rules.a, rules.rule, rules.b, strict=True))
     assert {
         ("openings", "implies", "chess"),
@@ -179,7 +182,14 @@ def test_the_strongest_pairs_or_a_labels_partners_are_shown(result):
 def test_many_labels_are_clustered():
     rng = np.random.default_rng(0)
     labels = (rng.random((300, 3)) < 0.5)[:, np.arange(12) % 3] ^ (rng.random((300, 12)) < 0.1)
-    groups = np.array(labels_to_show(analyse_dependence(rng.random((300, 2)), labels), 12)) % 3
+    groups = (
+        np.array(
+            labels_to_show(
+                dependencies(Dataset("case", pd.DataFrame(rng.random((300, 2))), pd.DataFrame(labels))), 12
+            )
+        )
+        % 3
+    )
     assert np.count_nonzero(np.diff(groups)) == 2
 
 

@@ -1,21 +1,21 @@
 """Taking a comparison away, and bringing one back: the saved file, the report and the Python."""
 
+from functools import partial
+
 import streamlit as st
 
 from cml_app.session import datasets, holdout
+from cml_app.session.dependence import seconds_to_test, tested
 from cml_app.ui import widgets
 from cml_app.ui.compare import settings
 from cml_app.ui.compare.results import Selection
 from cml_app.ui.compare.running import desk
 from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.text import literal
-from cml_app.views.dependencies import analysis
 from cml_core.data import Dataset
 from cml_core.evaluation import Comparison
 from cml_core.evaluation.saved import MAX_BYTES, from_json, to_json
 from cml_core.export.report import html_report
-from cml_core.inspection._dependencies.dependence import seconds_to_analyse
-from cml_core.methods import make_model
 
 
 def save_section(shown: Selection) -> None:
@@ -54,12 +54,9 @@ def _report(data: Dataset | None, comparison: Comparison, metrics: list[str]) ->
     """Dependence is tested on as much of the data as the Dependencies page starts with."""
     if data is None or data.labels.shape[1] < 2:
         return html_report(data, None, comparison, metrics)
-    model, features = make_model("br"), data.features.shape[1]
-    rows, labels = holdout.affordable(
-        lambda n, q: seconds_to_analyse(model, n, features, q), *data.labels.shape
-    )
+    rows, labels = holdout.affordable(partial(seconds_to_test, data), *data.labels.shape)
     part = data.subsample(rows).most_frequent_labels(labels)
-    return html_report(data, analysis.answer(analysis.Question(part)), comparison, metrics)
+    return html_report(data, tested(part), comparison, metrics)
 
 
 def opened_banner(name: str, comparison: Comparison) -> list[str]:

@@ -1,1 +1,16 @@
 """Which labels go together, and why."""
+
+from cml_core.inspection._dependencies.figures import CONDITIONAL_TITLE, MARGINAL_TITLE
+from cml_core.inspection._dependencies.result import Dependence, dependencies, label_dependencies
+from cml_core.inspection._dependencies.words import EXPLAINED, UNDECIDED, UNEXPLAINED
+
+__all__ = [
+    "CONDITIONAL_TITLE",
+    "EXPLAINED",
+    "MARGINAL_TITLE",
+    "UNDECIDED",
+    "UNEXPLAINED",
+    "Dependence",
+    "dependencies",
+    "label_dependencies",
+]

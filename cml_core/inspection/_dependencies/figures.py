@@ -1,31 +1,56 @@
 """Dependence between labels: heatmaps, a network, and one pair in detail."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
+from scipy.cluster.hierarchy import leaves_list, linkage
 
 from cml_core._plotting import theme
 from cml_core._plotting.graph_layout import ring_positions
 from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, plain, wrapped
-from cml_core.inspection._dependencies.dependence import Dependence
+
+if TYPE_CHECKING:
+    from cml_core.inspection._dependencies.result import Dependence
 
 MARGINAL_TITLE = "Ignoring the features"
 CONDITIONAL_TITLE = "Given the features"
 _SIDE_BY_SIDE = 20
 _WITH_NUMBERS = 8
 _MOST_EDGES = 150
+_READABLE_UNSORTED = 10
 
 
-def _panels(result: Dependence) -> list[tuple[str, str, np.ndarray]]:
+def labels_to_show(result: "Dependence", most: int, focus: Sequence[int] = ()) -> list[int]:
+    """The labels of the strongest pairs, or those in `focus` and their strongest partners.
+
+    More than a few are clustered, so that labels that go together sit together.
+    """
+    ends = result.pairs[["i", "j"]].to_numpy()
+    interest = result.interest
+    if focus:
+        touches = np.isin(ends, focus).any(axis=1)
+        ends, interest = ends[touches], interest[touches]
+    # No more pairs than this can pass before `most` different labels have appeared.
+    strongest = ends[np.argsort(-interest, kind="stable")[: most * most]]
+    shown = sorted(list(dict.fromkeys([*focus, *strongest.ravel().tolist()]))[: max(most, len(focus))])
+    if len(shown) <= _READABLE_UNSORTED:
+        return shown
+    distances = 1 - result.among(shown, result.pairs.phi)[np.triu_indices(len(shown), 1)]
+    tree = linkage(np.maximum(distances, 0), "average", optimal_ordering=True)
+    return [shown[leaf] for leaf in leaves_list(tree)]
+
+
+def _panels(result: "Dependence") -> list[tuple[str, str, np.ndarray]]:
     return [
         (MARGINAL_TITLE, "phi", result.marginal_found),
         (CONDITIONAL_TITLE, "residual", result.conditional_found),
     ]
 
 
-def _descriptions(result: Dependence, shown: list[int]) -> np.ndarray:
+def _descriptions(result: "Dependence", shown: list[int]) -> np.ndarray:
     """A pointer's text for each pair of the shown labels."""
     names = [plain(result.names[label]) for label in shown]
     texts = np.diag(np.array(names, dtype=object))
@@ -41,7 +66,7 @@ def _descriptions(result: Dependence, shown: list[int]) -> np.ndarray:
     return texts
 
 
-def dependence_heatmaps(result: Dependence, shown: list[int], pair: Sequence[int] = ()) -> go.Figure:
+def dependence_heatmaps(result: "Dependence", shown: list[int], pair: Sequence[int] = ()) -> go.Figure:
     """Both correlations on one scale. A click reports two positions in `shown`."""
     names = [result.names[label] for label in shown]
     beside = len(shown) <= _SIDE_BY_SIDE
@@ -83,7 +108,7 @@ def dependence_heatmaps(result: Dependence, shown: list[int], pair: Sequence[int
     )
 
 
-def dependence_network(result: Dependence, shown: list[int], pair: Sequence[int] = ()) -> go.Figure:
+def dependence_network(result: "Dependence", shown: list[int], pair: Sequence[int] = ()) -> go.Figure:
     """The same ring of labels twice, joined by each test's findings. A click reports positions in `shown`."""
     figure = make_subplots(
         cols=2, horizontal_spacing=0.02, subplot_titles=[title for title, _, _ in _panels(result)]
@@ -198,7 +223,7 @@ def pair_mosaic(counts: np.ndarray, a: str, b: str, selected: tuple[int, int]) -
     return theme.finish(figure, x=wrapped(a, 50), y="Share of the column's rows", height=320, margin_r=30)
 
 
-def pair_expectations(result: Dependence, i: int, j: int) -> go.Figure:
+def pair_expectations(result: "Dependence", i: int, j: int) -> go.Figure:
     """How many rows have both labels, beside what chance and the features would give."""
     pair = result.pairs.iloc[result.place(i, j)]
     values = [result.totals[i] * result.totals[j] / result.n_rows, pair.expected, pair.both]

@@ -1,30 +1,24 @@
 """Which labels go together, and whether the features explain it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import plotly.graph_objects as go
 from scipy.stats import false_discovery_control
-from sklearn.base import clone
-from sklearn.model_selection import KFold
 
-from cml_core import progress
-from cml_core.data.frames import take_rows
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle
+from cml_core.data import Dataset
+from cml_core.data.simulation import Truth
 from cml_core.errors import DataError, SettingError
-from cml_core.inspection._dependencies.dependence_tests import conditional_test, marginal_test
-from cml_core.methods import estimate_seconds, make_model
-
-UNEXPLAINED = "not explained by this model"
-EXPLAINED = "explained by the features"
-UNDECIDED = "too little evidence"
-VERDICTS = (UNEXPLAINED, EXPLAINED, UNDECIDED)
-
-FOLDS = 5
-NARROW = 0.2
-"""An interval for the residual correlation counts as narrow if it lies within plus or minus this."""
+from cml_core.inspection._dependencies import figures, words
+from cml_core.inspection._dependencies.pair_tests import conditional_test, marginal_test
+from cml_core.inspection._dependencies.words import NARROW, VERDICTS
+from cml_core.inspection._label_models import checked_labels, out_of_fold
+from cml_core.methods import make_model
 
 
 def label_dependencies(
@@ -45,9 +39,9 @@ def label_dependencies(
     >>> pairs.loc[pairs.q_value < 0.05, ["a", "b"]].to_numpy().tolist()
     [['hiking', 'camping'], ['sunrise yoga', 'clubbing']]
     """
-    matrix, names = _checked(labels)
+    matrix, names = checked_labels(labels)
     if conditional:
-        test = conditional_test(matrix, _out_of_fold(features, matrix, model, random_state))
+        test = conditional_test(matrix, out_of_fold(features, matrix, model, random_state))
         strength, p_value = test.correlation, test.p_value
     else:
         _, strength, p_value = marginal_test(matrix)
@@ -55,14 +49,15 @@ def label_dependencies(
     return pd.DataFrame({"a": a, "b": b, "strength": strength, "p_value": p_value, "q_value": _q(p_value)})
 
 
-@dataclass(frozen=True)
-class Dependence:
+@dataclass(frozen=True, eq=False, repr=False)
+class Dependence(Result):
     """Both tests of every pair. The rows of `pairs` are in `np.triu_indices` order, with the columns:
 
     `i`, `j` (positions), `both` (rows with both labels), `phi`, `phi_q`, `expected` (rows with both
     that the features predict), `residual` (correlation), its 95% `low` and `high`, and `residual_q`.
     """
 
+    data: Dataset
     names: tuple[str, ...]
     n_rows: int
     totals: np.ndarray
@@ -117,11 +112,30 @@ class Dependence:
             np.maximum(abs(phi) + 2 * self.marginal_found, abs(residual) + 2 * self.conditional_found) - doubt
         )
 
-    def table(self) -> pd.DataFrame:
+    def frame(self) -> pd.DataFrame:
         """The pairs by name, with their verdicts, strongest first."""
         named = {side: pd.Categorical.from_codes(self.pairs[at], self.names) for side, at in ("ai", "bj")}
         frame = pd.concat([pd.DataFrame({**named, "verdict": self.verdicts}), self.pairs], axis=1)
         return frame.drop(columns=["i", "j"]).iloc[np.argsort(-self.interest, kind="stable")]
+
+    def table(self, truth: Truth | None = None) -> pd.DataFrame:
+        """`frame()`, with a simulation's truth beside each estimate."""
+        table = self.frame()
+        if truth is None:
+            return table
+        for column, given in (("phi", False), ("residual", True)):
+            matrix = truth.select_labels(self.names).correlations(self.data.features, conditional=given)
+            true = pd.Series(matrix.to_numpy()[self.pairs.i, self.pairs.j]).round(6) + 0.0
+            table.insert(table.columns.get_loc(column) + 1, f"true_{column}", true)
+        return table
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        return words.overview(self, style.name)
+
+    def plot(self, *, most: int = 16, focus: Sequence[str] = (), pair: Sequence[str] = ()) -> go.Figure:
+        """Both correlations, for the `most` labels in the strongest pairs or around those in `focus`."""
+        shown = figures.labels_to_show(self, most, [self.names.index(name) for name in focus])
+        return figures.dependence_heatmaps(self, shown, [self.names.index(name) for name in pair])
 
     def rules(self) -> pd.DataFrame:
         """Implications and exclusions that no row breaks, and that chance does not account for."""
@@ -144,14 +158,27 @@ class Dependence:
         return rules[rules.rule != ""].sort_values("q_value", kind="stable", ignore_index=True)
 
 
-def analyse_dependence(
-    features: Any, labels: Any, *, random_state: int | None = 0, model: Any = None, level: float = 0.05
+def dependencies(
+    data: Dataset,
+    *,
+    model: Any = None,
+    hide: Sequence[str] = (),
+    level: float = 0.05,
+    random_state: int | None = 0,
 ) -> Dependence:
-    """Run both of the tests in `label_dependencies`, and keep what the verdicts need."""
-    matrix, names = _checked(labels)
+    """Both tests in `label_dependencies`, with `model` blind to the features in `hide`."""
+    matrix, names = checked_labels(data.labels)
+    features = data.features.drop(columns=list(hide))
+    if hide and not features.shape[1]:
+        raise DataError("Every feature is hidden. Leave the model at least one.")
+    text = tuple(column for column in data.text_columns if column not in hide)
+    if model is None or isinstance(model, str):
+        model = make_model(
+            "br", base_learner=model or "logistic", random_state=random_state, text_columns=text
+        )
     if len(names) < 2:
         raise DataError("Dependence takes at least two labels, and the data has one.")
-    conditional = conditional_test(matrix, _out_of_fold(features, matrix, model, random_state))
+    conditional = conditional_test(matrix, out_of_fold(features, matrix, model, random_state))
     marginal = marginal_test(matrix)
     i, j = np.triu_indices(len(names), 1)
     pairs = {
@@ -166,45 +193,10 @@ def analyse_dependence(
         "high": np.minimum(conditional.correlation + conditional.margin, 1),
         "residual_q": _q(conditional.p_value),
     }
-    return Dependence(tuple(map(str, names)), len(matrix), matrix.sum(axis=0), pd.DataFrame(pairs), level)
-
-
-def seconds_to_analyse(model: Any, n_rows: int, n_features: int, n_labels: int) -> float:
-    """A rough cost."""
-    return FOLDS * estimate_seconds(model, n_rows - n_rows // FOLDS, n_features, n_labels)
+    return Dependence(
+        data, tuple(map(str, names)), len(matrix), matrix.sum(axis=0), pd.DataFrame(pairs), level
+    )
 
 
 def _q(p_values: np.ndarray) -> np.ndarray:
     return false_discovery_control(p_values) if len(p_values) else p_values
-
-
-def _checked(labels: Any) -> tuple[np.ndarray, np.ndarray]:
-    matrix = labels.toarray() if sparse.issparse(labels) else np.asarray(labels)
-    if matrix.ndim != 2:
-        raise DataError(f"Labels must be a table of rows by labels, not an array of shape {matrix.shape}.")
-    names = np.asarray(getattr(labels, "columns", np.arange(matrix.shape[1])))
-    wrong = pd.isna(matrix)
-    wrong = wrong if wrong.any() else (matrix != 0) & (matrix != 1)
-    if wrong.any():
-        row, column = np.argwhere(wrong)[0]
-        raise DataError(f"Labels must be 0 or 1, but label {names[column]} holds {matrix[row, column]}.")
-    if len(matrix) < 2:
-        raise DataError(f"Dependence takes at least two rows with known labels, and there are {len(matrix)}.")
-    return matrix.astype(np.int8), names
-
-
-def _out_of_fold(features: Any, labels: np.ndarray, model: Any, random_state: int | None) -> np.ndarray:
-    if sparse.issparse(features):
-        features = sparse.csr_array(features)
-    elif not isinstance(features, pd.DataFrame):
-        features = np.asarray(features)
-    if features.ndim != 2 or features.shape[0] != len(labels):
-        raise DataError(f"The labels have {len(labels)} rows, but the features have shape {features.shape}.")
-    rows = partial(take_rows, features) if isinstance(features, pd.DataFrame) else features.__getitem__
-    model = make_model("br", random_state=random_state) if model is None else model
-    folds = KFold(min(FOLDS, len(labels)), shuffle=True, random_state=random_state)
-    probabilities = np.empty(labels.shape)
-    for fold, (train, held) in enumerate(folds.split(labels)):
-        with progress.stage(fold / folds.n_splits, (fold + 1) / folds.n_splits):
-            probabilities[held] = clone(model).fit(rows(train), labels[train]).predict_proba(rows(held))
-    return probabilities

@@ -1,8 +1,18 @@
 """Dependence results in plain words, for the app, the command line and reports alike."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from cml_core.inspection._dependencies.dependence import EXPLAINED, NARROW, UNDECIDED, UNEXPLAINED, Dependence
+if TYPE_CHECKING:
+    from cml_core.inspection._dependencies.result import Dependence
+
+UNEXPLAINED = "not explained by this model"
+EXPLAINED = "explained by the features"
+UNDECIDED = "too little evidence"
+VERDICTS = (UNEXPLAINED, EXPLAINED, UNDECIDED)
+
+NARROW = 0.2
+"""An interval for the residual correlation counts as narrow if it lies within plus or minus this."""
 
 Style = Callable[[str], str]
 
@@ -12,7 +22,7 @@ CAVEAT = (
 )
 
 
-def overview(result: Dependence, stress: Style = str) -> str:
+def overview(result: "Dependence", stress: Style = str) -> str:
     """How the pairs divide. `stress` marks up the figures."""
     tally = result.verdicts.value_counts()
     pairs, found = len(result.pairs), int(result.marginal_found.sum())
@@ -31,7 +41,7 @@ def overview(result: Dependence, stress: Style = str) -> str:
     )
 
 
-def about_pair(result: Dependence, i: int, j: int, name: Style = str, stress: Style = str) -> str:
+def about_pair(result: "Dependence", i: int, j: int, name: Style = str, stress: Style = str) -> str:
     """One pair's verdict and the counts behind it. `name` marks up a label's name."""
     place = result.place(i, j)
     pair, verdict = result.pairs.iloc[place], result.verdicts[place]
