@@ -10,4 +10,4 @@ def main() -> None:
 
 
 # A plain script would let a link to a page run that file alone, without the shell.
-app = st.App(main, lifespan=shell.lifespan, on_script_error=shell.show_error)
+app = st.App(main, **shell.APP_OPTIONS)

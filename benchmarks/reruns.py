@@ -19,6 +19,7 @@ from unittest.mock import patch
 from streamlit.testing.v1 import AppTest
 
 from cml_app.navigation import SITE
+from cml_app.session.url_state import View
 from cml_core.data import SAMPLES, load_sample
 from cml_core.methods import MultiLabelModel
 
@@ -64,7 +65,7 @@ def _timed_app() -> None:
 
 
 def _run(app: AppTest, changes: dict[str, Any]) -> tuple[float, float]:
-    app.session_state["_settings"] |= {key: str(value) for key, value in changes.items()}
+    app.session_state["_tab"].states[View].settings |= {key: str(value) for key, value in changes.items()}
     app.run()
     if any(button.key == "fit-anyway" for button in app.button):
         app.button(key="fit-anyway").click().run()

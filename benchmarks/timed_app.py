@@ -13,4 +13,4 @@ def main() -> None:
     print(f"page ran in {time.perf_counter() - start:.4f}\n", end="", flush=True)
 
 
-app = st.App(main, lifespan=shell.lifespan, on_script_error=shell.show_error)
+app = st.App(main, **shell.APP_OPTIONS)

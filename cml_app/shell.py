@@ -5,41 +5,25 @@ The numerical libraries take seconds to load, so they are imported only once the
 
 import json
 import logging
-import threading
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from cml_app import navigation
-from cml_app.runtime import waiting
-from cml_app.session import long_fits, url_state
+from cml_app.runtime import server, streamlit_internals, visitors, waiting
+from cml_app.session import EndOfPage, url_state
+from cml_app.ui import chart_files
 
 _ASSETS = Path(__file__).parent / "assets"
 _STYLE = f"<style>{(_ASSETS / 'style.css').read_text(encoding='utf-8')}</style>"
 _SCRIPT = (_ASSETS / "page.js").read_text(encoding="utf-8")
+_ESCAPED_LESS_THAN = r"\u003c"
 
 _log = logging.getLogger(__name__)
-# Two threads that start importing the same packages at different ends can deadlock.
-_importing = threading.Lock()
-
-
-def _load_libraries() -> None:
-    with _importing:
-        import cml_app.runtime.warming  # noqa: F401
-
-
-@asynccontextmanager
-async def lifespan(app: object) -> AsyncIterator[None]:
-    def warm() -> None:
-        _load_libraries()
-        from cml_app.runtime import warming
-
-        warming.warm_samples()
-
-    threading.Thread(target=warm, name="cml-warm", daemon=True).start()
-    yield
 
 
 def show_error(error: Exception) -> bool:
@@ -53,10 +37,20 @@ def show_error(error: Exception) -> bool:
     return True
 
 
+APP_OPTIONS: dict[str, Any] = {
+    "lifespan": server.lifespan,
+    "routes": chart_files.ROUTES,
+    "middleware": server.MIDDLEWARE,
+    "on_script_error": show_error,
+}
+
+
 def run() -> None:
     # The browser would fetch a Material icon for its tab from Google.
     st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=250)
-    url_state.begin_run()
+    if url_state.begin_run():
+        st.session_state["_has_expired"] = _has_expired()
+    link = st.query_params.to_dict() if streamlit_internals.is_history_navigation() else None
     menu_position = "sidebar" if url_state.get("lesson") is None else "hidden"
     page = st.navigation(navigation.menu(), position=menu_position, expanded=True)  # type: ignore[arg-type]
     name = page.url_path or "start"
@@ -64,27 +58,31 @@ def run() -> None:
     st.set_page_config(page_title=f"{info.title} · CML Explorer")
     st.logo(str(_ASSETS / "logo.svg"), size="large")
     st.html(_STYLE)
+    # The browser reads plotly.js while the server is busy with the page.
+    _run_script("charts", f'import(new URL("{chart_files.FOLDER}/chart.js", location.href))')
     if info.question:
         st.html(f'<div class="page-title"><h1>{info.title}</h1><p>{info.question}</p></div>')
 
-    _load_libraries()
+    server.load_libraries()
     from cml_app import sidebar
     from cml_app.lessons import course, panel
-    from cml_app.session import datasets
 
     with waiting.banner():
+        if link is not None:
+            course.return_to(name, link)
         place = course.follow(name)
-        sidebar.settle_data(info.sample)
+        sidebar.settle_data(info.sample, has_expired=st.session_state.pop("_has_expired", False))
         if place:
             with st.sidebar, _contained():
                 panel.draw(*place)
         with st.container(key="page"), _contained():
             navigation.module(name).show()
+        query = sidebar.public_settings()
         if not place and info.listed:
             # After the page, which may have changed the data.
             with st.sidebar, _contained():
-                sidebar.data_picker()
-    _write_address(name, "" if datasets.is_upload() else url_state.query())
+                sidebar.draw()
+    _write_address(name, query, step=f"{place[0].key} {place[1]}" if place else "")
 
 
 @contextmanager
@@ -95,16 +93,35 @@ def _contained() -> Iterator[None]:
     try:
         with friendly_errors():
             yield
-    except long_fits.LongFit as fit:
-        long_fits.offer(fit)
+    except EndOfPage:
+        pass
     except Exception as error:
         show_error(error)
 
 
-def _write_address(name: str, query: str) -> None:
+def _work_cookie() -> str:
+    """Says only that this browser has had work here, so that its expiry can be told, even after a restart."""
+    return f"cml_has_work_{st.get_option('server.port')}"
+
+
+def _has_work() -> bool:
+    tab = visitors.current_tab()
+    return tab is not None and tab.browser.size > 0
+
+
+def _has_expired() -> bool:
+    return st.context.cookies.get(_work_cookie()) == "1" and not _has_work()
+
+
+def _write_address(name: str, query: dict[str, str], step: str) -> None:
     """Done in the browser, because `st.query_params` would add a history entry for every click."""
-    st.session_state["_address"] = f"/{name}?{query}"
+    url_state.view().page, url_state.view().query = name, query
     runs = st.session_state["_runs"] = st.session_state.get("_runs", 0) + 1
-    with st.container(key="script"):
-        call = f"settle({runs}, {json.dumps(query)})"
-        st.html(f"<script>(() => {{{_SCRIPT}\n{call}}})()</script>", unsafe_allow_javascript=True)
+    cookie = f"{_work_cookie()}={_has_work():d}"
+    call = json.dumps({"runs": runs, "query": urlencode(query), "step": step, "cookie": cookie})
+    _run_script("settle", f"{_SCRIPT}\nsettle({call.replace('<', _ESCAPED_LESS_THAN)})")
+
+
+def _run_script(name: str, script: str) -> None:
+    with st.container(key=f"script-{name}"):
+        st.html(f"<script>(() => {{{script}}})()</script>", unsafe_allow_javascript=True)

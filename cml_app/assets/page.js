@@ -12,10 +12,24 @@ function saveFigure(event) {
   }
 }
 
-function settle(runs, query) {
-  history.replaceState(history.state, "", location.pathname + (query ? `?${query}` : ""));
+// Streamlit adds a history entry when it clears the query on its way to another page.
+function addEntriesOnlyForPages() {
+  history.pushState = (state, title, address) => {
+    if (new URL(address, location.href).pathname !== location.pathname) {
+      History.prototype.pushState.call(history, state, title, address);
+    }
+  };
+}
+
+// Each page, and each step of a lesson, is one entry of the history. A change of setting adds none.
+function settle({ runs, query, step, cookie }) {
+  const isAnotherStep = (history.state?.step ?? step) !== step;
+  const write = isAnotherStep ? History.prototype.pushState : History.prototype.replaceState;
+  write.call(history, { step }, "", location.pathname + (query ? `?${query}` : ""));
+  document.cookie = `${cookie}; path=/; samesite=lax`;
   if (!document.body.dataset.runs) {
     document.addEventListener("click", saveFigure);
+    addEntriesOnlyForPages();
   }
   document.body.dataset.runs = runs;
 }

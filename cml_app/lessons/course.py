@@ -1,10 +1,14 @@
 """Entering, moving through and leaving lessons. The visitor's own view is put aside, never changed."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import streamlit as st
 
 from cml_app import navigation
 from cml_app.lessons import cooccurrence, decoders, likelihoods, neighbours, robust
 from cml_app.lessons.lesson import Lesson
+from cml_app.runtime import visitors
 from cml_app.session import url_state
 from cml_app.ui import controls
 
@@ -12,40 +16,69 @@ _IN_ORDER = (cooccurrence, likelihoods, robust, decoders, neighbours)
 LESSONS = {module.LESSON.key: module.LESSON for module in _IN_ORDER}
 
 
+@dataclass
+class Progress:
+    """Where a tab stands within its step. It survives a reload."""
+
+    openings: int = 0
+    """Differs for each opening of a step, so that its guess starts afresh."""
+    is_open: bool = False
+    """Whether the step's settings and page have been put in place."""
+    is_revealed: bool = False
+    guess: str | None = None
+
+
+def progress() -> Progress:
+    return visitors.tab_state(Progress)
+
+
 def go_to(key: str, number: int = 1) -> None:
     """Open a step, counted from 1, as it was at first. For a button's callback."""
-    if url_state.get("lesson") is None:
-        st.session_state["_own_view"] = dict(url_state.settings())
-    url_state.replace({"lesson": key, "step": number})
-    st.session_state["_step_is_open"] = False
-    st.session_state["_openings"] = openings() + 1
+    _open({"lesson": key, "step": number})
 
 
-def openings() -> int:
-    """Differs for each opening of a step, so that its guess and its answer start afresh."""
-    return st.session_state.get("_openings", 0)
+def _open(settings: Mapping[str, object]) -> None:
+    url_state.borrow(settings)
+    mine = progress()
+    mine.openings, mine.is_open, mine.is_revealed, mine.guess = mine.openings + 1, False, False, None
 
 
 def leave() -> None:
-    url_state.replace(st.session_state.pop("_own_view", {}))
+    url_state.restore()
     st.switch_page(navigation.page("start"))
+
+
+def _place() -> tuple[Lesson, int] | None:
+    if (lesson := LESSONS.get(url_state.get("lesson") or "")) is None:
+        return None
+    return lesson, controls.read_number("step", 1, len(lesson.steps), 1)
+
+
+def return_to(page: str, link: Mapping[str, str]) -> None:
+    """After Back or Forward: the address says which step this is, or that it is no lesson."""
+    was_in_lesson = url_state.get("lesson") is not None
+    _open(link)
+    place = _place()
+    # Turning to the step's own page would add an entry to the history, and Back would never get past it.
+    if place is None or place[0].steps[place[1] - 1].page != page:
+        url_state.restore()
+    if was_in_lesson != (url_state.get("lesson") is not None):
+        st.rerun()  # to show or hide the menu
 
 
 def follow(page: str) -> tuple[Lesson, int] | None:
     """The current lesson and step, if any. A newly opened step sets its controls and its page."""
-    key = url_state.get("lesson")
-    if key is None:
+    if url_state.get("lesson") is None:
         return None
-    if key not in LESSONS:
+    if (place := _place()) is None:
         url_state.forget(["lesson", "step"])
+        url_state.view().set_aside = None
         st.rerun()
-    lesson = LESSONS[key]
-    number = controls.read_number("step", 1, len(lesson.steps), 1)
-    if not st.session_state.get("_step_is_open"):
-        step = lesson.steps[number - 1]
+    if not progress().is_open:
+        step = place[0].steps[place[1] - 1]
         # A teacher's link may carry settings of its own.
         url_state.replace({**step.settings, **url_state.settings()})
-        st.session_state["_step_is_open"] = True
+        progress().is_open = True
         if page != step.page:
-            st.switch_page(navigation.page(step.page))
-    return lesson, number
+            st.switch_page(navigation.page(step.page), query_params=st.query_params.to_dict())
+    return place

@@ -20,9 +20,8 @@ def draw(lesson: Lesson, number: int) -> None:
             f"<div class='lesson-title'><small>Lesson {place + 1}, step {number} of {len(lesson.steps)}"
             f"<span>{marks}</span></small><h2>{lesson.title}</h2></div>"
         )
-        revealed = st.session_state.get("_revealed")
-        if revealed and revealed[0] == course.openings():
-            _answer(step, revealed[1])
+        if course.progress().is_revealed:
+            _answer(step, course.progress().guess)
         else:
             _question(step)
         _buttons(lesson, number, following=[*course.LESSONS, None][place + 1])
@@ -35,12 +34,12 @@ def _do_task(step: Step) -> None:
 
 
 def _question(step: Step) -> None:
-    guess_key = f"guess-{course.openings()}"
+    guess_key = f"guess-{course.progress().openings}"
 
     def reveal() -> None:
         # The page must show what the answer speaks of.
         _do_task(step)
-        st.session_state["_revealed"] = course.openings(), st.session_state[guess_key]
+        course.progress().is_revealed, course.progress().guess = True, st.session_state[guess_key]
 
     st.markdown(step.context)
     st.markdown(f":blue-badge[Predict] {step.question}")
@@ -72,8 +71,7 @@ def _buttons(lesson: Lesson, number: int, following: str | None) -> None:
     def move(label: str, key: str, target: tuple[str, int], kind: _Kind = "tertiary") -> None:
         st.button(label, key=f"lesson-{key}", on_click=course.go_to, args=target, type=kind)
 
-    is_answered = st.session_state.get("_revealed", (None,))[0] == course.openings()
-    emphasis: _Kind = "primary" if is_answered else "tertiary"
+    emphasis: _Kind = "primary" if course.progress().is_revealed else "tertiary"
     with st.container(horizontal=True, vertical_alignment="center", key="lesson-buttons"):
         if number < len(lesson.steps):
             move("Next step", "next", (lesson.key, number + 1), emphasis)

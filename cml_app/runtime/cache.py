@@ -1,4 +1,4 @@
-"""`@cached`: results on the samples are shared by everyone, all others belong to one visitor.
+"""`@cached`: results on the samples are shared by everyone, all others belong to one browser.
 
 A call is shared only if every argument is a plain value or a data set that came out of a shared
 call. Anything else, such as an upload, an array or a table, makes it private. So a cached function
@@ -7,42 +7,120 @@ must depend on its arguments alone, and nobody may change what it returns.
 
 import dataclasses
 import functools
-import os
 import threading
-import uuid
 import weakref
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any, ParamSpec, TypeVar, overload
+from collections.abc import Callable, Container, Hashable, Mapping
+from typing import Any, NamedTuple, ParamSpec, TypeVar, overload
 
 import joblib
-import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+from cachetools import LRUCache
 
-from cml_app.runtime import waiting
-from cml_app.runtime.store import Store
+from cml_app.runtime import memory, visitors, waiting
 from cml_core.data import Dataset
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Address = tuple[str | None, Hashable]
+"""A result's owner, which is None for everyone, and its key."""
 
-_BYTES = int(os.environ.get("CML_CACHE_MB", "1500")) * 2**20
+
+class Store:
+    """Results within `limit` bytes. The least recently used go first, but the newest always stays."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self._entries: LRUCache[Address, tuple[Any, int]] = LRUCache(limit, getsizeof=lambda entry: entry[1])
+        self._under_way: dict[Address, threading.Event] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def size(self) -> float:
+        return self._entries.currsize
+
+    def get(self, address: Address) -> Any:
+        with self._lock:
+            return self._entries.get(address, (None, 0))[0]
+
+    def put(self, address: Address, value: object) -> None:
+        size = min(memory.size_of(value), self.limit)
+        with self._lock:
+            self._entries[address] = value, size
+
+    def fetch(
+        self,
+        address: Address,
+        compute: Callable[[], T],
+        wait: Callable[[threading.Event], object] = threading.Event.wait,
+    ) -> T:
+        """Computed once however many ask at once. If that fails, one of those waiting takes over."""
+        while True:
+            with self._lock:
+                if address in self._entries:
+                    return self._entries[address][0]
+                if (other := self._under_way.get(address)) is None:
+                    done = self._under_way[address] = threading.Event()
+                    break
+            wait(other)
+        try:
+            value = compute()
+            self.put(address, value)
+            return value
+        finally:
+            with self._lock:
+                del self._under_way[address]
+            done.set()
+
+    def keep_only(self, owners: Container[str]) -> int:
+        """Drop all other owners' results, and return their number."""
+        with self._lock:
+            departed = [address for address in self._entries if address[0] not in owners]
+            for address in departed:
+                del self._entries[address]
+        return len(departed)
+
+
 # Separate stores, so that one visitor's large file cannot push out what the class is using.
-SHARED = Store(_BYTES // 3)
-PRIVATE = Store(_BYTES - SHARED.limit)
-
-_public: weakref.WeakValueDictionary[int, Dataset] = weakref.WeakValueDictionary()
+SHARED = Store(memory.CACHE_BYTES // 3)
+PRIVATE = Store(memory.CACHE_BYTES - SHARED.limit)
 
 
-class _Visitor:
-    """Lives in the session's state, so the visitor's results go when the session does."""
+class Scope(NamedTuple):
+    """One owner's part of the cache, for results that arrive piece by piece. Any thread may use it."""
 
-    def __init__(self) -> None:
-        self.id = uuid.uuid4().hex
-        weakref.finalize(self, PRIVATE.release, self.id)
+    store: Store
+    owner: str | None
+
+    def get(self, key: Hashable) -> Any:
+        """None if it is not kept."""
+        return self.store.get((self.owner, key))
+
+    def put(self, key: Hashable, value: object) -> None:
+        self.store.put((self.owner, key), value)
+
+
+def scope(shared: bool) -> Scope:
+    """Everyone's results, or this browser's. With no visitor, private results are not kept."""
+    if shared:
+        return Scope(SHARED, None)
+    tab = visitors.current_tab()
+    return Scope(PRIVATE, tab.browser.id) if tab else Scope(Store(1), None)
+
+
+_public: weakref.WeakSet[Dataset] = weakref.WeakSet()
+_fingerprints: weakref.WeakKeyDictionary[Dataset, Hashable] = weakref.WeakKeyDictionary()
 
 
 def is_public(data: Dataset) -> bool:
-    return _public.get(id(data)) is data
+    return data in _public
+
+
+def fingerprint(data: Dataset) -> Hashable:
+    """The digest covers what is learnt from. Results also show the rest, such as the rows' names."""
+    if data not in _fingerprints:
+        covered = ("features", "labels", "unlabelled", "test")
+        rest = [getattr(data, field.name) for field in dataclasses.fields(data) if field.name not in covered]
+        _fingerprints[data] = data.digest, joblib.hash(rest), data.test and fingerprint(data.test)
+    return _fingerprints[data]
 
 
 def _parts(value: Any) -> list[Any] | None:
@@ -59,7 +137,7 @@ def _parts(value: Any) -> list[Any] | None:
 def _identify(value: Any) -> tuple[Hashable, bool]:
     """A key for an argument, and whether it is public."""
     if isinstance(value, Dataset):
-        return (value.digest, value.name, value.text_columns), is_public(value)
+        return fingerprint(value), is_public(value)
     if value is None or isinstance(value, str | int | float):
         return repr(value), True
     if getattr(value, "shape", None) == ():
@@ -73,18 +151,16 @@ def _identify(value: Any) -> tuple[Hashable, bool]:
 
 def _publish(result: Any, depth: int = 2) -> None:
     if isinstance(result, Dataset):
-        _public[id(result)] = result
+        _public.add(result)
     elif depth:
         for part in _parts(result) or ():
             _publish(part, depth - 1)
 
 
-def _visitor_id() -> str | None:
-    if get_script_run_ctx(suppress_warning=True) is None:
-        return None
-    if "_visitor" not in st.session_state:
-        st.session_state["_visitor"] = _Visitor()
-    return st.session_state["_visitor"].id
+def is_kept(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> bool:
+    """Whether this call of a cached function would return at once."""
+    key, public = _identify((args, kwargs))
+    return scope(public).get((function, key)) is not None
 
 
 @overload
@@ -92,29 +168,22 @@ def cached(function: Callable[P, T], /) -> Callable[P, T]: ...
 @overload
 def cached(*, slow: str) -> Callable[[Callable[P, T]], Callable[P, T]]: ...
 def cached(function: Any = None, /, *, slow: str | None = None) -> Any:
-    """Keep a function's results. With `slow="Fitting"`, it also takes its turn and shows progress."""
+    """Keep a function's results. With `slow="Fitting"`, it also takes turns and shows progress."""
     if function is None:
         return functools.partial(cached, slow=slow)
-    # A page's functions are all in `__main__`, so the file tells them apart.
-    name = (function.__code__.co_filename, function.__qualname__)
 
     @functools.wraps(function)
     def fetch(*args: Any, **kwargs: Any) -> Any:
         key, public = _identify((args, kwargs))
 
         def compute() -> Any:
-            with waiting.turn(slow):
+            with waiting.turn(slow), visitors.sealed():
                 result = function(*args, **kwargs)
             if public:
                 _publish(result)
             return result
 
-        def wait(done: threading.Event) -> None:
-            waiting.for_another(done, slow)
-
-        if public:
-            return SHARED.fetch(None, (name, key), compute, wait)
-        visitor = _visitor_id()
-        return compute() if visitor is None else PRIVATE.fetch(visitor, (name, key), compute, wait)
+        store, owner = scope(public)
+        return store.fetch((owner, (fetch, key)), compute, lambda done: waiting.for_another(done, slow))
 
     return fetch

@@ -1,30 +1,29 @@
-"""The server's one bounded queue of background jobs.
+"""Work in the background, which takes its turns with all other slow work.
 
-A job outlives the script run that started it, so it survives clicks and page changes. It stops when
-everyone waiting for it has cancelled or closed their tab. Work runs in a plain thread and must not
-call Streamlit; it reports, and is stopped, through `cml_core.progress`.
+A job outlives the script run that started it, so it survives clicks, page changes and a reload. It
+stops when everyone waiting for it has cancelled or closed their tab. Work runs in a plain thread and
+must not call Streamlit; it reports, pauses and is stopped through `cml_core.progress`.
 """
 
 import logging
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from cml_app.runtime import scheduler, visitors
 from cml_core import progress
 from cml_core.errors import DataError, SettingError
 
-SERVER = "server"
-"""The visitor that stands for warm-up work, and never leaves."""
-
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 Work = Callable[[], Any]
+Visitor = visitors.Tab | None
+"""None stands for the server's own warming up, and never leaves."""
+
+_LONG_SECONDS = 45
 
 _log = logging.getLogger(__name__)
 
@@ -35,12 +34,11 @@ class QueueFullError(SettingError):
 
 @dataclass(eq=False)
 class Job:
-    """Keep it in the session state; the queue forgets a job as soon as it ends."""
+    """Keep it in `visitors.tab_state`; the queue forgets a job as soon as it ends."""
 
     key: Hashable
-    work: Work | None
-    owner: str
-    visitors: set[str]
+    task: scheduler.Task
+    visitors: set[Visitor]
     state: State = "queued"
     share: float = 0.0
     result: Any = None
@@ -54,87 +52,60 @@ class Job:
 
 
 class JobQueue:
-    """Runs `workers` jobs at a time. A visitor with nothing running goes before one with a job running.
+    """The unfinished jobs. One outlasts its last tab by `grace` seconds, which is enough for a reload."""
 
-    `grace` is how many seconds a job outlasts its last visitor's connection, which may only have dropped.
-    """
-
-    def __init__(
-        self,
-        is_connected: Callable[[str], bool],
-        workers: int = 2,
-        capacity: int = 64,
-        per_visitor: int = 4,
-        grace: float = 5.0,
-    ) -> None:
-        self._is_connected = is_connected
-        self._workers, self._capacity, self._per_visitor, self._grace = workers, capacity, per_visitor, grace
+    def __init__(self, capacity: int = 64, per_visitor: int = 4, grace: float = 20.0) -> None:
+        self._capacity, self._per_visitor, self._grace = capacity, per_visitor, grace
         self._jobs: list[Job] = []
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
-    def submit(self, key: Hashable, work: Work, visitor: str, *, shared: bool = False) -> Job:
-        """Queue `work`, or join an unfinished job with this key, which must be one's own unless `shared`."""
-        key = (None if shared else visitor, key)
+    def submit(
+        self, key: Hashable, work: Work, visitor: Visitor, *, shared: bool = False, seconds: float = 0
+    ) -> Job:
+        """Start `work`, or join an unfinished job with this key, which must be one's own unless `shared`."""
+        owner = visitor and visitor.browser.id
+        key = (None if shared else owner, key)
         with self._lock:
-            self._advance()
-            for job in self._jobs:
-                if job.key == key and job.visitors:
+            wanted = [job for job in self._jobs if job.visitors]
+            for job in wanted:
+                if job.key == key:
                     job.visitors.add(visitor)
                     return job
-            if len(self._jobs) >= self._capacity:
+            if len(wanted) >= self._capacity:
                 raise QueueFullError("The server is busy and its queue is full. Try again in a minute.")
-            if visitor != SERVER and sum(visitor in job.visitors for job in self._jobs) >= self._per_visitor:
+            if visitor and sum(visitor in job.visitors for job in wanted) >= self._per_visitor:
                 raise QueueFullError(f"You have {self._per_visitor} jobs under way. Wait, or cancel one.")
-            job = Job(key, work, visitor, {visitor})
+            job = Job(key, scheduler.Task(owner, is_long=seconds > _LONG_SECONDS), {visitor})
             self._jobs.append(job)
-            self._advance()
-            return job
+        threading.Thread(target=self._run, args=(job, work), name="cml-job", daemon=True).start()
+        return job
 
-    def cancel(self, job: Job, visitor: str) -> None:
+    def cancel(self, job: Job, visitor: Visitor) -> None:
         """Withdraw this visitor. A shared job goes on for the others."""
         with self._lock:
             job.visitors.discard(visitor)
-            self._advance()
 
-    def place(self, job: Job) -> int:
-        """1 for the next job to start, 0 for a job that is not waiting."""
+    def _stop_if_unwanted(self, job: Job) -> None:
         with self._lock:
-            waiting = self._waiting()
-            return waiting.index(job) + 1 if job in waiting else 0
-
-    def _waiting(self) -> list[Job]:
-        running = Counter(job.owner for job in self._jobs if job.state == "running")
-        return sorted(
-            (job for job in self._jobs if job.state == "queued"), key=lambda job: running[job.owner]
-        )
-
-    def _advance(self) -> None:
-        for job in self._waiting():
-            if not self._is_wanted(job):
-                self._end(job, "cancelled")
-        while (waiting := self._waiting()) and len(self._jobs) - len(waiting) < self._workers:
-            waiting[0].state = "running"
-            threading.Thread(target=self._run, args=(waiting[0],), name="cml-job", daemon=True).start()
-
-    def _is_wanted(self, job: Job) -> bool:
-        with self._lock:
-            if any(visitor == SERVER or self._is_connected(visitor) for visitor in job.visitors):
+            if any(visitor is None or visitor.is_open for visitor in job.visitors):
                 job.last_wanted = time.monotonic()
             elif time.monotonic() - job.last_wanted >= self._grace:
                 job.visitors.clear()
-            return bool(job.visitors)
-
-    def _run(self, job: Job) -> None:
-        def watcher(share: float) -> None:
-            job.share = min(max(share, job.share), 1.0)
-            if not self._is_wanted(job):
+            if not job.visitors:
                 raise progress.Cancelled
 
+    def _run(self, job: Job, work: Work) -> None:
+        def watcher(share: float) -> None:
+            job.share = min(max(share, job.share), 1.0)
+            self._stop_if_unwanted(job)
+
+        job.task.while_waiting = lambda: self._stop_if_unwanted(job)
         state: State = "failed"
         try:
-            assert job.work is not None
-            with progress.watch(watcher):
-                job.result = job.work()
+            with scheduler.running(job.task, watcher):
+                self._stop_if_unwanted(job)
+                job.state = "running"
+                job.result = work()
             state = "done"
         except progress.Cancelled:
             state = "cancelled"
@@ -144,39 +115,29 @@ class JobQueue:
             job.error = error.with_traceback(None)
         finally:
             with self._lock:
-                self._end(job, state)
-                self._advance()
-
-    def _end(self, job: Job, state: State) -> None:
-        self._jobs.remove(job)
-        job.state, job.work = state, None
-        job.ended.set()
+                self._jobs.remove(job)
+            job.state = state
+            job.ended.set()
 
 
-def _is_connected(visitor: str) -> bool:
-    return not runtime.exists() or bool(runtime.get_instance().is_active_session(visitor))
+QUEUE = JobQueue()
 
 
-QUEUE = JobQueue(_is_connected)
+def submit(key: Hashable, work: Work, *, shared: bool = False, seconds: float = 0) -> Job:
+    """Start work for this visitor. Pass `shared` only for work that reads nothing uploaded.
 
-
-def _visitor() -> str:
-    context = get_script_run_ctx(suppress_warning=True)
-    return context.session_id if context else SERVER
-
-
-def submit(key: Hashable, work: Work, *, shared: bool = False) -> Job:
-    """Queue work for this visitor. Pass `shared` only for work that reads nothing uploaded."""
-    return QUEUE.submit(key, work, _visitor(), shared=shared)
+    `seconds` is its estimated time. Long jobs may have to queue, so that there is always room for quick ones.
+    """
+    return QUEUE.submit(key, work, visitors.current_tab(), shared=shared, seconds=seconds)
 
 
 def cancel(job: Job) -> None:
-    QUEUE.cancel(job, _visitor())
+    QUEUE.cancel(job, visitors.current_tab())
 
 
 def is_awaited(job: Job | None) -> bool:
     """Whether the job is unfinished and this visitor has not cancelled it."""
-    return job is not None and job.active and _visitor() in job.visitors
+    return job is not None and job.active and visitors.current_tab() in job.visitors
 
 
 def show_progress(job: Job, title: str, partial: Callable[[], None] | None = None) -> None:
@@ -190,7 +151,7 @@ def show_progress(job: Job, title: str, partial: Callable[[], None] | None = Non
         if not is_awaited(job):
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            place = QUEUE.place(job)
+            place = scheduler.SCHEDULER.place(job.task)
             status = f"queued, number {place} in line" if place else f"{job.share:.0%}"
             st.progress(job.share, text=f"{title}: {status}")
             st.button("Cancel", key=f"cancel_{id(job)}", on_click=cancel, args=(job,), icon=":material/stop:")

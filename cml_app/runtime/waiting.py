@@ -1,4 +1,4 @@
-"""Slow work that a page waits for: a few at a time, with its progress or its place in the queue shown.
+"""Slow work that a page waits for, with its progress or its place in line shown.
 
 Drawing progress also lets Streamlit stop the work when the visitor moves on or closes the tab.
 """
@@ -10,10 +10,8 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from cml_app.runtime.turns import Turns
-from cml_core.progress import watch
+from cml_app.runtime import scheduler, visitors
 
-TURNS = Turns(at_once=2, most_started=8, slice_seconds=1.0)
 _REDRAW_SECONDS = 0.4
 
 _thread = threading.local()
@@ -43,40 +41,34 @@ def _hide() -> None:
         _thread.banner.empty()
 
 
-def _show_place(place: int, share: float = 0.0) -> None:
-    _show(share, f"Queued, number {place} in line: the server is busy.")
-
-
 @contextmanager
 def turn(message: str | None) -> Iterator[None]:
-    """Wait for a turn, then show the block's progress. Quick work has no message and does neither."""
-    if message is None or TURNS.is_mine():
+    """Run the block in turns with others' work, showing its progress. Quick work has no message."""
+    if message is None or scheduler.is_running():
         yield
         return
-    drawn = time.monotonic()
+    drawn, done = time.monotonic(), 0.0
 
-    def redraw(share: float) -> None:
-        nonlocal drawn
-        TURNS.make_way(lambda place: _show_place(place, share))
+    def redraw(share: float | None = None) -> None:
+        nonlocal drawn, done
+        done = done if share is None else share
         if time.monotonic() - drawn > _REDRAW_SECONDS:
-            drawn = time.monotonic()
-            _show(share, f"{message}…")
+            drawn, place = time.monotonic(), scheduler.SCHEDULER.place(task)
+            _show(done, f"Queued, number {place} in line: the server is busy." if place else f"{message}…")
 
+    tab = visitors.current_tab()
+    # Warming up has no visitor waiting for it, so it does without the privileges of a first turn.
+    task = scheduler.Task(tab and tab.browser.id, redraw, turns=0 if tab else 1)
     try:
-        TURNS.take(_show_place)
-        with watch(redraw):
+        with scheduler.running(task, redraw):
             yield
     finally:
-        TURNS.leave()
         _hide()
 
 
 def for_another(done: threading.Event, message: str | None) -> None:
-    """Wait for the same work in another thread, which may itself need this thread's turn."""
-    had_turn = TURNS.is_mine()
-    TURNS.leave()
-    while not done.wait(_REDRAW_SECONDS):
-        _show(0, f"{message or 'Working'}…")
-    if had_turn:
-        TURNS.take(_show_place)
+    """Wait for the same work in another thread."""
+    with scheduler.standing_aside():
+        while not done.wait(_REDRAW_SECONDS):
+            _show(0, f"{message or 'Working'}…")
     _hide()

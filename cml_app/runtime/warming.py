@@ -10,7 +10,6 @@ from cml_app import navigation
 from cml_app.lessons.course import LESSONS
 from cml_app.session import datasets
 from cml_app.views import sandbox
-from cml_core.data import SAMPLES
 from cml_core.data.simulation import Dials
 
 _log = logging.getLogger(__name__)
@@ -20,7 +19,9 @@ Task = Callable[[], object]
 
 def _pages(names: list[str]) -> Iterator[Task]:
     pages = [page for page in map(navigation.module, names) if hasattr(page, "warm")]
-    return (partial(page.warm, datasets.sample(sample)) for sample in SAMPLES for page in pages)
+    return (
+        partial(page.warm, datasets.sample(sample)) for sample in datasets.sample_names() for page in pages
+    )
 
 
 def _lessons_and_pages() -> Iterator[Task]:

@@ -1,25 +1,30 @@
-"""What carries over between pages: the data, the methods and their parameters, and new rows.
+"""The data sets that a visitor can use, and the one in use.
 
-A source is a sample's name, "sandbox", or the key of one of this visitor's uploads.
+A source is a sample's name, "sandbox", or the key of one of this browser's uploads.
 """
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar
 
 import pandas as pd
-import streamlit as st
 
 from cml_app import navigation
-from cml_app.runtime.cache import cached
+from cml_app.runtime import visitors
+from cml_app.runtime.cache import cached, fingerprint
 from cml_app.session import url_state
 from cml_app.ui import controls
 from cml_core.data import SAMPLES, Dataset, load_sample
 from cml_core.data.simulation import DIAL_RANGES, Dials, Truth, simulate
+from cml_core.errors import DataError, SettingError
+from cml_core.export.workspace import Origin
+
+T = TypeVar("T")
 
 SANDBOX = "sandbox"
 SIMULATED_SAMPLE = "hobbies"
-MOST_UPLOADS = 5
+MOST_UPLOADS = 20
 SANDBOX_RANGES: dict[str, Any] = {**DIAL_RANGES, "rows": (100, 5000), "seed": (0, 9999)}
 # These settings, which several pages share, mean nothing on other data.
 _TIED_TO_DATA = ("labels", "row", "a", "b", "train", "top")
@@ -29,22 +34,49 @@ _TIED_TO_DATA = ("labels", "row", "a", "b", "train", "top")
 class Upload:
     data: Dataset
     code: str
+    """Python that leaves the same data in `data`."""
+    origin: Origin | None = None
+    title: str = ""
+    """The data's name, numbered if another upload has it too."""
 
 
 @dataclass
-class _Belongings:
+class SessionData:
+    """Each is by source."""
+
     uploads: dict[str, Upload] = field(default_factory=dict)
+    text_columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    attached: dict[str, dict[type, Any]] = field(default_factory=dict)
     uploads_so_far: int = 0
-    new_rows: dict[str, tuple[pd.DataFrame, str]] = field(default_factory=dict)
 
 
-def _mine() -> _Belongings:
-    return st.session_state.setdefault("_belongings", _Belongings())
+@dataclass
+class _NewRows:
+    features: pd.DataFrame | None = None
+    code: str = ""
+
+
+_added_samples: dict[str, tuple[Dataset, str]] = {}
+
+
+def _mine() -> SessionData:
+    return visitors.browser_state(SessionData)
+
+
+def add_sample(name: str, data: Dataset, code: str) -> None:
+    """Serve a course's data to everyone, from start-up. `code` is Python that leaves it in `data`."""
+    if name in (*sample_names(), SANDBOX) or name.startswith("upload-"):
+        raise SettingError(f"The name {name!r} is taken. Give that data set another.")
+    _added_samples[name] = data, code
+
+
+def sample_names() -> list[str]:
+    return [*SAMPLES, *_added_samples]
 
 
 @cached
 def sample(name: str) -> Dataset:
-    return load_sample(name)
+    return _added_samples[name][0] if name in _added_samples else load_sample(name)
 
 
 @cached
@@ -57,18 +89,32 @@ def _with_labels(data: Dataset, names: Sequence[str]) -> Dataset:
     return data.select_labels(names)
 
 
+@cached
+def _with_text(data: Dataset, names: Sequence[str]) -> Dataset:
+    return data.with_text_columns(names)
+
+
 def sources() -> dict[str, str]:
     """Every source that this visitor can use, with its title."""
-    uploads = {key: f"{upload.data.name} (yours)" for key, upload in _mine().uploads.items()}
-    return {**uploads, **{name: f"{name} (sample)" for name in SAMPLES}, SANDBOX: "sandbox (simulated)"}
+    own = {key: f"{each.title} (yours)" for key, each in uploads().items()}
+    return {**own, **{name: f"{name} (sample)" for name in sample_names()}, SANDBOX: "sandbox (simulated)"}
 
 
 def source() -> str:
     return controls.read_choice("data", sources(), SIMULATED_SAMPLE)
 
 
+def uploads() -> dict[str, Upload]:
+    return dict(_mine().uploads)
+
+
+def upload(key: str | None = None) -> Upload | None:
+    """The current source, or another, as it was read. None if it is no upload."""
+    return _mine().uploads.get(key or source())
+
+
 def is_upload() -> bool:
-    return source() in _mine().uploads
+    return upload() is not None
 
 
 def use(key: str) -> None:
@@ -78,19 +124,70 @@ def use(key: str) -> None:
         url_state.put("data", key)
 
 
-def use_upload(data: Dataset, *, code: str | None = None) -> None:
-    """Keep and switch to the visitor's own data. It replaces one of the same name, or the oldest.
+def keep_upload(
+    data: Dataset, *, code: str | None = None, origin: Origin | None = None, replace: str | None = None
+) -> str:
+    """Keep the visitor's own data, and return its key. Raises a `DataError` rather than drop another.
 
-    `code` is Python that leaves the same data in `data`.
+    `replace` is the upload that has been read again. Its text columns and attached state carry over.
     """
     mine = _mine()
-    others = [(key, upload) for key, upload in mine.uploads.items() if upload.data.name != data.name]
-    mine.uploads_so_far += 1
-    key = f"upload-{mine.uploads_so_far}"
+    replace = replace if replace in mine.uploads else None
+    others = {key: each for key, each in mine.uploads.items() if key != replace}
+    twins = (key for key, each in others.items() if fingerprint(each.data) == fingerprint(data))
+    if not replace and (twin := next(twins, None)):
+        return twin
+    if len(others) >= MOST_UPLOADS:
+        raise DataError(f"You have {MOST_UPLOADS} data sets here. Remove one under Workspace, on the left.")
+    visitors.require_room((data, origin))
+    taken = {each.title for each in others.values()}
+    title = next(t for n in count(1) if (t := data.name + f" ({n})" * (n > 1)) not in taken)
     code = code or f"from cml_core import load_dataset\n\ndata = load_dataset({data.name + '.arff'!r})"
-    mine.uploads = dict([*others[1 - MOST_UPLOADS :], (key, Upload(data, code))])
-    mine.new_rows = {kept: rows for kept, rows in mine.new_rows.items() if kept in sources()}
+    mine.uploads_so_far += replace is None
+    key = replace or f"upload-{mine.uploads_so_far}"
+    earlier = mine.uploads[key].data.text_columns if replace else ()
+    mine.uploads[key] = Upload(data, code, origin, title)
+    if replace:
+        visitors.require_room()
+    if key in mine.text_columns:
+        # A column that was made text, or something else, in the reading has that role now.
+        chosen = [n for n in mine.text_columns[key] if n not in earlier or n in data.text_columns]
+        chosen += [name for name in data.text_columns if name not in (*earlier, *chosen)]
+        words = data.features.select_dtypes(exclude=["number", "bool", "datetime"]).columns
+        mine.text_columns[key] = tuple(name for name in chosen if name in words)
+    return key
+
+
+def use_upload(
+    data: Dataset, *, code: str | None = None, origin: Origin | None = None, replace: str | None = None
+) -> str:
+    """`keep_upload`, and switch to it."""
+    key = keep_upload(data, code=code, origin=origin, replace=replace)
     use(key)
+    return key
+
+
+def remove(key: str) -> None:
+    """Drop an upload, with all that is attached to it."""
+    mine = _mine()
+    if key == source():
+        use(next((other for other in reversed(mine.uploads) if other != key), SIMULATED_SAMPLE))
+    for kept in (mine.uploads, mine.text_columns, mine.attached):
+        kept.pop(key, None)
+    visitors.require_room()
+
+
+def attached(kind: type[T]) -> T:
+    """The one `kind()` that belongs to the current source, such as a file of rows to label."""
+    states = _mine().attached.setdefault(source(), {})
+    return states.setdefault(kind, kind())
+
+
+def use_text_columns(names: Sequence[str], key: str | None = None) -> None:
+    """Have models read these columns of the current source, or another, as words."""
+    key = key or source()
+    _with_text(_as_read(key), tuple(names))  # refuses a column that holds no text
+    _mine().text_columns[key] = tuple(names)
 
 
 def dials() -> Dials:
@@ -99,11 +196,17 @@ def dials() -> Dials:
     return Dials(**{n: controls.read_number(f"sim.{n}", *SANDBOX_RANGES[n], v) for n, v in defaults.items()})  # type: ignore[call-arg]
 
 
+def _as_read(key: str) -> Dataset:
+    if own := upload(key):
+        return own.data
+    return simulated(dials()) if key == SANDBOX else sample(key)
+
+
 def load(key: str) -> Dataset:
     """A source's data, with all its labels."""
-    if key in _mine().uploads:
-        return _mine().uploads[key].data
-    return simulated(dials()) if key == SANDBOX else sample(key)
+    data = _as_read(key)
+    names = _mine().text_columns.get(key, data.text_columns)
+    return data if names == data.text_columns else _with_text(data, names)
 
 
 def dataset() -> Dataset:
@@ -129,29 +232,35 @@ def truth() -> Truth | None:
 def loading_code(key: str | None = None) -> str:
     """Python that leaves the current data, or another source's, in `data`."""
     key = key or source()
-    if key in _mine().uploads:
-        code = _mine().uploads[key].code
+    if own := upload(key):
+        code = own.code
+    elif key in _added_samples:
+        code = _added_samples[key][1]
     elif key == SANDBOX:
         code = f"from cml_core.data.simulation import Dials, simulate\n\ndata, truth = simulate({dials()})"
     else:
         code = f"from cml_core.data import load_sample\n\ndata = load_sample({key!r})"
-    if key == source() and dataset() is not load(key):
+    whole = load(key)
+    if whole.text_columns != _as_read(key).text_columns:
+        code += f"\ndata = data.with_text_columns({list(whole.text_columns)!r})"
+    if key == source() and dataset().labels.shape != whole.labels.shape:
         code += f"\ndata = data.select_labels({list(dataset().labels.columns)!r})"
     return code
 
 
 def new_rows() -> pd.DataFrame | None:
     """The features of the rows that the Predict page last labelled for the current data."""
-    return _mine().new_rows.get(source(), (None, ""))[0]
+    return attached(_NewRows).features
 
 
 def new_rows_code() -> str:
-    return _mine().new_rows[source()][1]
+    return attached(_NewRows).code
 
 
 def set_new_rows(features: pd.DataFrame, code: str) -> None:
     """`code` is Python that may use `data`, and leaves the same rows in `new_rows`."""
-    _mine().new_rows[source()] = features, code
+    rows = attached(_NewRows)
+    rows.features, rows.code = features, code
 
 
 def open_new_row(position: int) -> None:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from cml_app.runtime.cache import cached
-from cml_app.session import datasets, long_fits, url_state
+from cml_app.runtime.cache import cached, is_kept
+from cml_app.session import EndOfPage, datasets, long_fits, url_state
 from cml_app.ui import controls
-from cml_core._text import count, duration
+from cml_app.ui.text import bold
+from cml_core._text import count, duration, listing
 from cml_core.data import Dataset
+from cml_core.data.roles import column_role
 from cml_core.errors import DataError
 from cml_core.methods import METHODS, estimate_seconds, make_model
 
@@ -48,7 +50,14 @@ def _arguments(train: Dataset, parameters: dict[str, Any]) -> dict[str, Any]:
 
 @cached(slow="Fitting the model")
 def fitted(train: Dataset, method: str, parameters: dict[str, Any]) -> Any:
+    """A page calls `confirm_fit` first."""
+    return make_model(method, **_arguments(train, parameters)).fit(train.features, train.labels)
+
+
+def confirm_fit(train: Dataset, method: str, parameters: dict[str, Any]) -> None:
     """Unless it is kept already, a fit that is far longer than the visitor expects is offered first."""
+    if is_kept(fitted, train, method, parameters):
+        return
     model = make_model(method, **_arguments(train, parameters))
     rows, labels = train.labels.shape
     model.check_size(labels)
@@ -56,7 +65,45 @@ def fitted(train: Dataset, method: str, parameters: dict[str, Any]) -> Any:
         n: estimate_seconds(model, n, train.features.shape[1], labels) for n in sizes(_ROW_STEPS, rows)
     }
     long_fits.ask_first(METHODS[method].short_name, seconds)
-    return model.fit(train.features, train.labels)
+
+
+@cached
+def _feature_use(data: Dataset) -> tuple[bool, list[str]]:
+    """Whether models have anything to learn from, and the text that they are not reading."""
+    roles = {name: column_role(column) for name, column in data.features.items()}
+    used = (name for name, role in roles.items() if role in ("numeric", "nominal"))
+    has_features = bool(data.text_columns) or any(data.features[name].nunique(False) > 1 for name in used)
+    return has_features, [
+        str(n) for n, role in roles.items() if role == "text" and n not in data.text_columns
+    ]
+
+
+def require_features(data: Dataset) -> None:
+    """Offer the text that is not in use. With no feature in use, say so, and end the page."""
+    has_features, text = _feature_use(data)
+    if has_features and not text:
+        return
+    names = listing([bold(name) for name in text])
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="unused-text"):
+        if has_features:
+            st.caption(f"Models are not reading the text in {names}.", width="content")
+        else:
+            cure = (
+                f"The text in {names} can be used." if text else "Choose its columns' roles on the Data page."
+            )
+            fact = f"No feature of {bold(data.name)} is in use, so a model would say the same of every row."
+            st.warning(f"{fact} {cure}", icon=":material/warning:")
+        if text:
+            st.button(
+                "Use the text",
+                key="use-text",
+                type="tertiary" if has_features else "primary",
+                help="As TF-IDF word weights, which are learnt from the training rows only.",
+                on_click=datasets.use_text_columns,
+                args=([*data.text_columns, *text],),
+            )
+    if not has_features:
+        raise EndOfPage
 
 
 def model_code(train: Dataset, method: str, parameters: dict[str, Any]) -> str:
@@ -120,7 +167,7 @@ def _cost(data: Dataset) -> Cost:
 
 
 def usual_split(data: Dataset, n_train: int | None = None) -> HoldoutSplit:
-    """The study that a visitor gets on this data without choosing its size."""
+    """The split that a visitor gets on this data without choosing its size."""
     available = len(data.labels) - _held_out(data)
     rows, labels = affordable(_cost(data), available, min(data.labels.shape[1], _USUAL_LABELS))
     return split(data, n_train or rows, labels)
@@ -135,6 +182,7 @@ def current_split() -> HoldoutSplit:
             f"This page fits a model, which takes at least {_LEAST_ROWS} rows with known labels. "
             f"{data.name} has {len(data.labels)}."
         )
+    require_features(data)
     whole = len(data.labels) - _held_out(data), data.labels.shape[1]
     usual = affordable(_cost(data), whole[0], min(whole[1], _USUAL_LABELS))
     if (own_test := _own_test(data)) is None:
@@ -164,7 +212,7 @@ def size_picker(
     spared = f" All would take {duration(cost(*whole))}." if is_spared else ""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="scope"):
         st.caption(f"{lead} {rows}{labels}{ending}.{spared}", width="content")
-        with st.popover("Change", type="tertiary"):
+        with controls.popover("Change", type="tertiary"):
             titles = {n: f"{n:,} ({duration(cost(n, n_labels))})" for n in row_sizes}
             controls.select("Rows", titles, key=keys[0], default=usual[0], width=300)
             titles = {n: f"{n:,} ({duration(cost(n_rows, n))})" for n in label_sizes}

@@ -1,30 +1,72 @@
-"""The settings of one visitor's view, held as text so that a link or a lesson can set any of them.
+"""The settings of one tab's view, held as text so that a link or a lesson can set any of them.
 
-A setting outlives its control, so it carries over between pages. The address bar shows those that
-the current page has read.
+A setting outlives its control, so it carries over between pages and reloads. The address bar shows
+those that the current page has read.
 """
 
 from collections.abc import Iterable, Mapping
-from urllib.parse import urlencode
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 import streamlit as st
 
+from cml_app.runtime import visitors
 
-def begin_run() -> None:
-    """A visit starts from its link. After that the address follows the settings, not the reverse."""
-    if "_settings" not in st.session_state:
-        st.session_state["_settings"] = st.query_params.to_dict()
-    st.session_state["_read"] = []
+
+@dataclass
+class View:
+    settings: dict[str, str] = field(default_factory=dict)
+    set_aside: dict[str, str] | None = None
+    """The visitor's own settings, during a lesson."""
+    read: dict[str, None] = field(default_factory=dict)
+    """The keys that this run has read, in order."""
+    shown: frozenset[str] | None = None
+    """The only controls that this run draws, if not all."""
+    page: str = ""
+    query: dict[str, str] = field(default_factory=dict)
+    """With `page`, what the address bar shows."""
+
+    @property
+    def own(self) -> dict[str, str]:
+        return self.settings if self.set_aside is None else self.set_aside
+
+
+def view() -> View:
+    return visitors.tab_state(View)
+
+
+def begin_run() -> bool:
+    """Returns whether a visit begins. After that the address follows the settings, not the reverse."""
+    is_new = visitors.current_tab() is None
+    if is_new:
+        _begin_visit(st.query_params.to_dict(), urlsplit(st.context.url or "").path.rpartition("/")[2])
+    view().read, view().shown = {}, None
+    return is_new
+
+
+def _begin_visit(link: dict[str, str], page: str) -> None:
+    """An address that one of this browser's tabs has, or a bare one, carries on. Any other is a link."""
+    browser = visitors.this_browser()
+    views = {tab: tab.states[View] for tab in reversed(browser.tabs) if View in tab.states}
+    same = [tab for tab, each in views.items() if (each.page, each.query) == (page or "start", link)]
+    earlier = min(same or views, key=lambda tab: tab.is_open, default=None)
+    carries_on = earlier is not None and (bool(same) or not link)
+    # A tab that is still open keeps its jobs, and this one gets a copy of its settings.
+    visitors.attach(browser, earlier if earlier and carries_on and not earlier.is_open else None)
+    before = views[earlier] if earlier else View()
+    own, settings = dict(before.own), dict(before.settings if same else link or before.own)
+    view().settings, view().set_aside = settings, own if "lesson" in settings else None
 
 
 def settings() -> dict[str, str]:
-    return st.session_state["_settings"]
+    return view().settings
 
 
 def get(key: str) -> str | None:
     """A setting, or None while it has its default."""
-    st.session_state["_read"].append(key)
-    return settings().get(key)
+    current = view()
+    current.read[key] = None
+    return current.settings.get(key)
 
 
 def put(key: str, value: object) -> None:
@@ -41,10 +83,20 @@ def forget(keys: Iterable[str]) -> None:
 
 
 def replace(values: Mapping[str, object]) -> None:
-    st.session_state["_settings"] = {key: str(value) for key, value in values.items()}
+    view().settings = {key: str(value) for key, value in values.items()}
 
 
-def query() -> str:
-    """The query string that reproduces what this run has drawn."""
-    current = settings()
-    return urlencode({key: current[key] for key in st.session_state["_read"] if key in current})
+def borrow(values: Mapping[str, object]) -> None:
+    """Show a lesson's settings, and keep the visitor's own for `restore`."""
+    view().set_aside = view().own
+    replace(values)
+
+
+def restore() -> None:
+    view().settings, view().set_aside = view().own, None
+
+
+def read_so_far() -> dict[str, str]:
+    """The settings that reproduce what this run has drawn."""
+    current = view()
+    return {key: current.settings[key] for key in current.read if key in current.settings}

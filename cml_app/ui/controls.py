@@ -2,7 +2,8 @@
 
 Each control's `key` is its name in the address and in lessons. A setting that is not on offer, as
 after a change of data or in a mistyped link, gives way to the default. Options are a sequence, or
-a mapping from each value to its title; titles are plain text. Other keywords go to Streamlit.
+a mapping from each value to its title; titles are plain text. `on_change` is called once the setting
+is stored, and other keywords go to Streamlit.
 """
 
 import json
@@ -25,11 +26,48 @@ def _titles(options: Iterable[T]) -> dict[T, str]:
     return {option: f"{option:g}" if isinstance(option, float) else str(option) for option in options}
 
 
-def tie(key: str, value: Any, encode: Callable[[Any], object] = str) -> dict[str, Any]:
+def show_only(keys: Iterable[str] | None) -> None:
+    """For the rest of this run, draw only these settings' controls. None is all."""
+    url_state.view().shown = None if keys is None else frozenset(keys)
+
+
+def popover(label: str, **extra: Any) -> Any:
+    """A place for further controls. Those that a lesson's step needs stand in the open."""
+    return st.popover(label, **extra) if url_state.view().shown is None else st.container(width="content")
+
+
+def is_shown(key: str) -> bool:
+    """False only in a lesson's step that names its controls, and not this one."""
+    shown = url_state.view().shown
+    return shown is None or key in shown
+
+
+def tie(
+    key: str, value: Any, encode: Callable[[Any], object] = str, on_change: Callable[[], None] | None = None
+) -> dict[str, Any]:
     """Show `value` in the widget `key`, and return the arguments that copy its changes back."""
+
+    def store() -> None:
+        url_state.put(key, encode(st.session_state[key]))
+        if on_change:
+            on_change()
+
     # On every run, because a widget in a closed popover misses the run that changed it.
     st.session_state[key] = value
-    return {"key": key, "on_change": lambda: url_state.put(key, encode(st.session_state[key]))}
+    return {"key": key, "on_change": store}
+
+
+def _draw(
+    widget: Callable[..., Any],
+    *args: Any,
+    key: str,
+    shows: Any,
+    encode: Callable[[Any], object] = str,
+    on_change: Callable[[], None] | None = None,
+    **extra: Any,
+) -> None:
+    if is_shown(key):
+        widget(*args, **tie(key, shows, encode, on_change), **extra)
 
 
 def read_choice(key: str, options: Iterable[T], default: T | None = None) -> T:
@@ -67,7 +105,7 @@ def encode_choices(values: Iterable[object]) -> str:
 def select(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
     titles = _titles(options)
     value = read_choice(key, titles, default)
-    st.selectbox(label, list(titles), format_func=titles.__getitem__, **tie(key, value), **extra)
+    _draw(st.selectbox, label, list(titles), format_func=titles.__getitem__, key=key, shows=value, **extra)
     return value
 
 
@@ -75,15 +113,8 @@ def segments(label: str, options: Iterable[T], *, key: str, default: T | None = 
     """A row of buttons, of which one is pressed."""
     titles = _titles(options)
     value = read_choice(key, titles, default)
-    tied = tie(key, value)
-    st.segmented_control(
-        label,
-        list(titles),
-        format_func=lambda option: literal(titles[option]),
-        required=True,
-        **tied,
-        **extra,
-    )
+    extra = {"format_func": lambda option: literal(titles[option]), "required": True, **extra}
+    _draw(st.segmented_control, label, list(titles), key=key, shows=value, **extra)
     return value
 
 
@@ -92,7 +123,7 @@ def steps(label: str, options: Iterable[T], *, key: str, default: T | None = Non
     titles = _titles(options)
     value = read_choice(key, titles, default)
     if len(titles) > 1:
-        st.select_slider(label, list(titles), format_func=titles.__getitem__, **tie(key, value), **extra)
+        _draw(st.select_slider, label, list(titles), format_func=titles.get, key=key, shows=value, **extra)
     return value
 
 
@@ -101,34 +132,34 @@ def multiselect(
 ) -> list[T]:
     titles = _titles(options)
     values = read_choices(key, titles, default)[: extra.get("max_selections")]
-    tied = tie(key, values, encode_choices)
-    st.multiselect(label, list(titles), format_func=titles.__getitem__, **tied, **extra)
+    extra = {"format_func": titles.__getitem__, "encode": encode_choices, **extra}
+    _draw(st.multiselect, label, list(titles), key=key, shows=values, **extra)
     return values
 
 
 def slider(label: str, low: Number, high: Number, *, key: str, default: Number, **extra: Any) -> Number:
     value = read_number(key, low, high, default)
     if low < high:
-        st.slider(label, low, high, **tie(key, value), **extra)
+        _draw(st.slider, label, low, high, key=key, shows=value, **extra)
     return value
 
 
 def number(label: str, low: Number, high: Number, *, key: str, default: Number, **extra: Any) -> Number:
     value = read_number(key, low, high, default)
-    st.number_input(label, low, high, **tie(key, value), **extra)
+    _draw(st.number_input, label, low, high, key=key, shows=value, **extra)
     return value
 
 
 def toggle(label: str, *, key: str, default: bool = False, **extra: Any) -> bool:
     """Its setting is 0 or 1."""
     value = bool(read_choice(key, (0, 1), int(default)))
-    st.toggle(label, **tie(key, value, int), **extra)
+    _draw(st.toggle, label, key=key, shows=value, encode=int, **extra)
     return value
 
 
 def search(label: str, *, key: str, **extra: Any) -> str:
     value = url_state.get(key) or ""
-    st.text_input(label, **tie(key, value, lambda text: text or None), **extra)
+    _draw(st.text_input, label, key=key, shows=value, encode=lambda text: text or None, **extra)
     return value
 
 
@@ -136,5 +167,5 @@ def tabs(sections: Mapping[str, str], *, key: str) -> str:
     """A tab bar. Draw only the section that it returns, below it, so that the others cost nothing."""
     value = read_choice(key, sections)
     by_title = {title: section for section, title in sections.items()}
-    st.tabs(list(by_title), **tie(key, sections[value], by_title.get))
+    _draw(st.tabs, list(by_title), key=key, shows=sections[value], encode=by_title.get)
     return value

@@ -1,4 +1,3 @@
-import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,10 +5,12 @@ import numpy as np
 import pytest
 
 from cml_app import navigation
-from cml_app.runtime import cache, waiting, warming
-from cml_app.runtime.store import Store, size_of
+from cml_app.runtime import cache, scheduler, warming
+from cml_app.runtime.cache import Store
+from cml_app.runtime.memory import size_of
 from cml_app.session import datasets, holdout
 from cml_core.data import Dataset
+from tests.app.figures import figures_in
 
 
 def test_thirty_simultaneous_requests_compute_once():
@@ -26,7 +27,7 @@ def test_thirty_simultaneous_requests_compute_once():
         done.wait()
 
     with ThreadPoolExecutor(30) as pool:
-        results = list(pool.map(lambda _: store.fetch(None, "key", compute, wait), range(30)))
+        results = list(pool.map(lambda _: store.fetch((None, "key"), compute, wait), range(30)))
     assert len(calls) == 1
     assert all(result is results[0] for result in results)
 
@@ -40,9 +41,9 @@ def test_a_waiter_takes_over_from_an_abandoned_computation():
         raise KeyboardInterrupt
 
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(store.fetch, None, "key", abandoned)
+        first = pool.submit(store.fetch, (None, "key"), abandoned)
         started.wait(60)
-        assert store.fetch(None, "key", lambda: 7, lambda done: (is_waiting.set(), done.wait())) == 7
+        assert store.fetch((None, "key"), lambda: 7, lambda done: (is_waiting.set(), done.wait())) == 7
     assert isinstance(first.exception(), KeyboardInterrupt)
 
 
@@ -50,7 +51,7 @@ def test_memory_is_bounded_and_the_least_recently_used_goes_first():
     store, computed = Store(3_500_000), []
 
     def fetch(key):
-        store.fetch(None, key, lambda: computed.append(key) or np.zeros(1_000_000, np.int8))
+        store.fetch((None, key), lambda: computed.append(key) or np.zeros(1_000_000, np.int8))
         assert store.size <= store.limit
 
     for key in "abcadab":
@@ -63,30 +64,40 @@ def test_size_counts_what_a_result_holds():
     assert size_of({"inside": [holder]}) == pytest.approx(2417 * (103 * 8 + 14 * 4), rel=0.2)
 
 
-def test_slow_work_runs_two_at_a_time_and_nested_work_cannot_deadlock():
-    running, most, lock, company = [], [], threading.Lock(), threading.Barrier(waiting.TURNS.at_once)
+def test_a_result_beyond_the_limit_is_kept_until_the_next():
+    store = Store(1000)
+    store.put((None, "large"), np.zeros(1000))
+    assert store.get((None, "large")) is not None
+    store.put((None, "small"), 1)
+    assert store.get((None, "large")) is None
 
-    @cache.cached(slow="Inner")
-    def inner():
-        return 1
+
+def test_waiting_for_anothers_result_gives_up_ones_place(monkeypatch):
+    monkeypatch.setattr(scheduler, "SCHEDULER", scheduler.Scheduler(most_started=1))
+    has_place, has_key = threading.Event(), threading.Event()
+    inner = cache.cached(slow="Inner")(lambda: 1)
 
     @cache.cached
     def between():
+        has_key.set()
+        has_place.wait(60)
         return inner()
 
     @cache.cached(slow="Outer")
-    def outer(number):
-        with lock:
-            running.append(number)
-            most.append(len(running))
-        company.wait(60)
-        running.remove(number)
+    def outer():
+        has_place.set()
+        has_key.wait(60)
         return between()
 
-    with ThreadPoolExecutor(9) as pool:
-        futures = [*(pool.submit(outer, number) for number in range(8)), pool.submit(between)]
-        assert [future.result(120) for future in futures] == [1] * 9
-    assert max(most) == waiting.TURNS.at_once
+    with ThreadPoolExecutor(2) as pool:
+        assert [future.result(120) for future in (pool.submit(outer), pool.submit(between))] == [1, 1]
+
+
+def test_a_cached_function_cannot_read_a_visitors_settings(visit, monkeypatch, caplog):
+    page = visit()
+    monkeypatch.setattr(navigation.module("start"), "show", cache.cached(datasets.source))
+    page.app.run()
+    assert "only for pages" in caplog.text
 
 
 def test_only_what_comes_from_the_samples_is_public():
@@ -116,7 +127,7 @@ def test_visitors_share_results_on_simulated_data(visit, analyses):
 
 def test_after_warming_no_page_of_a_sample_fits_anything(visit, monkeypatch, caplog):
     monkeypatch.setattr(cache, "SHARED", Store(cache.SHARED.limit))
-    monkeypatch.setattr(warming, "SAMPLES", ["hobbies"])
+    monkeypatch.setattr(datasets, "SAMPLES", ["hobbies"])
     monkeypatch.setattr(warming, "LESSONS", {})
     compared = []
     monkeypatch.setattr(navigation.module("compare"), "warm", compared.append)
@@ -127,7 +138,7 @@ def test_after_warming_no_page_of_a_sample_fits_anything(visit, monkeypatch, cap
     monkeypatch.setattr("cml_core.methods.base.MultiLabelModel.fit", None)
     page = visit(data="hobbies")
     for name in navigation.PAGES.keys() - {"compare", "decoders", "papers", "playground", "review"}:
-        assert page.go(name).app.get("plotly_chart"), name
+        assert figures_in(page.go(name).app), name
 
 
 def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):
@@ -145,12 +156,3 @@ def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):
     assert "secret" not in other.text + str(other.app.selectbox(key="data").options)
     other.upload(secret)
     assert analyses.count(124) == 2
-
-
-def test_a_visitors_results_go_when_the_session_does(visit):
-    visitor = visit().upload(datasets.sample("hobbies").take(slice(60))).go("dependencies")
-    identity = visitor.app.session_state["_visitor"].id
-    assert identity in cache.PRIVATE.owners()
-    del visitor.app.session_state["_visitor"], visitor
-    gc.collect()
-    assert identity not in cache.PRIVATE.owners()

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from cml_app.runtime import jobs
+from cml_app.runtime import jobs, scheduler
 from cml_app.session import datasets
 from cml_app.ui.compare import running
 from cml_app.ui.compare.run_cache import RunCache
@@ -148,8 +148,10 @@ def test_a_run_shows_partial_results_survives_other_pages_and_resumes_after_canc
 
 
 def test_a_waiting_job_says_that_it_is_queued(visit, trials, monkeypatch):
-    monkeypatch.setattr(jobs, "QUEUE", jobs.JobQueue(lambda _: True, workers=1))
-    jobs.submit("ahead", trials.gate.wait)
+    monkeypatch.setattr(scheduler, "SCHEDULER", scheduler.Scheduler(most_started=1))
+    started = threading.Event()
+    jobs.submit("ahead", lambda: (started.set(), trials.gate.wait()))
+    started.wait()
     visitor = visit("compare", TWO)
     assert "Comparing: queued, number 1 in line" in [bar.proto.text for bar in visitor.app.get("progress")]
     trials.gate.set()

@@ -8,6 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from cml_app import navigation
 from cml_app.session import datasets, holdout
+from cml_app.session.url_state import View
 from cml_app.views import sandbox
 from cml_core import _text
 
@@ -58,13 +59,6 @@ def test_other_data_forgets_the_pair_and_keeps_the_upload(visit):
     assert "a" not in page.run().settings
     page.app.selectbox(key="data").select("upload-1")
     assert "50 rows" in page.run().text
-
-
-def test_only_the_latest_uploads_are_kept(visit):
-    page = visit()
-    for name in "abcdeff":
-        page.upload(replace(datasets.sample("hobbies"), name=name))
-    assert [title[0] for title in page.app.selectbox(key="data").options if "yours" in title] == list("bcdef")
 
 
 def test_a_fault_shows_a_message_and_no_traceback(visit, monkeypatch):
@@ -133,7 +127,7 @@ def test_every_parameters_control_shows_its_default():
     assert app.selectbox[0].options[app.selectbox[0].index] == "automatic"
     assert app.select_slider[0].value == 1 and app.select_slider[0].options[5] == "1"
     app.selectbox[0].select("10.0").run()
-    assert app.session_state["_settings"] == {"cmm.C": "10.0"}
+    assert app.session_state["_tab"].states[View].settings == {"cmm.C": "10.0"}
 
 
 def test_phrases():

@@ -66,10 +66,10 @@ def chromium():
 class Tab:
     """One visitor. `page` is Playwright's; each step waits for the app and fails on a fault in it."""
 
-    def __init__(self, browser, url, *, dark=False, height=768):
+    def __init__(self, browser, url, *, dark=False, width=1366, height=768):
         self.url = url
         self.page = browser.new_context(
-            viewport={"width": 1366, "height": height},
+            viewport={"width": width, "height": height},
             color_scheme="dark" if dark else "light",
             # Without a graphics card, drawing spinners and fades takes more time than the app does.
             reduced_motion="reduce",
@@ -81,12 +81,17 @@ class Tab:
         self.page.goto(self.url + address)
         return self.settle()
 
+    def reload(self):
+        self.page.reload()
+        return self.settle()
+
     def settle(self, after=0):
         """Wait until the page has run more than `after` times, and is at rest with its charts drawn."""
         self.page.wait_for_function(
             """after => Number(document.body.dataset.runs ?? 0) > after
                 && document.querySelector('[data-test-script-state=notRunning]')
                 && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
+                && !document.querySelector('.chart[aria-busy=true]')
                 && [...document.querySelectorAll('[class*=st-key-figure-]')].every(
                     figure => !figure.checkVisibility() || figure.querySelector('.main-svg'))""",
             arg=after,

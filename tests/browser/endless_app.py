@@ -4,14 +4,15 @@ import time
 
 import streamlit as st
 
-from cml_app.runtime import waiting
-from cml_app.runtime.turns import Turns
+from cml_app.runtime import scheduler, waiting
+from cml_app.session import url_state
 from cml_core import progress
 
-waiting.TURNS = Turns(at_once=1, most_started=1, slice_seconds=1)
+scheduler.SCHEDULER = scheduler.Scheduler(at_once=1, most_started=1)
 
 
 def main():
+    url_state.begin_run()
     with waiting.banner(), waiting.turn("Working for ever"):
         while True:
             progress.report(0.5)

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from cml_app.session import datasets, method_choice
-from cml_app.session.holdout import HoldoutSplit
+from cml_app.session.holdout import HoldoutSplit, confirm_fit
 from cml_app.ui import controls, widgets
 from cml_app.ui.text import bold
 from cml_app.views import inside
@@ -51,6 +51,8 @@ def side_by_side(study: HoldoutSplit) -> None:
     fits = [
         Fit(drawn, study.test, key, shape_parameters(method_choice.parameters(key))) for key in (left, right)
     ]
+    for fit in fits:
+        confirm_fit(drawn, fit.method, fit.parameters)
     structures = [analysis.structure(drawn, fit.method, fit.parameters) for fit in fits]
     widgets.sentence(_contrast(datasets.dataset(), fits, structures))
     for side, column in enumerate(st.columns(2, gap="large")):

@@ -1,0 +1,88 @@
+"""What `st.App` is given: the process's own settings, warming up, the timer that frees memory, the cookie.
+
+Whatever concerns the whole process is set here, once, and never from a visitor's thread.
+"""
+
+import asyncio
+import gc
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cml_app.runtime import streamlit_internals, visitors
+
+_SWEEP_SECONDS = min(15.0, max(visitors.KEEP_SECONDS / 4, 0.5))
+
+# Two threads that start importing the same packages at different ends can deadlock.
+_importing = threading.Lock()
+
+
+def load_libraries() -> None:
+    """The numerical libraries take seconds to load, so they are imported only once the server is up."""
+    with _importing:
+        import cml_app.runtime.warming  # noqa: F401
+
+
+def _start_up() -> None:
+    load_libraries()
+    from threadpoolctl import threadpool_limits
+
+    from cml_app.runtime import warming
+
+    # The scheduler shares out the cores. BLAS's own threads would compete with it.
+    threadpool_limits(1, "blas")
+    warming.warm_samples()
+
+
+def free_memory() -> bool:
+    """Drop what belongs to browsers that have expired. Returns whether there were results among it."""
+    remaining = visitors.expire()
+    cache = sys.modules.get("cml_app.runtime.cache")
+    # Until the libraries have loaded there is no cache, and the event loop must not wait for them.
+    return hasattr(cache, "PRIVATE") and cache is not None and cache.PRIVATE.keep_only(remaining) > 0
+
+
+async def _sweep() -> None:
+    while True:
+        await asyncio.sleep(_SWEEP_SECONDS)
+        if any([free_memory(), streamlit_internals.close_expired_sessions()]):
+            gc.collect()
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    streamlit_internals.forbid_address_lookups()
+    # NumPy gives up the interpreter at every call, and waits this long to get it back from plain Python.
+    sys.setswitchinterval(0.001)
+    threading.Thread(target=_start_up, name="cml-warm", daemon=True).start()
+    sweeping = asyncio.create_task(_sweep())
+    yield
+    sweeping.cancel()
+
+
+def _with_cookie(app: ASGIApp) -> ASGIApp:
+    """Give a browser that loads a page its cookie, unless it has one. It lasts until the browser quits."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if headers.get("content-type", "").startswith("text/html"):
+                    secure = "; Secure" * (scope["scheme"] == "https")
+                    cookie = f"{visitors.COOKIE}={visitors.new_token()}"
+                    headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax{secure}")
+            await send(message)
+
+        is_new = scope["type"] == "http" and visitors.COOKIE not in HTTPConnection(scope).cookies
+        await app(scope, receive, send_with_cookie if is_new else send)
+
+    return serve
+
+
+MIDDLEWARE = [Middleware(_with_cookie)]
