@@ -9,6 +9,7 @@ from cml_core.errors import SettingError
 
 SAMPLES = {
     "hobbies": "Simulated people and their hobbies, with a known truth about which go together.",
+    "health": "Adults in a US health survey, and twelve conditions that they report. Some are unknown.",
     "digits": "Handwritten digits, labelled with the seven segments that would display them.",
     "yeast": "Yeast genes and their functional classes, a standard benchmark.",
 }

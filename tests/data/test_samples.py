@@ -40,5 +40,5 @@ def test_yeast_is_mulans(data_dir):
 
 
 def test_an_unknown_sample():
-    with pytest.raises(SettingError, match="hobbies, digits, yeast"):
+    with pytest.raises(SettingError, match="hobbies, health, digits, yeast"):
         load_sample("../hobbies")
