@@ -11,16 +11,24 @@ from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
+import plotly.io
 import streamlit as st
 
 from cml_app.session import datasets
 from cml_app.session.holdout import HoldoutSplit
+from cml_app.ui import chart_files
 from cml_app.ui.text import literal
 from cml_core.data.frames import densify
 from cml_core.errors import DataError, SettingError
 from cml_core.export.tables import to_csv
 
 _MOST_ROWS_SHOWN = 2000
+_chart = st.components.v2.component(
+    "cml_chart",
+    html='<div class="chart" role="img"></div>',
+    js=(chart_files.OWN / "component.js").read_text(encoding="utf-8"),
+    isolate_styles=False,
+)
 
 
 def sentence(markdown: str, *, key: str = "main") -> None:
@@ -39,22 +47,19 @@ def chart(
     widget = f"chart-{key}"
 
     def report_click() -> None:
-        for point in st.session_state[widget]["selection"]["points"]:
-            if on_click and point.get("customdata") is not None:
-                data = point["customdata"]
-                # Plotly sends a row of a NumPy array as a mapping from positions.
-                return on_click([data[k] for k in data if k.isdigit()] if isinstance(data, dict) else data)
+        if on_click and (click := st.session_state[widget].get("click")):
+            on_click(click["point"])
 
+    data = {
+        "figure": plotly.io.to_json(figure, validate=False),
+        "height": figure.layout.height,
+        "description": re.sub(r"\\(.)|\*", r"\1", reading),
+        "clickable": on_click is not None,
+        "folder": chart_files.FOLDER,
+    }
     with st.container(key=f"figure-{key}", gap="xxsmall"):
-        st.plotly_chart(
-            figure,
-            key=widget,
-            on_select=report_click if on_click else "ignore",
-            selection_mode="points",
-            config={"displayModeBar": False, "showTips": False},
-            alt=re.sub(r"\\(.)|\*", r"\1", reading),
-        )
-        with st.container(horizontal=True, wrap=False):
+        _chart(key=widget, data=data, on_click_change=report_click)
+        with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall", key=f"reading-{key}"):
             st.caption(reading, width="stretch")
             buttons = (
                 f'<button data-save="{kind}" data-name="{html.escape(key)}">{kind.upper()}</button>'

@@ -1,6 +1,9 @@
+import json
+
 import plotly.io
 
 
 def figures_in(block):
     """The figures that an AppTest, or one of its containers, shows."""
-    return [plotly.io.from_json(chart.proto.spec) for chart in block.get("plotly_chart")]
+    charts = [part.proto for part in block.get("bidi_component") if part.proto.component_name == "cml_chart"]
+    return [plotly.io.from_json(json.loads(chart.json)["figure"]) for chart in charts]

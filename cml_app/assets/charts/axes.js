@@ -34,7 +34,7 @@ export function fitNamesDown(axis, room, ruler) {
 
 /** The least length of a y axis at which its names stay apart. */
 export function lengthForNames(axis) {
-  const heights = namesOf(axis).map((name) => textHeight(name, tickSize(axis)));
+  const heights = namesOf(axis).map((name) => textHeight(name, tickSize(axis)) + (/<br>/.test(name) ? 7 : 0));
   if (!heights.length) return 0;
   return Math.max(heights[0], ...spacings(axis).map((share, i) => (heights[i] + heights[i + 1]) / 2 / share));
 }
@@ -55,7 +55,7 @@ export function needsNumbers(across, down, ruler) {
 
 export function numberMatrix(across, down) {
   across.ticktext = down.ticktext.map((_, i) => String(i + 1));
-  down.ticktext = down.ticktext.map((name, i) => `${unwrapped(name)} · ${i + 1}`);
+  down.ticktext = down.ticktext.map((name, i) => `${unwrapped(name)}\u00a0·\u00a0${i + 1}`);
 }
 
 /** Write an x axis's names level, slanted or upright, whichever fits first, and return their depth. */

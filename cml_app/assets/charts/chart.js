@@ -56,8 +56,8 @@ export class Chart {
     let room = names === this.names ? this.room : { width, legendHeight, left: 0, right: 0, textScale: 1 };
     for (let count = 0; room && count < MOST_DRAWINGS; count++) {
       const { data, layout, frames } = layOut(figure, room, ruler);
-      if (this.plot.data) await Plotly.deleteFrames(this.plot);
-      await Plotly.react(this.plot, { data, layout, frames, config: CONFIG });
+      // `react` would keep an earlier animation's frames, and let it play on.
+      await (frames.length ? Plotly.newPlot : Plotly.react)(this.plot, { data, layout, frames, config: CONFIG });
       Object.assign(this, { room, names });
       room = correct(this.plot, room);
     }

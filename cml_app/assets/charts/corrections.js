@@ -11,7 +11,8 @@ function textBoxes(plot) {
     .filter((text) => !text.closest(".slider-container"))
     .flatMap((text) => {
       const lines = text.querySelectorAll("tspan.line");
-      return [...(lines.length ? lines : [text])].map((line) => ({ text, box: line.getBoundingClientRect() }));
+      const isUpright = Math.abs(text.getCTM().b) > 0.9;
+      return [...(lines.length ? lines : [text])].map((line) => ({ text, isUpright, box: line.getBoundingClientRect() }));
     });
 }
 
@@ -19,9 +20,10 @@ function collide(first, second) {
   const [a, b] = [first.box, second.box];
   const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
   const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
-  // A line's box is about a third taller than its letters.
-  const slack = (one, other, side) => (one[side] <= Math.min(one.width, one.height) ? 0.3 * Math.min(one[side], other[side]) : 1);
-  return first.text !== second.text && across > Math.min(slack(a, b, "width"), 3) && down > slack(a, b, "height");
+  // A line's box is about a third taller than its letters. Level words that touch read as one.
+  const isLevel = !first.isUpright && !second.isUpright;
+  const slack = 0.3 * Math.min(a.height, b.height, ...(isLevel ? [] : [a.width, b.width]));
+  return first.text !== second.text && across > (isLevel ? -2 : slack) && down > slack;
 }
 
 /** A better `room` for `layOut`, or none. Colliding text first shrinks; then the chart widens, and scrolls. */

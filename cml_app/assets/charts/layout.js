@@ -6,7 +6,7 @@ import { columnsOf, layoutsOf, spanAt, withOwnTicks } from "./panels.js";
 import { textHeight } from "./text.js";
 
 const DESIGN_WIDTH = 1000;
-const NARROW = 560;
+const NARROW = 440;
 const GAP = 20;
 const COLOUR_BAR = 76;
 const CONTROL_HEIGHT = 40;
@@ -52,15 +52,16 @@ export function layOut(original, room, ruler) {
   for (const line of lines) {
     placeAcross(line, sides.left, room.width - sides.left - sides.right);
     bottom = placeDown(line, bottom + GAP, lines.length > 1 ? Math.min(usualHeight, 280) : usualHeight, ruler);
+    line.bottom = bottom;
+    if (isNarrow && line === lines[0]) bottom += COLOUR_BAR * bars.length;
   }
-  const footerTop = bottom + (isNarrow ? COLOUR_BAR * bars.length : 0);
-  layout.height = Math.ceil(footerTop + wrapNotes(notes.footers, room.width - 4, ruler) + 4);
+  layout.height = Math.ceil(bottom + wrapNotes(notes.footers, room.width - 4, ruler) + 4);
 
   const paper = { x: (pixels) => pixels / room.width, y: (pixels) => 1 - pixels / layout.height };
   const atLeft = (top) => ({ x: 0, xanchor: "left", y: paper.y(top), yanchor: "top" });
   moveIntoPlace(figure, columns, [...notes.titles, ...notes.inside], paper);
   notes.captions.forEach((note) => Object.assign(note, atLeft(controls), { yshift: 0, align: "left" }));
-  notes.footers.forEach((note) => Object.assign(note, atLeft(footerTop), { yshift: 0, align: "left" }));
+  notes.footers.forEach((note) => Object.assign(note, atLeft(bottom), { yshift: 0, align: "left" }));
   for (const each of layoutsOf(figure)) {
     each.updatemenus?.forEach((menu) => Object.assign(menu, atLeft(1), { pad: { l: 1 } }));
     const beside = isNarrow ? { pad: { l: 4, r: 4, t: 0 } } : { pad: { l: each.sliders?.[0]?.pad?.l, r: 4, t: 0 } };
@@ -74,7 +75,7 @@ export function layOut(original, room, ruler) {
   bars.forEach((bar, i) => {
     const len = isNarrow ? room.width - 40 : Math.min(columns[0].bands.at(-1).bottom - first.top, 320);
     const upright = { x: paper.x(room.width - COLOUR_BAR * (i + 1)), y: paper.y(first.top) };
-    const level = { x: paper.x(20), y: paper.y(bottom + COLOUR_BAR * i), orientation: "h" };
+    const level = { x: paper.x(20), y: paper.y(lines[0].bottom + COLOUR_BAR * i), orientation: "h" };
     Object.assign(bar, atLeft(0), isNarrow ? level : upright, { len, lenmode: "pixels", thickness: 12, tickangle: 0 });
     if (bar.title?.text) {
       Object.assign(bar.title, { text: ruler.wrap(bar.title.text, 14, len), side: isNarrow ? "top" : "right" });
@@ -163,7 +164,7 @@ function breakIntoLines(columns, width, layout, ruler) {
 
 function leastWidth(column) {
   const wanted = most([170, ...column.axes.map((axis) => 26 * namesOf(axis).length)]);
-  return Math.min(wanted, 0.7 * DESIGN_WIDTH * extent(column));
+  return Math.min(wanted, 0.5 * DESIGN_WIDTH * extent(column));
 }
 
 function placeAcross(line, left, width) {

@@ -3,7 +3,6 @@
 export const LINE_SPACING = 1.3;
 
 const ATOM = /<[^>]*>|&#?\w+;|./gsu;
-const BREAKS_AFTER = /[ _/-]/;
 const canvas = document.createElement("canvas").getContext("2d");
 
 const linesOf = (text) => String(text).split("<br>");
@@ -54,7 +53,8 @@ function breakLine(atoms, fits) {
   for (const atom of atoms) {
     const line = lines.at(-1);
     if (line.length && !fits([...line, atom])) {
-      const cut = line.findLastIndex((each) => each.length === 1 && BREAKS_AFTER.test(each)) + 1;
+      const after = (marks) => line.findLastIndex((each) => marks.includes(each)) + 1;
+      const cut = after(" ") || after("_/-");
       lines.push(cut ? line.splice(cut) : []);
     }
     lines.at(-1).push(atom);
