@@ -21,7 +21,9 @@ from .evaluation import (
     score as score,
 )
 from .inference import exact_inference as exact_inference, mean_field as mean_field
-from .inspection._dependencies import label_dependencies as label_dependencies
+from .inspection._audit import audit_labels as audit_labels
+from .inspection._completion import complete_labels as complete_labels
+from .inspection._dependencies import explain_pair as explain_pair, label_dependencies as label_dependencies
 from .methods import (
     IBLR as IBLR,
     LEAD as LEAD,

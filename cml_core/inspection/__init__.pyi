@@ -1,6 +1,9 @@
+from ._audit import label_audit as label_audit
+from ._completion import completion as completion
 from ._dependencies import dependencies as dependencies
 from ._influence import influence as influence
 from ._joint_tables import joint_tables as joint_tables
 from ._label_sets import label_sets as label_sets
 from ._mean_field import mean_field as mean_field
+from ._playground import playground as playground
 from ._prediction import predictions as predictions
