@@ -1,7 +1,7 @@
 """Turns a table's columns into numbers, remembering what the training rows held."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,22 @@ from cml_core.components.arrays import Matrix, side_by_side
 from cml_core.data.roles import column_role
 from cml_core.errors import DataError
 
-_MOST_WORDS = 20_000
+MOST_WORDS = 20_000
 # Two one-hot rows then lie 1 apart, as two values of a 0/1 column do.
-_ONE_HOT = np.sqrt(0.5)
+ONE_HOT = np.sqrt(0.5)
+
+
+class Source(NamedTuple):
+    """Where a column of numbers came from: the user's column, and its category or word."""
+
+    column: Hashable
+    kind: Literal["number", "category", "word"]
+    value: str | None = None
+
+    @property
+    def name(self) -> str:
+        joint = {"number": "", "category": " = ", "word": ": "}[self.kind]
+        return f"{self.column}{joint}{self.value or ''}"
 
 
 class TableColumns:
@@ -32,13 +45,13 @@ class TableColumns:
                 self.categories[name] = sorted(set(_category_codes(column)[1]), key=str)
         self.vocabularies = {name: _vocabulary(table[name]) for name in text_columns}
 
-    def names(self) -> list[str]:
-        names = [str(name) for name in self.numeric]
+    def sources(self) -> list[Source]:
+        sources = [Source(name, "number") for name in self.numeric]
         for name, values in self.categories.items():
-            names += [f"{name} = {'missing' if value is None else value}" for value in values]
+            sources += [Source(name, "category", "missing" if value is None else value) for value in values]
         for name, (vectoriser, _) in self.vocabularies.items():
-            names += [f"{name}: {word}" for word in vectoriser.get_feature_names_out()]
-        return names
+            sources += [Source(name, "word", word) for word in vectoriser.get_feature_names_out()]
+        return sources
 
     def numbers(self, table: pd.DataFrame) -> Matrix:
         _require(table, [*self.numeric, *self.categories, *self.vocabularies])
@@ -70,7 +83,7 @@ class TableColumns:
                 columns.append(places[places >= 0])
             start += len(known)
         cells = np.concatenate(rows), np.concatenate(columns)
-        return sparse.csr_array((np.full(len(cells[0]), _ONE_HOT), cells), shape=(len(table), start))
+        return sparse.csr_array((np.full(len(cells[0]), ONE_HOT), cells), shape=(len(table), start))
 
 
 def _require(table: pd.DataFrame, names: Sequence[Hashable]) -> None:
@@ -106,7 +119,7 @@ def _texts(column: pd.Series) -> list[str]:
 
 
 def _vocabulary(column: pd.Series) -> tuple[TfidfVectorizer, float]:
-    vectoriser = TfidfVectorizer(max_features=_MOST_WORDS, sublinear_tf=True)
+    vectoriser = TfidfVectorizer(max_features=MOST_WORDS, sublinear_tf=True)
     try:
         weights = vectoriser.fit_transform(_texts(column))
     except ValueError:

@@ -13,6 +13,8 @@ from cml_core.components.arrays import Matrix, binary_states
 class Component:
     """weight · log P(y_labels | x, y_given), with labels as column positions.
 
+    It is one factor of Zhang and Schneider's equation 1, L_C = Π_k L_k ^ w_k.
+
     A `"ranking"` component is P(the first of two labels is the relevant one | exactly one is).
     `member` says which member of an ensemble the component belongs to.
     """
@@ -34,9 +36,16 @@ class Subproblem:
     row_weights: np.ndarray
 
 
-def subproblem(component: Component, Y: np.ndarray, row_weights: np.ndarray) -> Subproblem:
-    """One or two labels have a class for every state; more have one for each state seen."""
+def subproblem(component: Component, Y: np.ndarray, row_weights: np.ndarray | float = 1.0) -> Subproblem:
+    """One or two labels have a class for every state; more have one for each state seen.
+
+    A row in which one of the component's own labels is unknown, NaN, gets a weight of 0.
+    """
     values = Y[:, component.labels]
+    known = ~np.isnan(values).any(axis=1)
+    row_weights = row_weights * known.astype(float)
+    # The other rows copy a known one, so that they bring no class of their own.
+    values = (np.where(known[:, None], values, values[known.argmax()]) == 1).astype(int)
     if component.kind == "ranking":
         row_weights = row_weights * (values[:, 0] != values[:, 1])
         return Subproblem(values[:, 0], np.array([[0, 1], [1, 0]]), component.given, row_weights)
@@ -71,7 +80,10 @@ class Learner(Protocol):
     def fit(
         self, X: Matrix, Y: np.ndarray, problems: Sequence[Subproblem], folds: np.ndarray, held_out: bool
     ) -> FittedSubproblems:
-        """`folds` gives each row's fold, for choosing C and for `held_out`; -1 is never held out."""
+        """`folds` gives each row's fold, for choosing C and for `held_out`; -1 is never held out.
+
+        `Y` may hold NaN, except in the labels that a subproblem is given.
+        """
 
 
 def assign_folds(rows: int, rng: np.random.Generator, count: int = 3) -> np.ndarray:

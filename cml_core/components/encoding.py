@@ -1,6 +1,7 @@
 """Encoding, imputing and scaling, all learnt from the training rows."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -9,10 +10,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from cml_core.components.arrays import Matrix, column_variances, dense, sum_of_squares
-from cml_core.components.columns import TableColumns
+from cml_core.components.columns import ONE_HOT, Source, TableColumns
+from cml_core.data.outliers import FENCE, clipping_bounds
 from cml_core.errors import DataError
 
-Scaling = Literal["standard", "range"]
+Scaling = Literal["standard", "range", "non-negative"]
 
 _SPARSE_BELOW = 0.15
 _SMALL = 500_000
@@ -21,11 +23,13 @@ _SMALL = 500_000
 class FeatureEncoder:
     """Maps an array, sparse matrix or DataFrame to numbers, the same whichever of them it is.
 
-    Missing numbers become the training mean, and columns that never vary are dropped.
+    Wild numbers are clipped (see `data.outliers`), missing ones become the training mean, and columns
+    that never vary are dropped.
 
     With `scaling="standard"`, a column is standardised unless it is 0/1 or mostly zero. Those keep
     their zeros and get non-zero values of size 1, since standardising would inflate rare words.
     All columns together then have unit total variance. With `"range"`, each spans 1 in training.
+    With `"non-negative"`, counts stay as they are, and a column with negative values starts at 0.
     """
 
     def __init__(self, scaling: Scaling = "standard", text_columns: Sequence[Hashable] = ()) -> None:
@@ -40,6 +44,8 @@ class FeatureEncoder:
         self.input_names_ = list(X.columns) if is_table else None
         numbers = self._numbers(X)
         self.n_inputs_ = X.shape[1] if is_table else numbers.shape[1]
+        self._learn_bounds(numbers)
+        numbers = self._bounded(numbers)
         self.means_ = _observed_means(numbers)
         numbers = _imputed(numbers, self.means_)
         self._learn_scales(numbers)
@@ -54,16 +60,37 @@ class FeatureEncoder:
         numbers = self._numbers(X)
         if self.columns_ is None:
             self._check_width(numbers)
-        return self._scaled(_imputed(numbers, self.means_))
+        return self._scaled(_imputed(self._bounded(numbers), self.means_))
 
     def feature_names(self) -> list[str]:
         """A name for each encoded column."""
-        names = self.columns_.names() if self.columns_ else [f"x{i}" for i in range(self.n_inputs_)]
-        return [names[column] for column in self.kept_]
+        sources = self._sources()
+        return [sources[column].name for column in self.kept_]
+
+    def feature_sources(self) -> pd.DataFrame:
+        """For each encoded column, by name: the user's `column`, its `kind` and the category or word."""
+        sources = self._sources()
+        kept = [sources[column] for column in self.kept_]
+        return pd.DataFrame(kept, [source.name for source in kept], Source._fields, dtype=object)
+
+    def clipped_cells(self, X: Any) -> dict[str, int]:
+        """How many values of each numeric column lie so far from training's that they are clipped."""
+        numbers, sources = self._numbers(X), self._sources()
+        numeric = self.kept_[np.isfinite(self.high_[self.kept_])]
+        counts = (
+            ((values < self.low_[column]) | (values > self.high_[column])).sum()
+            for column, values in zip(numeric, _column_values(numbers, numeric), strict=True)
+        )
+        return {sources[column].name: int(n) for column, n in zip(numeric, counts, strict=True) if n}
 
     def unseen_categories(self, X: Any) -> dict[str, list[str]]:
         """Values that training never showed, by column. Such a value counts as none of the known ones."""
         return self.columns_.unseen(X) if self.columns_ and isinstance(X, pd.DataFrame) else {}
+
+    def _sources(self) -> list[Source]:
+        if self.columns_:
+            return self.columns_.sources()
+        return [Source(f"x{column}", "number") for column in range(self.n_inputs_)]
 
     def _check_width(self, X: Matrix) -> None:
         if X.ndim != 2 or X.shape[1] != self.n_inputs_:
@@ -83,9 +110,28 @@ class FeatureEncoder:
             numbers = sparse.csr_array(numbers, copy=True)
             numbers.sum_duplicates()
         if np.isinf(_stored(numbers)).any():
-            column = int(np.argmax(abs(numbers).sum(axis=0) == np.inf))
-            name = self.columns_.names()[column] if self.columns_ else column
+            column = int(np.argmax((abs(numbers) == np.inf).sum(axis=0)))
+            name = self._sources()[column].name if self.columns_ else column
             raise DataError(f"Feature {name!r} holds an infinite value. Replace it, or mark it as missing.")
+        return numbers
+
+    def _learn_bounds(self, numbers: Matrix) -> None:
+        width = numbers.shape[1]
+        self.low_, self.high_ = np.full(width, -float(FENCE)), np.full(width, 1.0 + FENCE)
+        n_numeric = len(self.columns_.numeric) if self.columns_ else width
+        self.low_[n_numeric:], self.high_[n_numeric:] = -np.inf, np.inf
+        is_binary = (numbers == 1).sum(axis=0) == (numbers != 0).sum(axis=0)
+        measured = np.flatnonzero(~is_binary[:n_numeric])
+        for column, values in zip(measured, _column_values(numbers, measured), strict=True):
+            self.low_[column], self.high_[column] = clipping_bounds(values)
+        # Numbers near the ends of floating point are brought to about 1, so that squares can be taken.
+        size = np.maximum(abs(self.low_), abs(self.high_))
+        self.units_ = np.where(((size > 1e100) & (size < np.inf)) | ((size > 0) & (size < 1e-100)), size, 1)
+
+    def _bounded(self, numbers: Matrix) -> Matrix:
+        numbers = _clipped(numbers, self.low_, self.high_)
+        if (self.units_ != 1).any():
+            _stored(numbers)[...] /= self.units_[numbers.indices] if sparse.issparse(numbers) else self.units_
         return numbers
 
     def _learn_scales(self, numbers: Matrix) -> None:
@@ -101,6 +147,11 @@ class FeatureEncoder:
         shifted = is_numeric & ~is_binary & (filled > rows / 2)
         cells = rows * len(kept)
         self.sparse_ = bool(cells > _SMALL and filled.sum() < _SPARSE_BELOW * cells)
+        if self.scaling == "non-negative":
+            self.offsets_ = np.minimum(low, 0)
+            self.scales_ = np.where(~is_numeric & (high == ONE_HOT), 1 / ONE_HOT, 1)
+            self.low_[kept] = self.offsets_ * self.units_[kept]
+            return
         if self.scaling == "range":
             self.offsets_ = np.where(shifted, low, 0)
             self.scales_ = np.where(is_numeric, 1 / (high - low), 1)
@@ -129,6 +180,25 @@ def _is_large_and_sparse(numbers: Matrix) -> bool:
 
 def _stored(numbers: Matrix) -> np.ndarray:
     return numbers.data if sparse.issparse(numbers) else numbers
+
+
+def _column_values(numbers: Matrix, columns: np.ndarray) -> Iterator[np.ndarray]:
+    """Each column's values. Of a sparse one's zeros, only as many as make zero the median."""
+    if not sparse.issparse(numbers):
+        yield from (numbers[:, column] for column in columns)
+        return
+    chosen = numbers[:, columns].tocsc()
+    for start, end in pairwise(chosen.indptr):
+        zeros = min(numbers.shape[0] - (end - start), end - start + 1)
+        yield np.append(chosen.data[start:end], np.zeros(zeros))
+
+
+def _clipped(numbers: Matrix, low: np.ndarray, high: np.ndarray) -> Matrix:
+    if not sparse.issparse(numbers):
+        return numbers.clip(low, high)
+    zero, numbers = np.clip(0, low, high), numbers.copy()  # what the cells that are not stored become
+    numbers.data = numbers.data.clip(low[numbers.indices], high[numbers.indices]) - zero[numbers.indices]
+    return _shifted(numbers, -zero)
 
 
 def _observed_means(numbers: Matrix) -> np.ndarray:

@@ -55,7 +55,7 @@ class FittedLogistic:
 class LogisticLearner:
     """With `adaptive_penalty`, a column is penalised less the more it says about the subproblem."""
 
-    C: float | None = None
+    C: float | np.ndarray | None = None  # an array has one for each subproblem
     find_basis: Callable[[Matrix], Basis] = linear_basis
     path: np.ndarray = field(default_factory=C_PATH.copy)
     tolerance: float = 0.002
@@ -73,12 +73,15 @@ class LogisticLearner:
         ends = np.cumsum(sizes)
         spans = [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
         weights = np.empty((ends[-1], len(design.means)), np.float32)
+        fixed = np.full(len(problems), self.C, float)
         chosen, out_of_fold, done = np.empty(len(problems)), {}, 0
         for members in _batches(sizes, len(held) * max(design.matrix.shape)):
             share = len(members) * sizes[members[0]] / ends[-1]
             with progress.stage(done, done + share):
                 batch = _batch([problems[index] for index in members], given, len(design.means))
-                fitted, chosen[members], logits = self._solve(design, cv_designs, batch, held_out)
+                fitted, chosen[members], logits = self._solve(
+                    design, cv_designs, batch, fixed[members], held_out
+                )
             done += share
             for place, index in enumerate(members):
                 weights[spans[index]] = fitted[:, place]
@@ -97,13 +100,9 @@ class LogisticLearner:
         return basis, design, [(design, held)]
 
     def _solve(
-        self, design: Design, cv_designs: list[CVDesign], batch: Batch, held_out: bool
+        self, design: Design, cv_designs: list[CVDesign], batch: Batch, C: np.ndarray, held_out: bool
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        C, start, logits = (
-            np.full(len(batch.C_multiplier), self.C, float),
-            frequency_start(batch),
-            np.empty(0),
-        )
+        start, logits = frequency_start(batch), np.empty(0)
         if self.C is None or held_out:
             fits = [FoldFits(*cv_design, batch, self.adaptive_penalty) for cv_design in cv_designs]
             choice = choose_C(fits, batch, self.path if self.C is None else C[:1])

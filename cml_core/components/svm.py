@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
+from sklearn.utils import Tags
 
 from cml_core.components.arrays import Matrix, chunks
 from cml_core.components.component import assign_folds
@@ -46,6 +47,11 @@ class CoupledSVM(ClassifierMixin, BaseEstimator):
             for part in chunks(X.shape[0], count**2)
         )
         return np.vstack([couple(block) for block in wins])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _held_out(self, X: Matrix, y: np.ndarray, folds: np.ndarray, C: float) -> tuple[int, np.ndarray]:
         """How many rows were right, and each row's margin for its own class against each other one."""

@@ -70,8 +70,8 @@ class _RelevantKernelLearner(LogisticLearner):
         return basis, Design(basis(X)), cv_designs
 
     def _basis(self, X: Matrix, features: Design, Y: np.ndarray, rows: np.ndarray) -> Basis:
-        row_weights = np.broadcast_to(rows.astype(np.float32), Y.T.shape)
-        batch = Batch(Y.T[None].astype(np.float32), row_weights, np.empty(0))
+        row_weights = (rows & ~np.isnan(Y.T)).astype(np.float32)
+        batch = Batch((Y.T[None] == 1).astype(np.float32), row_weights, np.empty(0))
         scales = np.sqrt(relevance(features, batch)[:, :-1].max(axis=0))
         scales /= np.sqrt(column_variances(X) @ scales**2) or 1
         return _RescaledBasis(scales, self.find_basis(X @ sparse.diags_array(scales)))

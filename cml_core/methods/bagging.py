@@ -12,7 +12,7 @@ from cml_core.components.component import member_rows
 from cml_core.components.encoding import FeatureEncoder
 from cml_core.errors import SettingError
 from cml_core.inference.voting import vote_scores
-from cml_core.methods.base import MultiLabelModel, Prediction, take_rows
+from cml_core.methods.base import MultiLabelModel, Prediction, labelled_rows, take_rows
 from cml_core.methods.parameters import estimator, setting
 
 
@@ -33,6 +33,9 @@ class Bagging(MultiLabelModel):
     def probabilistic(self) -> bool:  # type: ignore[override]
         return bool(self.model.probabilistic)
 
+    def partial_labels_note(self, labels: Any) -> str | None:
+        return self.model.partial_labels_note(labels)
+
     def check_size(self, n_labels: int) -> None:
         if not isinstance(self.model, MultiLabelModel):
             raise SettingError(f"model must be one of this package's estimators, not {self.model!r}.")
@@ -51,9 +54,9 @@ class Bagging(MultiLabelModel):
         return self.text_columns or self.model.text_columns
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        self.models_ = []
+        self.models_, labelled = [], labelled_rows(Y)
         for bag in range(self.bags):
-            rows = member_rows(len(Y), rng)
+            rows = labelled[member_rows(len(labelled), rng)]
             seed = int(rng.integers(2**31))
             member = clone(self.model).set_params(text_columns=self._text_columns(), random_state=seed)
             with progress.stage(bag / self.bags, (bag + 1) / self.bags):

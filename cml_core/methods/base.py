@@ -15,9 +15,12 @@ from cml_core import progress
 from cml_core.components.arrays import Matrix, chunks, dense
 from cml_core.components.component import assign_folds
 from cml_core.components.encoding import FeatureEncoder, Scaling
+from cml_core.components.imputation import with_samples
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
 from cml_core.methods.parameters import estimator, parameters_of, setting
 from cml_core.methods.thresholds import TUNED, tune
+
+_LEAST_WHOLE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,10 @@ class Prediction:
 
 @estimator
 class MultiLabelModel(ClassifierMixin, BaseEstimator):
-    """A method implements `_fit` and `_predict`, on encoded features and a 0/1 array."""
+    """A method implements `_fit` and `_predict`, on encoded features and an array of labels.
+
+    The labels are 0/1 integers, or floats with NaN where some are unknown.
+    """
 
     threshold: str | float = setting(
         "auto",
@@ -52,10 +58,14 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
     max_labels: ClassVar[int | None] = None
     probabilistic: ClassVar[bool] = True  # False where the scores are vote shares
     _limit_reason: ClassVar[str] = ""
-    _scaling: ClassVar[Scaling] = "standard"
+    _needs_whole_sets: ClassVar[bool] = False
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from features (array, sparse matrix or DataFrame) and 0/1 labels, (rows, labels)."""
+        """Learn from features and labels.
+
+        `X` is an array, a sparse matrix or a DataFrame. `y` is (rows, labels), with 0, 1, or NaN
+        where a label is not known.
+        """
         for parameter in parameters_of(self):
             parameter.check(getattr(self, parameter.name))
         X = X if isinstance(X, pd.DataFrame) else sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
@@ -63,11 +73,16 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         self.check_size(Y.shape[1])
         rng = _generator(self.random_state)
         is_tuned = self.threshold in TUNED
+        vars(self).pop("thresholds_", None)  # a fit that fails leaves no mixture of two models
         self.label_names_ = names
-        self.classes_ = [np.array([0, 1])] * len(names)
+        self.classes_ = np.tile([0, 1], (len(names), 1))
         with progress.stage(0, 1 / 3 if is_tuned else 1):
-            self._fit(self._learn_encoding(X), Y, rng)
+            encoded = self._learn_encoding(X)
+            self._fit(*(_whole_sets(encoded, Y, rng) if self._needs_whole_sets else (encoded, Y)), rng)
         self.n_features_in_ = X.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         self.thresholds_ = self._thresholds(X, Y, rng)
         progress.report(1)
         return self
@@ -90,6 +105,28 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         if self.thresholds_ is not None:
             labels = scores > self.thresholds_
         return Prediction(labels.astype(int), scores)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose known labels are all predicted rightly. A DataFrame's go by name."""
+        predicted = self.predict(X)
+        Y, names = _checked_labels(y, len(predicted))
+        if len(names) != len(self.label_names_):
+            raise DataError(f"The model predicts {len(self.label_names_)} labels, not {len(names)}.")
+        if isinstance(y, pd.DataFrame) and len(set(names) & set(self.label_names_)) == len(names):
+            Y = Y[:, [names.index(name) for name in self.label_names_]]
+        known = ~np.isnan(Y)
+        weights = known.any(axis=1) * (1.0 if sample_weight is None else np.asarray(sample_weight, float))
+        return float(np.average(((predicted == Y) | ~known).all(axis=1), weights=weights))
+
+    def partial_labels_note(self, labels: Any) -> str | None:
+        """What a method that needs whole label sets does with these labels, if some are unknown."""
+        whole = ~pd.isna(dense(labels)).any(axis=1)
+        if not self._needs_whole_sets or whole.all():
+            return None
+        found = f"This method needs whole label sets, and {whole.sum():,} of the {len(whole):,} rows have one"
+        if whole.mean() >= _LEAST_WHOLE_SHARE:
+            return f"{found}. It learns from those."
+        return f"{found}. That is too few, so it draws each unknown label from a model of the known ones."
 
     def check_size(self, n_labels: int) -> None:
         """Raise `TooManyLabelsError` if fitting this many labels is beyond reason."""
@@ -114,8 +151,11 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         """The work of a fit, counted in binary logistic regressions, for `estimate_seconds`."""
         return labels
 
+    def _scaling(self) -> Scaling:
+        return "standard"
+
     def _learn_encoding(self, X: Any) -> Matrix:
-        self.encoder_ = FeatureEncoder(self._scaling, self.text_columns)
+        self.encoder_ = FeatureEncoder(self._scaling(), self.text_columns)
         return self.encoder_.fit_transform(X)
 
     def _encode(self, X: Any) -> Matrix:
@@ -133,11 +173,12 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
             return None
         if not isinstance(self.threshold, str):
             return np.full(Y.shape[1], float(self.threshold))
-        if len(Y) < 3:
+        rows = labelled_rows(Y)
+        if len(rows) < 3:
             return np.full(Y.shape[1], 0.5)
-        folds, scores = assign_folds(len(Y), rng), np.empty(Y.shape)
+        folds, scores = assign_folds(len(rows), rng), np.zeros(Y.shape)
         for fold in range(3):
-            train, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            train, held = rows[folds != fold], rows[folds == fold]
             with progress.stage((3 + 2 * fold) / 9, (5 + 2 * fold) / 9):
                 model = clone(self).set_params(threshold="auto").fit(take_rows(X, train), Y[train])
                 scores[held] = model.predict_proba(take_rows(X, held))
@@ -156,6 +197,24 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
 
 def take_rows(X: Any, rows: np.ndarray) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def labelled_rows(Y: np.ndarray) -> np.ndarray:
+    """The positions of the rows in which some label is known."""
+    return np.flatnonzero(~np.isnan(Y).all(axis=1))
+
+
+def label_frequencies(Y: np.ndarray, smoothing: float = 0.5) -> np.ndarray:
+    """Each label's share of the rows in which it is known, with `smoothing` imaginary rows each way."""
+    return ((Y == 1).sum(axis=0) + smoothing) / ((~np.isnan(Y)).sum(axis=0) + 2 * smoothing)
+
+
+def _whole_sets(X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> tuple[Matrix, np.ndarray]:
+    whole = ~np.isnan(Y).any(axis=1)
+    if whole.mean() >= _LEAST_WHOLE_SHARE:
+        return (X, Y) if whole.all() else (X[whole], Y[whole].astype(int))
+    with progress.stage(0, 0):
+        return X, with_samples(X, Y, rng)
 
 
 def _generator(random_state: Any) -> np.random.Generator:
@@ -180,12 +239,17 @@ def _checked_labels(y: Any, rows: int) -> tuple[np.ndarray, list[str]]:
         )
     if len(values) != rows:
         raise DataError(f"There are {rows} rows of features but {len(values)} rows of labels.")
-    if not rows:
-        raise DataError("There are no rows with known labels, so there is nothing to learn from.")
     names = [str(name) for name in (y.columns if isinstance(y, pd.DataFrame) else range(values.shape[1]))]
-    values = np.where(pd.isna(values), np.nan, values) if values.dtype == object else values
+    unknown = pd.isna(values)
+    if unknown.all():
+        raise DataError("There are no rows with known labels, so there is nothing to learn from.")
+    values = np.where(unknown, 0, values) if unknown.any() else values
     wrong = np.argwhere((values != 0) & (values != 1))
     if len(wrong):
         row, column = wrong[0]
-        raise DataError(f"Label {names[column]!r} must be 0 or 1, but row {row} holds {values[row, column]}.")
-    return values.astype(int), names
+        raise DataError(
+            f"Label {names[column]!r} must be 0 or 1, or NaN if it is not known, "
+            f"but row {row} holds {values[row, column]}."
+        )
+    values = (values == 1).astype(int)
+    return (np.where(unknown, np.nan, values) if unknown.any() else values), names

@@ -12,7 +12,7 @@ from cml_core.errors import SettingError
 from cml_core.inference import LabelSetDistribution
 from cml_core.inference.chains import Link, beam, greedy, sampled_marginals
 from cml_core.inference.voting import vote_scores
-from cml_core.methods.base import Prediction
+from cml_core.methods.base import Prediction, label_frequencies
 from cml_core.methods.composite import CompositeModel
 from cml_core.methods.parameters import estimator, setting
 
@@ -80,7 +80,7 @@ class ClassifierChain(_Chains):
     def _orders(self, Y: np.ndarray, rng: np.random.Generator) -> list[list[int]]:
         count = Y.shape[1]
         if isinstance(self.order, str):
-            keys = {"random": rng.random(count), "file": np.arange(count), "frequency": -Y.sum(axis=0)}
+            keys = {"random": rng.random(count), "file": np.arange(count), "frequency": -label_frequencies(Y)}
             return [np.argsort(keys[self.order], kind="stable").tolist()]
         if len(self.order) != count or set(self.order) != set(range(count)):
             raise SettingError(

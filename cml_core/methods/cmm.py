@@ -60,6 +60,7 @@ class CompositeMarginalModel(CompositeModel):
             check_enumerable(n_labels)
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
+        self.training_features_, self.training_labels_ = X, Y
         self.pairs_ = most_dependent_pairs(Y, self.max_pairs)
         return marginal_components(Y.shape[1], self.pairs_, self.weight)
 
@@ -92,12 +93,16 @@ def read_tables(table: Callable[[int], np.ndarray], count: int, pairs: np.ndarra
 
 
 def most_dependent_pairs(Y: np.ndarray, budget: int) -> np.ndarray:
-    """All pairs i < j, or the `budget` of them with the most mutual information, (pairs, 2)."""
+    """All pairs i < j, or the `budget` of them with the most mutual information, (pairs, 2).
+
+    The information is summed over the rows in which both labels are known.
+    """
     first, second = np.triu_indices(Y.shape[1], 1)
     if len(first) > budget:
-        sides = (1.0 - Y, Y.astype(float))
-        cells = ((a.T @ b / len(Y), np.outer(a.mean(axis=0), b.mean(axis=0))) for a in sides for b in sides)
-        information = np.sum([xlogy(p, p) - xlogy(p, independent) for p, independent in cells], axis=0)
-        kept = np.sort(np.argsort(-information[first, second], kind="stable")[:budget])
+        sides = [np.equal(Y, value).astype(float) for value in (0, 1)]
+        counts = np.array([[(a.T @ b)[first, second] for b in sides] for a in sides])
+        expected = counts.sum(0)[None] * counts.sum(1)[:, None] / np.maximum(counts.sum((0, 1)), 1)
+        information = (xlogy(counts, counts) - xlogy(counts, expected)).sum((0, 1))
+        kept = np.sort(np.argsort(-information, kind="stable")[:budget])
         first, second = first[kept], second[kept]
     return np.column_stack([first, second])

@@ -12,6 +12,7 @@ from cml_core.components.arrays import Matrix, chunks
 from cml_core.components.blending import averaging_weights, log_linear_weights, mixture_share
 from cml_core.components.component import assign_folds, subproblem
 from cml_core.components.forest import grow_forest
+from cml_core.components.imputation import with_samples
 from cml_core.components.views import VIEWS
 from cml_core.errors import SettingError
 from cml_core.inference import LabelSetDistribution, MeanField, Tables
@@ -68,13 +69,15 @@ class CMMPlus(MultiLabelModel):
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
         if isinstance(self.views, str) or not self.views or not set(self.views) <= set(VIEWS):
             raise SettingError(f"views must be a list of some of {', '.join(VIEWS)}, not {self.views!r}.")
+        self.training_features_, self.training_labels_ = X, Y
         self.pairs_ = most_dependent_pairs(Y, self.max_pairs)
         self.components_ = marginal_components(Y.shape[1], self.pairs_, self.weight)
-        self._seen = SeenSets(Y, self.pairs_, self.weight)
+        with progress.stage(0, 0):  # the tables need only their own labels, but sets must be whole
+            self._seen = SeenSets(with_samples(X, Y, rng), self.pairs_, self.weight)
         folds = assign_folds(len(Y), rng, _FOLDS)
         folds[folds >= _folds_run(len(Y))] = -1
         held = rng.permutation(np.flatnonzero(folds >= 0))[:_MOST_HELD_OUT]
-        problems = [subproblem(component, Y, np.ones(len(Y))) for component in self.components_]
+        problems = [subproblem(component, Y) for component in self.components_]
         self.states_ = [problem.states for problem in problems]
         with progress.stage(0, 0.7):
             self._tables, tables = fit_views(self.views, X, Y, problems, self.pairs_, folds, held, rng)
@@ -102,12 +105,13 @@ class CMMPlus(MultiLabelModel):
         distribution = LabelSetDistribution(seen.sets, softmax(logits, axis=1))
         predictions = self._predictions(tables, distribution, votes)
         start = np.array([0.35, 0.55, 0.1][: len(predictions)])
-        weights = averaging_weights(np.array(list(predictions.values())), Y, start / start.sum(), 5)
+        known, stacked = ~np.isnan(Y), np.array(list(predictions.values()))
+        weights = averaging_weights(stacked[:, known], Y[known], start / start.sum(), 5)
         self.blend_ = dict(zip(predictions, weights.tolist(), strict=True))
         marginals = self._blended(predictions)
         self.unseen_share_ = mixture_share(
             distribution.probabilities[np.arange(len(rows)), truth] * is_seen,
-            np.where(Y, marginals, 1 - marginals).prod(axis=1),
+            np.where(seen.sets[truth], marginals, 1 - marginals).prod(axis=1),
         )
 
     def _predictions(

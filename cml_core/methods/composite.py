@@ -4,11 +4,18 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
+from cml_core import progress
 from cml_core.components.arrays import Matrix
+from cml_core.components.bases import LinearBasis
 from cml_core.components.component import Component, Predictor, assign_folds, subproblem
-from cml_core.components.learners import BASE_LEARNERS, make_learner
-from cml_core.errors import TooManyLabelsError
+from cml_core.components.encoding import Scaling
+from cml_core.components.imputation import with_probabilities
+from cml_core.components.learners import BASE_LEARNERS, make_learner, needs_non_negative
+from cml_core.components.logistic import FittedLogistic
+from cml_core.errors import SettingError, TooManyLabelsError
 from cml_core.methods.base import MultiLabelModel, Prediction
 from cml_core.methods.parameters import estimator, regularisation, setting
 
@@ -17,7 +24,11 @@ _MOST_SETS_BY_ROWS = 50_000_000
 
 @estimator
 class CompositeModel(MultiLabelModel):
-    """A method implements `_components` and `_decode`. Once fitted, it lists them in `components_`."""
+    """A method implements `_components` and `_decode`. Once fitted, it lists them in `components_`.
+
+    Zhang and Schneider's equation 7, L_C(θ; y | x) = Π_k L_k(θ; y | x). The components share no
+    parameters, so each is fitted alone, to the rows in which its own labels are known.
+    """
 
     base_learner: Any = setting(
         "logistic",
@@ -30,6 +41,22 @@ class CompositeModel(MultiLabelModel):
     C: float | None = regularisation()
 
     _decisions_only: ClassVar[bool] = False
+
+    def feature_weights(self) -> pd.DataFrame:
+        """What a unit of each encoded feature adds to each label's log odds, (labels, features).
+
+        `encoder_.feature_sources()` says which of the user's columns each feature came from. Raises
+        `SettingError` unless each label has a linear model of its own, as in BR and the CMM.
+        """
+        check_is_fitted(self)
+        count, fitted, names = len(self.label_names_), self.subproblems_, self.encoder_.feature_names()
+        is_linear = isinstance(fitted, FittedLogistic) and isinstance(fitted.basis, LinearBasis)
+        if not (is_linear and self.components_[:count] == univariate(count)):
+            raise SettingError("Only a model with a logistic regression for each label has feature weights.")
+        return pd.DataFrame(fitted.input_weights()[:count, : len(names)], self.label_names_, names)
+
+    def _scaling(self) -> Scaling:
+        return "non-negative" if needs_non_negative(self.base_learner) else "standard"
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         raise NotImplementedError
@@ -52,7 +79,12 @@ class CompositeModel(MultiLabelModel):
         weights = {member: self._row_weights(len(Y), member, rng) for member in members}
         problems = [subproblem(component, Y, weights[component.member]) for component in self.components_]
         self.states_ = [problem.states for problem in problems]
-        self.subproblems_ = learner.fit(X, Y, problems, folds, held_out=False)
+        start = 0.2 if np.isnan(Y).any() and any(problem.given for problem in problems) else 0
+        if start:
+            with progress.stage(0, start):
+                Y = with_probabilities(X, Y, rng)
+        with progress.stage(start, 1):
+            self.subproblems_ = learner.fit(X, Y, problems, folds, held_out=False)
 
     def _predict(self, X: Matrix) -> Prediction:
         return self._decode(self.subproblems_.on(X), X.shape[0])
@@ -72,11 +104,12 @@ def positive(table: Callable[[int], np.ndarray], indices: range) -> np.ndarray:
 
 def check_set_count(Y: np.ndarray, name: str) -> None:
     """Refuse a class for each label set where that would not fit in memory."""
+    Y = Y[~np.isnan(Y).any(axis=1)].astype(int)
     by_frequency = np.argsort(-Y.sum(axis=0), kind="stable")
     sets = np.zeros(len(Y), int)
     for kept, label in enumerate(by_frequency):
         sets = np.unique(2 * sets + Y[:, label], return_inverse=True)[1]
-        if (sets.max() + 1) * len(Y) > _MOST_SETS_BY_ROWS:
+        if (sets.max(initial=0) + 1) * len(Y) > _MOST_SETS_BY_ROWS:
             raise TooManyLabelsError(
                 f"{name} needs a class for each label set, and these {len(Y):,} rows have too many sets. "
                 f"Keep the {kept} most frequent labels, or use fewer rows.",

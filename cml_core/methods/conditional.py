@@ -9,7 +9,7 @@ import numpy as np
 from cml_core.components.arrays import Matrix
 from cml_core.components.component import Component, Predictor
 from cml_core.inference.fixed_point import Inference, iterate
-from cml_core.methods.base import Prediction
+from cml_core.methods.base import Prediction, label_frequencies
 from cml_core.methods.composite import CompositeModel, positive, univariate
 from cml_core.methods.parameters import estimator
 
@@ -30,7 +30,7 @@ class _ConditionalLikelihood(CompositeModel):
         raise NotImplementedError
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        self.frequencies_ = Y.mean(axis=0)
+        self.frequencies_ = label_frequencies(Y, smoothing=1e-9)
         super()._fit(X, Y, rng)
 
     def _infer(self, table: Predictor, rows: int, trace: bool) -> Inference:

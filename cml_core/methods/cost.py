@@ -1,8 +1,16 @@
 """How long a fit will roughly take, so that a user can be asked before a long one."""
 
+import re
+from collections.abc import Hashable, Sequence
+from math import log2
 from typing import Any
 
+import pandas as pd
+
 from cml_core.components.bases import EXACT_KERNEL_UP_TO
+from cml_core.components.columns import MOST_WORDS
+from cml_core.data.dataset import Dataset
+from cml_core.data.roles import column_role
 from cml_core.methods.bagging import Bagging
 from cml_core.methods.base import MultiLabelModel
 from cml_core.methods.cmm_plus import CMMPlus
@@ -14,7 +22,41 @@ _PER_ROW = 1.5e-6
 _PER_FEATURE = 6e-9
 _PER_WEIGHT = 8e-6  # wide problems take more steps, each over all the weights
 _PER_COLUMN = 3e-4  # reading a DataFrame's column, whatever its length
+_SAMPLED_TEXTS = 300
 _SLOWER = {"logistic": 1, "rbf": 3, "svm": 70, "forest": 300}
+
+
+def estimate_fit_seconds(
+    model: Any, data: Dataset, rows: int | None = None, labels: int | None = None
+) -> float:
+    """`estimate_seconds` for a data set, or for some of its rows and labels, with its words counted."""
+    rows = len(data.labels) if rows is None else rows
+    width = encoded_width(data.features, data.text_columns, rows)
+    return estimate_seconds(model, rows, width, data.labels.shape[1] if labels is None else labels)
+
+
+def encoded_width(
+    features: pd.DataFrame, text_columns: Sequence[Hashable] = (), rows: int | None = None
+) -> int:
+    """A quick guess at how many numbers, categories and words a model finds in so many of the rows."""
+    rows = len(features) if rows is None else rows
+    width = 0.0
+    for name, kind in features.dtypes.items():
+        if name in text_columns:
+            texts = features[name].iloc[:: 1 + len(features) // _SAMPLED_TEXTS]
+            half, whole = (len(_words(part.dropna())) for part in (texts.iloc[::2], texts))
+            # Heaps' law: each doubling of the rows multiplies the vocabulary by about the same factor.
+            doublings = log2(max(rows, 1) / max(len(texts), 1))
+            width += min(whole * min(max(whole / max(half, 1), 1), 2) ** doublings, MOST_WORDS)
+        elif pd.api.types.is_numeric_dtype(kind):
+            width += 1
+        elif column_role(features[name]) == "nominal":
+            width += min(features[name].nunique(), rows)
+    return round(width)
+
+
+def _words(texts: pd.Series) -> set[str]:
+    return {word for text in texts for word in re.findall(r"\w\w+", str(text)[:5000].lower())}
 
 
 def estimate_seconds(model: Any, n_rows: int, n_features: int, n_labels: int) -> float:

@@ -37,6 +37,7 @@ class PairwiseCRF(MultiLabelModel):
     C: float | None = regularisation()
 
     max_labels = 200
+    _needs_whole_sets = True
     _limit_reason = "has a weight for every pair of labels"
 
     def label_sets(self, X: Any) -> LabelSetDistribution:

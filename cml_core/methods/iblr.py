@@ -81,16 +81,22 @@ class IBLR(NeighbourModel):
             )
         design, count = _with_ones(inputs), Y.shape[1]
         probabilities = expit(design @ np.column_stack([self._weights, self.intercept_]).T)
-        residuals = Y - probabilities
+        known = ~np.isnan(Y)
+        residuals = np.where(known, Y - probabilities, 0)
+        # Where few neighbours' labels are known, each has a larger part in a share.
+        reach = 1 / np.maximum(known.mean(axis=0), 1 / len(Y)) if self.weights == "uniform" else 1
         starts = np.arange(len(Y) + 1) * self.n_neighbors_
         links = sparse.csr_array((self._votes(found).ravel(), found.indices.ravel(), starts), (len(Y),) * 2)
         mutual = links.multiply(links.T) * (1 if self.weights == "uniform" else 4)  # ±1 spans 2
         errors = np.empty((count, count))
         for target in range(count):
             progress.report(target / count)
-            hessian = information(design, probabilities[:, target]) + np.diag(self._ridge(target, design))
+            rows = known[:, target]
+            hessian = information(design[rows], probabilities[rows, target]) + np.diag(
+                self._ridge(target, design)
+            )
             inverse = np.linalg.solve(hessian, np.eye(len(hessian), count))[:count]
-            shared = (residuals * residuals[:, [target]]) @ inverse
+            shared = (reach * residuals * residuals[:, [target]]) @ inverse
             extra = (shared * (mutual @ shared)).sum(axis=0)
             errors[target] = np.sqrt(np.diag(inverse) + np.maximum(extra, 0))
         return errors
@@ -103,7 +109,7 @@ class IBLR(NeighbourModel):
         self.distance_floor_ = float(apart.min()) if len(apart) else 1.0
         inputs, count = self._inputs(X, found), Y.shape[1]
         self.training_evidence_ = self._evidence(found)
-        problems = [subproblem(component, Y, np.ones(len(Y))) for component in univariate(count)]
+        problems = [subproblem(component, Y) for component in univariate(count)]
         with progress.stage(0.5, 0.9):
             learner = LogisticLearner(self.C, path=_C_PATH)
             fitted = learner.fit(inputs, Y, problems, assign_folds(len(Y), rng), held_out=False)
@@ -112,18 +118,21 @@ class IBLR(NeighbourModel):
             design = _with_ones(inputs)
             for target, start in enumerate(solution):
                 progress.report(0.9 + 0.1 * target / count)
-                solution[target] = newton_logistic(design, Y[:, target], self._ridge(target, design), start)
+                rows, ridge = ~np.isnan(Y[:, target]), self._ridge(target, design)
+                solution[target] = newton_logistic(design[rows], Y[rows, target], ridge, start)
         self._weights, self.intercept_ = solution[:, :-1], solution[:, -1]
         self.coef_ = self._weights[:, :count]
 
     def _predict(self, X: Matrix) -> Prediction:
+        # log(π / (1 − π)) = ω₀ + Σ_j α_j ω₊ⱼ(x), for each label
         logits = self._inputs(X, self._neighbours(X)) @ self._weights.T + self.intercept_
         return Prediction.from_scores(expit(logits))
 
     def _ridge(self, target: int, design: np.ndarray) -> np.ndarray:
         ridge = np.full(design.shape[1], 1 / self.C_[target])
         # The intercept is free, as in MULAN, unless a constant label would send it to infinity.
-        ridge[-1] = 1e-12 if np.ptp(self.training_labels_[:, target]) else INTERCEPT_RIDGE
+        labels = self.training_labels_[:, target]
+        ridge[-1] = 1e-12 if (labels == 0).any() and (labels == 1).any() else INTERCEPT_RIDGE
         return ridge
 
     def _votes(self, neighbours: Neighbours) -> np.ndarray:
@@ -132,11 +141,11 @@ class IBLR(NeighbourModel):
         return 1 / np.maximum(neighbours.distances, self.distance_floor_)
 
     def _evidence(self, neighbours: Neighbours) -> np.ndarray:
-        votes = self._votes(neighbours)
-        present = np.zeros((len(votes), self.training_labels_.shape[1]))
-        for vote, rank in zip(votes.T, neighbours.indices.T, strict=True):
-            present += vote[:, None] * self.training_labels_[rank]
-        return present if self.weights == "uniform" else 2 * present - votes.sum(axis=1, keepdims=True)
+        if self.weights == "uniform":
+            return self._shares(neighbours)
+        # Cheng and Hüllermeier's ω₊(x) = Σ y_i / δ_i over the neighbours, with y_i = ±1.
+        present, known = self._tally(neighbours, self._votes(neighbours))
+        return 2 * present - known
 
     def _inputs(self, X: Matrix, neighbours: Neighbours) -> Matrix:
         return side_by_side([self._evidence(neighbours), *([X] if self._reads_features else [])])

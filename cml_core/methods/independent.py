@@ -4,7 +4,7 @@ import numpy as np
 
 from cml_core.components.arrays import Matrix
 from cml_core.components.component import Component, Predictor
-from cml_core.methods.base import MultiLabelModel, Prediction
+from cml_core.methods.base import MultiLabelModel, Prediction, label_frequencies
 from cml_core.methods.composite import CompositeModel, positive, univariate
 from cml_core.methods.parameters import estimator
 
@@ -18,7 +18,7 @@ class LabelFrequencies(MultiLabelModel):
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
         # Half a row each way keeps the log loss of an unseen label finite.
-        self.frequencies_ = (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
+        self.frequencies_ = label_frequencies(Y)
 
     def _fit_cost(self, rows: int, labels: int) -> float:
         return 0

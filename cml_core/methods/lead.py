@@ -30,13 +30,14 @@ class LEAD(CompositeModel):
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
         folds = assign_folds(len(Y), rng)
-        problems = [subproblem(component, Y, np.ones(len(Y))) for component in univariate(Y.shape[1])]
+        problems = [subproblem(component, Y) for component in univariate(Y.shape[1])]
         learner = make_learner(self.base_learner, self.C, rng, decisions_only=False)
         with progress.stage(0, 0.5):
             # Out of fold: a flexible model leaves no residuals on the rows that it was fitted to.
             held_out = learner.fit(X, Y, problems, folds, held_out=True).held_out
         with progress.stage(0.5, 0.6):
-            self.network_ = learn_network(Y - np.column_stack([p[:, 1] for p in held_out]), self.max_parents)
+            residuals = np.nan_to_num(Y - np.column_stack([table[:, 1] for table in held_out]))
+            self.network_ = learn_network(residuals, self.max_parents)
         with progress.stage(0.6, 1):
             self._fit_components(X, Y, rng, folds)
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from cml_core.components.arrays import Matrix
+from cml_core.components.encoding import Scaling
 from cml_core.components.neighbours import Neighbours, nearest
-from cml_core.methods.base import MultiLabelModel, Prediction
+from cml_core.methods.base import MultiLabelModel, Prediction, label_frequencies
 from cml_core.methods.parameters import estimator, setting
 
 
@@ -18,26 +19,38 @@ class NeighbourModel(MultiLabelModel):
         10, "Neighbours k", "How many training rows speak for a row.", low=1, high=10_000
     )
 
-    _scaling = "range"
-
     def neighbours(self, X: Any) -> Neighbours:
         """The `n_neighbors_` nearest training rows of these rows."""
         return self._neighbours(self._encode(X))
 
+    def _scaling(self) -> Scaling:
+        return "range"
+
     def _fit_neighbours(self, X: Matrix, Y: np.ndarray) -> Neighbours:
-        self.training_features_, self.training_labels_ = X, Y.astype(np.int8)
+        self.training_features_, self.training_labels_ = (
+            X,
+            Y.astype(np.float32 if np.isnan(Y).any() else np.int8),
+        )
+        self.frequencies_ = label_frequencies(Y)
         self.n_neighbors_ = min(self.n_neighbors, len(Y) - 1)
         return nearest(X, self.n_neighbors_)
 
     def _neighbours(self, X: Matrix) -> Neighbours:
         return nearest(self.training_features_, self.n_neighbors_, X)
 
-    def _counts(self, neighbours: Neighbours) -> np.ndarray:
-        """How many of each row's neighbours have each label."""
-        counts = np.zeros((len(neighbours.indices), self.training_labels_.shape[1]), int)
-        for rank in neighbours.indices.T:
-            counts += self.training_labels_[rank]
-        return counts
+    def _tally(self, neighbours: Neighbours, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The votes of the neighbours that have each label, and of those in which it is known."""
+        present, known = np.zeros((2, len(votes), self.training_labels_.shape[1]))
+        for vote, rank in zip(votes.T, neighbours.indices.T, strict=True):
+            labels = self.training_labels_[rank]
+            present += vote[:, None] * (labels == 1)
+            known += vote[:, None] * ~np.isnan(labels)
+        return present, known
+
+    def _shares(self, neighbours: Neighbours) -> np.ndarray:
+        """Each label's share of the neighbours in which it is known; its frequency if there are none."""
+        present, known = self._tally(neighbours, np.ones(neighbours.indices.shape))
+        return np.where(known > 0, present / np.maximum(known, 1), self.frequencies_)
 
     def _numbers_per_row(self) -> int:
         return len(self.training_labels_) // 4 + len(self.label_names_)
@@ -59,11 +72,17 @@ class MLkNN(NeighbourModel):
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
         counts, s = self._counts(self._fit_neighbours(X, Y)), self.smoothing
         seen = np.full((2, Y.shape[1], self.n_neighbors_ + 1), float(s))
-        np.add.at(seen, (Y, np.arange(Y.shape[1]), counts), 1)
-        self.priors_ = (s + Y.sum(axis=0)) / (2 * s + len(Y))
+        rows, labels = np.nonzero(~np.isnan(Y))
+        np.add.at(seen, (Y[rows, labels].astype(int), labels, counts[rows, labels]), 1)
+        self.priors_ = label_frequencies(Y, s)
+        # P(y_j | c) ∝ P(y_j) P(c | y_j)
         joint = np.array([1 - self.priors_, self.priors_])[..., None] * seen / seen.sum(axis=2, keepdims=True)
         self.posteriors_ = joint[1] / joint.sum(axis=0)
 
     def _predict(self, X: Matrix) -> Prediction:
         counts = self._counts(self._neighbours(X))
         return Prediction.from_scores(self.posteriors_[np.arange(counts.shape[1]), counts])
+
+    def _counts(self, neighbours: Neighbours) -> np.ndarray:
+        """How many neighbours have each label, scaled up to k where it is unknown in some."""
+        return np.rint(self.n_neighbors_ * self._shares(neighbours)).astype(int)

@@ -56,11 +56,12 @@ def fit_views(
         views.append(replace(fitted, held_out=[]))
     # A row of a subproblem is one case of up to four classes; a single label uses the first two.
     padded = [[np.pad(table, [(0, 0), (0, 4 - table.shape[1])]) for table in view] for view in held_out]
+    known = np.concatenate([problem.row_weights[held] > 0 for problem in problems])
     possible = np.repeat([np.arange(4) < len(problem.states) for problem in problems], len(held), axis=0)
     weights = log_linear_weights(
-        safe_log(np.reshape(padded, (len(names), -1, 4))) * possible,
-        possible,
-        np.concatenate([problem.target[held] for problem in problems]),
+        (safe_log(np.reshape(padded, (len(names), -1, 4))) * possible)[:, known],
+        possible[known],
+        np.concatenate([problem.target[held] for problem in problems])[known],
         start=np.full(len(names), 1 / len(names)),
         l2_penalty=6 * len(problems) / n_labels,  # the subproblems repeat the same rows' labels
     )

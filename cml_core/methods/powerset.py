@@ -33,6 +33,8 @@ class LabelPowerset(CompositeModel):
 
     loss: str = decision_loss("subset")
 
+    _needs_whole_sets = True
+
     def label_sets(self, X: Any) -> LabelSetDistribution:
         """These rows' probabilities for each label set."""
         encoded = self._encode(X)

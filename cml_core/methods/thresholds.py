@@ -6,13 +6,17 @@ TUNED = ("tuned", "per_label", "cardinality")
 
 
 def tune(rule: str, truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """One threshold for each label; a label is predicted where its score is above it."""
+    """One threshold for each label; a label is predicted where its score is above it.
+
+    Cells whose truth is NaN take no part.
+    """
+    known = ~np.isnan(truth)
     if rule == "per_label":
-        return np.array([_best_for_f1(*columns) for columns in zip(truth.T, scores.T, strict=True)])
+        return np.array([_best_for_f1(truth[rows, i], scores[rows, i]) for i, rows in enumerate(known.T)])
     if rule == "tuned":
-        return np.full(truth.shape[1], _best_for_f1(truth.ravel(), scores.ravel()))
-    cuts, predicted, _ = _candidates(truth.ravel(), scores.ravel())
-    return np.full(truth.shape[1], cuts[abs(predicted - truth.sum()).argmin()])
+        return np.full(truth.shape[1], _best_for_f1(truth[known], scores[known]))
+    cuts, predicted, _ = _candidates(truth[known], scores[known])
+    return np.full(truth.shape[1], cuts[abs(predicted - truth[known].sum()).argmin()])
 
 
 def _best_for_f1(truth: np.ndarray, scores: np.ndarray) -> float:

@@ -1,6 +1,18 @@
 import numpy as np
 import pytest
 
+from cml_core import METHODS, make_model
+
+QUICK = {"n_chains": 3, "n_models": 3, "n_trees": 20}
+
+
+@pytest.fixture(params=[*METHODS, "bagged"])
+def model(request):
+    if request.param == "bagged":
+        return make_model("cc", bags=3, random_state=0)
+    model = make_model(request.param, random_state=0)
+    return model.set_params(**{name: value for name, value in QUICK.items() if name in model.get_params()})
+
 
 def simulated(rows, labels=4, features=5, seed=0):
     """Simulated rows whose labels follow the features and share some noise."""

@@ -17,16 +17,6 @@ import cml_core
 from cml_core import METHODS, DataError, SettingError, TooManyLabelsError, make_model, progress
 from cml_core.methods import estimate_seconds
 
-QUICK = {"n_chains": 3, "n_models": 3, "n_trees": 20}
-
-
-@pytest.fixture(params=[*METHODS, "bagged"])
-def model(request):
-    if request.param == "bagged":
-        return make_model("cc", bags=3, random_state=0)
-    model = make_model(request.param, random_state=0)
-    return model.set_params(**{name: value for name, value in QUICK.items() if name in model.get_params()})
-
 
 def test_learns_and_gives_the_promised_shapes(model, split):
     X, Y, X_test, Y_test = split
@@ -188,7 +178,7 @@ def test_bad_settings_are_named(key, params, words, split):
     ("labels", "words"),
     [
         (pd.DataFrame({"ripe": [0, 2]}), "'ripe' must be 0 or 1"),
-        (pd.DataFrame({"ripe": [0, None]}), "'ripe' must be 0 or 1"),
+        (pd.DataFrame({"ripe": [None, None]}), "no rows with known labels"),
         ([["a"], ["b"]], "must be 0 or 1"),
         ([[0]], "2 rows of features but 1"),
     ],
