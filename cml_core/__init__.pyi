@@ -1,4 +1,4 @@
-from . import inspection as inspection, progress as progress
+from . import inspection as inspection, parallel as parallel, progress as progress
 from ._version import __version__ as __version__
 from .data import (
     Dataset as Dataset,
