@@ -1,10 +1,19 @@
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, method_choice
 from cml_app.session.holdout import current_split, usual_split
-from cml_app.ui import controls, pickers
-from cml_app.views import inside, label_sets
-from cml_app.views.joint_tables import all_rows, analysis, one_row
+from cml_app.ui import controls, inside, pickers, widgets
+from cml_app.ui.inside import Fit
+from cml_app.ui.text import bold, literal
+from cml_core import inspection
 from cml_core.data import Dataset
+from cml_core.inspection._example import MOST_LABELS, View
+from cml_core.inspection._joint_tables.result import MEASURES, JointTables
+from cml_core.inspection._pairs import feature_values, telling_feature, value_title
 
 DATA_SETTINGS = ("jt.feature", "jt.value")
 
@@ -17,55 +26,155 @@ TABS = {
     "kept": "Pairs kept",
     "sets": "Likeliest sets (CMM+)",
 }
+_BASELINES = {"models": "The labels' own models", "marginals": "The table's own marginals"}
+
+
+@cached(slow="Reading the tables")
+def _joint_tables(fit: Fit, rows: Any) -> JointTables:
+    return inspection.joint_tables(fit.model, rows)
 
 
 def warm(data: Dataset) -> None:
-    analysis.warm(usual_split(data))
+    split = usual_split(data)
+    _joint_tables(Fit(split.train, split.test, "cmm"), split.test)
 
 
 def show() -> None:
-    study = current_split()
-    names = study.names
+    split = current_split()
+    names = split.names
     pickers.read_pair(names)  # refuses a single label before anything is fitted
     row_place, pair_place, model_place = st.columns([2, 6, 2.4])
     with model_place:
-        fit = inside.chosen_fit(study, inside.model_picker(inside.WITH_TABLES))
-    first_pair, first_row = analysis.first_view(fit)
+        fit = inside.chosen_fit(split, inside.model_picker(inside.WITH_TABLES))
+    held_out = _joint_tables(fit, split.test)
     with row_place:
-        row = pickers.row_picker(study, default=first_row)
+        row = pickers.row_picker(split, default=held_out.most_dependent_row())
     with pair_place:
-        pair = pickers.pair_picker(names, default=first_pair)
+        pair = pickers.pair_picker(names, default=held_out.pair)
 
     has_budget = len(fit.model.pairs_) < len(names) * (len(names) - 1) // 2 or "max_pairs" in fit.parameters
     tab = controls.tabs(
         {key: title for key, title in TABS.items() if key != "kept" or has_budget}, key="jt.tab"
     )
-    reading = "from cml_core.insight import pair_tables\ntables = model.tables(row)\n"
-    match tab:
-        case "tables":
-            one_row.tables(fit, row, pair)
-            code = f"{reading}table = pair_tables.table_of(tables, {pair[0]}, {pair[1]})"
-        case "what_if":
-            one_row.what_if(fit, row, pair)
-            code = f"{reading}supposed = pair_tables.what_if(tables, {pair[0]})  # .present and .absent"
-        case "disagree":
-            one_row.disagreement(fit, row, pair)
-            code = f"{reading}opinions = pair_tables.marginal_opinions(tables)[0, {pair[0]}]"
-        case "feature":
-            move = one_row.feature(fit, row, pair)
-            code = f"{move}{reading}table = pair_tables.table_of(tables, {pair[0]}, {pair[1]})"
-        case "gain":
-            all_rows.gain(fit, pair)
-            code = (
-                "from cml_core.insight.pair_tables import joint_gains\n"
-                "tables = model.tables(test.features)\n"
-                f"gains = joint_gains(tables, test.labels, own_marginals={all_rows.uses_own_marginals()})"
-            )
-        case "kept":
-            all_rows.kept(fit, pair)
-            code = "pairs = model.pairs_"
-        case "sets":
-            label_sets.likeliest(study, row)
-    if tab != "sets":
-        inside.fit_note(fit)
-        inside.python(study, fit, None if tab in ("gain", "kept") else row, code)
+    if tab == "sets":
+        return inside.likeliest_sets(split, row)
+    if tab in ("gain", "kept"):
+        row = pickers.held_out_row(split, 0)
+    settings = inside.inference_settings(fit.method)
+    if len(names) > MOST_LABELS:
+        settings["max_labels"] = inside.read_label_count(len(names))
+    if tab == "tables":
+        settings["measure"] = controls.read_choice("jt.measure", MEASURES)
+    result = _joint_tables(fit, row.rows)
+    result = replace(result, position=row.position, pair=pair, truth=datasets.truth(), **settings)
+    draw = {"tables": _tables, "what_if": _what_if, "disagree": _opinions, "feature": _feature, "gain": _gain}
+    view = draw.get(tab, _kept)(fit, result)
+    arguments = inside.arguments(row, pair=[names[label] for label in pair], **settings)
+    inside.python(split, fit, f"inspection.joint_tables({arguments}){view}")
+
+
+def _matrix(view: View | JointTables, names: list[str], key: str) -> None:
+    inside.chart(view, key, "Click a pair.", pickers.click_sets_pair(names))
+
+
+# Each of these draws a tab, and returns the Python that leads from the result to its view.
+def _tables(fit: Fit, result: JointTables) -> str:
+    view, is_wide = result.pair_table(), min(result.max_labels, len(fit.names)) > MOST_LABELS
+    inside.sentence(result)
+    left, right = (st.container(), st.container()) if is_wide else st.columns([10, 11], gap="small")
+    with left:
+        _matrix(result, fit.names, "all-pairs")
+    with right:
+        inside.chart(view, "pair-tables")
+    if view.formula:
+        st.latex(view.formula)
+    with st.container(horizontal=True):
+        controls.segments("Colour the pairs by", MEASURES, key="jt.measure")
+        inside.label_count_control(len(fit.names))
+    with st.expander("The figures", icon=":material/table:"):
+        widgets.table(view.frame(), key="pair-tables", index=True)
+        widgets.table(result.frame(), key="all-pairs")
+    return "  # .pair_table() is the second chart"
+
+
+def _what_if(fit: Fit, result: JointTables) -> str:
+    first, second = (fit.names[label] for label in result.pair)
+    options = {"present": f"Suppose {first} is present", "absent": "Suppose it is absent"}
+    present = controls.segments("Suppose", options, key="jt.given", label_visibility="collapsed") == "present"
+    view = result.what_if(present)
+    inside.sentence(view)
+    if len(view.frame()):
+        inside.chart(view, "what-if")
+        if view.formula:
+            st.caption(f"With $i$ = {literal(first)} and $j$ = {literal(second)}:")
+            st.latex(view.formula)
+        inside.figures(view, "what-if")
+    return f".what_if({present=})"
+
+
+def _opinions(fit: Fit, result: JointTables) -> str:
+    inside.show(
+        result.opinions(), "disagreement", "Click a dot for its pair.", pickers.click_sets_pair(fit.names)
+    )
+    return ".opinions()"
+
+
+def _feature(fit: Fit, result: JointTables) -> str:
+    options = [name for name in fit.train.features.columns if name not in fit.train.text_columns]
+    if not options:
+        widgets.sentence("Text is the only feature, and it has no range.")
+        return ""
+    if result.table is None:
+        inside.sentence(result)
+        return ""
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        telling = telling_feature(fit.model, options, result.pair)
+        name = controls.select("Feature", options, key="jt.feature", default=telling)
+    own = result.features[name].iloc[0]
+    values = feature_values(fit.train.features[name], own)
+    if len(values) < 2:
+        widgets.sentence(f"{bold(name)} never varies in the training rows, so the model ignores it.")
+        return ""
+    # It opens at the end further from the row, since at the row's own value there is nothing to compare.
+    far = values[0 if own in values[(len(values) + 1) // 2 :] else -1]
+    with right:
+        value = controls.steps(
+            "Its value", {each: value_title(each) for each in values}, key="jt.value", default=far
+        )
+    curves = result.move_feature(name, values, value)
+    inside.sentence(curves)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        inside.chart(curves, "moving-table")
+    with right:
+        inside.chart(result.moved_table(name, value), "moved-table")
+    inside.figures(curves, "moving-table", index=True)
+    return f".move_feature(\n    {name!r}, {values!r}, to={value!r}\n)  # .moved_table() is the second chart"
+
+
+def _gain(fit: Fit, result: JointTables) -> str:
+    own_marginals = controls.read_choice("jt.baseline", _BASELINES) == "marginals"
+    view = result.gains(own_marginals)
+    inside.sentence(view)
+    _matrix(view, fit.names, "joint-gains")
+    help = (
+        "A table can beat the labels' own models just by being a more flexible model of each label. Against "
+        "the product of its own marginals, only the dependence between the two counts."
+    )
+    with st.container(horizontal=True):
+        controls.segments("Independence is the product of", _BASELINES, key="jt.baseline", help=help)
+        inside.label_count_control(len(fit.names))
+    widgets.table(view.frame(), key="joint-gains")
+    return f".gains({own_marginals=})"
+
+
+def _kept(fit: Fit, result: JointTables) -> str:
+    view = result.pairs_kept()
+    inside.sentence(view)
+    _matrix(view, fit.names, "pairs-kept")
+    with st.container(horizontal=True):
+        method_choice.parameter_control(fit.method, "max_pairs", width=240)
+        inside.label_count_control(len(fit.names))
+    widgets.table(view.frame(), key="pairs-kept")
+    return ".pairs_kept()"

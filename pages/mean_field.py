@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import streamlit as st
 
-from cml_app.session.holdout import current_split, usual_split
-from cml_app.ui import controls, pickers
-from cml_app.views import inside, label_sets
-from cml_app.views.mean_field import analysis, finder, sections
+from cml_app.session import datasets, url_state
+from cml_app.session.holdout import HoldoutSplit, current_split, usual_split
+from cml_app.ui import controls, inside, pickers, widgets
+from cml_app.ui.inside import Fit
 from cml_core.data import Dataset
-from cml_core.inspection._mean_field.damage import UNTOUCHED
-from cml_core.inspection._mean_field.field_details import DIVERGENCE_NAMES
+from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR
+from cml_core.inspection._mean_field.result import STARTS, MeanFieldResult
+from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES
+from cml_core.inspection._mean_field.survey import KINDS, Survey, opening_row
 
 DATA_SETTINGS = ("mf.label",)
 
@@ -19,59 +23,159 @@ TABS = {
     "rows": "Rows worth seeing",
     "sets": "Likeliest sets (CMM+)",
 }
+_FLOORS = {UNTOUCHED: "untouched", 1e-3: "0.001", 1e-6: "1e-6", 1e-9: "1e-9", 1e-12: "1e-12"}
 
 
 def warm(data: Dataset) -> None:
-    analysis.warm(usual_split(data))
+    split = usual_split(data)
+    fit = Fit(split.train, split.test, "cmm")
+    inside.survey(fit)
+    inside.damage(fit, 1.0, USUAL_FLOOR)
 
 
 def show() -> None:
-    study = current_split()
+    split = current_split()
     row_place, find_place, weight_place, model_place, more_place = st.columns(
         [2.2, 1.9, 3.6, 2.4, 1.4], vertical_alignment="bottom"
     )
     with model_place:
         method = inside.model_picker((*inside.WITH_TABLES, "pcl", "fcl"))
-    fit, has_tables = inside.chosen_fit(study, method), method in inside.WITH_TABLES
-    settings = analysis.read_settings(method) if has_tables else analysis.Settings()
+    fit, has_tables = inside.chosen_fit(split, method), method in inside.WITH_TABLES
+    settings = inside.inference_settings(method) if has_tables else {}
     with more_place, st.popover("More"):
-        controls.segments("Play by", {"update": "Single update", "sweep": "Whole sweep"}, key="mf.by")
+        by = {"update": "Single update", "sweep": "Whole sweep"}
+        if controls.segments("Play by", by, key="mf.by") == "sweep":
+            settings["by_sweep"] = True
         if has_tables:
             controls.segments(
-                "Divergence", DIVERGENCE_NAMES, key="mf.divergence", default=settings.divergence
+                "Divergence", DIVERGENCE_NAMES, key="mf.divergence", default=settings["inference"]
             )
-            controls.select("Start from", analysis.STARTS, key="mf.start", width=300)
-
+            settings["start"] = controls.select("Start from", STARTS, key="mf.start", width=300)
+    if has_tables and controls.read_choice("mf.keep", (0, 1)):
+        settings["floor"] = controls.read_choice("mf.floor", _FLOORS, USUAL_FLOOR)
     with row_place:
-        row = pickers.row_picker(study, default=analysis.first_row(fit) if has_tables else None)
-    case = analysis.Case(fit, row, settings)
+        row = pickers.row_picker(split, default=opening_row(inside.survey(fit).table) if has_tables else None)
+    result = replace(
+        inside.mean_field(fit, row.rows), position=row.position, truth=datasets.truth(), **settings
+    )
+
+    def survey(kind: str) -> Survey:
+        found = inside.survey(fit, result.weight, result.inference, result.floor)
+        return replace(
+            found,
+            row_names=[f"Row {number}" for number in split.numbers],
+            kind=kind,
+            chosen=row.held_out_position,
+        )
+
+    def next_row() -> None:
+        """Each choice moves on to the next row of its kind, the most striking first."""
+        kind, now = st.session_state["next-row"], row.held_out_position
+        if not (found := survey(kind).frame().index.tolist()):
+            st.toast("No held-out row is of that kind with these settings.", icon=":material/search_off:")
+            return
+        is_touring = url_state.get("mf.kind") == kind and now in found
+        pickers.set_row(split, found[(found.index(now) + 1) % len(found) if is_touring else 0])
+        url_state.put("mf.kind", kind)
+
     if has_tables:
-        with find_place:
-            finder.next_row_menu(study, case)
+        find_place.menu_button(
+            "Find a row", list(KINDS), format_func=KINDS.__getitem__, key="next-row", on_click=next_row
+        )
         with weight_place:
             help = "How much the pair tables count beside each label's own model. At 0 they are ignored."
-            options, own = analysis.weights(method)
+            options, own = inside.weights(method)
             controls.steps("Pair weight λ", options, key="mf.weight", default=own, help=help)
 
     tab = controls.tabs(TABS, key="mf.tab") if has_tables else "updates"
-    if settings.floor != UNTOUCHED and tab not in ("damage", "sets"):
-        controls.toggle(f":orange[The tables are damaged ({analysis.FLOORS[settings.floor]})]", key="mf.keep")
-    code = case.code()
+    if result.floor != UNTOUCHED and tab not in ("damage", "sets"):
+        controls.toggle(f":orange[The tables are damaged ({_FLOORS[result.floor]})]", key="mf.keep")
+    view = ""
     match tab:
         case "updates":
-            sections.updates(case)
+            inside.show(result, "mean-field")
         case "formula":
-            sections.formula(case)
-        case "compare":
-            sections.compare(case)
+            view = _one_update(result)
         case "surface":
-            sections.surface(case)
+            view = _objective(result)
+        case "compare":
+            inside.show(result.compare(), "three-inferences")
+            view = ".compare()"
         case "damage":
-            code = sections.damage(case)
+            view = _damage(fit, result)
         case "rows":
-            code = finder.rows(study, case)
+            kind = controls.segments("Kind of row", KINDS, key="mf.kind", label_visibility="collapsed")
+            _rows(split, survey(kind))
+            view = f".survey({kind!r})"
         case "sets":
-            label_sets.likeliest(study, row)
-    if tab != "sets":
-        inside.fit_note(fit)
-        inside.python(study, fit, None if tab in ("damage", "rows") else row, code)
+            return inside.likeliest_sets(split, row)
+    explained = pickers.held_out_row(split, row.held_out_position or 0) if tab in ("damage", "rows") else row
+    inside.python(split, fit, f"inspection.mean_field({inside.arguments(explained, **settings)}){view}")
+
+
+# Each of these draws a tab, and returns the Python that leads from the result to its view.
+def _one_update(result: MeanFieldResult) -> str:
+    said, (left, right), run = st.container(), st.columns([5, 6], gap="medium"), result.run
+    with left, st.container(horizontal=True):
+        label = controls.select(
+            "Label i", result.names, key="mf.label", default=result.names[run.most_moved()]
+        )
+        sweep = controls.select("Sweep", range(1, run.sweeps + 1), key="mf.sweep", width=110)
+    view = result.one_update(label, sweep)
+    with said:
+        inside.sentence(view)
+    left.latex(view.formula)
+    with right:
+        inside.chart(view, "one-update")
+    st.caption(
+        "$u_i$ is the label's own model, $Q_j$ a partner's probability just before this update, and "
+        "$f(a,b)$ their table's probability of $y_i = a$ and $y_j = b$."
+    )
+    widgets.table(view.frame(), key="one-update", index=True)
+    return f".one_update({label!r}, {sweep})"
+
+
+def _objective(result: MeanFieldResult) -> str:
+    pair = [result.names[label] for label in pickers.read_pair(result.names, result.run.two_most_moved())]
+    view = result.objective(pair)
+    inside.sentence(view)
+    inside.chart(view, "objective", "Try another start under More.")
+    pickers.pair_picker(result.names)
+    return f".objective({pair!r})"
+
+
+def _damage(fit: Fit, result: MeanFieldResult) -> str:
+    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+        label = "Most that each pair's rarest cell may hold"
+        floor = controls.steps(label, _FLOORS, key="mf.floor", default=USUAL_FLOOR)
+        controls.toggle("Keep the damage on the other tabs", key="mf.keep")
+    scores = inside.damage(fit, result.weight, floor)
+    inside.sentence(scores)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        inside.chart(scores, "damage-scores")
+    with right:
+        inside.chart(result.damaged_row(floor), "damage-row")
+    inside.figures(scores, "damage-scores")
+    return f".damage({floor})  # .damaged_row({floor}) is the second chart"
+
+
+def _rows(split: HoldoutSplit, survey: Survey) -> None:
+    table = survey.frame()
+
+    def watch(position: int) -> None:
+        pickers.set_row(split, int(position))
+        url_state.put("mf.tab", "compare" if survey.kind == "disagree" else "updates")
+
+    def open_selected() -> None:
+        for line, _ in st.session_state["table-rows-worth-seeing"].selection.cells:
+            watch(table.index[line])
+
+    inside.sentence(survey)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        inside.chart(survey, "rows-worth-seeing", "Click one to open it.", lambda point: watch(point[0]))
+    with right:
+        widgets.table(
+            table, key="rows-worth-seeing", height=320, on_select=open_selected, selection_mode="single-cell"
+        )

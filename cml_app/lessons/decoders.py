@@ -1,19 +1,19 @@
 """Lesson: the best prediction depends on the loss, even when the model is right."""
 
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
-from cml_app.views.decoders import LEVEL, contest, winner
-from cml_core.inspection._decoders.decoders import DecoderContest
+from cml_app.ui.inside import two_decoders
+from cml_core.inspection._decoders import LEVEL, Decoders
 
 _WINNERS = ("One decoder wins on both losses", "Each decoder wins on one loss", "They are level")
 _GAP = ("It narrows", "It stays about the same", "It widens")
 
 
-def _outcome(result: DecoderContest) -> str:
-    winners = {winner(result, "hamming_loss"), winner(result, "subset_loss")} - {None}
+def _outcome(result: Decoders) -> str:
+    winners = {result.winner("hamming_loss"), result.winner("subset_loss")} - {None}
     return _WINNERS[len(winners) - 1]
 
 
-def _figures(result: DecoderContest) -> str:
+def _figures(result: Decoders) -> str:
     single, whole = result.losses.loc["hamming"], result.losses.loc["subset"]
     return (
         f"Label by label, {single.hamming_loss:.0%} of labels and {single.subset_loss:.0%} of rows are "
@@ -23,7 +23,7 @@ def _figures(result: DecoderContest) -> str:
 
 
 def _no_majority() -> Answer:
-    result = contest("pets", 40)
+    result = two_decoders("pets", 40)
     return Answer(
         _outcome(result),
         f"{_figures(result)}\n\nWhen no pet reaches 50%, the safest answer to each question alone is no. "
@@ -33,7 +33,7 @@ def _no_majority() -> Answer:
 
 
 def _hidden_digits() -> Answer:
-    result = contest("digits", 1)
+    result = two_decoders("digits", 1)
     unseen = result.losses.unseen
     return Answer(
         _outcome(result),
@@ -44,7 +44,7 @@ def _hidden_digits() -> Answer:
 
 
 def _more_pixels() -> Answer:
-    few, half = (contest("digits", rows).losses.subset_loss for rows in (1, 4))
+    few, half = (two_decoders("digits", rows).losses.subset_loss for rows in (1, 4))
     before, after = few["hamming"] - few["subset"], half["hamming"] - half["subset"]
     return Answer(
         trend(before, after, LEVEL, _GAP),

@@ -4,9 +4,9 @@ import numpy as np
 
 from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step, trend
 from cml_app.session import datasets, holdout
-from cml_app.views.inside import Fit
-from cml_app.views.label_influence import analysis
-from cml_core.inspection._influence.coefficients import Influence
+from cml_app.ui import inside
+from cml_app.ui.inside import Fit
+from cml_core.inspection._influence.result import Influence
 
 _LEVEL = 0.01
 _WHOSE = ("Mostly the same segment", "Mostly the other segments", "All alike")
@@ -24,7 +24,7 @@ def _sure_of_own(found: Influence) -> int:
 
 
 def _own_label() -> Answer:
-    found = analysis.coefficients(_fit("digits"))
+    found = inside.influence(_fit("digits"))
     labels = len(found.names)
     cells = labels * (labels - 1)
     own, others = _sure_of_own(found) / labels, found.between_labels / cells
@@ -38,7 +38,7 @@ def _own_label() -> Answer:
 
 
 def _largest_link() -> Answer:
-    found = analysis.coefficients(_fit("hobbies"))
+    found = inside.influence(_fit("hobbies"))
     places = [[found.names.index(name) for name in pair] for pair in LINKED_HOBBIES.values()]
     attract, repel, confounded = sizes = [
         max(found.values[a, b], found.values[b, a], key=abs) for a, b in places
@@ -53,7 +53,7 @@ def _largest_link() -> Answer:
 
 
 def _with_features() -> Answer:
-    before, after = (analysis.coefficients(_fit("hobbies", method)) for method in ("iblr", "iblr_plus"))
+    before, after = (inside.influence(_fit("hobbies", method)) for method in ("iblr", "iblr_plus"))
     cells = after.values.size - len(after.names)
     was, now = (float(np.diag(found.values).mean()) for found in (before, after))
     return Answer(
@@ -66,11 +66,9 @@ def _with_features() -> Answer:
 
 
 def _against_counting() -> Answer:
-    weighing, counting, with_features = (
-        analysis.held_out_scores(_fit("yeast", method)).hamming_loss
-        for method in ("iblr", "mlknn", "iblr_plus")
-    )
-    found = analysis.coefficients(_fit("yeast"))
+    fits = [_fit("yeast", method) for method in ("iblr", "iblr_plus", "mlknn")]
+    weighing, with_features, counting = inside.compared(fits, fits[0].test).frame().hamming_loss
+    found = inside.influence(_fit("yeast"))
     return Answer(
         trend(counting, weighing, _LEVEL, _RIVALRY),
         f"IBLR-ML has {weighing:.3f} and ML-kNN {counting:.3f}, although {found.between_labels} coefficients "

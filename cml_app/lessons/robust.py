@@ -6,8 +6,8 @@ import pandas as pd
 
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.session import datasets, holdout
-from cml_app.views.inside import Fit
-from cml_app.views.mean_field import analysis
+from cml_app.ui import inside
+from cml_app.ui.inside import Fit
 from cml_core.inspection._mean_field.damage import UNTOUCHED
 
 _TRAINING_ROWS = 200
@@ -21,23 +21,23 @@ _BETTER = ("KL", "They are level", "Robust")
 _CHANGE = ("It falls", "It stays about the same", "It rises")
 
 
-def _study() -> holdout.HoldoutSplit:
+def _split() -> holdout.HoldoutSplit:
     return holdout.usual_split(datasets.sample("digits"), _TRAINING_ROWS)
 
 
 def _fit() -> Fit:
-    return Fit(_study().train, _study().test, "cmm")
+    return Fit(_split().train, _split().test, "cmm")
 
 
 def _scores(floor: float) -> tuple[pd.Series, pd.Series]:
     """Robust's and KL's, on the held-out rows."""
-    scores = analysis.scores(_fit(), 1.0, floor)
+    scores = inside.damage(_fit(), 1.0, floor).damaged
     return scores.loc["composite"], scores.loc["kl"]
 
 
 def _repair() -> Answer:
-    survey = analysis.survey(_fit(), 1.0, "composite")
-    row, changes = survey.iloc[_study().numbers.index(_REPAIRED_ROW)], survey.repaired + survey.spoilt
+    survey = inside.survey(_fit()).table
+    row, changes = survey.iloc[_split().numbers.index(_REPAIRED_ROW)], survey.repaired + survey.spoilt
     return Answer(
         _SPELLINGS[int(row.digit_after) + int(row.errors == 0)],
         "Each pair's table knows which two segments go together in a picture like this. Mean field moves "

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cml_app.runtime.cache import cached
 from cml_app.session import datasets, url_state
 from cml_app.session.holdout import HoldoutSplit
 from cml_app.ui import controls
@@ -20,30 +18,26 @@ _MOST_NEW_ROWS_LISTED = 200
 
 
 @dataclass(frozen=True)
-class Row:
-    """A held-out row, at `position` in `study.test`, or a new row, with no position and no labels."""
+class ChosenRow:
+    """The row at `position` in `rows`: the held-out rows, or a block of new rows' features."""
 
-    title: str
-    read: Callable[[], pd.DataFrame]
-    position: int | None
-    labels: np.ndarray | None
+    rows: Dataset | pd.DataFrame
+    position: int
     code: str
-    """The Python expression for `features`."""
+    """Python for both, as the arguments of a result."""
 
-    @cached_property
-    def features(self) -> pd.DataFrame:
-        """Only on request: taking one row out of thousands of sparse columns is slow."""
-        return self.read()
+    @property
+    def held_out_position(self) -> int | None:
+        return self.position if isinstance(self.rows, Dataset) else None
 
 
-def set_row(study: HoldoutSplit, position: int) -> None:
+def held_out_row(split: HoldoutSplit, position: int) -> ChosenRow:
+    return ChosenRow(split.test, position, f"test, position={position}")
+
+
+def set_row(split: HoldoutSplit, position: int) -> None:
     """Choose a held-out row, from a callback or before `row_picker`."""
-    url_state.put("row", study.numbers[position])
-
-
-@cached
-def _held_out_row(test: Dataset, place: int) -> pd.DataFrame:
-    return take_rows(test.features, np.array([place]))
+    url_state.put("row", split.numbers[position])
 
 
 def _new_row_keys() -> list[str]:
@@ -53,26 +47,25 @@ def _new_row_keys() -> list[str]:
     return keys[:_MOST_NEW_ROWS_LISTED] + [key for key in keys[_MOST_NEW_ROWS_LISTED:] if key == wanted]
 
 
-def row_picker(study: HoldoutSplit, *, default: int | None = None) -> Row:
+def row_picker(split: HoldoutSplit, *, default: int | None = None) -> ChosenRow:
     """Until the visitor chooses, the row at position `default` becomes the choice for every page."""
     titles = {key: key.replace("new-", "New row ") for key in _new_row_keys()}
-    titles |= {str(number): f"Row {number}" for number in study.numbers}
+    titles |= {str(number): f"Row {number}" for number in split.numbers}
     if default is not None and url_state.get("row") not in titles:
-        set_row(study, default)
+        set_row(split, default)
     explanation = "The model never saw these rows. They are numbered as in their file."
-    key = controls.select("Held-out row", titles, key="row", default=str(study.numbers[0]), help=explanation)
+    key = controls.select("Held-out row", titles, key="row", default=str(split.numbers[0]), help=explanation)
 
     new = datasets.new_rows()
     if new is not None and key.startswith("new-"):
-        place = int(key.removeprefix("new-")) - 1
-        read = partial(take_rows, new, np.array([place]))
-        return Row(titles[key], read, None, None, f"new_rows.iloc[[{place}]]")
-    place = study.numbers.index(int(key))
-    read, labels = partial(_held_out_row, study.test, place), study.test.labels.iloc[place].to_numpy()
-    return Row(titles[key], read, place, labels, f"test.features.iloc[[{place}]]")
+        block, position = divmod(int(key.removeprefix("new-")) - 1, _MOST_NEW_ROWS_LISTED)
+        start, end = block * _MOST_NEW_ROWS_LISTED, min((block + 1) * _MOST_NEW_ROWS_LISTED, len(new))
+        code = f"new_rows.iloc[{start}:{end}], position={position}"
+        return ChosenRow(take_rows(new, np.arange(start, end)), position, code)
+    return held_out_row(split, split.numbers.index(int(key)))
 
 
-def read_pair(names: Sequence[str], default: tuple[int, int] | None = None) -> tuple[int, int]:
+def read_pair(names: Sequence[str], default: Sequence[int] | None = None) -> tuple[int, int]:
     """The positions of the chosen pair. Until the visitor chooses, `default` becomes the choice."""
     if len(names) < 2:
         raise DataError(
@@ -88,7 +81,7 @@ def read_pair(names: Sequence[str], default: tuple[int, int] | None = None) -> t
 def pair_picker(
     names: Sequence[str],
     *,
-    default: tuple[int, int] | None = None,
+    default: Sequence[int] | None = None,
     titles: tuple[str, str] = ("First label", "Second label"),
 ) -> tuple[int, int]:
     """Two select boxes side by side: the keyboard's way to do what a click on a chart does."""

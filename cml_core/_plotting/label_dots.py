@@ -26,15 +26,14 @@ _STYLES = ((POSITIVE, "circle"), (NEGATIVE, "square"), (HIGHLIGHT, "triangle-up"
 
 @dataclass(frozen=True)
 class Facts:
-    """What is known of a row: its 0/1 labels unless it is new, and their probabilities if it is simulated."""
+    """What is known of a row: its labels, NaN where unknown, and their probabilities if it is simulated."""
 
-    labels: np.ndarray | None = None
+    labels: np.ndarray
     probabilities: np.ndarray | None = None
 
     def traces(self, shown: Sequence[int]) -> list[Spec]:
         lines, traces = np.arange(len(shown)), []
-        if self.labels is not None:
-            present = np.flatnonzero(self.labels[list(shown)])
+        if len(present := np.flatnonzero(self.labels[list(shown)] == 1)):
             traces.append(
                 markers(np.full(len(present), _STAR), present, "Truly present", TRUTH, "star", 13) | MUTE
             )
@@ -82,5 +81,5 @@ def _moves(old: np.ndarray, new: np.ndarray, lines: np.ndarray) -> Spec:
 
 def likeliest_labels(series: Sequence[np.ndarray], facts: Facts, most: int = 16) -> list[int]:
     """The labels that are present or that some series thinks likely, in file order."""
-    interest = np.nan_to_num(series).max(axis=0) + (0 if facts.labels is None else facts.labels)
+    interest = np.nan_to_num(series).max(axis=0) + (facts.labels == 1)
     return sorted(np.argsort(-interest, kind="stable")[:most].tolist())

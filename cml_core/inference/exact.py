@@ -22,6 +22,7 @@ def check_enumerable(count: int) -> None:
         )
 
 
+#   P(y | x) = (1 / Z) Π_i f_i(y_i) · (Π_{i<j} f_ij(y_i, y_j))^λ    (16)
 def composite_distribution(tables: Tables, weight: float = 1.0) -> LabelSetDistribution:
     check_enumerable(tables.unary.shape[1])
     check_weight(weight)

@@ -22,6 +22,33 @@ class Pulls:
     pulls: np.ndarray  # (rows, partners)
 
 
+# Robust mean field minimises the composite divergence, with f the fitted models:
+#
+#   D(Q‖P) = Σ_i D(Q‖f_i) + λ Σ_{i<j} D(Q‖f_ij)                (19)
+#   D(Q‖f_i) = Σ_a (Q_i(a) − f_i(a))²                           (20)
+#   D(Q‖f_ij) = Σ_a Σ_b (Q_i(a) Q_j(b) − f_ij(a, b))²           (21)
+#
+# With the other labels fixed, that is a parabola in Q_i(1). Its lowest point, kept within [0, 1], is
+#
+#   Q_i(1) = (2 f_i(1) + λ Σ_j (S_j + D_j)) / (2 + 2 λ Σ_j S_j),
+#   S_j = Q_j(0)² + Q_j(1)²,   D_j = Σ_b Q_j(b) (f_ij(1, b) − f_ij(0, b)).
+def robust_update(own: np.ndarray, S: np.ndarray, D: np.ndarray, weight: float) -> np.ndarray:
+    """`own` is f_i(1), and `S` and `D` are the sums over j."""
+    return ((2 * own + weight * (S + D)) / (2 + 2 * weight * S)).clip(0, 1)
+
+
+# Classical mean field minimises the KL divergence from the composite model P of equation 16:
+#
+#   KL(Q‖P) = Σ_y Q(y) log (Q(y) / P(y | x))                    (18)
+#
+# With the other labels fixed, its lowest point has
+#
+#   logit Q_i(1) = logit f_i(1) + λ Σ_j D_j,   D_j = Σ_b Q_j(b) log (f_ij(1, b) / f_ij(0, b)).
+def kl_update(own_logit: np.ndarray, D: np.ndarray, weight: float) -> np.ndarray:
+    """`D` is the sum over j."""
+    return expit(own_logit + weight * D)
+
+
 class MeanField:
     """The objective and its exact coordinate updates, for the rows of `tables`."""
 
@@ -32,7 +59,7 @@ class MeanField:
         self.tables, self.weight, self.is_kl = tables, weight, divergence == "kl"
         self._own = safe_log(tables.unary) - safe_log(1 - tables.unary) if self.is_kl else tables.unary
         self._cells = safe_log(tables.joint) if self.is_kl else tables.joint
-        # Each pair speaks to both its labels: `gap + slope · Q_j` is Σ_b Q_j(b) (f(1,b) - f(0,b)).
+        # Each pair speaks to both its labels: `gap + slope · Q_j` is D_j.
         (neither, second), (first, both) = self._cells.transpose(2, 3, 1, 0)
         ends = np.concatenate([tables.pairs, tables.pairs[:, ::-1]])
         order = np.argsort(ends[:, 0], kind="stable")
@@ -55,24 +82,23 @@ class MeanField:
     def update(self, label: int, marginals: np.ndarray) -> np.ndarray:
         """The Q_label that minimises the objective while the other labels stay as they are."""
         others = marginals.T[self._partners[label]]
-        lean = self._gap_sums[label] + np.einsum("jn,jn->n", self._slopes[label], others)
+        D = self._gap_sums[label] + np.einsum("jn,jn->n", self._slopes[label], others)
         if self.is_kl:
-            return expit(self._own[:, label] + self.weight * lean)
-        purity = len(others) - 2 * np.einsum("jn,jn->n", others, 1 - others)
-        value = (2 * self._own[:, label] + self.weight * (purity + lean)) / (2 + 2 * self.weight * purity)
-        return value.clip(0, 1)
+            return kl_update(self._own[:, label], D, self.weight)
+        S = len(others) - 2 * np.einsum("jn,jn->n", others, 1 - others)
+        return robust_update(self._own[:, label], S, D, self.weight)
 
     def pulls(self, label: int, marginals: np.ndarray) -> Pulls:
         """`update`, before clipping, split into what each pair adds to the label's own model."""
         others, own = marginals.T[self._partners[label]], self._own[:, label]
         pulls = self.weight * (self._gaps[label] + self._slopes[label] * others)
         if not self.is_kl:
-            purity = self.weight * (others**2 + (1 - others) ** 2)
-            pulls = (pulls + purity * (1 - 2 * own)) / (2 + 2 * purity.sum(axis=0))
+            S = self.weight * (others**2 + (1 - others) ** 2)
+            pulls = (pulls + S * (1 - 2 * own)) / (2 + 2 * S.sum(axis=0))
         return Pulls(own, self._partners[label], pulls.T)
 
     def objective(self, marginals: np.ndarray) -> np.ndarray:
-        """The composite divergence, or KL less its constant log Z, for (..., rows, labels) marginals."""
+        """Equation 19, or equation 18 less its constant log Z, for (..., rows, labels) marginals."""
         unary, pairs = self.tables.unary, self.tables.pairs
         single = np.stack([1 - marginals, marginals], axis=-1)
         product = single[..., pairs[:, 0], :, None] * single[..., pairs[:, 1], None, :]

@@ -1,3 +1,3 @@
-from cml_core.inspection._influence.coefficients import influence
+from cml_core.inspection._influence.result import influence
 
 __all__ = ["influence"]

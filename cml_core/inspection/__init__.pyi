@@ -1,5 +1,6 @@
 from ._audit import label_audit as label_audit
 from ._completion import completion as completion
+from ._decoders import decoders as decoders, exclusive_pets as exclusive_pets, top_of_image as top_of_image
 from ._dependencies import dependencies as dependencies
 from ._influence import influence as influence
 from ._joint_tables import joint_tables as joint_tables

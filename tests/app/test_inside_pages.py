@@ -10,6 +10,7 @@ import pytest
 from cml_app.session import datasets
 from cml_core.data import Dataset
 from cml_core.methods import MultiLabelModel
+from tests.app.figures import figures_in
 
 TABS = {
     "mean_field": ("mf.tab", ("updates", "formula", "compare", "surface", "damage", "rows", "sets")),
@@ -40,7 +41,8 @@ def hobbies(rows):
 
 
 def specs(page):
-    return [chart.proto.spec for chart in page.app.get("plotly_chart")]
+    # These figures are built unchecked, so this is where Plotly checks them.
+    return [str(figure.to_dict()) for figure in figures_in(page.app)]
 
 
 @pytest.mark.parametrize("name", TABS)
@@ -54,11 +56,28 @@ def test_every_tab_has_a_sentence_and_valid_figures_and_shows_names_as_typed(vis
         sentences += page.sentence()
         for part in [*page.app.markdown, *page.app.caption]:
             assert not any(odd in part.value for odd in ODD_NAMES[:3]), part.value
-        for spec in specs(page):
-            # These figures are built unchecked, so this is where Plotly checks them.
-            drawn = str(plotly.io.from_json(spec).to_dict())
+        for drawn in specs(page):
             assert "<b>x</b>" not in drawn and "$x$" not in drawn, tab
     assert "*a*" in sentences and "<b>x</b>" in sentences
+
+
+def assert_snippet_draws_the_page(page):
+    result = page.run_python()["result"]
+    drawn = plotly.io.from_json(result.plot().to_json())
+    assert result.summary() == page.sentence() and drawn.to_json() == figures_in(page.app)[0].to_json()
+
+
+@pytest.mark.parametrize("name", ["mean_field", "joint_tables", "label_influence"])
+def test_every_snippet_draws_its_tabs_figure(visit, name):
+    page = visit("start", {"data": "hobbies", "train": 50, "mf.start": "half", "li.unit": "raw"})
+    for tab in every_tab(page, name):
+        if tab != "rows":
+            assert_snippet_draws_the_page(page)
+
+
+@pytest.mark.parametrize("example", ["pets", "digits"])
+def test_the_decoders_snippet_draws_its_figure(visit, example):
+    assert_snippet_draws_the_page(visit("decoders", {"dec.example": example}))
 
 
 def one_label():
@@ -121,12 +140,12 @@ def test_a_new_row_from_predict_opens_with_no_truth_claimed(visit, name):
     page = visit().upload(replace(data, unlabelled=data.features.head(4) + 1), code=WITH_NEW_ROWS)
     page.set({"predict.row": 3}).go("predict").click(f"open-{name}").go(name)
     assert page.app.selectbox(key="row").value == "new-3"
-    shown = page.app.dataframe[0].value
-    variables = page.run_python()
+    shown, variables = page.app.dataframe[0].value, page.run_python()
+    model, row = variables["model"], variables["new_rows"].iloc[[2]]
     if name == "mean_field":
-        assert np.allclose(shown["Result"], variables["result"].marginals[0])
+        assert np.allclose(shown["Result"], model.predict_proba(row)[0], atol=1e-4)
     else:
-        assert np.allclose(shown["Term"], variables["terms"][1:-1])
+        assert np.allclose(shown["Evidence"], model.evidence(row)[0])
     for each in (name, "joint_tables") if name == "mean_field" else (name,):
         for tab in every_tab(page, each):
             assert not page.errors and "rightly" not in page.sentence() and "Truly" not in str(specs(page)), (

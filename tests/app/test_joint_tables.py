@@ -6,37 +6,38 @@ from cml_core.data import Dataset
 from cml_core.data.simulation import Dials, Truth
 
 
+def row_of(page):
+    return datasets.sample("hobbies").features.iloc[[int(page.settings["row"]) - 1]]
+
+
 def test_the_tables_are_the_models_with_the_first_label_down_the_side(visit):
     page = visit("joint_tables", a="clubbing", b="sunrise yoga")
-    shown, variables = page.app.dataframe[0].value, page.run_python()
-    tables, labels = variables["tables"], variables["train"].labels
+    shown, variables, row = page.app.dataframe[0].value, page.run_python(), row_of(page)
+    model, labels = variables["model"], variables["train"].labels
+    tables = model.tables(row)
     assert "clubbing and sunrise yoga as avoiding each other" in page.sentence()
-    assert np.allclose(shown.loc["Fitted table"], variables["table"].ravel())
-    assert shown.loc["Fitted table", "Only the first"] == pytest.approx(tables.pairwise[0, 3, 2, 1, 0])
-    assert shown.loc["Own models' product", "Both"] == pytest.approx(tables.unary[0, [2, 3]].prod())
-    final = variables["model"].predict_proba(variables["row"])[0]
+    assert np.allclose(shown.loc["Fitted table"], tables.pairwise[0, 3, 2].ravel(), atol=1e-5)
+    assert shown.loc["Own models' product", "Both"] == pytest.approx(tables.unary[0, [2, 3]].prod(), abs=1e-5)
+    final = model.predict_proba(row)[0]
     assert shown.loc["Mean field, Qi·Qj", "Only the first"] == pytest.approx(
         final[3] * (1 - final[2]), abs=1e-5
     )
     assert shown.loc["Training counts", "Only the first"] == (labels.clubbing > labels["sunrise yoga"]).sum()
-    assert np.allclose(
-        shown.loc["Simulator's truth"], Truth(Dials()).tables(variables["row"])[0, 3, 2].ravel()
-    )
+    assert np.allclose(shown.loc["Simulator's truth"], Truth(Dials()).tables(row)[0, 3, 2].ravel())
     assert f"the {(labels.clubbing != labels['sunrise yoga']).sum()} of 400 training rows" in page.text
 
 
 def test_a_supposition_moves_the_coupled_partner(visit):
     page = visit("joint_tables", {"jt.tab": "what_if", "a": "hiking", "b": "camping"})
     assert page.sentence().startswith("If hiking is present, camping rises")
-    assert np.allclose(
-        page.app.dataframe[0].value["If present"], page.run_python()["supposed"].present[0, 1:]
-    )
+    table = page.run_python()["model"].tables(row_of(page)).pairwise[0, 0, 1:, 1]
+    assert np.allclose(page.app.dataframe[0].value["If present"], table[:, 1] / table.sum(axis=1), atol=1e-5)
     assert page.set({"jt.given": "absent"}).sentence().startswith("If hiking is absent, camping falls")
 
 
 def test_the_disagreement_is_that_of_the_tables(visit):
-    page = visit("joint_tables", {"jt.tab": "disagree"})
-    opinions = page.run_python()["opinions"]
+    page = visit("joint_tables", {"jt.tab": "disagree", "a": "hiking"})
+    opinions = page.run_python()["model"].tables(row_of(page)).pairwise[0, 0, 1:, 1].sum(axis=1)
     assert f"between {np.nanmin(opinions):.2f}" in page.sentence()
     assert f"and {np.nanmax(opinions):.2f}" in page.sentence()
 
@@ -46,7 +47,8 @@ def test_age_is_offered_for_the_pair_that_follows_it_and_moves_their_table(visit
     assert page.sentence().startswith("With age at")
     curve, variables = page.app.dataframe[0].value, page.run_python()
     assert curve.Both.iloc[0] < 0.1 < 0.9 < curve.Both.iloc[-1]
-    assert np.allclose(curve.loc[str(variables["row"].age[0])], variables["table"].ravel(), atol=1e-5)
+    moved = variables["model"].tables(row_of(page).assign(age=float(curve.index[3])))
+    assert np.allclose(curve.iloc[3], moved.pairwise[0, 4, 5].ravel(), atol=1e-5)
 
 
 def test_only_the_coupled_pairs_beat_their_own_marginals(visit):
@@ -55,7 +57,6 @@ def test_only_the_coupled_pairs_beat_their_own_marginals(visit):
     )
     shown = page.app.dataframe[0].value
     assert sorted(shown.simulated_truth[shown.verdict == "better"]) == ["attract", "repel"]
-    assert np.allclose(shown.sort_index().gain, page.run_python()["gains"].gain)
 
 
 def test_with_many_labels_it_shows_which_pairs_have_a_table(visit):

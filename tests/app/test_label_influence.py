@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from cml_core import make_model, score
+from cml_core import load_sample, make_model, score
 
-HOBBIES = {"data": "hobbies", "a": "gardening", "b": "bridge"}
+HOBBIES = {"data": "hobbies", "a": "gardening", "b": "bridge", "row": 3}
+ROW = load_sample("hobbies").features.iloc[[2]]
 
 
 def test_the_axes_say_which_is_evidence_and_the_sentence_reads_that_cell(visit):
@@ -16,7 +17,7 @@ def test_the_axes_say_which_is_evidence_and_the_sentence_reads_that_cell(visit):
     assert (
         "one more neighbour with gardening" in page.sentence() and f"{per_neighbour:+.2f}" in page.sentence()
     )
-    assert np.allclose(page.app.dataframe[0].value.low, variables["coefficients"].low)
+    assert np.allclose(page.app.dataframe[0].value.low, variables["result"].low.ravel())
     assert "not coupled at all" in page.text and "not a cause" in page.text
 
 
@@ -38,7 +39,7 @@ def test_the_diagonal_can_be_chosen_without_losing_the_pair(visit):
 @pytest.mark.parametrize("settings", [{}, {"li.model": "iblr_plus", "li.weights": "distance"}])
 def test_the_waterfall_ends_at_the_models_probability(visit, settings):
     page = visit("label_influence", {**HOBBIES, "li.tab": "prediction", **settings})
-    probability = page.run_python()["probabilities"][5]
+    probability = page.run_python()["model"].predict_proba(ROW)[0, 5]
     assert expit(page.figure("waterfall").data[-1].x[-1]) == pytest.approx(probability)
     assert f"take it to {probability:.2f}" in page.sentence()
 
@@ -46,7 +47,7 @@ def test_the_waterfall_ends_at_the_models_probability(visit, settings):
 def test_the_neighbours_are_the_models(visit):
     page = visit("label_influence", {**HOBBIES, "li.tab": "neighbours", "li.k": 3})
     shown, variables = page.app.dataframe[0].value, page.run_python()
-    found = variables["neighbours"]
+    found = variables["model"].neighbours(ROW)
     assert np.allclose(shown.Distance, found.distances[0])
     having = variables["train"].labels.bridge.iloc[found.indices[0]].sum()
     assert f"bridge is present in {having} of this row's 3 neighbours" in page.sentence()
@@ -60,5 +61,4 @@ def test_the_three_methods_use_the_same_k(visit):
     expected = score(test.labels, model.predict(test.features), model.predict_proba(test.features))
     assert f"ML-kNN {expected['hamming_loss']:.3f}" in page.sentence()
     drawn = {trace.name: trace.x for trace in page.figure("three-neighbour-methods").data}
-    for name, probabilities in variables["probabilities"].items():
-        assert np.allclose(drawn[name], probabilities)
+    assert np.allclose(drawn["ML-kNN"], model.predict_proba(ROW)[0])

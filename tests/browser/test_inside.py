@@ -74,4 +74,4 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
         }"""
     )
     query = parse_qs(urlsplit(tab.click_chart("rows-worth-seeing", x, y).page.url).query)
-    assert (query["row"], query["mf.tab"]) == ([str(number)], ["updates"])
+    assert (query["row"], query["mf.tab"]) == ([number.removeprefix("Row ")], ["updates"])

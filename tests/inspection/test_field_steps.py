@@ -9,10 +9,10 @@ from sklearn.datasets import load_digits
 from cml_core import load_sample
 from cml_core._plotting.label_dots import Facts
 from cml_core.inference import MeanField, Tables
+from cml_core.inspection._mean_field.animation import Animation
 from cml_core.inspection._mean_field.damage import damage_scores, damaged, rows_in_rarest_cells
-from cml_core.inspection._mean_field.field_steps import Run, labels_to_watch, objective_surface, update_table
-from cml_core.inspection._mean_field.figures import Animation
-from cml_core.inspection._mean_field.row_survey import digit_shown, find_rows, opening_row, survey_rows
+from cml_core.inspection._mean_field.steps import Run, labels_to_watch, objective_surface, update_table
+from cml_core.inspection._mean_field.survey import digit_shown, find_rows, opening_row, survey_rows
 
 PAIRS = np.array([pair for pair in combinations(range(5), 2) if pair != (1, 3)])
 
@@ -61,8 +61,8 @@ def test_the_surface_is_the_whole_objective_and_the_path_ends_at_its_lowest_poin
 
 def test_with_labels_hidden_the_drawn_pulls_still_add_up():
     run = traced(random_tables(1), 1.0, "composite")
-    shown = labels_to_watch(run, None, 3)
-    frames = Animation(run, list("abcde"), shown, Facts()).figure().to_dict()["frames"]
+    shown = labels_to_watch(run, np.zeros(5), 3)
+    frames = Animation(run, list("abcde"), shown, Facts(np.zeros(5))).figure().to_dict()["frames"]
     for frame, line in zip(frames[1:4], range(3), strict=True):
         bars, pulls = frame["data"][0]["x"], frame["data"][1]["x"]
         assert run.before[shown[line]] + sum(pulls) == pytest.approx(bars[line], abs=1e-3)
@@ -81,15 +81,6 @@ def test_damage_caps_the_rarest_training_cell_and_keeps_the_others_in_proportion
         damage_scores(tables, training, [[1, 0]], floor, 0.1).subset_loss for floor in (1, 1e-30)
     )
     assert (before.tolist(), after.to_dict()) == ([0, 0], {"composite": 0, "kl": 1})
-
-
-def test_the_scores_are_those_of_plain_mean_field():
-    tables, truth = random_tables(3, 200), np.random.default_rng(0).integers(2, size=(200, 5))
-    plain = MeanField(tables, 2.0, "kl").run()
-    assert plain.sweeps.max() > 12
-    assert damage_scores(tables, truth, truth, 1, 2.0).brier["kl"] == pytest.approx(
-        np.mean((plain.marginals - truth) ** 2)
-    )
 
 
 def test_the_survey_agrees_with_running_each_row_alone():

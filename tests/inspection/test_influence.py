@@ -5,7 +5,9 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
 
 from cml_core import make_model
-from cml_core.inspection._influence.coefficients import Inputs, influence, neighbourhood
+from cml_core.inspection import influence
+from cml_core.inspection._example import Example
+from cml_core.inspection._influence.one_row import neighbourhood
 
 
 def planted(seed, rows=500):
@@ -43,14 +45,10 @@ def test_the_neighbourhood_is_scikit_learns_nearest_rows():
     X, Y, _ = planted(1, 120)
     scaler = MinMaxScaler().fit(X)
     model = make_model("iblr", n_neighbors=4).fit(X, Y)
-    around = neighbourhood(model, Inputs.of(model, [[5, 5], [0.1, 0.2]]).take(1))
-    search = NearestNeighbors(n_neighbors=len(around.positions)).fit(scaler.transform(X))
+    around = neighbourhood(Example(model, [[5, 5], [0.1, 0.2]], 1, None))
+    search = NearestNeighbors(n_neighbors=len(around)).fit(scaler.transform(X))
     distances, positions = search.kneighbors(scaler.transform([[0.1, 0.2]]))
-    assert (
-        around.k == 4
-        and (around.positions == positions[0]).all()
-        and (around.labels == Y[positions[0]]).all()
-    )
-    assert np.allclose(around.distances, distances[0])
+    assert (around.index == positions[0]).all()
+    assert np.allclose(around.Distance, distances[0])
     plane = PCA(2).fit_transform(scaler.transform(X)[positions[0]])
-    assert np.allclose(abs(np.tan(around.angles)), abs(plane[:, 1] / plane[:, 0]))  # an axis may be flipped
+    assert np.allclose(abs(np.tan(around.angle)), abs(plane[:, 1] / plane[:, 0]))  # an axis may be flipped

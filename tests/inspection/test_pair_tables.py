@@ -8,7 +8,7 @@ from cml_core import make_model
 from cml_core.components.arrays import binary_states
 from cml_core.data.simulation import Dials, simulate
 from cml_core.inference import Tables
-from cml_core.inspection._joint_tables import pair_tables as pt
+from cml_core.inspection import _pairs as pt
 
 SETS = binary_states(3)
 
@@ -94,5 +94,4 @@ def test_any_kind_of_feature_can_be_moved():
         moved = model.tables(pt.vary_feature(features.iloc[[5]], name, values)).unary
         assert np.allclose(moved[values.index(own)], model.tables(features.iloc[[5]]).unary[0], atol=1e-5)
         assert np.ptp(moved, axis=0).argmax() == label
-    relevance = pt.feature_relevance(features, labels)
-    assert relevance.loc["size", 1] == pytest.approx(abs(np.corrcoef(features["size"], labels[:, 1])[0, 1]))
+    assert [pt.telling_feature(model, list(features), [label]) for label in (0, 1)] == ["size", "word"]

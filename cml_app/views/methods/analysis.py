@@ -9,7 +9,7 @@ from cml_app.session.holdout import HoldoutSplit, fitted
 from cml_core._text import count, duration
 from cml_core.data import Dataset
 from cml_core.errors import TooManyLabelsError
-from cml_core.inspection._joint_tables.pair_tables import label_correlations, labels_of_strongest
+from cml_core.inspection._pairs import label_correlations, labels_of_strongest
 from cml_core.inspection._structure.structure import (
     Structure,
     count_subproblems,

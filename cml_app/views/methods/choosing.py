@@ -5,9 +5,8 @@ import streamlit as st
 
 from cml_app import navigation
 from cml_app.session import datasets, method_choice
-from cml_app.ui import controls, widgets
+from cml_app.ui import controls, inside, widgets
 from cml_app.ui.text import bold, literal
-from cml_app.views import inside
 from cml_app.views.methods import analysis
 from cml_core._text import count, listing
 from cml_core.data import Dataset

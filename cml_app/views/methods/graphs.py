@@ -6,16 +6,15 @@ import streamlit as st
 
 from cml_app.session import datasets, method_choice
 from cml_app.session.holdout import HoldoutSplit, confirm_fit
-from cml_app.ui import controls, widgets
+from cml_app.ui import controls, inside, widgets
+from cml_app.ui.inside import Fit
 from cml_app.ui.text import bold
-from cml_app.views import inside
-from cml_app.views.inside import Fit
 from cml_app.views.methods import analysis, choosing
 from cml_core._plotting.arrows import Arrow, arrow_graph
 from cml_core._plotting.theme import plain
 from cml_core._text import count, listing
 from cml_core.data import Dataset
-from cml_core.inspection._joint_tables.pair_tables import as_matrix, label_correlations, labels_of_strongest
+from cml_core.inspection._pairs import as_matrix, label_correlations, labels_of_strongest
 from cml_core.inspection._structure.factor_graph import factor_graph
 from cml_core.inspection._structure.structure import Structure, shape_parameters
 from cml_core.methods import METHODS
@@ -143,9 +142,8 @@ def learnt_network(study: HoldoutSplit) -> None:
             [(names[i], names[j], phi[i, j]) for i, j in edges], columns=["Parent", "Child", "φ"]
         )
         widgets.table(table, key="lead-network")
-    inside.python(
-        study, fit, None, "arrows = [tuple(train.labels.columns[[i, j]]) for i, j in model.network_.edges]"
-    )
+    code = "arrows = [tuple(train.labels.columns[[i, j]]) for i, j in model.network_.edges]"
+    widgets.python(f"model = {fit.code}\n{code}", study=study)
 
 
 def _about_network(edges: list[tuple[int, int]], names: list[str]) -> str:

@@ -1,1 +1,5 @@
 """IBLR's label influence."""
+
+from cml_core.inspection._influence.result import influence
+
+__all__ = ["influence"]

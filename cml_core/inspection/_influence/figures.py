@@ -1,6 +1,6 @@
 """IBLR's coefficients, and the neighbours behind one prediction."""
 
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -22,23 +22,26 @@ from cml_core._plotting.assembly import (
     upright,
 )
 from cml_core._plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
-from cml_core.inspection._influence.coefficients import Influence, Neighbourhood
+
+if TYPE_CHECKING:
+    from cml_core.inspection._influence.result import Influence
 
 MOST_ARROWS = 40
 _FADED = 0.2
 
 
-def _hover(found: Influence, evidence: int, target: int) -> str:
+def _hover(found: "Influence", evidence: int, target: int) -> str:
     value, low, high = (table[evidence, target] for table in (found.values, found.low, found.high))
     names = f"{plain(found.names[evidence])} among the neighbours → {plain(found.names[target])}"
     return f"{names}<br>{value:+.2f} ({low:+.2f} to {high:+.2f})"
 
 
-def coefficient_map(found: Influence, shown: Sequence[int], cell: tuple[int, int]) -> go.Figure:
+def coefficient_map(found: "Influence") -> go.Figure:
     """Rows are evidence and columns targets. Beside them, on the same rows, the chosen target's intervals.
 
-    A click reports the positions within `shown`.
+    A click reports `[evidence, target]`.
     """
+    shown, cell = found.shown, found.cell
     listed, block = [found.names[label] for label in shown], np.ix_(shown, shown)
     values, certain = found.values[block], found.certain[block]
     row, column = map(list(shown).index, cell)
@@ -51,6 +54,7 @@ def coefficient_map(found: Influence, shown: Sequence[int], cell: tuple[int, int
         hover=[[_hover(found, evidence, target) for target in shown] for evidence in shown],
         selected=(row, column),
     )
+    traces[-1]["customdata"] = [[evidence, target] for evidence in shown for target in shown]
     value, low, high = (table[block][:, column] for table in (found.values, found.low, found.high))
     intervals = []
     for colour, lines in ((POSITIVE, low > 0), (NEGATIVE, high < 0), (fade(MUTED, 0.7), ~certain[:, column])):
@@ -71,45 +75,39 @@ def coefficient_map(found: Influence, shown: Sequence[int], cell: tuple[int, int
     return assemble([*traces, *intervals], merged(base, layout))
 
 
-def influence_graph(found: Influence, shown: Sequence[int], cell: tuple[int, int]) -> go.Figure:
+def influence_graph(found: "Influence") -> go.Figure:
     """An arrow from evidence to target for the surest coefficients between two labels."""
-    cells = [(e, t) for e in shown for t in shown if found.certain[e, t] and e != t]
-    clearance = found.clearance
+    shown, clearance = found.shown, found.clearance
+    cells = [(e, t) for e in shown for t in shown if clearance[e, t] > 0 and e != t]
     surest = sorted(cells, key=lambda ends: -clearance[ends])[:MOST_ARROWS]
     arrows = [Arrow(*ends, float(found.values[ends]), _hover(found, *ends)) for ends in surest]
-    return arrow_graph(found.names, shown, arrows, cell)
+    return arrow_graph(found.names, shown, arrows, found.cell)
 
 
-def neighbour_map(around: Neighbourhood, names: Sequence[str], label: int) -> go.Figure:
-    """The row in the middle and the training rows at their distances, marked by one label."""
-    ranks, has = np.arange(len(around.positions)), around.labels[:, label] == 1
-    nearest, furthest = around.distances[[0, -1]]
+def neighbour_map(around: pd.DataFrame, k: int, label: str, values: np.ndarray) -> go.Figure:
+    """The row in the middle and the training rows at their distances, marked by one label's `values`."""
+    distances, is_near, has = around.Distance.to_numpy(), np.arange(len(around)) < k, values == 1
+    nearest, furthest = distances[[0, -1]]
     # In many dimensions all distances are alike, so a scale from 0 would show only a thin ring.
     centre = max(0.0, nearest - 0.35 * (furthest - nearest))
-    name = wrapped(names[label], 30)
+    name = wrapped(label, 30)
     groups = (
-        (f"Neighbour with {name}", (ranks < around.k) & has, POSITIVE, "circle", 14),
-        ("Neighbour without", (ranks < around.k) & ~has, NEGATIVE, "square", 12),
-        ("Too far, with", (ranks >= around.k) & has, fade(POSITIVE, 0.35), "circle", 7),
-        ("Too far, without", (ranks >= around.k) & ~has, fade(NEGATIVE, 0.35), "square", 6),
+        (f"Neighbour with {name}", is_near & has, POSITIVE, "circle", 14),
+        ("Neighbour without", is_near & ~has, NEGATIVE, "square", 12),
+        ("Too far, with", ~is_near & has, fade(POSITIVE, 0.35), "circle", 7),
+        ("Too far, without", ~is_near & ~has, fade(NEGATIVE, 0.35), "square", 6),
     )
     hover = np.array(
         [
-            f"Number {rank + 1}, at {around.distances[rank]:.3g}<br>"
-            + (
-                wrapped(", ".join(names[i] for i in np.flatnonzero(around.labels[rank]).tolist()), 50)
-                or "no label"
-            )
-            for rank in ranks
+            f"Number {line.Neighbour}, at {line.Distance:.3g}<br>{wrapped(line.Labels, 50) or 'no label'}"
+            for line in around.itertuples()
         ]
     )
     # Rows that would be drawn on top of each other fan out along their circle.
-    spots = pd.DataFrame(
-        {"r": (around.distances / (furthest or 1)).round(2), "angle": around.angles.round(1)}
-    )
-    angles = around.angles + 0.14 * spots.groupby(["r", "angle"]).cumcount().to_numpy()
+    spots = pd.DataFrame({"r": (distances / (furthest or 1)).round(2), "angle": around.angle.round(1)})
+    angles = around.angle.to_numpy() + 0.14 * spots.groupby(["r", "angle"]).cumcount().to_numpy()
     polar: Spec = {"type": "scatterpolar", "mode": "markers", "thetaunit": "radians", "hoverinfo": "text"}
-    reach = around.distances[around.k - 1]
+    reach = distances[k - 1]
     border = {"mode": "lines", "line": {"color": INK, "dash": "dash", "width": 1}, "hoverinfo": "skip"}
     traces = [
         polar
@@ -124,7 +122,7 @@ def neighbour_map(around: Neighbourhood, names: Sequence[str], label: int) -> go
         },
         *(
             polar
-            | {"r": around.distances[rows], "theta": angles[rows], "hovertext": hover[rows].tolist()}
+            | {"r": distances[rows], "theta": angles[rows], "hovertext": hover[rows].tolist()}
             | {"name": title, "marker": {"color": colour, "symbol": symbol, "size": size}}
             for title, rows, colour, symbol, size in groups
         ),

@@ -1,6 +1,7 @@
 """The pair tables: all at a glance, a few side by side, and how they move and disagree."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,13 @@ _SIDES = ["absent", "present"]
 
 def pair_matrix(
     matrix: np.ndarray,
-    names: Sequence[str],
     shown: Sequence[int],
+    names: Sequence[str],
     pair: Sequence[int],
     unit: str,
     marks: np.ndarray | None = None,
 ) -> go.Figure:
-    """A value for each pair, blank where there is none. A click reports the positions within `shown`."""
+    """A value for each pair, blank where there is none. A click reports its two labels' positions."""
     listed, block = [names[label] for label in shown], np.ix_(shown, shown)
     values = matrix[block]
     limit = float(np.abs(np.nan_to_num(values)).max()) or 1.0
@@ -62,6 +63,7 @@ def pair_matrix(
     traces, base = heatmap(
         values, listed, limit=limit, hover=hover, text=text, selected=(row, column), unit=unit
     )
+    traces[-1]["customdata"] = [[first, second] for first in shown for second in shown]
     layout = {
         "height": matrix_height(listed),
         "xaxis": titled("Second label"),
@@ -164,10 +166,15 @@ def opinion_strips(
 
 
 def table_curves(
-    tables: np.ndarray, values: Sequence[Any], feature: str, names: Sequence[str], own: int | None, now: int
+    tables: np.ndarray,
+    values: Sequence[Any],
+    feature: str,
+    names: Sequence[str],
+    own: int | None,
+    now: int | None,
 ) -> go.Figure:
     """The four cells of `tables`, (values, 2, 2), as one feature takes each of its `values`."""
-    is_numeric = all(isinstance(value, float) for value in values)
+    is_numeric = all(isinstance(value, Real) for value in values)
     x = np.array(values) if is_numeric else np.arange(len(values))
     first, second = (wrapped(name, 24) for name in names)
     cells = (
@@ -187,7 +194,9 @@ def table_curves(
         "height": 320,
         "xaxis": titled(wrapped(feature, 60), zeroline=False, **ticks),
         "yaxis": titled("Probability of the cell", **PROBABILITY),
-        "shapes": [upright(float(x[now]), colour=INK), *([] if own is None else [upright(float(x[own]))])],
+        "shapes": [
+            upright(float(x[at]), colour=ink) for at, ink in ((now, INK), (own, MUTED)) if at is not None
+        ],
         "annotations": []
         if own is None
         else [note("this row", float(x[own]), 1, xref="x", yanchor="top", xanchor="right")],

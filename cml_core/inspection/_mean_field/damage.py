@@ -1,17 +1,24 @@
 """What each divergence does when the pair tables underestimate a cell."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, count
 from cml_core.evaluation import score
 from cml_core.inference import MeanField, Tables
-from cml_core.inference.mean_field import DIVERGENCES
-from cml_core.inspection._joint_tables.pair_tables import pair_counts
+from cml_core.inspection._mean_field.figures import damage_figure
+from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES
+from cml_core.inspection._pairs import pair_counts
 
 UNTOUCHED = 1.0
-_EARLY_SWEEPS = 8
+USUAL_FLOOR = 1e-9
+_METRICS = ("subset_loss", "hamming_loss", "one_error", "log_loss")
+_LEVEL = 0.01  # losses closer than this are called level
 
 
 def damaged(tables: Tables, training_labels: Any, floor: float) -> Tables:
@@ -34,19 +41,10 @@ def damage_scores(
 ) -> pd.DataFrame:
     """Every metric on the rows of `tables` once they are damaged, a line for each divergence."""
     broken, results = damaged(tables, training_labels, floor), {}
-    for divergence in DIVERGENCES:
-        marginals = _settled(broken, weight, divergence)
+    for divergence in DIVERGENCE_NAMES:
+        marginals = MeanField(broken, weight, divergence).run().marginals
         results[divergence] = dict(score(test_labels, marginals > 0.5, marginals))
     return pd.DataFrame.from_dict(results, orient="index").rename_axis("divergence")
-
-
-def _settled(tables: Tables, weight: float, divergence: str) -> np.ndarray:
-    """What one `run` gives. A few rows take many sweeps under KL, and the rest need not sit through them."""
-    early = MeanField(tables, weight, divergence).run(max_sweeps=_EARLY_SWEEPS)
-    marginals, slow = early.marginals, np.flatnonzero(~early.converged)
-    if len(slow):
-        marginals[slow] = MeanField(tables.take(slow), weight, divergence).run(marginals[slow]).marginals
-    return marginals
 
 
 def rows_in_rarest_cells(pairs: np.ndarray, training_labels: Any, test_labels: Any) -> int:
@@ -58,3 +56,52 @@ def rows_in_rarest_cells(pairs: np.ndarray, training_labels: Any, test_labels: A
 
 def _rarest_cells(training_labels: Any, pairs: np.ndarray) -> np.ndarray:
     return pair_counts(training_labels, pairs).reshape(-1, 4).argmin(axis=1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Damage(Result):
+    """`damage_scores` without and with the damage. `hit` rows of all `rows` truly fall in a capped cell."""
+
+    untouched: pd.DataFrame
+    damaged: pd.DataFrame
+    floor: float
+    rows: int
+    hit: int
+
+    @classmethod
+    def measure(cls, tables: Tables, training: Any, test: Any, floor: float, weight: float) -> "Damage":
+        before, after = (damage_scores(tables, training, test, level, weight) for level in (UNTOUCHED, floor))
+        return cls(before, after, floor, len(test), rows_in_rarest_cells(tables.pairs, training, test))
+
+    def frame(self) -> pd.DataFrame:
+        table = pd.concat({"Untouched": self.untouched, "Damaged": self.damaged}, names=["tables"])
+        return table.rename(index=DIVERGENCE_NAMES).reset_index()
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        def standing(losses: pd.Series) -> str:
+            if np.ptp(losses) < _LEVEL:
+                return f"the two are level ({losses['composite']:.3f} for robust, {losses['kl']:.3f} for KL)"
+            best = style.name("KL" if losses.idxmin() == "kl" else "robust")
+            return f"{best} is better ({losses.min():.3f} against {losses.max():.3f})"
+
+        before, after = self.untouched.subset_loss, self.damaged.subset_loss
+        text = (
+            f"By subset loss on {count(self.rows, 'held-out row')}, with untouched tables {standing(before)}."
+        )
+        change = after - before
+        return text + (
+            f" With damaged ones {standing(after)}: the damage changes robust's loss by "
+            f"{change['composite']:+.3f} and KL's by {change['kl']:+.3f}."
+        ) * (self.floor < UNTOUCHED)
+
+    def plot(self) -> go.Figure:
+        return damage_figure(self.untouched, self.damaged, _METRICS)
+
+    @property
+    def caption(self) -> str:
+        return (
+            "Lower is better. In every row, the cell of each pair that training saw least is capped, as by a "
+            "classifier too sure that it cannot happen. Such a cell is the true one in "
+            f"{count(self.hit, 'row')}. KL reads the logarithm of a cell, which has no lower bound; the "
+            "robust divergence reads the cell."
+        )

@@ -1,215 +1,176 @@
-"""One row's inference, animated: the probabilities, the terms of each update and the objective."""
+"""The objective over two labels, the scores on damaged tables, a map of the rows, and label sets."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting import digit, player
 from cml_core._plotting.assembly import (
-    HIDDEN,
+    PROBABILITY,
+    UNFADED,
     Spec,
     assemble,
     markers,
     names_down,
     note,
-    rows_height,
     titled,
-    upright,
 )
-from cml_core._plotting.label_dots import WITH_STARS, Facts
-from cml_core._plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain
-from cml_core.inspection._mean_field.field_steps import Run, Terms
+from cml_core._plotting.theme import (
+    GRID,
+    HIGHLIGHT,
+    INK,
+    MUTED,
+    NEGATIVE,
+    POSITIVE,
+    TRUTH,
+    fade,
+    name_axis,
+    plain,
+    wrapped,
+)
+from cml_core.evaluation import METRICS
+from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES, Surface
 
-_ON_DISPLAY = {"xaxis": "x4", "yaxis": "y4"}
-_ALONE, _NOW = 2.7, 4.5
+_MOST_LABELS_OF_SETS = 24
 
 
-@dataclass(frozen=True)
-class Animation:
-    run: Run
-    names: Sequence[str]
-    shown: Sequence[int]
-    facts: Facts
-    by_sweep: bool = False
-    pixels: np.ndarray | None = None
-    """The row's picture, if its labels are the seven segments of a display."""
-    blended: np.ndarray | None = None
-    """The model's final probabilities, where mean field is only a part of them."""
-
-    def figure(self) -> go.Figure:
-        """It opens on the last frame, which is the result."""
-        frames = [self._frame(number) for number in range(len(self._moments))]
-        last = frames[-1]
-        layout = self._axes() | last["layout"]
-        layout["sliders"] = player.slider([str(step) for step, _ in self._moments], len(frames) - 1)
-        return assemble([*last["data"], *self._still()], layout, frames)
-
-    @cached_property
-    def _moments(self) -> list[tuple[int, Terms | None]]:
-        """Each frame's step and terms. Where no single label moves, they are those of the most moved."""
-        run, steps = self.run, self.run.steps_to_show(self.shown, self.by_sweep)
-
-        def terms(step: int, whole_sweep: bool) -> Terms | None:
-            is_summary = whole_sweep and step
-            return run.terms(run.step_of(run.place(step)[0], run.most_moved()) if is_summary else step)
-
-        end = len(run.states) - 1
-        return [*((step, terms(step, self.by_sweep)) for step in steps), (end, terms(end, True))]
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        hidden = len(self.names) - len(self.shown)
-        return [self.names[label] for label in self.shown] + [f"the other {hidden}"] * bool(hidden)
-
-    def _pulls(self, terms: Terms | None) -> np.ndarray:
-        pulls = np.zeros(len(self.names)) if terms is None else terms.pulls
-        listed = pulls[list(self.shown)]
-        return np.append(listed, pulls.sum() - listed.sum())[: len(self._lines)]
-
-    def _caption(self, number: int) -> str:
-        step, terms = self._moments[number]
-        sweep, label = self.run.place(step)
-        if not step:
-            return "<b>Start.</b> No label has been updated yet."
-        if number == len(self._moments) - 1:
-            lead = (
-                f"<b>{'Settled' if self.run.inference.converged[0] else 'Stopped'} after sweep {sweep}.</b>"
-            )
-        else:
-            lead = f"<b>{'After sweep' if self.by_sweep else 'Sweep'} {sweep}.</b>"
-        if terms is None:
-            if self.by_sweep or number == len(self._moments) - 1:
-                return lead
-            old, new = self.run.states[step - 1 : step + 1, label]
-            return f"{lead} {plain(self.names[label])}: from {old:.2f} to <b>{new:.2f}</b>"
-        pulled = round(terms.total, 2) - round(terms.own, 2)  # so that the rounded figures add up
-        sign = "−" if pulled < 0 else "+"
-        added = f"{terms.own:.2f} from its own model {sign} {abs(pulled):.2f} from its pairs"
-        result = f"<b>{terms.probability:.2f}</b>"
-        if terms.is_log_odds:
-            added, result = f"log odds of {added}", f"{terms.total:.2f}, a probability of {result}"
-        elif abs(terms.total - terms.probability) > 0.005:
-            result = f"{terms.total:.2f}, clipped to {result}"
-        return f"{lead} {plain(self.names[terms.label])}: {added} = {result}"
-
-    def _frame(self, number: int) -> Spec:
-        step, terms = self._moments[number]
-        state, pulls = self.run.states[step], self._pulls(terms)
-        bar = {"type": "bar", "orientation": "h", "showlegend": False, "width": 0.66}
-        data = [
-            bar
-            | {
-                "x": state[list(self.shown)].round(4).tolist(),
-                "marker": {"color": [fade(POSITIVE if state[i] > 0.5 else MUTED, 0.55) for i in self.shown]},
-                "hovertemplate": "%{x:.3f}<extra></extra>",
-            },
-            bar
-            | {
-                "x": pulls.round(5).tolist(),
-                "marker": {"color": [POSITIVE if pull > 0 else NEGATIVE for pull in pulls]},
-                "hovertemplate": "%{x:+.3f}<extra></extra>",
-                "xaxis": "x2",
-            },
-            markers(
-                [step / len(state)],
-                [float(self.run.objective[step])],
-                "Now",
-                HIGHLIGHT,
-                xaxis="x3",
-                yaxis="y3",
-                showlegend=False,
-                cliponaxis=False,
-                hovertemplate="%{y:.4g}<extra></extra>",
-            ),
-        ]
-        if self.pixels is not None:
-            data.append(digit.segments(state > 0.5, _NOW) | _ON_DISPLAY)
-        is_single = step and not self.by_sweep and number < len(self._moments) - 1
-        active = terms.label if terms else self.run.place(step)[1] if is_single else None
-        layout = {
-            "annotations": [
-                note(self._caption(number), 0, 1, xanchor="left", yshift=28, font={"color": INK, "size": 15}),
-                *self._titles(),
-            ],
-            "shapes": [upright(0.5), self._band(active)],
-            "updatemenus": player.buttons(number, len(self._moments), 900 if self.by_sweep else 600),
+def surface_figure(
+    surfaces: Mapping[str, Surface], names: Sequence[str], truth: Sequence[float] | None = None
+) -> go.Figure:
+    """A panel for each divergence. `truth` is the pair's true probabilities, where they are known."""
+    traces: list[Spec] = []
+    layout: Spec = {"height": 400, "margin": {"t": 56}, "legend": {"y": 1.08}, "annotations": []}
+    for panel, (title, surface) in enumerate(surfaces.items()):
+        suffix, left = ("", "2")[panel], 0.54 * panel
+        contour = {
+            "type": "contour",
+            "x": surface.grid,
+            "y": surface.grid,
+            "z": surface.heights,
+            "colorscale": [[0, fade(POSITIVE, 0.55)], [0.35, fade(POSITIVE, 0.2)], [1, fade(POSITIVE, 0)]],
+            "contours": {"coloring": "heatmap", "showlabels": True, "labelfont": {"color": INK, "size": 11}},
+            "line": {"color": GRID, "width": 1.5},
+            "showscale": False,
+            "hovertemplate": "%{z:.3f} at %{x:.2f}, %{y:.2f}<extra></extra>",
         }
-        return {"name": str(number), "data": data, "layout": layout}
+        x, y = surface.path.T
+        marks = [
+            markers(x, y, "Updates", HIGHLIGHT, size=6, mode="lines+markers", line={"color": HIGHLIGHT}),
+            markers(x[:1], y[:1], "Start", INK, "circle-open", 13),
+            markers(x[-1:], y[-1:], "End", INK, "x", 11),
+        ]
+        if truth is not None:
+            marks.append(markers(truth[:1], truth[1:], "Simulator's truth", TRUTH, "diamond-open"))
+        common = {"showlegend": not panel, "hovertemplate": "%{x:.3f}, %{y:.3f}<extra></extra>"}
+        axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        traces += [contour | axes, *(mark | common | axes for mark in marks)]
+        first, second = (titled(f"Q of {wrapped(name, 40)}", showgrid=False, **PROBABILITY) for name in names)
+        layout[f"xaxis{suffix}"] = first | {"domain": [left, left + 0.44], "anchor": f"y{suffix}"}
+        layout[f"yaxis{suffix}"] = second | {"anchor": f"x{suffix}"}
+        layout["annotations"].append(note(f"<b>{title}</b>", left + 0.22, 1))
+    return assemble(traces, layout)
 
-    def _band(self, label: int | None) -> Spec:
-        line = self.shown.index(label) if label in self.shown else 0
-        place = {"xref": "paper", "x0": 0, "x1": 0.7, "y0": line - 0.5, "y1": line + 0.5, "layer": "below"}
-        look = {"fillcolor": fade(HIGHLIGHT, 0.16), "line": {"width": 0}, "visible": label in self.shown}
-        return {"type": "rect", **place, **look}
 
-    def _titles(self) -> list[Spec]:
-        if self.pixels is None:
-            return []
-        centres = {"Image": 1, "Alone" if self.run.field else "Start": _ALONE + 0.5, "Now": _NOW + 0.5}
-        return [note(title, x, digit.HEIGHT, xref="x4", yref="y4", yshift=6) for title, x in centres.items()]
-
-    def _still(self) -> list[Spec]:
-        run, shown, lines = self.run, list(self.shown), np.arange(len(self.shown))
-        sweeps = np.arange(len(run.states)) / len(self.names)
-        traces = [
-            *self.facts.traces(shown),
-            markers(run.before[shown], lines, "Own model" if run.field else "Start", INK, "circle-open"),
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "x": sweeps,
-                "y": run.objective,
-                "xaxis": "x3",
-                "yaxis": "y3",
+def damage_figure(untouched: pd.DataFrame, damaged: pd.DataFrame, metrics: Sequence[str]) -> go.Figure:
+    """Two results of `damage_scores` side by side, a panel for each metric."""
+    traces: list[Spec] = []
+    layout: Spec = {"height": 350, "bargap": 0.15}
+    for panel, metric in enumerate(metrics):
+        suffix, (row, column) = str(panel + 1) if panel else "", divmod(panel, 2)
+        for divergence, colour in (("composite", POSITIVE), ("kl", NEGATIVE)):
+            bars = {
+                "type": "bar",
+                "x": ["Untouched", "Damaged"],
+                "y": [float(scores.loc[divergence, metric]) for scores in (untouched, damaged)],
+                "name": DIVERGENCE_NAMES[divergence],
+                "marker": {"color": fade(colour, 0.8)},
+                "showlegend": not panel,
             }
-            | {
-                "line": {"color": MUTED, "shape": "hv"},
-                "showlegend": False,
-                "hoverinfo": "skip",
-                "zorder": -1,
-            },
-        ]
-        if self.blended is not None:
-            traces.append(markers(self.blended[shown], lines, "After blending", HIGHLIGHT, "triangle-up"))
-        if self.pixels is not None:
-            display = [
-                digit.picture(self.pixels),
-                *(digit.segments(np.ones(7), left, GRID) for left in (_ALONE, _NOW)),
-                digit.segments(run.before > 0.5, _ALONE, MUTED),
-            ]
-            traces += [trace | _ON_DISPLAY for trace in display]
-        return traces
+            font = {"color": INK, "size": 12}
+            written = {"texttemplate": "%{y:.3f}", "textposition": "outside", "textfont": font}
+            axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "cliponaxis": False, "hoverinfo": "skip"}
+            traces.append(bars | written | axes)
+        top = 1.25 * np.nan_to_num([untouched[metric], damaged[metric]]).max() or 1
+        across, up = [0.57 * column, 0.57 * column + 0.43], [0.57 - 0.57 * row, 1 - 0.57 * row]
+        layout[f"xaxis{suffix}"] = {"domain": across, "anchor": f"y{suffix}"}
+        place = {"domain": up, "anchor": f"x{suffix}", "range": [0, top], "nticks": 3}
+        layout[f"yaxis{suffix}"] = titled(METRICS[metric].name, **place)
+    return assemble(traces, layout)
 
-    def _axes(self) -> Spec:
-        field = self.run.field
-        reach = 1.1 * max(abs(self._pulls(terms)).max() for _, terms in self._moments) or 1
-        unit = "log odds" if field and field.is_kl else "probability"
-        objective = (
-            "Distance from rest" if field is None else "KL, less log Z" if field.is_kl else "Divergence"
-        )
-        pull_axis = titled(
-            f"Pull on the shaded label ({unit})",
-            domain=[0.46, 0.7] if field else [0.71, 0.72],
-            range=[-reach, reach],
-            anchor="y",
-        )
-        return {
-            "height": rows_height(self._lines, 160, 390),
-            "margin": {"t": 96, "autoexpand": True},
-            "legend": {"y": 1, "x": 0},
-            "showlegend": True,
-            "xaxis": titled("Probability", domain=[0, 0.42 if field else 0.7], **WITH_STARS),
-            "yaxis": names_down(self._lines) | titled("Label"),
-            "xaxis2": pull_axis
-            | {"visible": field is not None, "nticks": 5, "zeroline": True, "zerolinecolor": MUTED},
-            "xaxis3": titled("Sweeps", domain=[0.8, 1], anchor="y3", rangemode="tozero", zeroline=False),
-            "yaxis3": titled(
-                objective, domain=[0, 1 if self.pixels is None else 0.55], anchor="x3", nticks=4
-            ),
-            "xaxis4": HIDDEN | {"domain": [0.75, 1], "anchor": "y4", "range": [0, _NOW + 1.2]},
-            "yaxis4": HIDDEN
-            | {"domain": [0.62, 1], "anchor": "x4", "range": [-0.15, 2.15], "scaleanchor": "x4"},
+
+def survey_figure(
+    survey: pd.DataFrame, names: Sequence[str], marked: Sequence[int], chosen: int | None
+) -> go.Figure:
+    """A dot for each row of `survey_rows`, whose click reports `[position]`. `marked` rows stand out."""
+    is_marked = survey.index.isin(marked)
+    groups = (
+        ("Other rows", ~is_marked, fade(MUTED, 0.4), "circle", 6),
+        ("Rows of this kind", is_marked, fade(POSITIVE, 0.8), "circle", 8),
+        ("The chosen row", survey.index == chosen, HIGHLIGHT, "circle-open", 16),
+    )
+    traces = [
+        markers(survey.largest_move[rows].to_numpy(), survey.largest_gap[rows].to_numpy(), name, *look)
+        | {
+            "customdata": [[place, plain(names[place])] for place in np.flatnonzero(rows).tolist()],
+            "hovertemplate": "%{customdata[1]}<extra></extra>",
+            **UNFADED,
         }
+        for name, rows, *look in groups
+    ]
+    layout = {
+        "height": 330,
+        "hovermode": "closest",
+        "xaxis": titled("Furthest that the pairs moved a label", rangemode="tozero"),
+        "yaxis": titled("Widest gap, robust to KL", rangemode="tozero"),
+    }
+    return assemble(traces, layout)
+
+
+def set_bars(
+    sets: np.ndarray,
+    probabilities: np.ndarray,
+    titles: Sequence[str],
+    names: Sequence[str],
+    is_true: np.ndarray,
+    known: np.ndarray | None = None,
+) -> go.Figure:
+    """A line for each of `sets`, (sets, labels). `is_true` marks the row's real set.
+
+    `known` holds the sets' true probabilities, if the data is simulated.
+    """
+    used = np.argsort(-sets.sum(axis=0), kind="stable")[:_MOST_LABELS_OF_SETS]
+    shown = np.sort(used if len(names) <= 8 else used[: max(1, sets.any(axis=0).sum())])
+    colours = np.where(is_true, TRUTH, POSITIVE)
+    lines, columns = np.indices((len(sets), len(shown))).reshape(2, -1)
+    dots = markers(
+        columns, lines, "Labels", np.where(sets[:, shown].ravel(), colours[lines], GRID).tolist(), size=15
+    )
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": probabilities.tolist(),
+        "y": np.arange(len(sets)),
+        "xaxis": "x2",
+        "marker": {"color": [fade(colour, 0.8) for colour in colours]},
+    }
+    longest = max(probabilities.max(), 0 if known is None else known.max())
+    figures = markers(
+        np.full(len(sets), 1.17 * longest), np.arange(len(sets)), "", INK, xaxis="x2", mode="text"
+    )
+    figures |= {"text": [f"{value:.3f}" for value in probabilities], "textfont": {"color": INK}}
+    traces = [trace | {"showlegend": False} for trace in (dots, bars, figures)]
+    if known is not None:
+        traces.append(
+            markers(known, np.arange(len(sets)), "Simulator's truth", TRUTH, "diamond-open", xaxis="x2")
+        )
+    layout = {
+        "height": 30 * len(sets) + (90 if len(shown) <= 7 else 170),
+        "showlegend": known is not None,
+        "legend": {"x": 1, "xanchor": "right"},
+        "hovermode": False,
+        "xaxis": name_axis([names[i] for i in shown]) | titled("Labels in the set", domain=[0, 0.64]),
+        "xaxis2": titled("Probability of exactly this set", domain=[0.68, 1], range=[0, 1.3 * longest]),
+        "yaxis": names_down(titles) | titled("Rank"),
+    }
+    return assemble(traces, layout)

@@ -1,12 +1,31 @@
 """Which held-out rows are worth watching mean field on."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, count
+from cml_core.errors import SettingError
 from cml_core.inference import MeanField, Tables
+from cml_core.inspection._mean_field.figures import survey_figure
 
+KINDS = {
+    "changed": "The pairs changed a decision",
+    "disagree": "Robust and KL disagree",
+    "slow": "Slowest to settle",
+    "errors": "Errors",
+}
+_COLUMNS = {
+    "repaired": "Put right",
+    "spoilt": "Put wrong",
+    "errors": "Errors",
+    "disagreements": "KL differs",
+    "sweeps": "Sweeps",
+}
 _CLEAR_MARGIN = 0.05  # a decision nearer to 0.5 than this looks like a toss-up on the chart
 # The lit segments of 0 to 9, in the order a to g.
 _GLYPHS = ("abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg")
@@ -51,6 +70,8 @@ def find_rows(survey: pd.DataFrame, kind: str) -> pd.DataFrame:
 
     A slow row takes more sweeps than the median.
     """
+    if kind not in KINDS:
+        raise SettingError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
     size, tie_break = {
         "changed": (survey.repaired + survey.spoilt, survey.largest_move),
         "disagree": (survey.disagreements, survey.largest_gap),
@@ -68,3 +89,56 @@ def opening_row(survey: pd.DataFrame) -> int:
     is_clear = mended & (survey.margin > _CLEAR_MARGIN)
     keys = survey.largest_move, survey.repaired - survey.spoilt, mended, is_clear, becomes_digit
     return int(np.lexsort(keys)[-1])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Survey(Result):
+    """`table` is that of `survey_rows`. `frame()` lists the rows of one `kind`, indexed by their position."""
+
+    table: pd.DataFrame
+    row_names: list[str]
+    kind: str
+    chosen: int | None
+    caption = "A dot for each held-out row."
+
+    def frame(self) -> pd.DataFrame:
+        found = find_rows(self.table, self.kind)[list(_COLUMNS)].rename(columns=_COLUMNS)
+        found.insert(0, "Row", [self.row_names[position] for position in found.index])
+        return found
+
+    def plot(self) -> go.Figure:
+        return survey_figure(self.table, self.row_names, self.frame().index.tolist(), self.chosen)
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        survey, kind, rows = self.table, self.kind, count(len(self.table), "held-out row")
+        if kind == "disagree":
+            return (
+                "Robust and KL mean field decide a label differently in "
+                f"{(survey.disagreements > 0).mean():.0%} of the {rows}. Their probabilities differ by up to "
+                f"{survey.largest_gap.max():.2f}."
+            )
+        if kind == "slow":
+            unsettled = int((~survey.converged).sum())
+            return (
+                f"The median of the {rows} takes {survey.sweeps.median():g} sweeps, and the slowest "
+                f"takes {survey.sweeps.max()}."
+                + (f" {unsettled:,} had not settled by then." if unsettled else "")
+            )
+        if kind == "errors":
+            before = survey.errors + survey.repaired - survey.spoilt
+            return (
+                f"{(survey.errors > 0).mean():.0%} of the {rows} have a wrong label after mean field, "
+                f"against {(before > 0).mean():.0%} from the labels' own models. The worst has "
+                f"{survey.errors.max()}."
+            )
+        changes = survey.repaired + survey.spoilt
+        if not changes.any():
+            return f"The pairs change no decision in any of the {rows}."
+        text = (
+            f"The pairs change a decision in {(changes > 0).mean():.0%} of the {rows}, and "
+            f"{survey.repaired.sum() / changes.sum():.0%} of the {count(changes.sum(), 'change')} are right."
+        )
+        if "digit_before" in survey:
+            before, after = survey.digit_before.mean(), survey.digit_after.mean()
+            text += f" The segments spell a digit in {before:.0%} of the rows before, and {after:.0%} after."
+        return text

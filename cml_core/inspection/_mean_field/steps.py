@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from cml_core.errors import SettingError
 from cml_core.inference import Inference, MeanField, Tables
 from cml_core.inference.tables import safe_log
 
+DIVERGENCE_NAMES = {"composite": "Robust", "kl": "KL"}
 _VISIBLE_MOVE = 5e-4
 _MOST_STEPS = 90
+
+
+def inference_settings(model: Any, weight: float | None, inference: str | None) -> tuple[float, str]:
+    """λ and the kind of inference: these, or else the model's own."""
+    inference = inference or getattr(model, "inference", "composite")
+    if inference not in (*DIVERGENCE_NAMES, "exact"):
+        raise SettingError(f'inference must be "composite", "kl" or "exact", not {inference!r}.')
+    return getattr(model, "weight", 1.0) if weight is None else weight, inference
 
 
 @dataclass(frozen=True)
@@ -89,6 +100,11 @@ class Run:
         """The label that moved furthest, among those whose decision changed if any did."""
         return int(np.argmax(abs(self.final - self.before) + self.flipped))
 
+    def two_most_moved(self) -> list[int]:
+        return np.argsort(-abs(self.final - self.before), kind="stable")[
+            [0, min(1, len(self.final) - 1)]
+        ].tolist()
+
     def steps_to_show(self, labels: Sequence[int], by_sweep: bool) -> list[int]:
         """The start and each sweep's end, or each update of these labels, while anything visibly moves."""
         count = len(self.final)
@@ -117,12 +133,36 @@ def update_table(run: Run, step: int) -> pd.DataFrame:
     return pd.DataFrame(columns, index=partners)
 
 
-def labels_to_watch(run: Run, truth: np.ndarray | None, most: int) -> list[int]:
+def update_formula(terms: Terms, parts: pd.DataFrame, weight: float) -> str:
+    """The update in symbols, and then with this row's numbers."""
+    D = parts["D_j"].sum()
+    if terms.is_log_odds:
+        lines = [
+            r"D_j &= \textstyle\sum_b Q_j(b) \log \dfrac{f_{ij}(1,b)}{f_{ij}(0,b)}",
+            r"\operatorname{logit} Q_i &\leftarrow \operatorname{logit} u_i + \lambda \textstyle\sum_j D_j",
+            rf"&= {terms.own:.3f} + {weight:g} \cdot ({D:.3f})",
+            rf"&= {terms.total:.3f}, \quad Q_i = \mathbf{{{terms.probability:.3f}}}",
+        ]
+    else:
+        S = parts["S_j"].sum()
+        clipped = "" if 0 <= terms.total <= 1 else rf"{terms.total:.3f}, \text{{ clipped to }}"
+        lines = [
+            r"S_j &= Q_j^2 + (1 - Q_j)^2",
+            r"D_j &= \textstyle\sum_b Q_j(b) \big(f_{ij}(1,b) - f_{ij}(0,b)\big)",
+            r"Q_i &\leftarrow \frac{2 u_i + \lambda \sum_j (S_j + D_j)}{2 + 2 \lambda \sum_j S_j}",
+            rf"&= \frac{{2 \cdot {terms.own:.3f} + {weight:g} \cdot ({S:.3f} {D:+.3f})}}"
+            rf"{{2 + 2 \cdot {weight:g} \cdot {S:.3f}}}",
+            rf"&= {clipped} \mathbf{{{terms.probability:.3f}}}",
+        ]
+    return r"\begin{aligned}" + r" \\[5pt] ".join(lines) + r"\end{aligned}"
+
+
+def labels_to_watch(run: Run, present: np.ndarray, most: int) -> list[int]:
     """Labels that change their decision, then those that are present, likely, moving or pulling hard."""
     interest = 4 * run.flipped + np.maximum(run.final, run.before) + abs(run.final - run.before)
     if terms := run.terms(run.step_of(run.sweeps, run.most_moved())):
         interest += 0.5 * abs(terms.pulls) / (abs(terms.pulls).max() or 1)
-    return sorted(np.argsort(-(interest + (0 if truth is None else truth)), kind="stable")[:most].tolist())
+    return sorted(np.argsort(-(interest + present), kind="stable")[:most].tolist())
 
 
 @dataclass(frozen=True)

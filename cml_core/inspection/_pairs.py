@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import stats
 
 from cml_core.components.arrays import column_variances
-from cml_core.components.encoding import FeatureEncoder
 from cml_core.data.frames import take_rows
 from cml_core.inference import Tables
 
@@ -154,15 +153,18 @@ def marginal_opinions(tables: Tables) -> np.ndarray:
     return opinions
 
 
-def feature_relevance(features: pd.DataFrame, labels: Any) -> pd.DataFrame:
-    """How strongly each numeric feature that varies correlates with each label, (features, labels)."""
-    encoder, values = FeatureEncoder(), np.asarray(labels, float)
-    encoded, centred = encoder.fit_transform(features), values - values.mean(axis=0)
+def telling_feature(model: Any, features: list[str], labels: Any) -> str | None:
+    """Of these features, the numeric one that is most correlated with these labels in training."""
+    encoded, values = model.training_features_, model.training_labels_[:, list(labels)]
+    centred = values - values.mean(axis=0)
     spreads = np.sqrt(np.outer(column_variances(encoded), centred.var(axis=0)))
-    strengths = abs(encoded.T @ centred) / len(values) / np.maximum(spreads, _TINY)
-    names = encoder.feature_names()
-    table = pd.DataFrame(strengths[: len(names)], names)
-    return table[table.index.isin(features.columns)]
+    strengths = (abs(encoded.T @ centred) / np.maximum(spreads, _TINY)).sum(axis=1)
+    by_name = dict(zip(model.encoder_.feature_names(), strengths, strict=False))
+    return max((name for name in features if name in by_name), key=by_name.__getitem__, default=None)
+
+
+def value_title(value: Any) -> str:
+    return "missing" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def feature_values(training: pd.Series, own: Any) -> list[Any]:

@@ -1,0 +1,215 @@
+"""What the pages inside a model, and their lessons, share: the model, its results and their display."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, method_choice
+from cml_app.session.holdout import HoldoutSplit, confirm_fit, fitted, model_code
+from cml_app.ui import controls, widgets
+from cml_app.ui.pickers import ChosenRow
+from cml_app.ui.text import MARKDOWN
+from cml_core import inspection
+from cml_core.data import Dataset
+from cml_core.inspection._decoders import Decoders, decoders, exclusive_pets, top_of_image
+from cml_core.inspection._influence.one_row import ModelComparison
+from cml_core.inspection._influence.result import Influence
+from cml_core.inspection._mean_field.damage import UNTOUCHED, Damage
+from cml_core.inspection._mean_field.result import MeanFieldResult
+from cml_core.inspection._mean_field.survey import Survey
+from cml_core.methods import METHODS, make_model
+
+WITH_TABLES = ("cmm", "cmm_plus")
+# These act after the tables or the coefficients are fitted, so changing them must not refit those.
+_AFTERWARDS = {"cmm": ("weight", "inference"), "cmm_plus": ("loss",)}
+_NOT_APPLIED = ("bags", "threshold")
+_LABEL_COUNTS = (14, 20, 30, 60)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A method on a split, as something that `@cached` can take."""
+
+    train: Dataset
+    test: Dataset
+    method: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def model(self) -> Any:
+        return fitted(self.train, self.method, self.parameters)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.train.labels.columns)
+
+    @property
+    def code(self) -> str:
+        """The Python expression for `model`."""
+        return model_code(self.train, self.method, self.parameters)
+
+
+def chosen_fit(split: HoldoutSplit, method: str, **overrides: Any) -> Fit:
+    """With the visitor's parameters, and then those of `overrides` that the method has."""
+    defaults = {parameter.name: parameter.default for parameter in METHODS[method].parameters}
+    left_out = (*_NOT_APPLIED, *_AFTERWARDS.get(method, ()))
+    parameters = {
+        name: value
+        for name, value in (method_choice.parameters(method) | overrides).items()
+        if name in defaults and name not in left_out and value != defaults[name]
+    }
+    confirm_fit(split.train, method, parameters)
+    return Fit(split.train, split.test, method, parameters)
+
+
+def chosen_value(method: str, name: str) -> Any:
+    """A parameter as the visitor has it on the Methods page."""
+    return method_choice.parameters(method).get(name, getattr(make_model(method), name, None))
+
+
+def method_title(method: str, *, short: bool = False) -> str:
+    info = METHODS[method]
+    if short:
+        return info.short_name + " (extension)" * info.extension
+    return info.name + " (this project's extension)" * info.extension
+
+
+def model_picker(methods: tuple[str, ...]) -> str:
+    titles = {method: method_title(method, short=True) for method in methods}
+    help = "CMM is the paper's composite marginal model. CMM+ is this project's extension of it."
+    return controls.select("Model", titles, key="mf.model", help=help)
+
+
+def weights(method: str) -> tuple[list[float], float]:
+    """The values of λ on offer, and the one that the visitor's model has."""
+    own = float(chosen_value(method, "weight"))
+    return sorted({0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, own}), own
+
+
+def inference_settings(method: str) -> dict[str, Any]:
+    """λ and the kind of inference, as keywords of `inspection.mean_field`."""
+    own = "kl" if chosen_value(method, "inference") == "kl" else "composite"
+    weight = controls.read_choice("mf.weight", *weights(method))
+    return {"weight": weight, "inference": controls.read_choice("mf.divergence", ("composite", "kl"), own)}
+
+
+# Each is computed once for all the rows. `replace` then gives it another row or setting at no cost.
+@cached(slow="Reading the tables")
+def mean_field(fit: Fit, rows: Any) -> MeanFieldResult:
+    return inspection.mean_field(fit.model, rows)
+
+
+@cached
+def survey(fit: Fit, weight: float = 1.0, inference: str = "composite", floor: float = UNTOUCHED) -> Survey:
+    return replace(mean_field(fit, fit.test), weight=weight, inference=inference, floor=floor).survey()
+
+
+@cached
+def damage(fit: Fit, weight: float, floor: float) -> Damage:
+    return replace(mean_field(fit, fit.test), weight=weight).damage(floor)
+
+
+@cached(slow="Working out the intervals")
+def _standard_errors(fit: Fit) -> Any:
+    return fit.model.standard_errors()
+
+
+def influence(fit: Fit, unit: str = "spread") -> Influence:
+    return inspection.influence(fit.model, unit, _standard_errors(fit))
+
+
+@cached(slow="Predicting")
+def compared(fits: list[Fit], rows: Any) -> ModelComparison:
+    return ModelComparison.predict({METHODS[fit.method].short_name: fit.model for fit in fits}, rows, 0, None)
+
+
+@cached(slow="Fitting label powerset")
+def two_decoders(example: str, dial: int) -> Decoders:
+    """`dial` is the percentage of cats, or the rows of pixels."""
+    is_pets = example == "pets"
+    return decoders(exclusive_pets(dial / 100) if is_pets else top_of_image(datasets.sample("digits"), dial))
+
+
+def sentence(result: Any) -> None:
+    widgets.sentence(result.summary(MARKDOWN))
+
+
+def chart(result: Any, key: str, hint: str = "", on_click: Callable[[Any], None] | None = None) -> None:
+    widgets.chart(result.plot(), key=key, reading=f"{result.caption} {hint}".strip(), on_click=on_click)
+
+
+def figures(result: Any, key: str, *, index: bool = False) -> None:
+    with st.expander("The figures", icon=":material/table:"):
+        widgets.table(result.frame(), key=key, index=index)
+
+
+def show(result: Any, key: str, hint: str = "", on_click: Callable[[Any], None] | None = None) -> None:
+    """A result's sentence, chart and figures."""
+    sentence(result)
+    chart(result, key, hint, on_click)
+    figures(result, key)
+
+
+def likeliest_sets(split: HoldoutSplit, row: ChosenRow) -> None:
+    fit = chosen_fit(split, "cmm_plus")
+    result = replace(mean_field(fit, row.rows), position=row.position, truth=datasets.truth())
+    show(result.likeliest_sets(), "likeliest-sets", "The controls above do not change them.")
+    python(split, fit, f"inspection.mean_field({arguments(row)}).likeliest_sets()")
+
+
+def _fit_note(fit: Fit) -> None:
+    """What the visitor might take for granted about the model, and should not."""
+    notes = []
+    if METHODS[fit.method].extension:
+        notes.append(
+            f"{METHODS[fit.method].short_name} is this project's extension, and is in neither paper."
+        )
+    if fit.method in WITH_TABLES:
+        kept, pairs = len(fit.model.pairs_), len(fit.names) * (len(fit.names) - 1) // 2
+        if kept < pairs:
+            notes.append(
+                f"Only the {kept:,} most dependent of {pairs:,} pairs have a table; "
+                "**Pairs kept** on the Joint tables page shows which."
+            )
+    if set(method_choice.parameters(fit.method)) & set(_NOT_APPLIED):
+        notes.append("This page shows one model, cut at 0.5; your bags and threshold are not applied.")
+    if notes:
+        st.caption(" ".join(notes))
+
+
+def arguments(row: ChosenRow, **keywords: Any) -> str:
+    """Python for the arguments of a result about this row."""
+    listed = ["model", row.code, *(f"{name}={value!r}" for name, value in keywords.items())]
+    return ", ".join(listed + ["truth=truth"] * (datasets.truth() is not None))
+
+
+def python(split: HoldoutSplit, fit: Fit, result: str) -> None:
+    """The page's last lines. `result` is the Python for what it shows, and may use `model` and `truth`."""
+    _fit_note(fit)
+    lines = ["from cml_core import inspection", f"model = {fit.code}"]
+    if (truth := datasets.truth()) is not None and "truth=truth" in result:
+        lines += [
+            "from cml_core.data.simulation import Dials, simulate",
+            f"truth = simulate({truth.dials}).truth",
+        ]
+    widgets.python(
+        "\n".join([*lines, f"result = {result}", "print(result.summary())", "result.plot()"]), study=split
+    )
+
+
+def _label_counts(total: int) -> dict[int, str]:
+    options = {most: f"{most} labels" for most in _LABEL_COUNTS if most < total}
+    return options | ({total: f"All {total}"} if total <= _LABEL_COUNTS[-1] else {})
+
+
+def read_label_count(total: int) -> int:
+    """How many labels a matrix shows."""
+    return controls.read_choice("show", _label_counts(total))
+
+
+def label_count_control(total: int) -> None:
+    if total > _LABEL_COUNTS[0]:
+        controls.select("Show", _label_counts(total), key="show", width=140)

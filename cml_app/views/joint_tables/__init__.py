@@ -1,1 +1,0 @@
-"""The Joint tables page."""

@@ -1,1 +1,0 @@
-"""The Label influence page."""

@@ -1,1 +1,0 @@
-"""The Mean field page."""

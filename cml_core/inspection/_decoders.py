@@ -1,0 +1,136 @@
+"""One model of label sets, read in two ways: each label by itself, or the likeliest whole set."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from cml_core._plotting import theme
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, listing
+from cml_core.data import Dataset
+from cml_core.errors import SettingError
+from cml_core.evaluation import score
+from cml_core.methods import make_model
+
+DECODERS = {"hamming": "Each label by itself", "subset": "The likeliest set"}
+LEVEL = 0.01
+"""Losses closer than this are called level."""
+_PANELS = {
+    "hamming_loss": ("Hamming loss", "Share of labels wrong"),
+    "subset_loss": ("Subset loss (1 − exact match)", "Share of rows with any label wrong"),
+    "unseen": ("Impossible answers", "Share of rows given an unseen set"),
+}
+
+
+def exclusive_pets(cat_share: float, rows: int = 2000) -> Dataset:
+    """Simulated owners of exactly one pet, in turn, so that any long run of rows has these shares.
+
+    The one feature is noise, so the best that a model can do is to learn the shares.
+    """
+    golden_steps = np.arange(rows) * (np.sqrt(5) - 1) / 2 % 1
+    pet = np.digitize(golden_steps, [cat_share, (1 + cat_share) / 2])
+    labels = pd.DataFrame(np.eye(3, dtype=np.int8)[pet], columns=["cat", "dog", "fish"])
+    features = pd.DataFrame({"house number": np.random.default_rng(0).integers(1, 100, rows)})
+    return Dataset("simulated pets", features, labels)
+
+
+def top_of_image(data: Dataset, pixel_rows: int) -> Dataset:
+    """The same pictures, with only their top rows of pixels as features."""
+    assert data.image_shape is not None
+    width = data.image_shape[1]
+    return replace(
+        data, features=data.features.iloc[:, : pixel_rows * width], image_shape=(pixel_rows, width)
+    )
+
+
+def decoders(data: Dataset, n_train: int = 600) -> "Decoders":
+    """One label-powerset model, read in two ways: each label by itself, or the likeliest whole set.
+
+    Parameters
+    ----------
+    data : the model is fitted to its first rows, and both decoders are scored on the rest.
+    n_train : how many rows it is fitted to.
+
+    >>> decoders(exclusive_pets(0.4)).winner("subset_loss")
+    'The likeliest set'
+    """
+    if not 0 < n_train < len(data.labels):
+        raise SettingError(
+            f"n_train must leave some of the {len(data.labels):,} rows to test on, not {n_train}."
+        )
+    train, test = data.take(slice(n_train)), data.take(slice(n_train, None))
+    model = make_model("lp", random_state=0).fit(train.features, train.labels)
+    marginals = model.predict_proba(test.features)
+    known = {tuple(row) for row in train.labels.to_numpy().tolist()}
+    predicted, losses = {}, {}
+    for loss in DECODERS:
+        predicted[loss] = sets = model.set_params(loss=loss).predict(test.features)
+        scores = score(test.labels, sets, marginals)
+        unseen = np.mean([tuple(row) not in known for row in sets.tolist()])
+        losses[loss] = {**{name: scores[name] for name in ("hamming_loss", "subset_loss")}, "unseen": unseen}
+    return Decoders(list(data.labels.columns), pd.DataFrame(losses).T, predicted, marginals)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decoders(Result):
+    names: list[str]
+    losses: pd.DataFrame
+    """A row for each decoder. `unseen` is the share of its sets that training never had."""
+    predicted: dict[str, np.ndarray]
+    marginals: np.ndarray
+    caption = "One fitted label-powerset model, read in two ways, on held-out rows. Lower is better."
+
+    def winner(self, loss: str) -> str | None:
+        """The title of the decoder with the lower loss, or None if they are level."""
+        return DECODERS[self.losses[loss].idxmin()] if np.ptp(self.losses[loss]) >= LEVEL else None
+
+    def frame(self) -> pd.DataFrame:
+        return self.losses.rename(index=DECODERS).rename_axis("decoder")
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        def verdict(loss: str, name: str) -> str:
+            best, (low, high) = self.winner(loss), sorted(self.losses[loss])
+            outcome = f"{style.name(best.lower())} wins" if best else f"the two are {style.name('level')}"
+            return f"On {name}, {outcome} ({low:.2f} against {high:.2f})."
+
+        return f"{verdict('hamming_loss', 'Hamming loss')} {verdict('subset_loss', 'subset loss')}"
+
+    def example(self, style: TextStyle = PLAIN) -> str:
+        """The first held-out row on which the decoders differ, with its numbers."""
+        differ, names = (
+            (self.predicted["hamming"] != self.predicted["subset"]).any(axis=1),
+            np.array(self.names),
+        )
+        row = int(differ.argmax())
+        single, whole = (
+            style.name(listing(list(names[self.predicted[loss][row] == 1]), 7) or "nothing")
+            for loss in DECODERS
+        )
+        chances = ", ".join(
+            f"{style.literal(name)} {p:.0%}" for name, p in zip(names, self.marginals[row], strict=True)
+        )
+        return (
+            f"The decoders differ on {differ.mean():.0%} of the held-out rows. For one row the model says: "
+            f"{chances}. Taking each label above 50% gives {single}; the likeliest set is {whole}."
+        )
+
+    def plot(self) -> go.Figure:
+        figure = make_subplots(
+            cols=3, subplot_titles=[title for title, _ in _PANELS.values()], horizontal_spacing=0.1
+        )
+        for panel, (column, (_, axis)) in enumerate(_PANELS.items(), 1):
+            bars = go.Bar(
+                x=[theme.wrapped(title, 14) for title in DECODERS.values()],
+                y=self.losses[column],
+                marker_color=[theme.POSITIVE, theme.HIGHLIGHT],
+                texttemplate="%{y:.2f}",
+                textposition="outside",
+                hoverinfo="skip",
+            )
+            figure.add_trace(bars, row=1, col=panel)
+            figure.update_yaxes(title_text=axis, range=[0, 1.1], fixedrange=True, col=panel)
+        figure.update_xaxes(fixedrange=True, tickangle=0)
+        return theme.finish(figure, height=340, showlegend=False)

@@ -1,1 +1,0 @@
-"""Two decoders of one model."""

@@ -1,0 +1,126 @@
+"""What the results about a fitted model share: the row that they explain, and their further views."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from cml_core._plotting.label_dots import Facts
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle
+from cml_core.data import Dataset
+from cml_core.data.frames import take_rows
+from cml_core.data.messages import shown, suggestion
+from cml_core.data.simulation import Truth
+from cml_core.errors import DataError, SettingError
+
+MOST_LABELS = 14
+"""That a figure shows, unless more are asked for."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class View(Result):
+    """One more way to look at a result. `caption` says how to read the figure; `formula` is LaTeX."""
+
+    sentence: Callable[[TextStyle], str]
+    figure: go.Figure
+    table: pd.DataFrame
+    caption: str
+    formula: str = ""
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        return self.sentence(style)
+
+    def plot(self) -> go.Figure:
+        return self.figure
+
+    def frame(self) -> pd.DataFrame:
+        return self.table
+
+
+def features_of(rows: Any) -> Any:
+    features = rows.features if isinstance(rows, Dataset) else rows
+    if np.ndim(features) != 2:
+        raise DataError("Give the row as a table of one row, such as features.iloc[[0]].")
+    return features if hasattr(features, "shape") else np.asarray(features)
+
+
+def label_position(names: list[str], label: str) -> int:
+    if label not in names:
+        raise SettingError(f"The model has no label {shown(label)}.{suggestion(str(label), names)}")
+    return names.index(label)
+
+
+def which_labels(labels: list[int], total: int, which: str = "most telling") -> str:
+    """A sentence for a caption, if a figure leaves labels out."""
+    return f" Of {total} labels, these are the {len(labels)} {which}." * (len(labels) < total)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Example:
+    """The row at `position` in `rows`, and what is known of it. `truth` is the simulator's, if any."""
+
+    model: Any
+    rows: Any
+    position: int
+    truth: Truth | None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.position < (total := features_of(self.rows).shape[0]):
+            raise SettingError(f"There is no position {self.position} among {total:,} rows.")
+
+    @property
+    def names(self) -> list[str]:
+        return self.model.label_names_
+
+    @cached_property
+    def features(self) -> Any:
+        """Only on request: taking one row out of thousands of sparse columns is slow."""
+        features, place = features_of(self.rows), np.array([self.position])
+        return take_rows(features, place) if isinstance(features, pd.DataFrame) else features[place]
+
+    @cached_property
+    def all_labels(self) -> np.ndarray:
+        """(rows, labels), with NaN for whatever is not known."""
+        if isinstance(self.rows, Dataset):
+            return self.rows.labels.rename(columns=str).reindex(columns=self.names).to_numpy(float)
+        return np.full((features_of(self.rows).shape[0], len(self.names)), np.nan)
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.all_labels[self.position]
+
+    def require_labels(self) -> np.ndarray:
+        if np.isnan(self.all_labels).all():
+            raise DataError("This needs the rows' true labels. Give the rows as a Dataset.")
+        return self.all_labels
+
+    def true_tables(self, features: pd.DataFrame | None = None) -> np.ndarray | None:
+        """The simulator's P(y_i=a, y_j=b | x) at [i, j, a, b], unless a feature is missing."""
+        if self.truth is None:
+            return None
+        tables = self.truth.select_labels(self.names).tables(self.features if features is None else features)
+        return None if np.isnan(tables).any() else tables[0]
+
+    @cached_property
+    def facts(self) -> Facts:
+        tables = self.true_tables()
+        return Facts(self.labels, None if tables is None else np.diag(tables[..., 1, 1]))
+
+    def wrong(self, probabilities: np.ndarray) -> int:
+        """How many of the known labels these decide wrongly."""
+        return int((self.labels == (probabilities <= 0.5)).sum())
+
+    def verdict(self, label: int, is_predicted: bool) -> str:
+        truth = self.labels[label]
+        return "" if np.isnan(truth) else ", rightly" if truth == is_predicted else ", wrongly"
+
+    def by_label(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+        """A line for each label, with what is known of it last."""
+        known = {"True label": self.labels, "Simulator's truth": self.facts.probabilities}
+        known = {title: values for title, values in known.items() if not np.all(pd.isna(values))}
+        return pd.DataFrame({"Label": self.names, **columns, **known})

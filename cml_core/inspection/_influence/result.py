@@ -1,0 +1,217 @@
+"""`influence`, and the views of its result. A coefficient is evidence for a prediction, never a cause."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.special import ndtri
+
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, count
+from cml_core.data import Dataset
+from cml_core.data.simulation import Truth
+from cml_core.errors import SettingError
+from cml_core.inspection._example import MOST_LABELS, Example, View, label_position, which_labels
+from cml_core.inspection._influence import figures, one_row
+from cml_core.inspection._pairs import labels_of_strongest
+from cml_core.methods import IBLR
+
+UNITS = {
+    "spread": "log odds per standard deviation of evidence",
+    "raw": "log odds per unit of evidence",
+    "neighbour": "log odds per neighbour with the label",
+}
+_STEPS = {
+    UNITS["spread"]: "one standard deviation more evidence for {} among the neighbours",
+    UNITS["raw"]: "one unit more evidence for {} among the neighbours",
+    UNITS["neighbour"]: "one more neighbour with {}",
+}
+_Z = float(ndtri(0.975))
+
+
+def influence(
+    model: IBLR,
+    unit: str = "spread",
+    errors: np.ndarray | None = None,
+    *,
+    cell: Sequence[str] | None = None,
+    max_labels: int = MOST_LABELS,
+) -> "Influence":
+    """Which labels among a row's neighbours are evidence for which, with 95% intervals.
+
+    Parameters
+    ----------
+    model : a fitted IBLR-ML or IBLR-ML+.
+    unit : log odds per "spread" (standard deviation) of evidence, per "raw" unit, or per "neighbour".
+        The last suits uniform weights only.
+    errors : `model.standard_errors()`, if they are at hand.
+    cell : the names of the evidence and the target to explain. By default, the surest between two labels.
+    max_labels : how many labels a figure shows.
+
+    >>> from cml_core import inspection, load_sample, make_model
+    >>> data = load_sample("hobbies")
+    >>> model = make_model("iblr", random_state=0).fit(data.features[100:], data.labels[100:])
+    >>> result = inspection.influence(model, cell=("gardening", "bridge"))
+    >>> "the model thinks bridge more likely" in result.summary()
+    True
+    >>> len(result.neighbours(data.features.iloc[[0]]).frame())
+    10
+    """
+    if not isinstance(model, IBLR):
+        raise SettingError(
+            f"{type(model).__name__} does not weigh neighbours' labels. Use IBLR-ML or IBLR-ML+."
+        )
+    if unit not in UNITS:
+        raise SettingError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}.")
+    errors, names = model.standard_errors() if errors is None else errors, model.label_names_
+    step = {
+        "spread": model.training_evidence_.std(axis=0)[:, None],
+        "raw": 1,
+        "neighbour": 1 / max(model.n_neighbors_, 1),
+    }[unit]
+    values, margin = model.coef_.T * step, _Z * errors.T * step
+    chosen = None if cell is None else (label_position(names, cell[0]), label_position(names, cell[1]))
+    return Influence(names, UNITS[unit], values, values - margin, values + margin, model, chosen, max_labels)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Influence(Result):
+    """Coefficients and their 95% intervals, each indexed [evidence, target].
+
+    The methods that take a `row` explain the cell's target. As in `mean_field`, `row` may be several rows
+    or a `Dataset`, with `position` choosing among them.
+    """
+
+    names: list[str]
+    unit: str
+    values: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    model: IBLR
+    chosen: tuple[int, int] | None
+    max_labels: int
+
+    @property
+    def certain(self) -> np.ndarray:
+        """Where the interval excludes zero."""
+        return self.clearance > 0
+
+    @property
+    def links(self) -> np.ndarray:
+        """The certain coefficients between two different labels, and 0 elsewhere."""
+        return np.where(self.certain & ~np.eye(len(self.names), dtype=bool), self.values, 0)
+
+    @property
+    def between_labels(self) -> int:
+        return int(np.count_nonzero(self.links))
+
+    @property
+    def clearance(self) -> np.ndarray:
+        """How far each interval stays from zero; negative where it includes zero."""
+        return np.maximum(self.low, -self.high)
+
+    @property
+    def cell(self) -> tuple[int, int]:
+        return self.chosen or self.strongest()
+
+    @property
+    def shown(self) -> list[int]:
+        """The labels that the figures show."""
+        return labels_of_strongest((self.links != 0) * self.clearance, self.max_labels, self.cell)
+
+    def strongest(self) -> tuple[int, int]:
+        """The cell off the diagonal whose interval is furthest from zero."""
+        clearance = np.where(self.high > self.low, self.clearance, -1e300)
+        np.fill_diagonal(clearance, -np.inf)
+        evidence, target = np.unravel_index(clearance.argmax(), clearance.shape)
+        return int(evidence), int(target)
+
+    def frame(self) -> pd.DataFrame:
+        columns = {
+            "coefficient": self.values,
+            "low": self.low,
+            "high": self.high,
+            "excludes_zero": self.certain,
+        }
+        cells = pd.MultiIndex.from_product([self.names] * 2, names=["evidence", "target"])
+        return pd.DataFrame({title: values.ravel() for title, values in columns.items()}, cells).reset_index()
+
+    table = frame
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        cell = self.cell
+        evidence, target = (style.name(self.names[label]) for label in cell)
+        value, low, high = self.values[cell], self.low[cell], self.high[cell]
+        if low == high:
+            return f"The evidence for {evidence} never varies in training, so it says nothing about {target}."
+        step = _STEPS[self.unit].format(evidence)
+        interval = f"{value:+.2f} in log odds, 95% interval {low:+.2f} to {high:+.2f}"
+        if not self.certain[cell]:
+            return f"It is unclear whether {step} makes the model expect {target} more or less ({interval})."
+        return (
+            f"With {step}, the model thinks {target} {'more' if value > 0 else 'less'} likely: odds "
+            f"× {np.exp(min(value, 700)):.3g} ({interval})."
+        )
+
+    def overview(self) -> str:
+        """How many coefficients are sure, against what chance would give."""
+        labels = len(self.names)
+        own = f"The 95% interval excludes zero for {np.diag(self.certain).sum()} of {labels} on the diagonal"
+        if not (cells := labels * (labels - 1)):
+            return f"{own}."
+        return (
+            f"{own}, and for {self.between_labels:,} of the {cells:,} cells off it. If no label were "
+            f"evidence for another, chance could still give about {0.05 * cells:.0f} of those."
+        )
+
+    def plot(self) -> go.Figure:
+        return figures.coefficient_map(self)
+
+    @property
+    def caption(self) -> str:
+        return (
+            f"In {self.unit}; not a cause. Blue makes the target likelier, orange less so; a cell is faded "
+            f"if its interval includes zero.{self._which}"
+        )
+
+    def graph(self) -> View:
+        """An arrow from evidence to target for each sure coefficient between two labels."""
+        links, shown, table = self.links != 0, self.shown, self.frame()
+        both_ways = int((links & links.T).sum()) // 2
+        mutual = f", and {count(both_ways, 'pair has', 'pairs have')} one each way" * bool(both_ways)
+        arrows = f"In all, the model has {count(self.between_labels, 'arrow')}{mutual}."
+        is_cut = bool(links[np.ix_(shown, shown)].sum() > figures.MOST_ARROWS)
+        return View(
+            lambda style: f"{arrows} {self.summary(style)}",
+            figures.influence_graph(self),
+            table[links.ravel()],
+            "An arrow runs from evidence to target where the 95% interval excludes zero: blue for, orange "
+            f"against, wider larger. It is not a cause.{self._which}"
+            + f" Only the {figures.MOST_ARROWS} surest are drawn."
+            * is_cut,
+        )
+
+    def prediction(self, row: Any, *, position: int = 0) -> View:
+        """One row's log odds for the target, term by term."""
+        return one_row.prediction(Example(self.model, row, position, None), self.cell[1])
+
+    def neighbours(self, row: Any, *, position: int = 0) -> View:
+        """One row's neighbours, marked by whether they have the target."""
+        return one_row.neighbours(Example(self.model, row, position, None), self.cell[1])
+
+    def pictures(self, row: Any, *, position: int = 0, train: Dataset) -> View:
+        """One row and its nearest neighbours, where the features of `train` are the pixels of pictures."""
+        return one_row.pictures(Example(self.model, row, position, None), train)
+
+    def compare(
+        self, models: Mapping[str, Any], row: Any, *, position: int = 0, truth: Truth | None = None
+    ) -> one_row.ModelComparison:
+        """Up to three fitted models by their titles: their probabilities for one row, and scores on all."""
+        return one_row.ModelComparison.predict(models, row, position, truth)
+
+    @property
+    def _which(self) -> str:
+        return which_labels(self.shown, len(self.names), "in the surest cells")

@@ -1,0 +1,330 @@
+"""`mean_field`, and the views of its result. Every phrase is chosen by the numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from cml_core._plotting.label_dots import label_dots, likeliest_labels
+from cml_core._plotting.waterfall import largest_terms, waterfall
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, count, listing
+from cml_core.data.simulation import Truth
+from cml_core.errors import SettingError
+from cml_core.inference import MOST_EXACT_LABELS, MeanField, Tables
+from cml_core.inference.exact import composite_distribution
+from cml_core.inspection._example import MOST_LABELS, Example, View, features_of, label_position, which_labels
+from cml_core.inspection._mean_field import steps
+from cml_core.inspection._mean_field.animation import Animation
+from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR, Damage, damaged
+from cml_core.inspection._mean_field.figures import set_bars, surface_figure
+from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES, Run
+from cml_core.inspection._mean_field.survey import Survey, digit_shown, survey_rows
+from cml_core.inspection._pairs import set_probabilities
+
+STARTS = {
+    "own": "Each label's own model",
+    "half": "All at 0.5",
+    "absent": "All absent",
+    "present": "All present",
+    "opposite": "The opposite of each label's model",
+}
+_NO_MOVE = 0.005
+
+
+def mean_field(
+    model: Any,
+    row: Any,
+    *,
+    position: int = 0,
+    weight: float | None = None,
+    inference: str | None = None,
+    start: str = "own",
+    floor: float = UNTOUCHED,
+    by_sweep: bool = False,
+    truth: Truth | None = None,
+) -> "MeanFieldResult":
+    """How a model's pair tables become one row's prediction, update by update.
+
+    Parameters
+    ----------
+    model : a fitted CMM or CMM+. PCL and FCL have updates too, but none of the further views.
+    row : one row of features as a DataFrame, or several. A `Dataset` also brings the true labels.
+    position : which of several rows to explain. `survey` and `damage` use them all.
+    weight, inference : λ, and "composite", "kl" or "exact". By default they are the model's own.
+    start : "own" for each label's own model, or "half", "absent", "present" or "opposite".
+    floor : below 1, the most that each pair's rarest cell may hold, as in `damage`.
+    by_sweep : animate whole sweeps in place of single updates.
+    truth : the simulator's, to be drawn beside the estimates.
+
+    >>> from cml_core import inspection, load_sample, make_model
+    >>> data = load_sample("hobbies")
+    >>> model = make_model("cmm", random_state=0).fit(data.features[100:], data.labels[100:])
+    >>> result = inspection.mean_field(model, data.features.iloc[[0]])
+    >>> list(result.frame().columns), list(result.compare().frame().columns[2:])
+    (['Label', 'Own model', 'Result'], ['Robust', 'KL', 'Exact'])
+    """
+    if not (hasattr(model, "tables") or hasattr(model, "infer")):
+        raise SettingError(f"{type(model).__name__} has no mean field. Use a CMM, CMM+, PCL or FCL.")
+    if start not in STARTS:
+        raise SettingError(f"start must be one of {', '.join(STARTS)}, not {start!r}.")
+    tables = model.tables(features_of(row)) if hasattr(model, "tables") else None
+    settings = steps.inference_settings(model, weight, inference)
+    return MeanFieldResult(model, row, position, truth, tables, *settings, start, floor, by_sweep)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MeanFieldResult(Example, Result):
+    """`plot()` animates the updates. The other methods give further results of the same kind."""
+
+    all_tables: Tables | None
+    weight: float
+    inference: str
+    start: str
+    floor: float
+    by_sweep: bool
+
+    @cached_property
+    def tables(self) -> Tables:
+        """The row's own."""
+        return self._damaged(self._require_tables().take([self.position]))
+
+    @cached_property
+    def run(self) -> Run:
+        if self.all_tables is None:
+            return Run(self.model.infer(self.features, trace=True))
+        return self._run(self._divergence)
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        run, names = self.run, [style.name(name) for name in self.names]
+        decided, wrong, sweeps = run.final > 0.5, self.wrong(run.final), count(run.sweeps, "sweep")
+        ending = f"settles in {sweeps}" if run.inference.converged[0] else f"has not settled after {sweeps}"
+        if not np.isnan(self.labels).all():
+            ending += f", with {count(wrong, 'label') if wrong else 'no label'} wrong"
+        if run.field is None:
+            predicted = listing([names[label] for label in np.flatnonzero(decided)]) or "no label"
+            return f"From the label frequencies, the updates lead to {predicted}. It {ending}."
+        moves = [f"{old:.2f} → {new:.2f}" for old, new in zip(run.before, run.final, strict=True)]
+        changes = [
+            f"{names[i]} {'on' if decided[i] else 'off'} ({moves[i]}{self.verdict(i, decided[i])})"
+            for i in np.flatnonzero(run.flipped).tolist()
+        ]
+        if changes:
+            text = f"The pairs turn {listing(changes, 3)}."
+        elif abs(run.final - run.before).max() < _NO_MOVE:
+            text = "The pairs move no label: each keeps the probability from its own model."
+        else:
+            label = run.most_moved()
+            text = f"The pairs change no decision here; {names[label]} moves most ({moves[label]})."
+        if self._shows_digits:
+            digits = (digit_shown(state > 0.5) for state in (run.before, run.final))
+            was, now = ("no digit" if digit is None else f"the digit {digit}" for digit in digits)
+            text += f" The segments spell {now}." if was == now else f" The segments go from {was} to {now}."
+        return f"{text} {DIVERGENCE_NAMES[self._divergence]} mean field {ending}."
+
+    def frame(self) -> pd.DataFrame:
+        first = "Own model" if self.run.field else "Start"
+        return self.by_label({first: self.run.before, "Result": self.run.final, **self._answer})
+
+    def plot(self) -> go.Figure:
+        shape = self._shows_digits and self.rows.image_shape
+        pixels = self.features.to_numpy(float).reshape(shape) if shape else None
+        parts = self.run, self.names, self._watched, self.facts, self.by_sweep, pixels, self._answer
+        return Animation(*parts).figure()
+
+    @property
+    def caption(self) -> str:
+        text = "Press Play or Step. Bars are the probabilities now; past 0.5 a label is predicted."
+        if self.run.field:
+            text += " Each pair pulls the shaded label up (blue) or down (orange)."
+        if "After blending" in self._answer:
+            text += " Triangles are CMM+'s own answer, which blends in its label sets."
+        return text + which_labels(self._watched, len(self.names))
+
+    def one_update(self, label: str | None = None, sweep: int = 1) -> View:
+        """One label's update in one sweep, term by term. By default it is the label that moves most."""
+        self._require_tables()
+        run = self.run
+        if not 1 <= sweep <= run.sweeps:
+            raise SettingError(f"sweep must be from 1 to {run.sweeps}, not {sweep}.")
+        step = run.step_of(sweep, run.most_moved() if label is None else label_position(self.names, label))
+        terms, parts = run.terms(step), steps.update_table(run, step)
+        assert terms is not None
+
+        def summary(style: TextStyle) -> str:
+            up, down = int(terms.pulls.argmax()), int(terms.pulls.argmin())
+            pulls = ", and that with ".join(
+                f"{style.name(self.names[partner])} pulls it {way} most ({terms.pulls[partner]:+.3f})"
+                for partner, way, sign in ((up, "up", 1), (down, "down", -1))
+                if sign * terms.pulls[partner] >= 0.0005
+            )
+            old, name = run.states[step - 1, terms.label], style.name(self.names[terms.label])
+            pulled = f"Its pair with {pulls}" if pulls else "No pair pulls on it"
+            return f"This update takes {name} from {old:.2f} to {terms.probability:.2f}. {pulled}."
+
+        partners = [self.names[partner] for partner in parts.index]
+        unit, cut = ("Log odds", 0.0) if terms.is_log_odds else ("Probability", 0.5)
+        pulls = largest_terms(partners, parts["pull"].tolist())
+        return View(
+            summary,
+            waterfall(
+                ("Its own model", terms.own), pulls, "After the update", x=unit, y="Pair with", cut=cut
+            ),
+            parts.set_axis(pd.Index(partners, name="Partner j")),
+            "Each bar is what one pair adds. Right of the dashed line, the label is predicted.",
+            steps.update_formula(terms, parts, self.weight),
+        )
+
+    def objective(self, pair: Sequence[str] | None = None) -> View:
+        """Both objectives over two labels, with the updates' path. By default, the two that move most."""
+        ends = [label_position(self.names, name) for name in pair] if pair else self.run.two_most_moved()
+        runs = {title: self._run(key) for key, title in DIVERGENCE_NAMES.items()}
+        surfaces = {title: steps.objective_surface(run, ends) for title, run in runs.items()}
+        names, known = [self.names[label] for label in ends], self.facts.probabilities
+        paths = " ".join(
+            f"{title} takes its objective from {run.objective[0]:.3g} to {run.objective[-1]:.3g}, and ends "
+            f"at ({run.final[ends[0]]:.2f}, {run.final[ends[1]]:.2f})."
+            for title, run in runs.items()
+        )
+        return View(
+            lambda style: f"For {' and '.join(map(style.name, names))}: {paths}",
+            surface_figure(surfaces, names, None if known is None else known[ends].tolist()),
+            pd.concat({title: pd.DataFrame(each.path, columns=names) for title, each in surfaces.items()}),
+            "Each objective over two labels, with all others at their final values; stronger blue is lower. "
+            "An update moves one label, so the path turns at right angles.",
+        )
+
+    def compare(self) -> View:
+        """Robust, KL and exact inference on the same tables."""
+        results, own = self._finals(), {"Own model": self.tables.unary[0]}
+        caveat = f"Exact inference lists every label set, so it needs {MOST_EXACT_LABELS} labels or fewer."
+        if len(self.names) <= MOST_EXACT_LABELS:
+            results["Exact"] = composite_distribution(self.tables, self.weight).marginals[0]
+            caveat = (
+                "Exact is inference on the composite model, not the truth: that model counts each label once "
+                "for every table, so it is overconfident."
+            )
+
+        def summary(style: TextStyle) -> str:
+            spread = np.ptp([(values > 0.5) * 1 for values in results.values()], axis=0)
+            disputed = listing([style.name(self.names[label]) for label in np.flatnonzero(spread)], 3)
+            text = f"They decide {disputed} differently." if disputed else "They reach the same decisions."
+            sureness = ", ".join(f"{title} {np.maximum(p, 1 - p).mean():.0%}" for title, p in results.items())
+            errors = ", ".join(f"{title} {self.wrong(p)}" for title, p in results.items())
+            wrong = "" if np.isnan(self.labels).all() else f" Wrong labels: {errors}."
+            return f"{text} Mean confidence in those decisions: {sureness}.{wrong}"
+
+        shown = likeliest_labels([*own.values(), *results.values()], self.facts, MOST_LABELS)
+        return View(
+            summary,
+            label_dots(self.names, shown, results, self.facts, own),
+            self.by_label(own | results),
+            f"The same tables, reconciled in different ways.{which_labels(shown, len(self.names))} {caveat}",
+        )
+
+    def damaged_row(self, floor: float = USUAL_FLOOR) -> View:
+        """This row under each divergence, before and after `damage`."""
+        before, after = (replace(self, floor=level)._finals() for level in (UNTOUCHED, floor))
+        hollow = {f"{title}, untouched": values for title, values in before.items()}
+        shown = likeliest_labels([*before.values(), *after.values()], self.facts, 8)
+        moves = [f"{abs(after[title] - before[title]).max():.2f} under {title}" for title in after]
+        return View(
+            lambda _: f"The damage moves a label's probability by up to {listing(moves)}.",
+            label_dots(self.names, shown, after, self.facts, hollow),
+            self.by_label(hollow | after),
+            f"The chosen row: hollow before the damage, filled after.{which_labels(shown, len(self.names))}",
+        )
+
+    def damage(self, floor: float = USUAL_FLOOR) -> Damage:
+        """Both divergences' scores on all the rows, once each pair's rarest cell is capped at `floor`."""
+        labels = self.model.training_labels_, self.require_labels()
+        return Damage.measure(self._require_tables(), *labels, floor, self.weight)
+
+    def survey(self, kind: str = "changed") -> Survey:
+        """What mean field does to all the rows. `kind` marks "changed", "disagree", "slow" or "errors"."""
+        tables, labels = self._damaged(self._require_tables()), self.require_labels()
+        table = survey_rows(tables, labels, self.weight, self._divergence, digits=self._shows_digits)
+        return Survey(table, [f"Row {number + 1}" for number in table.index], kind, self.position)
+
+    def likeliest_sets(self, most: int = 8) -> View:
+        """CMM+'s likeliest whole sets for this row, as it was fitted."""
+        if not hasattr(self.model, "label_sets"):
+            raise SettingError("Only CMM+ has probabilities for whole label sets.")
+        distribution, known = self.model.label_sets(self.features), self.true_tables()
+        sets, chances = (part[0] for part in distribution.likeliest(most))
+        sets, chances = sets[chances > 0].astype(int), chances[chances > 0]
+        is_true = (sets == self.labels).all(axis=1)
+        titles = [f"{rank}{' (true)' * true}" for rank, true in enumerate(is_true.tolist(), 1)]
+        own = distribution.probabilities[0, (distribution.sets == self.labels).all(axis=1)].max(initial=0)
+        if np.isnan(self.labels).any():
+            truth = ""
+        elif not own:
+            truth = " The true set is none of those that the model lists, as no training row has it."
+        else:
+            rank = (distribution.probabilities > own).sum() + 1
+            truth = (
+                f" The true set is number {rank:,}, at {own:.2g}." if rank > 1 else " That is the true set."
+            )
+        best = self.model.predict_proba(self.features)[0] > 0.5, distribution.best_for_f1()[0]
+
+        def summary(style: TextStyle) -> str:
+            likeliest, hamming, f1 = (
+                listing([style.name(self.names[label]) for label in np.flatnonzero(labels)], 6) or "no label"
+                for labels in (sets[0], *best)
+            )
+            others = f"For Hamming loss it is {hamming}, and for F1 {f1}."
+            return (
+                f"By CMM+, this project's extension, the likeliest set is {likeliest}, with a probability of "
+                f"{chances[0]:.2f}.{truth} It is the best answer for subset loss. "
+                + ("So it is for Hamming loss and F1." if likeliest == hamming == f1 else others)
+            )
+
+        listed = [", ".join(self.names[label] for label in np.flatnonzero(labels)) for labels in sets]
+        blend = listing([f"{source} {share:.0%}" for source, share in self.model.blend_.items()])
+        true_chances = None if known is None else set_probabilities(known, sets)
+        return View(
+            summary,
+            set_bars(sets, chances, titles, self.names, is_true, true_chances),
+            pd.DataFrame({"Rank": titles, "Labels": listed, "Probability": chances}),
+            f"Each line is one whole answer. Together these {len(sets)} hold {chances.sum():.0%} of the "
+            f"probability. CMM+'s probability for a single label is a learnt average: {blend}.",
+        )
+
+    @property
+    def _divergence(self) -> str:
+        return "composite" if self.inference == "exact" else self.inference
+
+    @property
+    def _shows_digits(self) -> bool:
+        return getattr(self.rows, "display", None) == "seven-segment"
+
+    @cached_property
+    def _watched(self) -> list[int]:
+        return steps.labels_to_watch(self.run, self.labels == 1, MOST_LABELS)
+
+    @cached_property
+    def _answer(self) -> dict[str, np.ndarray]:
+        """The model's final probabilities by their title, where they are not mean field's."""
+        if hasattr(self.model, "blend_"):
+            return {"After blending": self.model.predict_proba(self.features)[0]}
+        return {}
+
+    def _require_tables(self) -> Tables:
+        if self.all_tables is None:
+            raise SettingError(f"{type(self.model).__name__} has no pair tables. Use a CMM or CMM+.")
+        return self.all_tables
+
+    def _damaged(self, tables: Tables) -> Tables:
+        return damaged(tables, self.model.training_labels_, self.floor)
+
+    def _run(self, divergence: str) -> Run:
+        field, own = MeanField(self.tables, self.weight, divergence), self.tables.unary
+        start = {"own": own, "half": 0.5, "absent": 0.0, "present": 1.0, "opposite": 1 - own}[self.start]
+        return Run(field.run(start, trace=True), field)
+
+    def _finals(self) -> dict[str, np.ndarray]:
+        return {title: self._run(key).final for key, title in DIVERGENCE_NAMES.items()}
