@@ -6,7 +6,7 @@ The numerical libraries take seconds to load, so they are imported only once the
 import json
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -72,10 +72,8 @@ def run() -> None:
             course.return_to(name, link)
         place = course.follow(name)
         sidebar.settle_data(info.sample, has_expired=st.session_state.pop("_has_expired", False))
-        if place:
-            with st.sidebar, _contained():
-                panel.draw(*place)
-        with st.container(key="page"), _contained():
+        beside_page = panel.beside_page(name, *place) if place else nullcontext()
+        with _contained(), beside_page, st.container(key="page"), _contained():
             navigation.module(name).show()
         query = sidebar.public_settings()
         if not place and info.listed:

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from cml_app import navigation
-from cml_app.lessons import course
+from cml_app.lessons import panel
 from cml_app.ui import controls, widgets
 from cml_app.views import start
 
@@ -24,17 +24,7 @@ def show() -> None:
         )
 
     with lessons:
-        st.subheader("Take a lesson", anchor=False)
-        with st.container(key="lesson-list", gap="xsmall"):
-            for number, lesson in enumerate(course.LESSONS.values(), 1):
-                st.button(
-                    f"**{number}. {lesson.title}** :gray[{lesson.teaser}]",
-                    key=f"start-{lesson.key}",
-                    on_click=course.go_to,
-                    args=(lesson.key,),
-                    width="stretch",
-                    wrap=True,
-                )
+        panel.lesson_list()
         st.caption("About five minutes each: predict, try, see why. Your own data stays as it is.")
         st.subheader("Or analyse a file", anchor=False)
         if st.button(

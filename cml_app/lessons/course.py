@@ -1,13 +1,13 @@
 """Entering, moving through and leaving lessons. The visitor's own view is put aside, never changed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 import streamlit as st
 
 from cml_app import navigation
 from cml_app.lessons import cooccurrence, decoders, likelihoods, neighbours, robust
-from cml_app.lessons.lesson import Lesson
+from cml_app.lessons.lesson import Lesson, Step
 from cml_app.runtime import visitors
 from cml_app.session import url_state
 from cml_app.ui import controls
@@ -24,8 +24,19 @@ class Progress:
     """Differs for each opening of a step, so that its guess starts afresh."""
     is_open: bool = False
     """Whether the step's settings and page have been put in place."""
-    is_revealed: bool = False
+    answered_view: object = None
+    """Once the answer has been asked for, the page and the settings that it speaks of."""
     guess: str | None = None
+    keys_read: set[str] = field(default_factory=set)
+
+
+def add_lessons(lessons: Iterable[Lesson]) -> None:
+    LESSONS.update({lesson.key: lesson for lesson in lessons})
+
+
+def series(is_teachers: bool) -> list[Lesson]:
+    """A teacher's lessons, or the app's own."""
+    return [lesson for lesson in LESSONS.values() if lesson.is_teachers == is_teachers]
 
 
 def progress() -> Progress:
@@ -39,8 +50,22 @@ def go_to(key: str, number: int = 1) -> None:
 
 def _open(settings: Mapping[str, object]) -> None:
     url_state.borrow(settings)
-    mine = progress()
-    mine.openings, mine.is_open, mine.is_revealed, mine.guess = mine.openings + 1, False, False, None
+    vars(progress()).update(vars(Progress(progress().openings + 1)))
+
+
+def do_task(step: Step, reveal: bool = False) -> None:
+    """Put the step's page as it is once the task is done, which is what the answer speaks of."""
+    place = {"lesson": url_state.get("lesson"), "step": url_state.get("step")}
+    wanted = {**place, **step.settings, **step.tried}
+    url_state.replace({key: value for key, value in wanted.items() if value is not None})
+    if reveal:
+        progress().answered_view = current_view(step.page)
+    if url_state.view().page != step.page:  # a link on the page has led to another
+        st.switch_page(navigation.page(step.page))
+
+
+def current_view(page: str) -> object:
+    return page, {"data": navigation.PAGES[page].sample} | url_state.settings()
 
 
 def leave() -> None:

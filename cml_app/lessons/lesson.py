@@ -17,7 +17,7 @@ class Answer(NamedTuple):
     """Both parts are computed from the step's results."""
 
     outcome: str
-    """The one of the step's guesses that came true."""
+    """The one of the step's guesses that came true, or nothing if it has none."""
     why: str
 
 
@@ -32,7 +32,12 @@ class Step:
     guesses: tuple[str, ...]
     task: str
     tried: Mapping[str, object]
+    """None stands for a setting's default."""
     answer: Callable[[], Answer]
+    controls: tuple[str, ...] = ()
+    """The settings whose controls the page shows, besides those in `tried`."""
+    source: str = ""
+    """For a teacher's step, its place in its file."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Lesson:
     title: str
     teaser: str
     steps: tuple[Step, ...]
+    is_teachers: bool = False
 
 
 def trend(before: float, after: float, tolerance: float, guesses: tuple[str, ...]) -> str:

@@ -50,8 +50,17 @@ def settings_shown(page):
     return dict(parse_qsl(urlsplit(page.address).query))
 
 
+def panel(page):
+    return page.app.get_by_key("lesson")
+
+
 def answer(page):
-    return [as_shown(part.value) for part in page.app.sidebar.markdown if part.value.startswith("**")]
+    return [as_shown(part.value) for part in panel(page).markdown if part.value.startswith("**")]
+
+
+def controls_shown(page):
+    kinds = ("selectbox", "multiselect", "slider", "select_slider", "button_group", "toggle", "number_input")
+    return {control.key for kind in kinds for control in page.app.get_by_key("page").get(kind)}
 
 
 @pytest.mark.parametrize("key", LESSONS)
@@ -60,8 +69,9 @@ def test_each_claim_holds_on_its_own_data_and_the_page_shows_it(visit, key):
     for step, (claim, before, after) in zip(LESSONS[key].steps, CLAIMS[key], strict=True):
         assert page.address.startswith(f"/{step.page}?")
         assert re.search(before, page.sentence()) and not answer(page)
+        assert controls_shown(page) <= {*step.tried, *step.controls}
         at_first = settings_shown(page)
-        page.app.sidebar.radio[0].set_value(claim)
+        panel(page).radio[0].set_value(claim)
         page.click("lesson-reveal")
         assert answer(page)[0].startswith(f"{claim}. As you predicted.")
         assert re.search(after, page.sentence()) and not page.errors
@@ -73,10 +83,10 @@ def test_each_claim_holds_on_its_own_data_and_the_page_shows_it(visit, key):
 
 def test_a_wrong_guess_is_named_and_reset_hides_the_answer(visit):
     page = visit().click("start-losses")
-    page.app.sidebar.radio[0].set_value("They are level")
+    panel(page).radio[0].set_value("They are level")
     assert "You said: They are level" in answer(page.click("lesson-reveal"))[0]
     page.click("lesson-reset")
-    assert not answer(page) and page.app.sidebar.radio[0].value is None
+    assert not answer(page) and panel(page).radio[0].value is None
     assert page.app.slider(key="dec.cats").value == 70
 
 
@@ -101,4 +111,25 @@ def test_the_guides_links_open_what_they_name(visit):
 @pytest.mark.parametrize(("given", "opened"), [("2", "2"), ("99", "3"), ("x", "1")])
 def test_a_link_opens_the_nearest_step(visit, given, opened):
     page = visit(lesson="losses", step=given)
-    assert f"step {opened} of 3" in page.app.sidebar.get("html")[0].proto.body
+    assert f"step {opened} of 3" in panel(page).get("html")[0].proto.body
+
+
+def test_a_step_shows_the_control_of_its_task_until_all_are_asked_for(visit):
+    page = visit(lesson="losses")
+    assert controls_shown(page) == {"dec.cats"}
+    panel(page).toggle[0].set_value(True)
+    assert controls_shown(page.run()) == {"dec.cats", "dec.example"}
+    assert controls_shown(page.click("lesson-next")) == {"dec.pixels"}
+    assert controls_shown(page.click("lesson-leave").go("decoders")) == {"dec.cats", "dec.example"}
+
+
+def test_an_answer_stands_only_beside_the_view_that_it_speaks_of(visit):
+    page = visit(lesson="losses")
+    panel(page).radio[0].set_value("They are level")
+    revealed = answer(page.click("lesson-reveal"))
+    assert revealed and answer(page.run()) == revealed
+    page.app.slider(key="dec.cats").set_value(80)
+    assert not answer(page.run()) and "The view has changed" in page.text
+    assert answer(page.click("lesson-reveal")) == revealed and page.app.slider(key="dec.cats").value == 40
+    assert not answer(page.go("playground"))
+    assert answer(page.click("lesson-reveal")) == revealed and page.address.startswith("/decoders?")
