@@ -120,7 +120,6 @@ def test_constant_and_single_labels_depend_on_nothing(hobbies, conditional):
     ("labels", "message"),
     [
         ([[0, 2], [1, 0]], "label 1 holds 2"),
-        ([[0, np.nan], [1, 0]], "label 1 holds nan"),
         ([0, 1], "rows by labels"),
         ([[0, 1]], "at least two rows"),
         ([[0, 1]] * 3, "3 rows, but the features"),

@@ -17,7 +17,7 @@ from cml_core.errors import DataError, SettingError
 from cml_core.inspection._dependencies import figures, words
 from cml_core.inspection._dependencies.pair_tests import conditional_test, marginal_test
 from cml_core.inspection._dependencies.words import NARROW, VERDICTS
-from cml_core.inspection._label_models import checked_labels, out_of_fold
+from cml_core.inspection._label_models import checked_inputs, checked_labels, out_of_fold
 from cml_core.methods import make_model
 
 
@@ -41,7 +41,7 @@ def label_dependencies(
     """
     matrix, names = checked_labels(labels)
     if conditional:
-        test = conditional_test(matrix, out_of_fold(features, matrix, model, random_state))
+        test = conditional_test(matrix, _probabilities(features, matrix, model, random_state))
         strength, p_value = test.correlation, test.p_value
     else:
         _, strength, p_value = marginal_test(matrix)
@@ -178,7 +178,7 @@ def dependencies(
         )
     if len(names) < 2:
         raise DataError("Dependence takes at least two labels, and the data has one.")
-    conditional = conditional_test(matrix, out_of_fold(features, matrix, model, random_state))
+    conditional = conditional_test(matrix, _probabilities(features, matrix, model, random_state))
     marginal = marginal_test(matrix)
     i, j = np.triu_indices(len(names), 1)
     pairs = {
@@ -194,8 +194,13 @@ def dependencies(
         "residual_q": _q(conditional.p_value),
     }
     return Dependence(
-        data, tuple(map(str, names)), len(matrix), matrix.sum(axis=0), pd.DataFrame(pairs), level
+        data, tuple(map(str, names)), len(matrix), matrix.sum(axis=0).astype(int), pd.DataFrame(pairs), level
     )
+
+
+def _probabilities(features: Any, labels: np.ndarray, model: Any, random_state: int | None) -> np.ndarray:
+    model = make_model("br", random_state=random_state) if model is None else model
+    return out_of_fold(model, checked_inputs(features, labels, ())[0], labels, random_state)
 
 
 def _q(p_values: np.ndarray) -> np.ndarray:
