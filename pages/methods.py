@@ -1,10 +1,20 @@
-import streamlit as st
+from collections.abc import Iterable
 
-from cml_app.session import datasets
-from cml_app.session.holdout import current_split, usual_split
-from cml_app.ui import controls
-from cml_app.views.methods import analysis, choosing, graphs
+import streamlit as st
+from cml_core.inspection._pairs import label_correlations, labels_of_strongest
+
+from cml_app import navigation
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets, method_choice, structures
+from cml_app.session.holdout import HoldoutSplit, confirm_fit, current_split, fitted, model_code, usual_split
+from cml_app.ui import controls, inside, widgets
+from cml_app.ui.text import MARKDOWN, bold, literal
+from cml_core._text import count
 from cml_core.data import Dataset
+from cml_core.inspection._structure import MethodCosts, Structure, label_network
+from cml_core.inspection._structure.costs import UNCOUNTED, Cost
+from cml_core.inspection._structure.structure import contrast, method_title, shape_parameters
+from cml_core.methods import METHODS
 
 DATA_SETTINGS = ("me.labels",)
 
@@ -14,20 +24,191 @@ TABS = {
     "costs": "All methods",
     "lead": "LEAD's learnt network",
 }
+_MOST_DRAWN = 8
+_USUALLY_DRAWN = 4
+_CARDS_A_LINE = 3
+
+
+@cached
+def _usual_labels(train: Dataset) -> list[str]:
+    """A few labels from the most correlated pairs, so that a method that looks for dependence finds some."""
+    return list(train.labels.columns[labels_of_strongest(label_correlations(train.labels), _USUALLY_DRAWN)])
 
 
 def warm(data: Dataset) -> None:
-    analysis.warm(usual_split(data))
+    train = usual_split(data).train
+    for method in METHODS:
+        structures.cost(data, method, {})
+    for method in ("br", "cmm"):
+        structures.structure(structures.with_labels(train, sorted(_usual_labels(train))), method, {})
 
 
 def show() -> None:
     under_title = st.container()
     match tab := controls.tabs(TABS, key="me.tab"):
         case "choose":
-            choosing.choose(datasets.dataset())
+            _choose(datasets.dataset())
         case "costs":
-            choosing.all_costs(datasets.dataset())
+            _all_costs(datasets.dataset())
         case _:
             with under_title:
-                study = current_split()
-            (graphs.side_by_side if tab == "graphs" else graphs.learnt_network)(study)
+                split = current_split()
+            (_side_by_side if tab == "graphs" else _learnt_network)(split)
+
+
+def _costs(data: Dataset, methods: Iterable[str]) -> MethodCosts:
+    costs = {method: structures.cost(data, method, method_choice.parameters(method)) for method in methods}
+    return MethodCosts(data.labels.shape, costs)
+
+
+def _side_by_side(split: HoldoutSplit) -> None:
+    titles, usual = {key: method_title(key) for key in METHODS}, _usual_labels(split.train)
+    columns = st.columns([3, 3, 6])
+    with columns[0]:
+        left = controls.select("Method", titles, key="me.left", default="br")
+    with columns[1]:
+        others = {key: title for key, title in titles.items() if key != left}
+        right = controls.select("Beside", others, key="me.right", default="cmm" if left != "cmm" else "br")
+    with columns[2]:
+        picked = controls.multiselect(
+            "Labels to draw",
+            split.names,
+            key="me.labels",
+            default=usual,
+            max_selections=_MOST_DRAWN,
+            wrap=True,
+        )
+    drawn, whole = structures.with_labels(split.train, sorted(picked or usual)), datasets.dataset()
+    bagged, code = [], f"train = train.select_labels({list(drawn.labels.columns)!r})\n"
+    for side, method in (("left", left), ("right", right)):
+        chosen = method_choice.parameters(method)
+        fit = drawn, method, shape_parameters(chosen)
+        confirm_fit(*fit)
+        bagged.append((structures.structure(*fit), chosen.get("bags") or 1))
+        code += f"{side} = inspection.structure_of({model_code(*fit)})\n"
+    sentence = contrast(bagged, MARKDOWN)
+    if drawn.labels.shape[1] < whole.labels.shape[1]:
+        sentence += " " + _costs(whole, (left, right)).contrast(MARKDOWN)
+    widgets.sentence(sentence)
+    for index, column in enumerate(st.columns(2, gap="large")):
+        with column:
+            _panel((left, right)[index], bagged[index][0], ("left", "right")[index])
+    widgets.python(f"from cml_core import inspection\n{code}figures = left.plot(), right.plot()", study=split)
+
+
+def _panel(method: str, structure: Structure, side: str) -> None:
+    info, members = METHODS[method], structure.members
+    member = controls.read_choice(f"me.{side}.member", range(1, members + 1))
+    part, which = structure.of_member(member - 1), f" Member {member} of {members}." * (members > 1)
+    widgets.chart(structure.plot(member - 1), key=f"factor-graph-{side}", reading=part.reading() + which)
+    controls.steps("Member of the ensemble", range(1, members + 1), key=f"me.{side}.member")
+    # In the page's flow, since a popover would cover the graph that these change.
+    with st.expander("Parameters", icon=":material/tune:", key=f"parameters-{side}"):
+        _parameter_controls(method, width=200)
+    st.latex(part.latex())
+    st.markdown(info.summary)
+    if method in UNCOUNTED:
+        st.caption(UNCOUNTED[method])
+    st.caption(f"In general, $\\;{info.formula}$. {info.citation}.")
+    if controls.is_shown("methods"):
+        methods = method_choice.methods()
+        changed = [key for key in methods if key != method] if method in methods else [*methods, method]
+        key = controls.tie(f"use-{method}", method in methods)["key"]
+        st.toggle("Use in Compare", key=key, on_change=method_choice.choose_methods, args=(changed,))
+
+
+def _parameter_controls(method: str, width: int) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        for name in (*(parameter.name for parameter in METHODS[method].parameters), "bags"):
+            method_choice.parameter_control(method, name, width=width)
+    st.button(
+        "Back to the defaults",
+        key=f"defaults-{method}",
+        type="tertiary",
+        disabled=not method_choice.parameters(method),
+        on_click=method_choice.set_parameters,
+        args=(method, {}),
+    )
+
+
+def _choose(data: Dataset) -> None:
+    titles = {key: method_title(key, short=True) for key in METHODS}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        default = method_choice.DEFAULT_METHODS
+        methods = controls.multiselect("Methods", titles, key="methods", default=default, wrap=True)
+        st.page_link(navigation.page("compare"), label="Compare them", width="content")
+    if not methods:
+        st.info("Choose at least one method.", icon=":material/info:")
+        return
+    costs = _costs(data, methods)
+    widgets.sentence(
+        f"Compare will run {count(len(methods), 'method')}, and every page uses the parameters set here. "
+        + costs.verdict(MARKDOWN)
+    )
+    for start in range(0, len(methods), _CARDS_A_LINE):
+        for method, column in zip(methods[start:], st.columns(_CARDS_A_LINE), strict=False):
+            with column.container(border=True, height="stretch", gap="xsmall"):
+                _card(data, method, costs.costs[method])
+
+
+def _card(data: Dataset, method: str, cost: Cost) -> None:
+    st.markdown(bold(method_title(method)))
+    st.caption(METHODS[method].summary)
+    needs = "" if cost.subproblems is None else f"{count(cost.subproblems, 'subproblem')}; "
+    said = f"{needs}{cost}.".capitalize()
+    st.markdown(f":orange[{said}]" if cost.is_trouble else said)
+    if cost.limit:
+        st.button(
+            f"Keep the {cost.limit} most frequent labels",
+            key=f"keep-for-{method}",
+            on_click=datasets.choose_labels,
+            args=(list(data.most_frequent_labels(cost.limit).labels.columns),),
+        )
+    changed = ", ".join(f"{name} = {value}" for name, value in method_choice.parameters(method).items())
+    title = literal(changed) or "Default parameters"
+    with st.popover(title, icon=":material/tune:", key=f"parameters-{method}"), st.container(width=340):
+        _parameter_controls(method, width=330)
+
+
+def _all_costs(data: Dataset) -> None:
+    costs, marked = _costs(data, METHODS), method_choice.methods()
+    widgets.sentence(costs.summary(MARKDOWN))
+    widgets.chart(
+        costs.plot(marked),
+        key="subproblems",
+        reading="The scale is logarithmic, and your methods are blue. Fewer is not always cheaper: label "
+        "powerset's one subproblem has a class for every label set. " + " ".join(UNCOUNTED.values()),
+    )
+    widgets.table(costs.frame(), key="methods", height="content")
+    changed = {method: values for method in METHODS if (values := method_choice.parameters(method))}
+    widgets.python(
+        "from cml_core import inspection\n"
+        f"costs = inspection.method_costs(data, {changed!r})\n"
+        f"figure = costs.plot({marked!r})"
+    )
+
+
+def _learnt_network(split: HoldoutSplit) -> None:
+    with st.container(horizontal=True, gap="large"):
+        method_choice.parameter_control("lead", "max_parents", width=340)
+        inside.label_count_control(len(split.names))
+    fit = split.train, "lead", shape_parameters(method_choice.parameters("lead"))
+    confirm_fit(*fit)
+    network = label_network(fitted(*fit), split.train.labels)
+    truth, most, total = datasets.truth(), inside.read_label_count(len(split.names)), len(split.names)
+    against = f" :green[**Simulated truth:** {network.against(truth)}]" if truth else ""
+    widgets.sentence(network.summary(MARKDOWN) + against)
+    left_out = f" Of {total} labels, these are in the most correlated arrows." * (most < total)
+    widgets.chart(
+        network.plot(most),
+        key="lead-network",
+        reading="The label at an arrow's head reads the one at its tail. Blue pairs go together, orange ones "
+        f"apart. Either direction often fits as well, so an arrow is not a cause.{left_out}",
+    )
+    with st.expander("The arrows", icon=":material/table:"):
+        widgets.table(network.frame(), key="lead-network")
+    widgets.python(
+        f"from cml_core import inspection\nmodel = {model_code(*fit)}\n"
+        f"network = inspection.label_network(model, train.labels)\nfigure = network.plot({most})",
+        study=split,
+    )

@@ -1,9 +1,21 @@
+import plotly.graph_objects as go
 import streamlit as st
 
 from cml_app import navigation
 from cml_app.lessons import panel
+from cml_app.runtime.cache import cached
+from cml_app.session import datasets
 from cml_app.ui import controls, widgets
-from cml_app.views import start
+from cml_app.ui.text import MARKDOWN
+from cml_core.inspection._age_groups import age_groups
+
+_GROUPINGS = {1: "All together", 5: "With others of their age"}
+
+
+@cached
+def _demonstration(groups: int) -> tuple[str, go.Figure]:
+    result = age_groups(datasets.sample(datasets.SIMULATED_SAMPLE), groups)
+    return result.summary(MARKDOWN), result.plot()
 
 
 def show() -> None:
@@ -15,10 +27,11 @@ def show() -> None:
     demonstration, lessons = st.columns([10, 9], gap="large")
 
     with demonstration:
-        groups = controls.segments("Compare 600 simulated people", start.GROUPINGS, key="ages")
-        widgets.sentence(start.finding(groups))
+        groups = controls.segments("Compare 600 simulated people", _GROUPINGS, key="ages")
+        sentence, figure = _demonstration(groups)
+        widgets.sentence(sentence)
         widgets.chart(
-            start.figure(groups),
+            figure,
             key="hobbies-by-age",
             reading="Where the two bars differ, the first hobby tells you about the second.",
         )

@@ -2,8 +2,8 @@
 
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.session import datasets, holdout
+from cml_app.session.structures import cost, structure, with_labels
 from cml_app.ui import controls
-from cml_app.views.methods import analysis
 from cml_core._text import count, listing
 from cml_core.components.component import Component
 from cml_core.data.simulation import PAIRS
@@ -19,8 +19,8 @@ _RIVALS = {METHODS[method].name: method for method in ("cc", "lp", "cmm", "pcl")
 
 
 def _factors(method: str) -> tuple[list[str], tuple[Component, ...]]:
-    drawn = analysis.with_labels(holdout.usual_split(datasets.sample("hobbies")).train, _DRAWN)
-    return list(drawn.labels.columns), analysis.structure(drawn, method, {}).factors
+    drawn = with_labels(holdout.usual_split(datasets.sample("hobbies")).train, _DRAWN)
+    return list(drawn.labels.columns), structure(drawn, method, {}).factors
 
 
 def _chain() -> Answer:
@@ -61,8 +61,9 @@ def _learnt_links() -> Answer:
 
 
 def _costs() -> Answer:
-    labels = datasets.sample("yeast").labels
-    needs = {name: analysis.subproblems(method, labels.shape[1], {}) for name, method in _RIVALS.items()}
+    yeast = datasets.sample("yeast")
+    labels = yeast.labels
+    needs = {name: cost(yeast, method, {}).subproblems or 0 for name, method in _RIVALS.items()}
     listed = listing([f"{METHODS[_RIVALS[name]].short_name} {number}" for name, number in needs.items()])
     return Answer(
         max(needs, key=needs.__getitem__),

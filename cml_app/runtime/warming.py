@@ -9,8 +9,6 @@ from functools import partial
 from cml_app import navigation
 from cml_app.lessons.course import LESSONS
 from cml_app.session import datasets
-from cml_app.views import sandbox
-from cml_core.data.simulation import Dials
 
 _log = logging.getLogger(__name__)
 
@@ -26,7 +24,6 @@ def _pages(names: list[str]) -> Iterator[Task]:
 
 def _lessons_and_pages() -> Iterator[Task]:
     yield from (step.answer for lesson in LESSONS.values() for step in lesson.steps)
-    yield partial(sandbox.finding, Dials())
     yield from _pages([name for name in navigation.PAGES if name != "compare"])
 
 

@@ -8,3 +8,9 @@ from ._label_sets import label_sets as label_sets
 from ._mean_field import mean_field as mean_field
 from ._playground import playground as playground
 from ._prediction import predictions as predictions
+from ._sandbox import sandbox as sandbox
+from ._structure import (
+    label_network as label_network,
+    method_costs as method_costs,
+    structure_of as structure_of,
+)

@@ -1,13 +1,60 @@
 """The simulator's wiring, and what the tests recover of it."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from cml_core._plotting import theme
 from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, TRUTH
-from cml_core.data.simulation import PAIRS, Dials
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, count, listing
+from cml_core.data.simulation import PAIRS, Dials, simulate
+from cml_core.inspection._dependencies import EXPLAINED, UNEXPLAINED, dependencies
 from cml_core.inspection._dependencies.figures import CONDITIONAL_TITLE, MARGINAL_TITLE
+
+
+@dataclass(frozen=True, repr=False)
+class Sandbox(Result):
+    """`pairs` has each pair's estimates beside their `true_` values, and `planted` its true relation."""
+
+    dials: Dials
+    pairs: pd.DataFrame
+    planted: pd.Series
+
+    def frame(self) -> pd.DataFrame:
+        return self.pairs
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        coupled, flagged = self.planted.isin(["attract", "repel"]), self.pairs.verdict == UNEXPLAINED
+        alarms = int((flagged & ~coupled).sum())
+        others = f"{count(alarms, 'false alarm') if alarms else 'no false alarm'} among the {sum(~coupled)}"
+        if coupled.any():
+            found = style.name(f"finds {(flagged & coupled).sum()} of the {coupled.sum()} coupled pairs")
+            text = f"Given the features, the test {found}, with {others} others."
+        else:
+            text = f"No pair is coupled. Given the features, the test raises {others} pairs."
+        names = listing(PAIRS["shared feature"]).capitalize()
+        for pair in self.pairs[self.planted == "shared feature"].itertuples():
+            outcome = {EXPLAINED: "rightly", UNEXPLAINED: "wrongly"}.get(pair.verdict)
+            verdict = f"are {outcome} called" if outcome else "get the verdict"
+            text += f" {names} correlate at {pair.phi:+z.2f} through age, and {verdict} “{pair.verdict}”."
+        return text
+
+    def plot(self) -> go.Figure:
+        return _planted_and_found(self.dials, self.pairs.set_index(["a", "b"]).loc[list(PAIRS.values())])
+
+
+def sandbox(dials: Dials | None = None) -> Sandbox:
+    """Simulate hobbies with these `dials`, test every pair, and set the findings beside what was planted.
+
+    >>> "finds 2 of the 2 coupled pairs" in sandbox(Dials(coupling=3.0)).summary()
+    True
+    """
+    data, truth = simulate(dials)
+    pairs = dependencies(data).table(truth)
+    return Sandbox(truth.dials, pairs, pd.Series(list(map(truth.relation, pairs.a, pairs.b)), pairs.index))
 
 
 def _draw_wiring(figure: go.Figure, dials: Dials) -> None:
@@ -37,7 +84,7 @@ def _draw_wiring(figure: go.Figure, dials: Dials) -> None:
     figure.update_traces(hoverinfo="skip", showlegend=False, cliponaxis=False)
 
 
-def planted_and_found(dials: Dials, pairs: pd.DataFrame) -> go.Figure:
+def _planted_and_found(dials: Dials, pairs: pd.DataFrame) -> go.Figure:
     """`pairs` has a row for each of `PAIRS`, with its estimates and their `true_` values."""
     titles = ["What is planted", MARGINAL_TITLE, CONDITIONAL_TITLE]
     figure = make_subplots(cols=3, shared_yaxes=True, horizontal_spacing=0.04, subplot_titles=titles)

@@ -34,6 +34,12 @@ def test_parameters_change_the_graph(visit):
     assert r"f(y_{3} \mid x, y_{1}, y_{2})" in page.app.latex[0].value
 
 
+def test_the_crfs_pairs_are_not_said_to_read_the_features(visit):
+    page = visit("methods", {"me.left": "prior", "me.right": "crf", "train": 50})
+    assert "a pair's is one weight, the same for every row" in page.text
+    assert "All read the features" not in page.text
+
+
 def test_choices_made_here_reach_the_other_pages(visit):
     page = visit("methods", {"methods": '["iblr"]', "train": 100})
     page.app.toggle(key="use-cmm").set_value(True)
@@ -54,7 +60,7 @@ def test_a_method_that_would_be_too_costly_says_so_and_offers_fewer_labels(visit
 
 def test_the_snippet_gives_the_tables_counts(visit):
     page = visit("methods", {"me.tab": "costs", "ecc.n_chains": 3, "br.bags": 2})
-    counts = page.run_python()["counts"]
+    counts = page.run_python()["costs"].counts
     assert page.app.dataframe[0].value.Subproblems.tolist() == list(counts.values())
     assert (counts["ecc"], counts["br"]) == (24, 16)
 
@@ -63,5 +69,7 @@ def test_lead_finds_the_coupled_pairs_and_not_the_confounded_one(visit):
     page = visit("methods", {"me.tab": "lead"})
     assert "2 pairs are coupled. It found 2, and drew 0 other" in page.sentence()
     shown = page.app.dataframe[0].value
-    assert set(zip(shown.Parent, shown.Child, strict=True)) == set(page.run_python()["arrows"])
+    assert set(zip(shown.Parent, shown.Child, strict=True)) == {
+        tuple(arrow) for arrow in page.run_python()["network"].frame()[["Parent", "Child"]].to_numpy()
+    }
     assert "learns no arrow" in page.set({"lead.max_parents": 0}).sentence()

@@ -9,7 +9,6 @@ from streamlit.testing.v1 import AppTest
 from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.session.url_state import View
-from cml_app.views import sandbox
 from cml_core import _text
 
 
@@ -63,7 +62,7 @@ def test_other_data_forgets_the_pair_and_keeps_the_upload(visit):
 
 def test_a_fault_shows_a_message_and_no_traceback(visit, monkeypatch):
     page = visit("sandbox")
-    monkeypatch.setattr(sandbox, "finding", lambda dials: {}["private detail"])
+    monkeypatch.setattr(navigation.module("sandbox"), "_tested", lambda dials: {}["private detail"])
     page.app.run()
     assert not page.app.exception
     assert "Something went wrong" in page.errors[0] and "private detail" not in page.errors[0]

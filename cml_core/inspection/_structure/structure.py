@@ -1,14 +1,18 @@
 """A fitted method as a list of factors: what to draw, what to multiply and how much to fit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Literal
 
-import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
 
+from cml_core._results import Result
+from cml_core._text import PLAIN, TextStyle, count
 from cml_core.components.component import Component
-from cml_core.methods import IBLR, IBLRPlus, LabelFrequencies, MLkNN, PairwiseCRF, make_model
+from cml_core.inspection._structure.figures import factor_graph
+from cml_core.methods import IBLR, METHODS, IBLRPlus, LabelFrequencies, MLkNN, PairwiseCRF
 
 Reads = Literal["features", "nothing", "own count", "evidence", "evidence and features"]
 
@@ -19,16 +23,34 @@ _INPUTS = {
     "evidence": ["e"],
     "evidence and features": ["e", "x"],
 }
+_READS = {
+    "features": "All read the features.",
+    "nothing": "None reads the features.",
+    "own count": "Each reads c, how many neighbours have its label.",
+    "evidence": "e is the neighbours' evidence for all labels.",
+    "evidence and features": "e is the neighbours' evidence for all labels. All read the features too.",
+}
 _SYMBOLS_A_LINE = 14  # as many as fit in half a page
 
 
-@dataclass(frozen=True)
-class Structure:
+def method_title(method: str, *, short: bool = False) -> str:
+    """A method's name, by its key. One that is in neither paper says so."""
+    info = METHODS[method]
+    if short:
+        return info.short_name + " (extension)" * info.extension
+    return info.name + " (this project's extension)" * info.extension
+
+
+@dataclass(frozen=True, repr=False)
+class Structure(Result):
     factors: tuple[Component, ...]
     reads: Reads = "features"
     """What every factor is given besides labels."""
     is_joint: bool = False
     """The factors are trained together under one normaliser, not as separate problems."""
+    names: tuple[str, ...] = ()
+    title: str = ""
+    short_title: str = ""
 
     @property
     def subproblems(self) -> int:
@@ -39,7 +61,34 @@ class Structure:
         return len({factor.member for factor in self.factors})
 
     def of_member(self, member: int) -> "Structure":
-        return Structure(tuple(f for f in self.factors if f.member == member), self.reads, self.is_joint)
+        return replace(self, factors=tuple(factor for factor in self.factors if factor.member == member))
+
+    def frame(self) -> pd.DataFrame:
+        """A line for each factor."""
+        rows = [
+            (f.member, *(", ".join(self.names[i] for i in part) for part in (f.labels, f.given)), f.weight)
+            for f in self.factors
+        ]
+        return pd.DataFrame(rows, columns=["member", "predicts", "given", "weight"])
+
+    def summary(self, style: TextStyle = PLAIN) -> str:
+        return contrast([(self, 1)], style)
+
+    def plot(self, member: int = 0) -> go.Figure:
+        """The factor graph. Of an ensemble it shows one `member`."""
+        factors = self.of_member(member).factors
+        return factor_graph(factors, self.names, self.title, self.reads.startswith("evidence"))
+
+    def reading(self) -> str:
+        """How to read the graph."""
+        if self.is_joint:
+            return (
+                "The squares are trained as one. A single label's reads the features; a pair's is one "
+                "weight, the same for every row."
+            )
+        if any(factor.given for factor in self.factors):
+            return f"A square predicts along its solid line and reads its dotted ones. {_READS[self.reads]}"
+        return f"A square is a classifier. {_READS[self.reads]}"
 
     def factor_latex(self, factor: Component) -> str:
         """Labels are y_1, y_2, ..., so that no name is ever read as LaTeX."""
@@ -73,7 +122,28 @@ def _symbol(label: int) -> str:
     return f"y_{{{label + 1}}}"
 
 
+def contrast(bagged: Sequence[tuple[Structure, int]], style: TextStyle = PLAIN) -> str:
+    """How many subproblems each fits for the same labels, with its number of bags."""
+    (first, bags), *others = bagged
+    fits = [f"{style.name(first.short_title)} fits {count(first.subproblems * bags, 'subproblem')}"]
+    fits += [f"{style.name(other.short_title)} fits {other.subproblems * bags:,}" for other, bags in others]
+    return f"For {count(len(first.names), 'label')}, {' and '.join(fits)}."
+
+
 def structure_of(model: Any) -> Structure:
+    """The factors whose product a fitted `model` is, as a table, a graph and a formula.
+
+    >>> from cml_core import load_sample, make_model
+    >>> data = load_sample("hobbies").most_frequent_labels(3)
+    >>> structure_of(make_model("cmm").fit(data.features, data.labels)).summary()
+    'For 3 labels, CMM fits 6 subproblems.'
+    """
+    key = next((key for key, info in METHODS.items() if info.estimator is type(model)), None)
+    title, short = (method_title(key, short=s) if key else type(model).__name__ for s in (False, True))
+    return replace(_factors(model), names=tuple(map(str, model.label_names_)), title=title, short_title=short)
+
+
+def _factors(model: Any) -> Structure:
     """From `components_`. The methods without that list have a fixed shape."""
     if hasattr(model, "components_"):
         return Structure(tuple(model.components_))
@@ -91,17 +161,3 @@ def structure_of(model: Any) -> Structure:
 def shape_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Without those that repeat a fit or follow it, and leave its factors as they are."""
     return {name: value for name, value in parameters.items() if name not in ("bags", "threshold")}
-
-
-def count_subproblems(method: str, n_labels: int, parameters: Mapping[str, Any] | None = None) -> int:
-    """What the method fits for this many labels, found by fitting it to a few made-up rows.
-
-    Raises `TooManyLabelsError` where the method would refuse them.
-    """
-    parameters = parameters or {}
-    model = make_model(method, random_state=0, **shape_parameters(parameters))
-    cheapest = {"base_learner": "logistic", "C": 1.0, "max_parents": 0, "n_trees": 0, "views": ("linear",)}
-    model.set_params(**{name: value for name, value in cheapest.items() if name in model.get_params()})
-    rng = np.random.default_rng(0)
-    model.fit(rng.random((12, 1)), rng.integers(2, size=(12, n_labels)))
-    return structure_of(model).subproblems * (parameters.get("bags") or 1)

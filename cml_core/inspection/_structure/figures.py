@@ -20,7 +20,6 @@ from cml_core._plotting.theme import (
     wrapped,
 )
 from cml_core.components.component import Component
-from cml_core.inspection._structure.structure import Structure
 
 _KINDS = {
     "one label": (POSITIVE, "square"),
@@ -32,12 +31,13 @@ _ROOM = 0.17  # between two factors, with the labels on a ring of radius 1
 _SILENT: Spec = MUTE | {"showlegend": False, "cliponaxis": False}
 
 
-def factor_graph(structure: Structure, names: Sequence[str], title: str) -> go.Figure:
+def factor_graph(
+    factors: Sequence[Component], names: Sequence[str], title: str, reads_evidence: bool
+) -> go.Figure:
     """Circles are labels and squares factors. A factor predicts along solid lines and reads dotted ones."""
     points = _label_places(len(names))
-    reads_evidence = structure.reads.startswith("evidence")
-    places = _factor_places(structure.factors, points, inward=reads_evidence)
-    placed = list(zip(structure.factors, places, strict=True))
+    places = _factor_places(factors, points, inward=reads_evidence)
+    placed = list(zip(factors, places, strict=True))
     predicts = [(place, points[label]) for factor, place in placed for label in factor.labels]
     reads = [(place, points[label]) for factor, place in placed for label in factor.given]
     if reads_evidence:
@@ -47,8 +47,8 @@ def factor_graph(structure: Structure, names: Sequence[str], title: str) -> go.F
         _lines(predicts, "predicts", MUTED, "solid"),
     ]
     for kind, (colour, symbol) in _KINDS.items():
-        if members := [index for index, factor in enumerate(structure.factors) if _kind(factor) == kind]:
-            hover = [_in_words(structure.factors[index], names) for index in members]
+        if members := [index for index, factor in enumerate(factors) if _kind(factor) == kind]:
+            hover = [_in_words(factors[index], names) for index in members]
             size = 15 if len(places) <= 20 else 10
             squares = markers(
                 places[members, 0], places[members, 1], kind, colour, symbol, size, marker={"opacity": 1}
