@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from cml_app import navigation
-from cml_app.runtime import server, streamlit_internals, visitors, waiting
+from cml_app.runtime import server, streamlit_internals, visitors
 from cml_app.session import EndOfPage, url_state
 from cml_app.ui import chart_files
 
@@ -66,6 +66,7 @@ def run() -> None:
     server.load_libraries()
     from cml_app import sidebar
     from cml_app.lessons import course, panel
+    from cml_app.runtime import waiting
 
     with waiting.banner():
         if link is not None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from cml_core import progress
+from cml_core import parallel, progress
 
 _POLL_SECONDS = 0.2
 
@@ -36,6 +36,7 @@ class Scheduler:
 
     def __init__(self, at_once: int = 2, most_started: int = 12, turn_seconds: float = 1.0) -> None:
         self.at_once, self._most_started, self._turn_seconds = at_once, most_started, turn_seconds
+        self.cores = 1
         self._line: list[Task] = []
         self._started: set[Task] = set()
         self._changed = threading.Condition()
@@ -70,6 +71,10 @@ class Scheduler:
         with self._changed:
             queued = [other for other in self._in_order() if other not in self._started]
             return queued.index(task) + 1 if task in queued else 0
+
+    def threads_each(self) -> int:
+        """A lone task has every core."""
+        return max(self.cores // max(len(self._started), 1), 1)
 
     def _in_order(self) -> list[Task]:
         served = {task.owner: task.turn_ends for task in sorted(self._started, key=lambda t: t.turn_ends)}
@@ -115,7 +120,7 @@ def running(task: Task, watcher: progress.Watcher) -> Iterator[None]:
 
     try:
         scheduler.take_turn(task)
-        with progress.watch(checkpoint):
+        with progress.watch(checkpoint), parallel.use_threads(scheduler.threads_each):
             yield
     finally:
         scheduler.leave(task)

@@ -31,12 +31,14 @@ def load_libraries() -> None:
 
 def _start_up() -> None:
     load_libraries()
+    from joblib import cpu_count
     from threadpoolctl import threadpool_limits
 
-    from cml_app.runtime import warming
+    from cml_app.runtime import scheduler, warming
 
     # The scheduler shares out the cores. BLAS's own threads would compete with it.
-    threadpool_limits(1, "blas")
+    allowed = threadpool_limits(1, "blas").get_original_num_threads()["blas"]
+    scheduler.SCHEDULER.cores = min(cpu_count(), allowed or cpu_count())
     warming.warm_samples()
 
 

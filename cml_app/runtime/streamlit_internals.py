@@ -7,6 +7,13 @@ from streamlit import net_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 
+def run_command(arguments: list[str]) -> None:
+    """`streamlit ARGUMENTS`, in this process."""
+    from streamlit.web.cli import main
+
+    main(arguments, prog_name="streamlit")
+
+
 def session_id() -> str | None:
     """The session whose page this thread is running, if any."""
     context = get_script_run_ctx(suppress_warning=True)

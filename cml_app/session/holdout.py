@@ -16,6 +16,7 @@ from cml_core.data import Dataset
 from cml_core.data.roles import column_role
 from cml_core.errors import DataError
 from cml_core.methods import METHODS, estimate_seconds, make_model
+from cml_core.methods.cost import encoded_width
 
 Cost = Callable[[int, int], float]
 """Estimated seconds, from the numbers of rows and labels."""
@@ -54,6 +55,11 @@ def fitted(train: Dataset, method: str, parameters: dict[str, Any]) -> Any:
     return make_model(method, **_arguments(train, parameters)).fit(train.features, train.labels)
 
 
+@cached
+def _width(data: Dataset, rows: int) -> int:
+    return encoded_width(data.features, data.text_columns, rows)
+
+
 def confirm_fit(train: Dataset, method: str, parameters: dict[str, Any]) -> None:
     """Unless it is kept already, a fit that is far longer than the visitor expects is offered first."""
     if is_kept(fitted, train, method, parameters):
@@ -61,9 +67,7 @@ def confirm_fit(train: Dataset, method: str, parameters: dict[str, Any]) -> None
     model = make_model(method, **_arguments(train, parameters))
     rows, labels = train.labels.shape
     model.check_size(labels)
-    seconds = {
-        n: estimate_seconds(model, n, train.features.shape[1], labels) for n in sizes(_ROW_STEPS, rows)
-    }
+    seconds = {n: estimate_seconds(model, n, _width(train, n), labels) for n in sizes(_ROW_STEPS, rows)}
     long_fits.ask_first(METHODS[method].short_name, seconds)
 
 
@@ -163,7 +167,7 @@ def affordable(cost: Cost, n_rows: int, n_labels: int, patience: float = PATIENC
 
 def _cost(data: Dataset) -> Cost:
     # The composite marginal model sets the size for every page, so that they all share one split.
-    return lambda rows, labels: estimate_seconds(make_model("cmm"), rows, data.features.shape[1], labels)
+    return lambda rows, labels: estimate_seconds(make_model("cmm"), rows, _width(data, rows), labels)
 
 
 def usual_split(data: Dataset, n_train: int | None = None) -> HoldoutSplit:

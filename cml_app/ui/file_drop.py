@@ -3,7 +3,8 @@
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from cml_app.runtime import streamlit_internals
 
 
 def file_drop(label: str, *, key: str, **extra: Any) -> dict[str, bytes]:
@@ -15,16 +16,8 @@ def file_drop(label: str, *, key: str, **extra: Any) -> dict[str, bytes]:
         uploaded = st.session_state[widget] or []
         st.session_state[files_key] = {file.name: file.getvalue() for file in uploaded}
         st.session_state[round_key] = st.session_state.get(round_key, 0) + 1
-        _release(uploaded)
+        streamlit_internals.release_uploads(uploaded)
 
     # No list of types: the content decides, and the reader's refusal says more than the widget's.
     st.file_uploader(label, accept_multiple_files=True, key=widget, on_change=take, **extra)
     return st.session_state.pop(files_key, {})
-
-
-def _release(uploaded: list[Any]) -> None:
-    """Streamlit would keep every file of an abandoned uploader until the session ends."""
-    context = get_script_run_ctx()
-    if context and (remove := getattr(context.uploaded_file_mgr, "remove_file", None)):
-        for file in uploaded:
-            remove(context.session_id, file.file_id)

@@ -1,0 +1,70 @@
+"""Rules that hold for the whole process."""
+
+import http.client
+import os
+import re
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from cml_app.navigation import SITE
+from tests.browser.driver import PATIENCE_SECONDS, serve
+
+
+def files_that_match(pattern):
+    sources = (path for folder in ("cml_app", "cml_core", "pages") for path in (SITE / folder).rglob("*.py"))
+    return {path.name for path in sources if re.search(pattern, path.read_text(encoding="utf-8"), re.M)}
+
+
+def test_streamlits_private_parts_are_used_in_one_file():
+    private = r"streamlit\.(?!components\b|errors\b|typing\b)[a-z_]+[. ]\w|from streamlit import|\bst\._"
+    assert files_that_match(private) == {"streamlit_internals.py"}
+
+
+def test_no_function_that_a_visitor_can_reach_changes_the_whole_process():
+    calls = "catch_warnings|simplefilter|filterwarnings|field_size_limit|threadpool_limits|option_context"
+    calls += "|set_option|setswitchinterval|setrecursionlimit|random.seed|chdir|setlocale"
+    # The server calls these once as it starts, and only the command line has worker processes.
+    assert files_that_match(rf"^ +.*\b({calls})\(") <= {"server.py", "workers.py"}
+
+
+@pytest.fixture(scope="module")
+def room():
+    """The command for a room, as the manual gives it."""
+    manual = (SITE / "docs" / "classroom.md").read_text(encoding="utf-8")
+    words = re.search(r"^cml-explorer (app .*0\.0\.0\.0.*)", manual, re.M)[1].split()
+    direct = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+    command = [sys.executable, Path(__file__).with_name("serve_offline.py"), *words]
+    with serve(command, env=direct | {"CML_WARM": "0", "PYTHONUNBUFFERED": "1"}) as server:
+        yield server
+
+
+def get(server, path, headers=()):
+    connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=PATIENCE_SECONDS)
+    connection.request("GET", path, headers=dict(headers))
+    return connection.getresponse()
+
+
+def test_serving_a_room_contacts_no_outside_host_and_prints_no_public_address(room):
+    through_a_proxy = {
+        "Origin": "https://school.test",
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+    }
+    assert get(room, "/_stcore/stream", through_a_proxy).status == 403
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while "URL" not in (log := room.log.read_text()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert "CONTACT" not in log
+    assert re.findall(r"(\w* ?URL): http://([^:]+)", log) == [(" URL", "localhost")]
+
+
+def test_each_browser_gets_a_cookie_of_its_own_that_scripts_cannot_read(room):
+    first, second = (get(room, path).getheader("Set-Cookie") for path in ("/", "/compare"))
+    assert first != second and "HttpOnly" in first and "HttpOnly" in second
+    assert get(room, "/", {"Cookie": first.partition(";")[0]}).getheader("Set-Cookie") is None
