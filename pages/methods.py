@@ -1,7 +1,6 @@
 from collections.abc import Iterable
 
 import streamlit as st
-from cml_core.inspection._pairs import label_correlations, labels_of_strongest
 
 from cml_app import navigation
 from cml_app.runtime.cache import cached
@@ -11,6 +10,7 @@ from cml_app.ui import controls, inside, widgets
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core._text import count
 from cml_core.data import Dataset
+from cml_core.inspection._pairs import label_correlations, labels_of_strongest
 from cml_core.inspection._structure import MethodCosts, Structure, label_network
 from cml_core.inspection._structure.costs import UNCOUNTED, Cost
 from cml_core.inspection._structure.structure import contrast, method_title, shape_parameters

@@ -54,6 +54,7 @@ class SessionData:
 class _NewRows:
     features: pd.DataFrame | None = None
     code: str = ""
+    names: Sequence[str] = ()
 
 
 _added_samples: dict[str, tuple[Dataset, str]] = {}
@@ -257,10 +258,14 @@ def new_rows_code() -> str:
     return attached(_NewRows).code
 
 
-def set_new_rows(features: pd.DataFrame, code: str) -> None:
+def new_row_names() -> list[str]:
+    return list(attached(_NewRows).names)
+
+
+def set_new_rows(features: pd.DataFrame, code: str, names: Sequence[str] = ()) -> None:
     """`code` is Python that may use `data`, and leaves the same rows in `new_rows`."""
     rows = attached(_NewRows)
-    rows.features, rows.code = features, code
+    rows.features, rows.code, rows.names = features, code, names
 
 
 def open_new_row(position: int) -> None:
