@@ -12,10 +12,10 @@ from cml_core._results import notebook_html, short_repr
 from cml_core._text import count, listing
 from cml_core.errors import SettingError
 from cml_core.evaluation import figures, verdicts
-from cml_core.evaluation.metrics import DEFAULT_METRICS, EMPTY_ROWS, METRICS, find_metric
+from cml_core.evaluation.metrics import DEFAULT_METRICS, METRICS, find_metric
 from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.records import BASELINE, MethodRun, RunKey, Study, run_key
-from cml_core.evaluation.significance import ALPHA, RankTest, Standing, rank_test, standing_of
+from cml_core.evaluation.significance import PairedTest, RankTest, Standing, rank_test
 from cml_core.evaluation.specs import MethodSpec
 
 
@@ -42,18 +42,23 @@ class Comparison:
     environments: tuple[Mapping[str, str], ...]
 
     def scores(self) -> pd.DataFrame:
-        """A row for each data set, method and split, with every metric and the times taken."""
+        """A row for each data set, method and split, with every metric and the times taken.
+
+        If any method was tuned, the column `chosen` has the values that it chose.
+        """
         times = ["fit_seconds", "predict_seconds"]
         rows = [
             {"data_set": study.name, "method": spec.name, "split": position}
             | study.splits[position]._asdict()
             | {**fold.scores, "fit_seconds": fold.fit_seconds, "predict_seconds": fold.predict_seconds}
+            | {"chosen": fold.choice}
             for study in self.studies
             for spec in self.contenders
             for position, fold in sorted(self.run(study, spec).folds.items())
         ]
         where = ["data_set", "method", "split", "repeat", "train_rows", "test_rows"]
-        return pd.DataFrame(rows, columns=[*where, *METRICS, *times])
+        tuning = ["chosen"] * any(row["chosen"] for row in rows)
+        return pd.DataFrame(rows, columns=[*where, *METRICS, *times, *tuning])
 
     def summary(self, metrics: Sequence[str] = DEFAULT_METRICS) -> pd.DataFrame:
         """A row for each data set, metric and method (and size, on a learning curve): mean, error, tests."""
@@ -66,6 +71,33 @@ class Comparison:
                     table = self.standing(study, metric, size).table.reset_index()
                     tables.append(table.assign(**where, metric=metric)[[*where, "metric", *table]])
         return pd.concat(tables, ignore_index=True)
+
+    def table(self, metric: str = DEFAULT_METRICS[0]) -> pd.DataFrame:
+        """The means of one metric, with a row for each data set and a column for each method."""
+        means = {study.name: self.standing(study, metric).table["mean"] for study in self.studies}
+        names = pd.Index([spec.name for spec in self.contenders], name="method")
+        return pd.DataFrame(means, index=names).T.rename_axis("data_set")
+
+    def differences(
+        self, metrics: Sequence[str] = DEFAULT_METRICS, against: str | None = None
+    ) -> pd.DataFrame:
+        """Each method's `gain` over the one named `against`, or else over the best, on each data set.
+
+        A gain is positive where the method is better, whichever way the metric runs. `low` and `high` bound
+        its 95% interval, `p_value` is corrected for the number of methods, and `won` and `lost` count splits.
+        """
+        if against not in (None, *(spec.name for spec in self.contenders)):
+            raise SettingError(f"This comparison has no method called {against!r}.")
+        rows = [
+            (study.name, metric, name, reference, *test)
+            for study in self.studies
+            for metric in metrics
+            for reference in ([against] if against else self.standing(study, metric).where("best")[:1])
+            if reference in self.standing(study, metric).finished
+            for name, *test in self.standing(study, metric).against(reference).itertuples()
+        ]
+        table = pd.DataFrame(rows, columns=["data_set", "metric", "method", "against", *PairedTest._fields])
+        return table.astype(dict.fromkeys(["won", "lost", "splits"], int))
 
     def verdict(self, metric: str = DEFAULT_METRICS[0], data_set: str | None = None) -> str:
         """What `metric` shows, in plain words: on the named data set, or else across all of them."""
@@ -141,9 +173,10 @@ class Comparison:
             for name, run in runs.items()
             if run.folds and not run.failure
         }
-        splits = [study.splits[position] for position in positions]
-        test_to_train = sum(split.test_rows for split in splits) / sum(split.train_rows for split in splits)
-        return standing_of(
+        # On a learning curve every size has the same test rows, and so the same overlap as the largest.
+        tested = np.mean([study.splits[position].test_rows for position in positions])
+        test_to_train = tested / max(study.rows - tested, 1)
+        return Standing(
             pd.DataFrame(values, index=positions, dtype=float),
             found,
             finished=[name for name in values if runs[name].is_complete(study)],
@@ -153,9 +186,18 @@ class Comparison:
 
     def rank_test(self, metric: str) -> RankTest | None:
         """Ranks the methods that finished on every data set; None without two of each."""
-        means = pd.DataFrame([self.standing(study, metric).finished_means for study in self.studies])
-        means = means.dropna(how="all").dropna(axis=1)
-        return rank_test(means, METRICS[metric].higher_is_better) if min(means.shape) >= 2 else None
+        if metric not in self._rank_tests:
+            means = pd.DataFrame([self.standing(study, metric).finished_means for study in self.studies])
+            means = means.dropna(how="all").dropna(axis=1)
+            is_enough = min(means.shape) >= 2
+            self._rank_tests[metric] = (
+                rank_test(means, METRICS[metric].higher_is_better) if is_enough else None
+            )
+        return self._rank_tests[metric]
+
+    @cached_property
+    def _rank_tests(self) -> dict[str, RankTest | None]:
+        return {}
 
     def ranks(self, metrics: Sequence[str] = DEFAULT_METRICS) -> pd.DataFrame:
         """A row for each metric and method that `rank_test` covers: its mean rank, and the two tests."""
@@ -191,49 +233,3 @@ class Comparison:
                 done = f"{len(run.folds)} of {len(study.splits)} splits"
                 found.append(f"{spec.name} has finished {done}, so the tests leave it out.")
         return found
-
-    def footnotes(self, study: Study, metrics: Sequence[str]) -> list[str]:
-        """What a reader of this data set's table needs to know."""
-        notes = [self._how_to_read(len(study.positions()))]
-        if study.sizes:
-            notes.append(f"The figures are for the largest training size, {study.sizes[-1]:,} rows.")
-        notes += self._left_out(study, metrics)
-        if "one_error" in metrics and self.protocol.empty_rows != "skip":
-            notes.append(
-                f"For one-error, rows with no true label are {EMPTY_ROWS[self.protocol.empty_rows]}."
-            )
-        voters = [spec.name for spec in self.contenders if not spec.probabilistic]
-        if voters and any(METRICS[metric].needs_probabilities for metric in metrics):
-            notes.append(f"Vote shares have no log loss or Brier score: {listing(voters)}.")
-        if extensions := [spec.name for spec in self.contenders if spec.extension]:
-            notes.append(f"{listing(extensions)}: CML Explorer's own, not from the papers.")
-        if len(self.environments) > 1:
-            notes.append("These scores were computed with more than one set of package versions.")
-        return notes
-
-    def _how_to_read(self, splits: int) -> str:
-        if splits == 1:
-            return "Scores on one split, which allows no standard error or test. A star marks the best."
-        test = (
-            "paired t-test with Nadeau and Bengio's correction"
-            if self.protocol.corrected_test
-            else "plain paired t-test, which speaks of this data set only"
-        )
-        return (
-            f"Mean (standard error) over {splits} splits. A star marks the best, and bold the methods "
-            f"not detectably worse (at the {ALPHA:.0%} level; {test})."
-        )
-
-    def _left_out(self, study: Study, metrics: Sequence[str]) -> list[str]:
-        """Which rows are undefined depends on the truth alone, so any finished method can say."""
-        runs = [run for each in self.contenders if (run := self.run(study, each)).is_complete(study)]
-        folds = [run.folds[position] for run in runs[:1] for position in study.positions()]
-        notes = []
-        for metric in metrics:
-            if total := sum(fold.left_out.get(metric, 0) for fold in folds):
-                unit = "labels" if metric == "macro_auc" else "test rows"
-                each = f"{round(total / len(folds), 1):,g} {unit} a split"
-                notes.append(
-                    f"{METRICS[metric].name} leaves out an average of {each}, where it is undefined."
-                )
-        return notes

@@ -1,13 +1,14 @@
 """Running a comparison: every method on every split, skipping what is already known."""
 
 import platform
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
-from itertools import accumulate
+from itertools import accumulate, product
 from operator import itemgetter
 
 from cml_core import progress
@@ -15,20 +16,18 @@ from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import workers
 from cml_core.evaluation.comparison import Comparison
+from cml_core.evaluation.estimators import is_estimator, parts_of
 from cml_core.evaluation.protocols import Protocol
-from cml_core.evaluation.records import Failure, MethodRun, Study, run_key
+from cml_core.evaluation.records import Failure, MethodRun, run_key
 from cml_core.evaluation.specs import DEFAULT_METHODS, MethodChoice, MethodSpec, method_specs
 from cml_core.evaluation.trials import (
     SplitData,
-    TrainTest,
     Trial,
     TrialResult,
-    build,
     failure_of,
     prepare,
     run_trial,
 )
-from cml_core.methods import estimate_seconds, make_model
 
 _PACKAGES = ("cml-explorer", "numpy", "scipy", "pandas", "scikit-learn")
 _LEAST_SECONDS = 0.02
@@ -43,12 +42,26 @@ def compare(
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> Comparison:
-    """Score the methods on the same splits of each data set.
+    """Score methods on the same splits of each data set, and test the differences.
 
-    The default protocol is the data's own test file if it has one, else 5-fold cross-validation.
-    A method is a key, "key:parameter=value" or (key, parameters). Scores in `reuse` for the same
-    data, protocol and method are not computed again. `jobs` is the number of processes (-1 for one on
-    each core), and `scheduler` a Dask scheduler's address.
+    A method that fails is named in the result's notes, and the others keep their scores.
+
+    Args:
+        data: One data set or several. Labels may be NaN where they are unknown.
+        methods: Each is a key, "key:parameter=value", a scikit-learn estimator for multi-label data,
+            (key or estimator, parameters), or (a name, any of these). A parameter with a list of values,
+            or values joined by "/", is tuned inside each training split: for Hamming loss, or for the
+            metric given as the parameter `tune_for`.
+        protocol: By default the data's own test file if it has one, else 5-fold cross-validation.
+        reuse: An earlier comparison. Its scores for the same data, protocol and method are kept.
+        jobs: The number of processes, or -1 for one on each core. The scores do not depend on it.
+        scheduler: The address of a Dask scheduler, to run there.
+
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from cml_core import load_sample
+    >>> methods = ["br", ("Near", KNeighborsClassifier()), ("mlknn", {"n_neighbors": [5, 20]})]
+    >>> compare(load_sample("hobbies"), methods, Protocol(folds=2)).table("ranking_loss").columns.tolist()
+    ['BR', 'Near', 'ML-kNN (n_neighbors=5/20)']
     """
     datasets = [data] if isinstance(data, Dataset) else list(data)
     experiment = Experiment(prepare(datasets, protocol or Protocol(usual_kind(datasets))), methods)
@@ -61,27 +74,30 @@ class Experiment:
     """A comparison under way. `comparison` is always whole and readable, and grows as trials finish."""
 
     def __init__(self, data: Sequence[SplitData], methods: Iterable[MethodChoice]) -> None:
-        contenders = method_specs([methods] if isinstance(methods, str) else methods)
+        contenders = method_specs([methods] if isinstance(methods, str) or is_estimator(methods) else methods)
         self._prepared = data
         studies = tuple(prepared.study for prepared in self._prepared)
         self.comparison = Comparison(data[0].protocol, studies, contenders, {}, ())
         for prepared in self._prepared:
             for spec in contenders:
                 try:
-                    build(spec, prepared.sides.train, 0).check_size(len(prepared.study.labels))
+                    spec.check_size(len(prepared.study.labels))
                 except SettingError as error:
                     refused = MethodRun(failure=failure_of(error))
                     self.comparison = self.comparison.with_run(prepared.study, spec, refused)
 
     def reuse(self, earlier: Comparison, *, retry: bool = True) -> None:
         """Take over its matching scores. With `retry`, a run that failed goes on from where it stopped."""
-        for study, spec in self.comparison.unfinished():
+        for study, spec in product(self.comparison.studies, self.comparison.contenders):
+            ours = self.comparison.run(study, spec)
             known = earlier.runs.get(run_key(self.comparison.protocol, study, spec), MethodRun())
-            if retry:
-                known = replace(known, failure=None)
-            if known.failure or len(known.folds) > len(self.comparison.run(study, spec).folds):
-                self.comparison = self.comparison.with_run(study, spec, known)
+            # A method that cannot be run here, such as one that a saved file only names, keeps its scores.
+            failure = None if known.is_complete(study) else ours.failure or (None if retry else known.failure)
+            if len(known.folds) > len(ours.folds):
+                self.comparison = self.comparison.with_run(study, spec, replace(known, failure=failure))
                 self._credit(earlier.environments)
+            elif failure and not ours.is_complete(study):
+                self.comparison = self.comparison.with_run(study, spec, replace(ours, failure=failure))
 
     def seconds_left(self) -> float:
         """A rough estimate, for one core."""
@@ -99,9 +115,9 @@ class Experiment:
     def seconds_if_cut(self, rows: int, labels: int) -> float:
         """The estimate for starting afresh with `max_rows` and `max_labels`."""
         return sum(
-            splits * _seconds(spec, min(size, size * rows // study.rows), study, labels)
-            for study in self.comparison.studies
-            for size, splits in Counter(split.train_rows for split in study.splits).items()
+            splits * _seconds(spec, min(size, size * rows // data.study.rows), data, labels)
+            for data in self._prepared
+            for size, splits in Counter(split.train_rows for split in data.study.splits).items()
             for spec in self.comparison.contenders
         )
 
@@ -131,7 +147,7 @@ class Experiment:
                 yield outcome
 
         if trials and scheduler:
-            outcomes = workers.on_cluster(run_trial, calls, scheduler, lost=_killed_its_workers)
+            outcomes = workers.on_cluster(run_trial, calls, scheduler, _lost, self._scripts())
         elif trials and jobs != 1:
             outcomes = workers.in_processes(run_trial, calls, jobs)
         else:
@@ -159,10 +175,19 @@ class Experiment:
                     if not runs[column].failure and position not in runs[column].folds:
                         address, tallied = (index, column, position), study.is_tallied(position)
                         trial = Trial(address, spec, split, comparison.protocol.empty_rows, tallied)
-                        cost = seconds(spec, len(split.train), study, len(study.labels))
+                        cost = seconds(spec, len(split.train), prepared, len(study.labels))
                         spent[index, column] += cost
                         trials.append((spent[index, column], trial, cost))
         return [(trial, cost) for _, trial, cost in sorted(trials, key=itemgetter(0))]
+
+    def _scripts(self) -> set[str]:
+        """The single files that users' estimators come from, which a cluster's workers will not have."""
+        estimators = [spec.estimator for spec in self.comparison.contenders if spec.estimator is not None]
+        classes = {cls for each in estimators for part in parts_of(each) for cls in type(part).__mro__}
+        modules = {sys.modules.get(cls.__module__) for cls in classes}
+        return {
+            each.__name__ for each in modules if each and each.__package__ == ""
+        } - sys.stdlib_module_names
 
     def _has_failed(self, trial: Trial) -> bool:
         return bool(self.comparison.run(self.comparison.studies[trial.address[0]], trial.spec).failure)
@@ -195,10 +220,12 @@ def current_environment() -> dict[str, str]:
     return versions
 
 
-def _seconds(spec: MethodSpec, rows: int, study: Study, most_labels: int) -> float:
-    model, labels = make_model(spec.key, **spec.params), min(most_labels, len(study.labels))
-    return _LEAST_SECONDS + estimate_seconds(model, rows, study.features, labels)
+def _seconds(spec: MethodSpec, rows: int, data: SplitData, most_labels: int) -> float:
+    try:
+        return _LEAST_SECONDS + spec.seconds(rows, data.width, min(most_labels, len(data.study.labels)))
+    except SettingError:  # it will not be run
+        return 0.0
 
 
-def _killed_its_workers(_: TrainTest, trial: Trial) -> TrialResult:
-    return TrialResult(trial.address, Failure("Every worker that tried it died, perhaps for lack of memory."))
+def _lost(trial: Trial, cause: str) -> TrialResult:
+    return TrialResult(trial.address, Failure(cause))

@@ -2,13 +2,14 @@
 
 One policy covers 0/0. An overlap (F1, Jaccard, precision, recall) is 1 when truth and prediction
 are both empty and 0 when only one is. A row or label on which a ranking is undefined is left out
-and counted; a metric with nothing left is NaN.
+and counted; a metric with nothing left is NaN. An unknown label is treated as if it were not there.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.stats import rankdata
@@ -44,6 +45,11 @@ class Metric:
     @property
     def direction(self) -> str:
         return f"{'higher' if self.higher_is_better else 'lower'} is better"
+
+    @property
+    def in_a_sentence(self) -> str:
+        is_proper = self.name.startswith(("Hamming", "Jaccard", "Brier", "F1"))
+        return self.name if is_proper else self.name[0].lower() + self.name[1:]
 
 
 METRICS: dict[str, Metric] = {
@@ -86,7 +92,7 @@ class Scores(dict[str, float]):
 
 
 def find_metric(key: str) -> Metric:
-    if key not in METRICS:
+    if not isinstance(key, str) or key not in METRICS:
         raise SettingError(f"There is no metric {key!r}. Choose from {', '.join(METRICS)}.")
     return METRICS[key]
 
@@ -99,42 +105,42 @@ def score(
     empty_rows: EmptyRows = "skip",
     probabilistic: bool = True,
 ) -> Scores:
-    """Every metric in `METRICS`, from three arrays of shape (rows, labels).
+    """Every metric in `METRICS`, by key, from three tables of shape (rows, labels).
 
-    `empty_rows` says what one-error makes of a row with no true label. Log loss and the Brier score
-    are NaN unless `scores` are probabilities: pass `probabilistic=False` for vote shares.
+    DataFrames are matched by the names of their columns. Log loss and the Brier score are NaN unless the
+    scores are probabilities.
+
+    Args:
+        truth: 0 or 1, or NaN for an unknown label. Metrics by cell skip those cells, and metrics by row
+            use each row's known labels.
+        predicted: The 0/1 decisions.
+        scores: Higher for a likelier label.
+        empty_rows: What one-error makes of a row with no true label: "skip", "error" or "correct".
+        probabilistic: False for vote shares.
 
     >>> score([[1, 0], [0, 1]], [[1, 0], [1, 1]], [[0.9, 0.2], [0.7, 0.6]])["hamming_loss"]
     0.25
     """
     if empty_rows not in EMPTY_ROWS:
         raise SettingError(f"empty_rows is {empty_rows!r}; choose from {', '.join(EMPTY_ROWS)}.")
-    true, chosen, values = checked_predictions(truth, predicted, scores)
-    parts = _ranking_parts(true, values, empty_rows) | {"macro_auc": auc_by_column(true, values)}
-    found = _decision_metrics(true, chosen) | {key: _mean_defined(part) for key, part in parts.items()}
-    found["micro_auc"] = auc_by_column(true.reshape(-1, 1), values.reshape(-1, 1))[0]
-    if probabilistic and values.min() >= 0 and values.max() <= 1:
-        given_to_truth = np.where(true, values, 1 - values)
-        found["log_loss"] = -np.log(np.maximum(given_to_truth, _SMALLEST_PROBABILITY)).mean()
-        found["brier"] = np.square(1 - given_to_truth).mean()
+    actual, decisions, values = _checked({"truth": truth, "predicted": predicted, "scores": scores})
+    rows = ~np.isnan(actual).all(axis=1)
+    known, true, values = ~np.isnan(actual[rows]), actual[rows] == 1, values[rows]
+    found, parts = {}, {}
+    if rows.any():
+        # An unknown label ranks below all others, where no metric counts it.
+        ranked = np.where(known, values, -np.inf)
+        parts = _ranking_parts(true, known, ranked, empty_rows) | {"macro_auc": _auc(true, known, ranked)}
+        found = _decision_metrics(true, known, known & (decisions[rows] == 1))
+        found |= {key: _mean_defined(part) for key, part in parts.items()}
+        found["micro_auc"] = _auc(*(each.reshape(-1, 1) for each in (true, known, ranked)))[0]
+        if probabilistic and values.min() >= 0 and values.max() <= 1:
+            given_to_truth = np.where(true, values, 1 - values)[known]
+            found["log_loss"] = -np.log(np.maximum(given_to_truth, _SMALLEST_PROBABILITY)).mean()
+            found["brier"] = np.square(1 - given_to_truth).mean()
     result = Scores({key: float(found.get(key, np.nan)) for key in METRICS})
     result.left_out = {key: count for key, part in parts.items() if (count := int(np.isnan(part).sum()))}
     return result
-
-
-def checked_predictions(
-    truth: ArrayLike, predicted: ArrayLike, scores: ArrayLike
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Truth and prediction as booleans and the scores as floats, or a `DataError`."""
-    given = {"truth": truth, "predicted": predicted, "scores": scores}
-    true, chosen, values = arrays = [_as_table(name, table) for name, table in given.items()]
-    if not true.shape == chosen.shape == values.shape:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in zip(given, arrays, strict=True))
-        raise DataError(f"The shapes differ: {shapes}.")
-    for name, array in (("truth", true), ("predicted", chosen)):
-        if ((array != 0) & (array != 1)).any():
-            raise DataError(f"{name} must hold only 0 and 1.")
-    return true == 1, chosen == 1, values
 
 
 def overlap(hits: np.ndarray, size: np.ndarray, both_empty: np.ndarray) -> np.ndarray:
@@ -142,33 +148,69 @@ def overlap(hits: np.ndarray, size: np.ndarray, both_empty: np.ndarray) -> np.nd
     return np.where(size > 0, hits / np.maximum(size, 1), both_empty)
 
 
-def auc_by_column(true: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Mann and Whitney's statistic; NaN for a column with one class."""
-    positives = true.sum(axis=0)
-    wins = (rankdata(values, axis=0) * true).sum(axis=0) - positives * (positives + 1) / 2
-    return _share(wins, positives * (len(true) - positives))
+def _checked(given: dict[str, Any]) -> list[np.ndarray]:
+    """The truth, the decisions and the scores as floats, with their columns in one order."""
+    frames = {name: table for name, table in given.items() if isinstance(table, pd.DataFrame)}
+    order = next((frame.columns for frame in frames.values() if not _is_unnamed(frame)), None)
+    tables = given | {name: _in_order(name, frame, order) for name, frame in frames.items()}
+    arrays = {name: _as_table(name, table) for name, table in tables.items()}
+    if len({array.shape for array in arrays.values()}) > 1:
+        raise DataError(
+            f"The shapes differ: {', '.join(f'{name} {each.shape}' for name, each in arrays.items())}."
+        )
+    for name, array in arrays.items():
+        cells = array[~np.isnan(array)] if name == "truth" else array
+        if not np.isfinite(cells).all():
+            raise DataError(f"{name} has missing or infinite values.")
+        if name != "scores" and ((cells != 0) & (cells != 1)).any():
+            raise DataError(f"{name} must hold only 0 and 1.")
+    return list(arrays.values())
 
 
-def _as_table(name: str, table: ArrayLike) -> np.ndarray:
+def _is_unnamed(frame: pd.DataFrame) -> bool:
+    return frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+
+
+def _in_order(name: str, frame: pd.DataFrame, order: pd.Index | None) -> pd.DataFrame:
+    """By position if it shares no name with `order`. Scores may be headed p_NAME, as `predict` writes."""
+    if order is None or frame.columns.equals(order):
+        return frame
+    frame, labels = frame.rename(columns=str), [str(label) for label in order]
+    if name == "scores" and all(f"p_{label}" in frame for label in labels):
+        labels = [f"p_{label}" for label in labels]
+    absent = [label for label in labels if label not in frame]
+    if absent and absent != labels:
+        raise DataError(f"Labels are matched by name, and {name} has no column {absent[0]!r}.")
+    return frame if absent else frame[labels]
+
+
+def _as_table(name: str, table: Any) -> np.ndarray:
     try:
-        array = np.asarray(sparse.csr_array(table).toarray() if sparse.issparse(table) else table, float)
+        if isinstance(table, pd.DataFrame):
+            table = table.astype(float)
+        array = np.asarray(table.toarray() if sparse.issparse(table) else table, float)
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} must be a table of numbers: {error}") from error
     if array.ndim != 2 or array.size == 0:
         raise DataError(f"{name} has shape {array.shape}; it needs at least one row and one label column.")
-    if not np.isfinite(array).all():
-        raise DataError(f"{name} has missing or infinite values.")
     return array
 
 
-def _decision_metrics(true: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
+def _auc(true: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Mann and Whitney's statistic for each column; NaN for one with one class."""
+    positives, unknown = true.sum(axis=0), (~known).sum(axis=0)
+    wins = ((rankdata(values, axis=0) - unknown) * true).sum(axis=0) - positives * (positives + 1) / 2
+    return _share(wins, positives * (known.sum(axis=0) - positives))
+
+
+def _decision_metrics(true: np.ndarray, known: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
     def f1(axis: int | None) -> float:
         size = true.sum(axis=axis) + chosen.sum(axis=axis)
-        return overlap(2 * (true & chosen).sum(axis=axis), size, size == 0).mean()
+        return overlap(2 * (true & chosen).sum(axis=axis), size, size == 0)[known.any(axis=axis)].mean()
 
     hits, either = (true & chosen).sum(axis=1), (true | chosen).sum(axis=1)
     return {
-        "hamming_loss": (true != chosen).mean(),
+        "hamming_loss": (true != chosen)[known].mean(),
         "subset_loss": (hits != either).mean(),
         "jaccard": overlap(hits, either, either == 0).mean(),
         "precision": overlap(hits, chosen.sum(axis=1), either == 0).mean(),
@@ -179,7 +221,9 @@ def _decision_metrics(true: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
     }
 
 
-def _ranking_parts(true: np.ndarray, values: np.ndarray, empty_rows: EmptyRows) -> dict[str, np.ndarray]:
+def _ranking_parts(
+    true: np.ndarray, known: np.ndarray, values: np.ndarray, empty_rows: EmptyRows
+) -> dict[str, np.ndarray]:
     """Each ranking metric row by row, NaN where it is undefined. Tied labels all take their worst rank."""
     relevant = true.sum(axis=1)
     rank = rankdata(-values, method="max", axis=1)
@@ -190,7 +234,7 @@ def _ranking_parts(true: np.ndarray, values: np.ndarray, empty_rows: EmptyRows) 
     return {
         "one_error": np.where(relevant > 0, top_is_false, for_empty_row),
         "coverage": np.where(relevant > 0, (rank * true).max(axis=1) - 1, np.nan),
-        "ranking_loss": _share(misordered, relevant * (true.shape[1] - relevant)),
+        "ranking_loss": _share(misordered, relevant * (known.sum(axis=1) - relevant)),
         "average_precision": _share((rank_among_true / rank * true).sum(axis=1), relevant),
     }
 

@@ -19,6 +19,7 @@ class Kind(NamedTuple):
     name: str
     defaults: Mapping[str, Any]
     corrected_test: bool = True
+    """False where the protocol is a paper's, which used plain paired t-tests."""
 
 
 KINDS = {
@@ -29,7 +30,7 @@ KINDS = {
     "ordered": Kind("Hold-out in file order", {"test_share": 0.3}),
     "test-file": Kind("Separate test file", {}),
     "small-sample": Kind("Small sample", {"train_rows": 200, "repeats": 30, "max_labels": 10}, False),
-    "learning-curve": Kind("Learning curve", {"test_share": 0.3, "repeats": 5, "sizes": None}, False),
+    "learning-curve": Kind("Learning curve", {"test_share": 0.3, "repeats": 5, "sizes": None}),
 }
 
 LIMITS = {
@@ -46,10 +47,21 @@ _SHARED_SETTINGS = ("kind", "max_labels", "max_rows", "seed", "empty_rows")
 
 @dataclass(frozen=True)
 class Protocol:
-    """How rows are split. A setting left as None takes its kind's default, in `KINDS`.
+    """How rows are split. A setting left as None takes its kind's default.
 
-    `max_labels` keeps the most frequent labels and `max_rows` a random subsample. `sizes` are a
-    learning curve's training sizes. `empty_rows` is passed to `score`.
+    Args:
+        kind: "kfold", "stratified" or "grouped" cross-validation, a random "holdout", the last rows
+            ("ordered"), the data's own "test-file", a "small-sample" or a "learning-curve".
+        folds: Of cross-validation; 5.
+        repeats: Times to split the rows afresh.
+        test_share: Of the rows, held out; 0.3.
+        group_by: The column whose equal values stay in one fold.
+        train_rows: In a small sample; 200.
+        sizes: A learning curve's numbers of training rows.
+        max_labels: Keep this many of the most frequent labels.
+        max_rows: Keep a random subsample of this many rows.
+        seed: Of the splits and the models.
+        empty_rows: As for `score`.
 
     >>> Protocol("stratified", folds=10, repeats=3).describe()
     'Stratified cross-validation: 10 folds, 3 repeats, seed 0'
@@ -213,7 +225,7 @@ def _assign_folds(
     if groups is not None:
         return _group_folds(groups, folds, rng)
     if kind == "stratified":
-        return _stratified_folds(labels.astype(bool), folds, rng)
+        return _stratified_folds(labels == 1, folds, rng)
     return rng.permutation(len(labels)) % folds
 
 

@@ -6,7 +6,7 @@ None of it changes once made, so a page can read results while a job adds to the
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.specs import MethodSpec
@@ -35,6 +35,7 @@ class Study:
     text_columns: tuple[str, ...]
     labels: tuple[str, ...]
     splits: tuple[SplitRecord, ...]
+    unknown_cells: int = 0
 
     @cached_property
     def identity(self) -> str:
@@ -57,12 +58,18 @@ class Study:
 
 @dataclass(frozen=True)
 class FoldScores:
-    """One method's result on one split."""
+    """One method's result on one split. `chosen` has tuning's values; `note` tells of rows not used."""
 
     scores: Mapping[str, float]
     left_out: Mapping[str, int]
     fit_seconds: float
     predict_seconds: float
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    note: str | None = None
+
+    @property
+    def choice(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.chosen.items())
 
 
 class Failure(NamedTuple):

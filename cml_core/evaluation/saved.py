@@ -1,7 +1,8 @@
 """A comparison as a versioned JSON file. docs/comparing.md describes each field.
 
-Every later release must read version 1. A field may be added without a new version, since readers
-ignore those they do not know; changing or removing one needs a new version.
+Every later release must read every earlier version. A field that an older reader may ignore needs no new
+version; any other change does. Version 2 added tuning and users' estimators, whose scores a reader of
+version 1 would take for a default method's. Its new fields' defaults say what a version 1 file means.
 """
 
 import json
@@ -10,19 +11,19 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from cml_core.errors import DataError
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.metrics import METRICS
 from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.records import Failure, FoldScores, MethodRun, SplitRecord, Study, run_key
-from cml_core.evaluation.specs import MethodSpec
+from cml_core.evaluation.specs import MethodSpec, plain_values
 from cml_core.evaluation.tallies import LabelTally, shapes_for
 from cml_core.files import write_atomically
 
 FORMAT = "cml-explorer-comparison"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 100 * 2**20
 
 
@@ -76,11 +77,12 @@ def _write(method: str, run: MethodRun) -> dict[str, Any]:
     folds = [
         {
             "split": position,
-            "scores": {key: None if math.isnan(value) else value for key, value in fold.scores.items()},
+            "scores": {key: value for key, value in fold.scores.items() if not math.isnan(value)},
             "left_out": dict(fold.left_out),
             "fit_seconds": round(fold.fit_seconds, 6),
             "predict_seconds": round(fold.predict_seconds, 6),
         }
+        | {name: value for name in ("chosen", "note") if (value := getattr(fold, name))}
         for position, fold in sorted(run.folds.items())
     ]
     tally = run.tally and {name: counts.tolist() for name, counts in vars(run.tally).items()}
@@ -93,7 +95,8 @@ def from_json(content: bytes, name: str) -> Comparison:
     if len(content) > MAX_BYTES:
         raise DataError(f"{name} is larger than {MAX_BYTES // 2**20} MiB, the limit for a saved comparison.")
     try:
-        document = json.loads(content)
+        # JSON can spell half of a surrogate pair, which could never be printed.
+        document = json.loads(json.dumps(json.loads(content), ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError) as error:
         raise DataError(
             f"{name} is damaged, or is not a saved comparison: it is not JSON ({error})."
@@ -107,6 +110,8 @@ def from_json(content: bytes, name: str) -> Comparison:
         )
     try:
         return _ComparisonFile.model_validate(document, strict=True).read()
+    except RecursionError:
+        raise DataError(f"{name} is damaged: a parameter is nested too deeply.") from None
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "its top level"
@@ -114,8 +119,6 @@ def from_json(content: bytes, name: str) -> Comparison:
         raise DataError(f"{name} is damaged at {place}: {cause}.") from error
 
 
-# JSON can spell half of a surrogate pair, which could never be printed.
-_Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode())]
 _Number = Annotated[float, Field(ge=0, le=2**53)]
 _Count = Annotated[int, Field(ge=0, le=2**53)]
 _Size = Annotated[int, Field(ge=1, le=2**53)]
@@ -131,11 +134,14 @@ def _distinct(values: list[Any]) -> bool:
 
 
 class _Method(BaseModel):
-    name: _Text
-    key: _Text
+    name: str
+    key: str
     params: dict[str, Any] = Field(alias="parameters")
     probabilistic: bool
     extension: bool
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    tune_for: str = MethodSpec.tune_for
+    code_digest: str = ""
 
 
 class _Split(BaseModel):
@@ -144,7 +150,7 @@ class _Split(BaseModel):
     size: _Size | None = None
     train_rows: _Size
     test_rows: _Size
-    digest: _Text
+    digest: str
 
 
 class _Fold(BaseModel):
@@ -153,14 +159,18 @@ class _Fold(BaseModel):
     left_out: dict[str, _Count]
     fit_seconds: _Number
     predict_seconds: _Number
+    chosen: dict[str, Any] = {}
+    note: str | None = None
 
     def read(self) -> FoldScores:
         scores = {key: math.nan if (value := self.scores.get(key)) is None else value for key in METRICS}
-        return FoldScores(**self.model_dump(exclude={"split"}) | {"scores": scores})
+        return FoldScores(
+            **self.model_dump(exclude={"split"}) | {"scores": scores, "chosen": plain_values(self.chosen)}
+        )
 
 
 class _Failure(BaseModel):
-    message: _Text
+    message: str
     label_limit: _Size | None = None
 
 
@@ -171,7 +181,7 @@ class _Tally(BaseModel):
 
 
 class _MethodResult(BaseModel):
-    method: _Text
+    method: str
     folds: list[_Fold]
     tally: _Tally | None = None
     failure: _Failure | None = None
@@ -183,14 +193,15 @@ class _MethodResult(BaseModel):
 
 
 class _DataSet(BaseModel):
-    name: _Text
-    digest: _Text
+    name: str
+    digest: str
     rows: _Count
     features: _Count
-    text_columns: list[_Text]
-    labels: list[_Text] = Field(min_length=1)
+    text_columns: list[str]
+    labels: list[str] = Field(min_length=1)
     splits: list[_Split] = Field(min_length=1)
     results: list[_MethodResult]
+    unknown_cells: _Count = 0
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -212,7 +223,7 @@ class _DataSet(BaseModel):
 
 class _ComparisonFile(BaseModel):
     version: _Size
-    environments: list[dict[_Text, _Text]]
+    environments: list[dict[str, str]]
     protocol: Protocol
     methods: list[_Method] = Field(min_length=1)
     data_sets: list[_DataSet] = Field(min_length=1)

@@ -1,7 +1,11 @@
 """Tests of whether methods differ: on one data set's splits, and across data sets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,22 +17,46 @@ ALPHA = 0.05
 
 # Scores that differ by less than this are the same score, summed in another order.
 ROUNDING = 12
+_EXACT_UP_TO = 600_000
+_DRAWS = 50_000
 
 
-def paired_p_value(first: np.ndarray, second: np.ndarray, test_to_train: float = 0.0) -> float:
-    """Two-sided paired t-test on the splits that both have; NaN with fewer than two.
+class PairedTest(NamedTuple):
+    """A mean difference, its 95% interval and its two-sided p; NaN where fewer than two splits allow none."""
 
-    `test_to_train`, the ratio of test rows to training rows, widens the variance for overlapping
-    training sets (Nadeau and Bengio, 2003). Zero gives the plain test.
+    gain: float
+    low: float
+    high: float
+    p_value: float
+    won: int
+    lost: int
+    splits: int
+
+
+def standard_error(values: Any, test_to_train: float) -> Any:
+    """Of the mean over splits, for a Series or for each column of a DataFrame.
+
+    The splits share rows, so the variance s² / n becomes s² (1 / n + test rows / training rows)
+    (Nadeau and Bengio, 2003). A ratio of zero gives the plain error.
     """
-    differences = (first - second)[~np.isnan(first - second)].round(ROUNDING)
-    splits = len(differences)
-    if splits < 2:
-        return np.nan
-    if np.ptp(differences) == 0:
-        return float(differences[0] == 0)
-    spread = np.sqrt(differences.var(ddof=1) * (1 / splits + test_to_train))
-    return float(2 * stats.t.sf(abs(differences.mean()) / spread, splits - 1))
+    return np.sqrt(values.var() * (1 / np.maximum(values.count(), 1) + test_to_train))
+
+
+def paired_test(gains: pd.Series, test_to_train: float = 0.0) -> PairedTest:
+    """The t-test of one method's gain over another, split by split."""
+    gains = gains.dropna().round(ROUNDING)
+    mean, error = round(gains.mean(), ROUNDING), round(standard_error(gains, test_to_train), ROUNDING)
+    p_value = 2 * stats.t.sf(abs(mean) / error, len(gains) - 1) if error else float(mean == 0)
+    reach = error * stats.t.ppf(1 - ALPHA / 2, len(gains) - 1)
+    return PairedTest(
+        mean, mean - reach, mean + reach, p_value, (gains > 0).sum(), (gains < 0).sum(), len(gains)
+    )
+
+
+def holm(p_values: pd.Series) -> pd.Series:
+    """Holm's (1979) adjustment: the smallest of m is multiplied by m, the next by m − 1, and so on."""
+    rising = p_values.dropna().sort_values()
+    return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
 
 
 @dataclass(frozen=True)
@@ -73,28 +101,70 @@ def rank_test(means: pd.DataFrame, higher_is_better: bool) -> RankTest:
 
 
 def _friedman_p_value(ranks: np.ndarray) -> float:
-    if np.ptp(ranks) == 0:
-        return 1.0
-    if ranks.shape[1] == 2:
-        # For two methods Friedman's is the sign test, and its χ² approximation rejects too readily.
-        wins, losses = (ranks == 1).sum(axis=0)
-        return float(stats.binomtest(int(wins), int(wins + losses)).pvalue)
-    return float(stats.friedmanchisquare(*ranks.T).pvalue)
+    """How often ranks that are shuffled within each data set spread the methods' totals as widely.
+
+    Every arrangement is counted where they are few; else a fixed random sample is. The first data set
+    stays as it is, since renaming the methods changes nothing.
+    """
+    methods, totals, rng = ranks.shape[1], ranks[:1], np.random.default_rng(0)
+    is_exact = math.factorial(methods) ** (len(ranks) - 1) <= _EXACT_UP_TO
+    for row in ranks[1:]:
+        if is_exact:
+            totals = (totals[:, None] + np.array(list(permutations(row)))).reshape(-1, methods)
+        else:
+            totals = totals + rng.permuted(np.tile(row, (_DRAWS, 1)), axis=1)
+    as_wide = np.square(totals).sum(axis=1) >= np.square(ranks.sum(axis=0)).sum()
+    return float(as_wide.mean() if is_exact else (as_wide.sum() + 1) / (_DRAWS + 1))
 
 
-@dataclass(frozen=True, eq=False)
 class Standing:
-    """`values` has a row for each split and a column for each method; `table` has a row for each method.
+    """How the methods stand on one metric and one data set.
 
-    Only `finished` methods are ranked and tested. `baseline` names the label frequencies, if among them.
+    `values` has a row for each split and a column for each method. Only `finished` methods are ranked
+    and tested; `baseline` names the label frequencies. A `test_to_train` of zero asks for the plain
+    tests of a paper's protocol, without Nadeau and Bengio's correction or Holm's.
     """
 
-    metric: Metric
-    values: pd.DataFrame
-    table: pd.DataFrame
-    finished: list[str]
-    baseline: str | None
-    test_to_train: float
+    def __init__(
+        self,
+        values: pd.DataFrame,
+        metric: Metric,
+        finished: Sequence[str],
+        baseline: str | None,
+        test_to_train: float,
+    ) -> None:
+        self.values, self.metric, self.test_to_train = values, metric, test_to_train
+        self.finished = [name for name in finished if values[name].notna().any()]
+        self.baseline = baseline if baseline in self.finished else None
+        self.merits = values[self.finished] * (1 if metric.higher_is_better else -1)
+        self._tests: dict[str, pd.DataFrame] = {}
+
+    def against(self, reference: str) -> pd.DataFrame:
+        """A `PairedTest` in a row for each other method. A gain is positive where that method is better."""
+        if reference not in self._tests:
+            gains = self.merits.drop(columns=reference).sub(self.merits[reference], axis=0)
+            rows = [paired_test(column, self.test_to_train) for _, column in gains.items()]
+            tests = pd.DataFrame(rows, gains.columns, PairedTest._fields, dtype=float)
+            self._tests[reference] = (
+                tests.assign(p_value=holm(tests.p_value)) if self.test_to_train else tests
+            )
+        return self._tests[reference]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each method. It is `as_good` if it is the best, or the test cannot tell it from that."""
+        values, merit = self.values, self.merits.mean().round(ROUNDING)
+        errors = standard_error(values, self.test_to_train)
+        table = pd.DataFrame({"mean": values.mean(), "standard_error": errors, "splits": values.count()})
+        # The first method to finish has beaten nothing yet.
+        table["best"] = table.index.isin(merit.index[merit == merit.max()]) & (len(merit) > 1)
+        table["p_against_best"] = self.against(merit.idxmax())["p_value"] if self.finished else np.nan
+        table["as_good"] = table["best"] | (table["p_against_best"] >= ALPHA)
+        beats = pd.Series(dtype="boolean")
+        if self.baseline:
+            tests = self.against(self.baseline).dropna()
+            beats = ((tests["p_value"] < ALPHA) & (tests["gain"] > 0)).astype("boolean")
+        return table.assign(beats_baseline=beats.reindex(table.index)).rename_axis("method")
 
     @property
     def finished_means(self) -> pd.Series:
@@ -103,29 +173,3 @@ class Standing:
     def where(self, column: str) -> list[str]:
         """The methods for which `best`, `as_good` or `beats_baseline` holds."""
         return list(self.table.index[self.table[column].fillna(False).to_numpy(bool)])
-
-
-def standing_of(
-    values: pd.DataFrame, metric: Metric, finished: Sequence[str], baseline: str | None, test_to_train: float
-) -> Standing:
-    """A method is `as_good` if it is the best, or if the test cannot tell it from the best."""
-    finished = [name for name in finished if values[name].notna().any()]
-    baseline = baseline if baseline in finished else None
-    loss = (values[finished].mean() * (-1 if metric.higher_is_better else 1)).round(ROUNDING)
-
-    def p_values(against: str) -> pd.Series:
-        reference = values[against].to_numpy()
-        found = {name: paired_p_value(values[name].to_numpy(), reference, test_to_train) for name in finished}
-        return pd.Series(found, dtype=float).drop(against)
-
-    table = pd.DataFrame({"mean": values.mean(), "standard_error": values.sem(), "splits": values.count()})
-    # The first method to finish has beaten nothing yet.
-    table["best"] = table.index.isin(loss.index[loss == loss.min()]) & (len(finished) > 1)
-    table["p_against_best"] = p_values(loss.idxmin()) if finished else np.nan
-    table["as_good"] = table["best"] | (table["p_against_best"] >= ALPHA)
-    beats = pd.Series(dtype="boolean")
-    if baseline:
-        tested = p_values(baseline).dropna()
-        beats = ((tested < ALPHA) & (loss[tested.index] < loss[baseline])).astype("boolean")
-    table["beats_baseline"] = beats.reindex(table.index)
-    return Standing(metric, values, table.rename_axis("method"), finished, baseline, test_to_train)

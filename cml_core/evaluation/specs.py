@@ -1,55 +1,191 @@
-"""From the ways of naming a method to the record that a comparison keeps of it."""
+"""The ways of naming a method, and `MethodSpec`, which builds, tunes and fits it."""
 
+import inspect
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from cml_core import progress
+from cml_core.data import Dataset
 from cml_core.errors import SettingError
-from cml_core.methods import METHODS, make_model
+from cml_core.evaluation.estimators import adapted, code_digest, gives_probabilities, is_estimator, parts_of
+from cml_core.evaluation.metrics import DEFAULT_METRICS, find_metric, score
+from cml_core.methods import METHODS, MultiLabelModel, estimate_seconds, make_model
 
 DEFAULT_METHODS = ("prior", "br", "ecc", "iblr", "cmm", "cmm_plus")
+INNER_FOLDS = 3
+MOST_CANDIDATES = 200
+
+MethodChoice = Any
+"""A key, "key:parameter=value", an estimator, (either, parameters), (a name, any of these) or a spec."""
+
+_RESERVED = ("random_state", "text_columns")
+_WORDS = {"none": None, "true": True, "false": False}
+_KEYS = {info.estimator: key for key, info in METHODS.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class MethodSpec:
-    """A method and the parameters that differ from its defaults. `name` is unique in a comparison."""
+    """A method as it is compared. `method_spec` makes one."""
 
     key: str
+    """A key of `METHODS`, or "module.Class" for a user's estimator. It is a name, and is never imported."""
     params: Mapping[str, Any]
+    """Those that differ from the defaults."""
     name: str
     probabilistic: bool = True
     extension: bool = False
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The values to choose among on the training rows, by the metric `tune_for`."""
+    tune_for: str = DEFAULT_METRICS[0]
+    code_digest: str = ""
+    estimator: Any = None
+    """A user's estimator, unfitted. A spec from a saved file has none."""
 
     @cached_property
     def plain_params(self) -> dict[str, Any]:
         """As they are saved: an object, such as a scikit-learn classifier, becomes its description."""
-        return {name: _plain(self.params[name]) for name in sorted(self.params)}
+        return plain_values(self.params)
 
     @cached_property
     def identity(self) -> str:
-        return repr((self.key, self.plain_params))
+        tuning = self.grid and (plain_values(self.grid), self.tune_for)
+        return repr((self.key, self.plain_params, tuning or None, self.code_digest))
 
     def record(self) -> dict[str, Any]:
         """What a saved comparison, and JSON output, say of it."""
         fields = {name: getattr(self, name) for name in ("name", "key", "probabilistic", "extension")}
-        return fields | {"parameters": self.plain_params}
+        tuning = {"grid": plain_values(self.grid), "tune_for": self.tune_for} if self.grid else {}
+        digest = {"code_digest": self.code_digest} if self.code_digest else {}
+        return fields | {"parameters": self.plain_params} | tuning | digest
+
+    def text(self) -> str:
+        """A built-in method as it is written on the command line."""
+        tuning = {"tune_for": self.tune_for} if self.grid and self.tune_for != DEFAULT_METRICS[0] else {}
+        return ":".join([self.key, *_settings(self.plain_params | tuning, self.grid)])
+
+    def code(self) -> str:
+        """A user's estimator in Python: a line that imports its class, then an expression."""
+        module, _, name = self.key.rpartition(".")
+        arguments = ", ".join(f"{parameter}={value!r}" for parameter, value in self.params.items())
+        choice = f"{name}({arguments})"
+        if self.grid:
+            choice = f"({choice}, {dict(self.grid, tune_for=self.tune_for)!r})"
+        return f"from {module} import {name}\n{choice}"
+
+    def fit(self, data: Dataset, seed: int = 0) -> Any:
+        """The fitted model. If there was a choice of values, its `best_params_` has those chosen."""
+        share = 1 - 1 / self._fits()
+        with progress.stage(0, share):
+            chosen = self._choose(data, seed) if self.grid else {}
+        with progress.stage(share, 1):
+            model = self.build(data.text_columns, seed, chosen).fit(data.features, data.labels)
+        if chosen:
+            model.best_params_ = getattr(model, "best_params_", {}) | chosen
+        return model
+
+    def build(self, text_columns: Sequence[str] = (), seed: int = 0, chosen: Mapping[str, Any] = {}) -> Any:
+        """The unfitted model, with the values `chosen` from the grid. Bad settings are refused here."""
+        if self.estimator is None and "." in self.key:
+            raise SettingError(
+                f"{self.key} is not built in, and a name is never imported. In Python, pass the estimator "
+                "itself; on the command line, name it in --methods; for the app, start it with --method."
+            )
+        try:
+            if self.estimator is not None:
+                return adapted(clone(self.estimator).set_params(**_copied(chosen)), text_columns, seed)
+            params = _copied({**self.params, **chosen})
+            if reserved := [name for name in _RESERVED if name in params]:
+                raise SettingError(f"A comparison sets {reserved[0]} itself, the same for every method.")
+            model = make_model(self.key, **params, random_state=seed, text_columns=text_columns)
+        except SettingError:
+            raise
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            raise SettingError(f"{self.name} cannot be set up: {error}") from error
+        for parameter in METHODS[self.key].parameters:
+            parameter.check(params.get(parameter.name, parameter.default))
+        if not isinstance(params.get("bags") or 0, int | np.integer):
+            raise SettingError(f"bags must be a whole number, not {params['bags']!r}.")
+        return model
+
+    def check_size(self, n_labels: int) -> None:
+        """Raise a `SettingError` if it cannot be built, or cannot take this many labels."""
+        for candidate in self._candidates():
+            self.build(chosen=candidate).check_size(n_labels)
+
+    def seconds(self, rows: int, features: int, labels: int) -> float:
+        """A guess at one `fit` and its predictions. An unknown estimator counts as a small forest might."""
+        model = self.build(chosen=self._candidates()[-1])
+        if isinstance(model, MultiLabelModel):
+            return self._fits() * estimate_seconds(model, rows, features, labels)
+        return self._fits() * 5 * estimate_seconds(make_model("br"), rows, features, labels)
+
+    def _candidates(self) -> list[dict[str, Any]]:
+        if (total := math.prod(map(len, self.grid.values()))) > MOST_CANDIDATES:
+            raise SettingError(
+                f"Tuning takes at most {MOST_CANDIDATES} combinations of values, not {total:,}."
+            )
+        names = sorted(self.grid)
+        return [dict(zip(names, values, strict=True)) for values in product(*map(self.grid.get, names))]  # type: ignore[arg-type]
+
+    def _fits(self) -> int:
+        """The work of tuning, in fits to all the training rows."""
+        return 1 + (INNER_FOLDS - 1) * len(self._candidates()) * bool(self.grid)
+
+    def _choose(self, data: Dataset, seed: int) -> dict[str, Any]:
+        """The candidate whose out-of-fold predictions score best; of equals, the first."""
+        metric, candidates = find_metric(self.tune_for), self._candidates()
+        folds = np.random.default_rng(seed).permutation(len(data.labels)) % INNER_FOLDS
+        decisions, scores = np.zeros((2, len(candidates), *data.labels.shape))
+        steps = np.linspace(0, 1, INNER_FOLDS * len(candidates) + 1)
+        for fold in np.unique(folds):
+            train, held = data.take(folds != fold), data.take(folds == fold)
+            for index, candidate in enumerate(candidates):
+                step = fold * len(candidates) + index
+                with progress.stage(steps[step], steps[step + 1]):
+                    model = self.build(data.text_columns, seed, candidate).fit(train.features, train.labels)
+                    found = model.predict_all(held.features)
+                decisions[index, folds == fold], scores[index, folds == fold] = found.labels, found.scores
+        values = np.array(
+            [score(data.labels, *each)[metric.key] for each in zip(decisions, scores, strict=True)]
+        )
+        return candidates[np.nan_to_num(-values if metric.higher_is_better else values, nan=np.inf).argmin()]
 
 
-MethodChoice = str | tuple[str, Mapping[str, Any]] | MethodSpec
-"""A key, a key with parameters as in "iblr:n_neighbors=5", or a pair of a key and its parameters."""
+def method_spec(method: MethodChoice) -> MethodSpec:
+    """Check a method, in any of the forms that `compare` takes.
 
-_WORDS = {"none": None, "true": True, "false": False}
+    >>> spec = method_spec("iblr:n_neighbors=5/10:threshold=0.4")
+    >>> spec.name, spec.grid
+    ('IBLR-ML (threshold=0.4, n_neighbors=5/10)', {'n_neighbors': [5, 10]})
+    """
+    match method:
+        case MethodSpec():
+            return method
+        case (chosen, Mapping() as params):
+            return _spec(chosen, dict(params))
+        case (str(name), chosen):
+            spec = method_spec(chosen)
+            return replace(spec, name=name + " (extension)" * (spec.extension and "extension" not in name))
+    return _spec(method, {})
 
 
 def method_specs(methods: Iterable[MethodChoice]) -> tuple[MethodSpec, ...]:
-    """Checks each key and parameter. A method that is listed twice is kept once."""
+    """Each with a name of its own. A method that is listed twice is kept once."""
     found: dict[str, MethodSpec] = {}
-    for method in methods:
-        spec = method_spec(method)
-        name = unused_name(spec.name, [other.name for other in found.values()])
-        found.setdefault(spec.identity, replace(spec, name=name))
+    for spec in map(method_spec, methods):
+        if not (twin := found.get(spec.identity)):
+            name = unused_name(spec.name, [other.name for other in found.values()])
+            found[spec.identity] = replace(spec, name=name)
+        elif spec.estimator is not None:  # its twin may be from a saved file, which only names it
+            found[spec.identity] = replace(spec, name=twin.name)
     if not found:
         raise SettingError(f"Choose at least one method from {', '.join(METHODS)}.")
     return tuple(found.values())
@@ -60,38 +196,137 @@ def unused_name(name: str, taken: list[str]) -> str:
     return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
-def method_spec(method: MethodChoice) -> MethodSpec:
-    if isinstance(method, MethodSpec):
-        return method
-    key, params = _parse(method) if isinstance(method, str) else method
-    if reserved := {"random_state", "text_columns"} & set(params):
-        raise SettingError(f"A comparison sets {min(reserved)} itself, the same for every method.")
-    make_model(key, **params)
-    info, defaults = METHODS[key], make_model(key).get_params()
-    for parameter in info.parameters:
-        parameter.check(params.get(parameter.name, parameter.default))
-    changed = {name: value for name, value in params.items() if not _is_default(value, defaults, name)}
-    spec = MethodSpec(key, changed, info.short_name, info.probabilistic, info.extension)
-    # An estimator's parameters would make the name too long for a table.
-    shown = [f"{name}={str(value).split('(')[0] or value}" for name, value in spec.plain_params.items()]
-    # In the name, the mark reaches every sentence, figure and exported table.
-    shown = ["extension"] * info.extension + shown
-    return replace(spec, name=f"{info.short_name} ({', '.join(shown)})") if shown else spec
-
-
-def _is_default(value: Any, defaults: Mapping[str, Any], name: str) -> bool:
-    return isinstance(value, str | int | float | None) and name in defaults and value == defaults[name]
-
-
-def _parse(text: str) -> tuple[str, dict[str, Any]]:
+def parse_method(text: str) -> tuple[str, dict[str, Any]]:
+    """The key and parameters of "key:name=value". Values joined by "/" become a list."""
     key, *settings = (part.strip() for part in text.split(":"))
     params = {}
     for setting in settings:
-        name, _, value = setting.partition("=")
-        if not name or not value:
-            raise SettingError(f"Cannot read {text!r}. Write parameters as in iblr:n_neighbors=5:C=10.")
-        params[name] = _value(value)
+        name, _, written = setting.partition("=")
+        if not name or not all(written.split("/")):
+            raise SettingError(f"Cannot read {text!r}. Write parameters as in iblr:n_neighbors=5/10:C=10.")
+        values = [_value(each) for each in written.split("/")]
+        params[name] = values if len(values) > 1 else values[0]
     return key, params
+
+
+def plain_values(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Parameters as JSON can hold them."""
+    return {name: _plain(params[name]) for name in sorted(params)}
+
+
+def _spec(method: Any, params: dict[str, Any]) -> MethodSpec:
+    if isinstance(method, str):
+        method, written = parse_method(method)
+        params = written | params
+    elif not (is_estimator(method) and hasattr(method, "fit") and hasattr(method, "predict")):
+        raise SettingError(
+            f"{method!r} is neither a method's key nor an estimator: an object with fit, predict and "
+            "get_params, such as an instance of a class that extends scikit-learn's BaseEstimator."
+        )
+    elif type(method) in _KEYS and not _changed(method).keys() & set(_RESERVED):
+        method, params = _KEYS[type(method)], _changed(method) | params
+    metric = find_metric(params.pop("tune_for", DEFAULT_METRICS[0]))
+    spec = _built_in(method, params) if isinstance(method, str) else _own(method, params)
+    if spec.grid and metric.needs_probabilities and not spec.probabilistic:
+        raise SettingError(f"{spec.name} gives no probabilities, so it cannot be tuned for {metric.key}.")
+    spec = replace(spec, tune_for=metric.key)
+    spec.check_size(1)
+    # In the name, the mark reaches every sentence, figure and exported table.
+    shown = ["extension"] * spec.extension + _settings(_brief(spec.params), spec.grid)
+    return replace(spec, name=f"{spec.name} ({', '.join(shown)})") if shown else spec
+
+
+def _built_in(key: str, params: dict[str, Any]) -> MethodSpec:
+    defaults = MethodSpec(key, {}, key).build().get_params()
+    info = METHODS[key]
+    choices = {parameter.name: parameter.choices for parameter in info.parameters}
+    fixed, grid = _split_grid(params, defaults | _inner(params))
+    # A chain's order is a list of positions, where a list of its rules is a choice.
+    if all(isinstance(item, int | np.integer) for item in grid.get("order", [None])) and "order" in choices:
+        fixed["order"] = params["order"]
+        del grid["order"]
+    changed = {name: value for name, value in fixed.items() if not _is_default(value, defaults, name)}
+    return MethodSpec(key, changed, info.short_name, info.probabilistic, info.extension, grid)
+
+
+def _own(estimator: Any, params: dict[str, Any]) -> MethodSpec:
+    cls = type(estimator)
+    name = type(estimator[-1]).__name__ + " pipeline" if isinstance(estimator, Pipeline) else cls.__name__
+    try:
+        fixed, grid = _split_grid(params, estimator.get_params())
+        estimator = clone(estimator).set_params(**_copied(fixed))
+    except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+        raise SettingError(f"{name} cannot be set up: {error}") from error
+    return MethodSpec(
+        key=f"{cls.__module__.split('._')[0]}.{cls.__name__}",
+        params={name: value for name, value in _changed(estimator).items() if name not in grid},
+        name=name,
+        probabilistic=gives_probabilities(estimator),
+        extension=any(
+            METHODS[_KEYS[type(each)]].extension for each in parts_of(estimator) if type(each) in _KEYS
+        ),
+        grid=grid,
+        code_digest=code_digest(estimator),
+        estimator=estimator,
+    )
+
+
+def _split_grid(
+    params: dict[str, Any], now: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, list[Any]]]:
+    """A list is a choice of values, unless the parameter is itself a list, as hidden_layer_sizes is."""
+    fixed, grid = {}, {}
+    for name, value in params.items():
+        values = np.asarray(value).tolist() if isinstance(value, np.ndarray | range) else value
+        is_list = isinstance(values, list | tuple)
+        if is_list and isinstance(now.get(name), list | tuple):
+            is_list = all(isinstance(item, list | tuple) for item in values)
+        if not is_list:
+            fixed[name] = value
+        elif not values:
+            raise SettingError(f"{name} needs at least one value.")
+        elif len(values) == 1:
+            fixed[name] = values[0]
+        else:
+            grid[name] = list(values)
+    return fixed, grid
+
+
+def _inner(params: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters of the estimators among these, under scikit-learn's nested names."""
+    learners = {name: value.get_params() for name, value in params.items() if is_estimator(value)}
+    return {f"{outer}__{name}": value for outer, inner in learners.items() for name, value in inner.items()}
+
+
+def _changed(estimator: Any) -> dict[str, Any]:
+    defaults = {name: each.default for name, each in inspect.signature(type(estimator)).parameters.items()}
+    params = estimator.get_params(deep=False)
+    return {name: value for name, value in params.items() if _plain(value) != _plain(defaults.get(name))}
+
+
+def _is_default(value: Any, defaults: Mapping[str, Any], name: str) -> bool:
+    is_simple = isinstance(value, str | int | float | None)
+    return is_simple and name in defaults and name not in _RESERVED and value == defaults[name]
+
+
+def _copied(params: Mapping[str, Any]) -> dict[str, Any]:
+    """So that setting a nested parameter leaves the caller's objects as they were."""
+    return {name: clone(value, safe=False) for name, value in params.items()}
+
+
+def _brief(params: Mapping[str, Any]) -> dict[str, Any]:
+    """For a name in a table, which has no room for a pipeline's steps or a search's grid."""
+    plain = plain_values(params)
+    return {name: plain[name] for name in plain if name != "steps" and not isinstance(params[name], dict)}
+
+
+def _settings(params: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]) -> list[str]:
+    """Each as name=value. An estimator is cut to the name of its class."""
+    listed = {name: [value] for name, value in params.items()} | plain_values(grid)
+    return [
+        f"{name}={'/'.join(str(value).split('(')[0] or str(value) for value in values)}"
+        for name, values in listed.items()
+    ]
 
 
 def _value(text: str) -> Any:
@@ -105,11 +340,11 @@ def _value(text: str) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
+    if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    if hasattr(value, "get_params"):  # an estimator's own repr is cut short when long
+    if is_estimator(value):  # an estimator's own repr is cut short when long
         params = ", ".join(f"{name}={_plain(item)}" for name, item in value.get_params(deep=False).items())
         return f"{type(value).__name__}({params})"
     if isinstance(value, float):

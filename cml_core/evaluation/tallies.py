@@ -31,9 +31,10 @@ class LabelTally:
 
     @classmethod
     def of(cls, truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> "LabelTally":
-        labels = truth.shape[1]
-        label = np.broadcast_to(np.arange(labels), truth.shape)
-        scores = np.clip(scores, 0, 1)
+        """Unknown labels are not counted."""
+        labels, known = truth.shape[1], ~np.isnan(truth)
+        label = np.nonzero(known)[1]
+        truth, predicted, scores = truth[known], predicted[known], np.clip(scores[known], 0, 1)
         bins = np.searchsorted(BIN_STARTS, scores, side="right") - 1
         shapes = shapes_for(labels)
         tally = cls(**{name: np.zeros(shape, np.int64) for name, shape in shapes.items()})

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,10 +13,11 @@ from cml_core.errors import DataError, SettingError, TooManyLabelsError
 from cml_core.evaluation.metrics import EmptyRows, score
 from cml_core.evaluation.protocols import Protocol, Split, make_splits
 from cml_core.evaluation.records import Failure, FoldScores, SplitRecord, Study
-from cml_core.evaluation.specs import MethodSpec, unused_name
+from cml_core.evaluation.specs import MethodSpec, plain_values, unused_name
 from cml_core.evaluation.tallies import LabelTally
 from cml_core.evaluation.workers import one_thread
-from cml_core.methods import make_model
+from cml_core.methods.cost import encoded_width
+from cml_core.parallel import use_threads
 
 
 class TrainTest(NamedTuple):
@@ -32,6 +33,8 @@ class SplitData:
     study: Study
     sides: TrainTest
     splits: list[Split]
+    width: int
+    """About how many columns the features are encoded as, words included."""
 
 
 class Trial(NamedTuple):
@@ -94,12 +97,9 @@ def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> SplitData:
             SplitRecord(split.repeat, split.seed, split.size, len(split.train), len(split.test), split.digest)
             for split in splits
         ),
+        unknown_cells=int(train.labels.isna().sum().sum()),
     )
-    return SplitData(protocol, study, sides, splits)
-
-
-def build(spec: MethodSpec, data: Dataset, seed: int) -> Any:
-    return make_model(spec.key, **spec.params, random_state=seed, text_columns=data.text_columns)
+    return SplitData(protocol, study, sides, splits, encoded_width(train.features, train.text_columns))
 
 
 def failure_of(error: Exception) -> Failure:
@@ -111,24 +111,28 @@ def failure_of(error: Exception) -> Failure:
 def run_trial(sides: TrainTest, trial: Trial) -> TrialResult:
     """A method's failure is an outcome like any other, so that it costs the other methods nothing."""
     train, test = sides.train.take(trial.split.train), sides.test.take(trial.split.test)
+    spec, truth = trial.spec, test.labels.to_numpy(float)
+    # The app pauses a built-in method while others have their turn. A user's may start threads of its own.
+    clock = time.thread_time if spec.estimator is None else time.perf_counter
     try:
-        model = build(trial.spec, train, trial.split.seed)
-        with one_thread():
-            started = time.perf_counter()
+        with one_thread(), use_threads(1):
+            started = clock()
             with progress.stage(0, 0.9):
-                model.fit(train.features, train.labels)
-            fitted = time.perf_counter()
+                model = spec.fit(train, trial.split.seed)
+            fitted = clock()
             with progress.stage(0.9, 1):
                 prediction = model.predict_all(test.features)
-            ended = time.perf_counter()
-        truth, predicted, values = test.labels.to_numpy(), prediction.labels, prediction.scores
-        probabilistic = trial.spec.probabilistic
-        scores = score(truth, predicted, values, empty_rows=trial.empty_rows, probabilistic=probabilistic)
+            ended = clock()
+        predicted, values = prediction.labels, prediction.scores
+        scores = score(
+            truth, predicted, values, empty_rows=trial.empty_rows, probabilistic=spec.probabilistic
+        )
     except progress.Cancelled:
         raise
     except Exception as error:
         return TrialResult(trial.address, failure_of(error))
-    fold = FoldScores(dict(scores), scores.left_out, fitted - started, ended - fitted)
+    chosen, note = plain_values(getattr(model, "best_params_", {})), model.partial_labels_note(train.labels)
+    fold = FoldScores(dict(scores), scores.left_out, fitted - started, ended - fitted, chosen, note)
     return TrialResult(
         trial.address, fold, LabelTally.of(truth, predicted, values) if trial.tallied else None
     )

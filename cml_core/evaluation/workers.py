@@ -4,9 +4,14 @@ Each fit has one thread wherever it runs. So workers do not compete for cores, a
 the same order, which makes the figures the same for any number of workers.
 """
 
+import logging
+import pickle
+import sys
+import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager
 from functools import cache
@@ -18,7 +23,11 @@ from threadpoolctl import ThreadpoolController
 from cml_core.errors import SettingError
 
 _CONNECT_SECONDS = 15
+_WORKER_SECONDS = 30
+_TICKS_A_SECOND = 50
 _MOST_FETCHES = 5
+
+_log = logging.getLogger(__name__)
 
 
 _thread_pools = cache(ThreadpoolController)
@@ -49,16 +58,24 @@ def in_processes(
 
 
 def on_cluster(
-    function: Callable[..., Any], calls: Iterable[tuple], address: str, lost: Callable[..., Any]
+    function: Callable[[Any, Any], Any],
+    calls: Iterable[tuple[Any, Any]],
+    address: str,
+    lost: Callable[[Any, str], Any],
+    scripts: Iterable[str] = (),
 ) -> Generator[Any, None, None]:
-    """Like `in_processes`, on Dask. The first argument of each call, which is large, is sent only once.
+    """Like `in_processes`, on Dask, for calls of (data, task). Each data, which is large, is sent only once.
 
-    A lost worker's calls are repeated elsewhere. A call that keeps killing workers gives `lost(*call)`.
+    The code of the modules named in `scripts` travels with the tasks. A lost worker's tasks are repeated
+    elsewhere, and one that no worker can do gives `lost(task, cause)`.
     """
     try:
+        import cloudpickle
         import distributed
     except ImportError as error:
         raise SettingError("A scheduler needs the dask extra: pip install 'cml-explorer[dask]'.") from error
+    for name in scripts:
+        cloudpickle.register_pickle_by_value(sys.modules[name])
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -66,27 +83,66 @@ def on_cluster(
     with client:
         sent: dict[int, Any] = {}
         pending = {}
-        for call in calls:
-            if id(call[0]) not in sent:
+        for data, task in calls:
+            if id(data) not in sent:
                 # Scattered data would die with its worker; a task's argument stays with the scheduler.
                 with warnings.catch_warnings():
                     warnings.filterwarnings("ignore", "Sending large graph")
-                    sent[id(call[0])] = client.submit(_unchanged, call[0], pure=False)
-            pending[client.submit(function, sent[id(call[0])], *call[1:], pure=False)] = call
+                    sent[id(data)] = client.submit(_unchanged, data, pure=False)
+            # As bytes, which the scheduler passes on without needing the estimator's package.
+            pending[client.submit(_unpack, function, sent[id(data)], cloudpickle.dumps(task), pure=False)] = (
+                task
+            )
         finished, fetches = distributed.as_completed(pending, loop=client.loop), Counter[Any]()
-        for future in finished:
+        while not finished.is_empty():
+            _wait_for_one(finished, client, address)
+            future = next(finished)
             try:
-                result = future.result()
+                yield future.result()
             except distributed.KilledWorker:
-                result = lost(*pending[future])
+                yield lost(pending[future], "Every worker that tried it died, perhaps for lack of memory.")
+            except ImportError as error:
+                yield lost(pending[future], f"Install its package on the cluster's workers: {error}.")
+            except CancelledError as error:
+                raise _closed(address) from error
             except Exception as error:
                 fetches[future] += 1
                 if not isinstance(error, OSError) or fetches[future] == _MOST_FETCHES:
                     raise SettingError(f"The Dask cluster at {address} failed: {error!r}") from error
                 # Its worker died between finishing and handing over, so the scheduler is repeating it.
                 finished.add(future)
-                continue
-            yield result
+
+
+def _wait_for_one(finished: Any, client: Any, address: str) -> None:
+    """A cluster may be starting its workers, so their absence is first a warning, and later an error."""
+    ticks = idle = 0
+    while not finished.has_ready():
+        time.sleep(1 / _TICKS_A_SECOND)
+        ticks += 1
+        if ticks % _TICKS_A_SECOND:
+            continue
+        try:
+            idle = 0 if client.nthreads() else idle + 1
+        except Exception as error:  # Dask has many ways to say that the connection is gone
+            raise _closed(address) from error
+        if idle == 1:
+            _log.warning(
+                "The Dask scheduler at %s has no workers. Waiting %s seconds for one.",
+                address,
+                _WORKER_SECONDS,
+            )
+        if idle > _WORKER_SECONDS:
+            raise SettingError(
+                f"The Dask scheduler at {address} has no workers. Start one: dask worker {address}"
+            )
+
+
+def _closed(address: str) -> SettingError:
+    return SettingError(f"The Dask scheduler at {address} closed, or the connection to it was lost.")
+
+
+def _unpack(function: Callable[[Any, Any], Any], data: Any, task: bytes) -> Any:
+    return function(data, pickle.loads(task))
 
 
 def _unchanged(value: Any) -> Any:

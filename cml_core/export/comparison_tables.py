@@ -2,105 +2,154 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from cml_core.evaluation.comparison import Comparison
-from cml_core.evaluation.metrics import Metric, find_metric
+from cml_core._text import count
+from cml_core.errors import SettingError
+from cml_core.evaluation import DEFAULT_METRICS, Comparison
+from cml_core.evaluation.metrics import find_metric
+from cml_core.evaluation.papers import Paper
 from cml_core.evaluation.records import Study
-from cml_core.evaluation.significance import ALPHA
+from cml_core.evaluation.significance import RankTest, Standing
+from cml_core.evaluation.specs import unused_name
+from cml_core.export import footnotes, latex
+from cml_core.export.tables import Cell, ResultTable
 
-
-class Cell(NamedTuple):
-    figure: str
-    starred: bool = False
-    bold: bool = False
-
-    @property
-    def text(self) -> str:
-        return self.figure + "*" * self.starred
-
-
-@dataclass(frozen=True)
-class ResultTable:
-    """A row of cells for each method. Every string is plain text, for each format to escape."""
-
-    title: str
-    metrics: list[Metric]
-    rows: dict[str, list[Cell]]
-    verdicts: list[str]
-    notes: list[str]
-
+By = Literal["data-set", "metric"]
 
 _NO_FIGURE = Cell("n/a")
 
 
-def result_tables(comparison: Comparison, metrics: Sequence[str]) -> list[ResultTable]:
-    """A table for each data set and, if there are several, one of mean ranks."""
+def to_latex(comparison: Comparison, metrics: Sequence[str] = DEFAULT_METRICS, by: By = "data-set") -> str:
+    r"""The tables in LaTeX, each within the text of an `article` page. They need booktabs and T1 fontenc.
+
+    Args:
+        comparison: From `compare` or `load_comparison`.
+        metrics: Keys of `METRICS`.
+        by: "data-set" gives each data set a table of methods by metrics. Several data sets also get
+            their mean ranks, and the first metric's table of data sets by methods. "metric" gives only
+            tables of data sets by methods, one for each metric.
+
+    >>> from cml_core import compare, load_sample
+    >>> to_latex(compare(load_sample("hobbies"), ["prior", "br"]), ["micro_f1"]).count(r"\begin{table}")
+    1
+    """
+    return latex.document_part(result_tables(comparison, metrics, by))
+
+
+def to_markdown(comparison: Comparison, metrics: Sequence[str] = DEFAULT_METRICS, by: By = "data-set") -> str:
+    """The tables of `to_latex` in Markdown, with their verdicts."""
+    blocks = []
+    for table in result_tables(comparison, metrics, by):
+        blocks += [f"## {_markdown(table.title)}", markdown_grid(table, _markdown)]
+        blocks += ["\n".join(f"- {_markdown(each)}" for each in table.verdicts), *map(_markdown, table.notes)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def result_tables(comparison: Comparison, metrics: Sequence[str], by: By = "data-set") -> list[ResultTable]:
+    if by not in ("data-set", "metric") or not metrics:
+        raise SettingError('Tables need at least one metric, and are by "data-set" or by "metric".')
+    if by == "metric":
+        return [metric_table(comparison, metric) for metric in metrics]
     tables = [study_table(comparison, study, metrics) for study in comparison.studies]
-    return [*tables, rank_table(comparison, metrics)] if len(tables) > 1 else tables
+    if len(tables) > 1:
+        tables += [rank_table(comparison, metrics), metric_table(comparison, metrics[0])]
+    return tables
 
 
 def study_table(comparison: Comparison, study: Study, metrics: Sequence[str]) -> ResultTable:
-    standings = [comparison.standing(study, metric).table for metric in metrics]
-    size = f"{study.rows:,} rows, {len(study.labels):,} labels"
+    """Methods by metrics, on one data set."""
+    standings = [comparison.standing(study, metric) for metric in metrics]
+    size = f"{count(study.rows, 'row')}, {count(len(study.labels), 'label')}"
     return ResultTable(
         title=f"{study.name}: {size}. {comparison.protocol.describe()}",
-        metrics=[find_metric(metric) for metric in metrics],
-        rows={
-            each.name: [
-                _cell(table.loc[each.name]) if each.name in table.index else _NO_FIGURE for table in standings
-            ]
-            for each in comparison.contenders
-        },
+        headings=["Method", *(standing.metric.heading for standing in standings)],
+        rows={spec.name: [_mean(each, spec.name) for each in standings] for spec in comparison.contenders},
         verdicts=[comparison.verdict(metric, study.name) for metric in metrics],
-        notes=comparison.problems(study) + comparison.footnotes(study, metrics),
-    )
-
-
-def rank_table(comparison: Comparison, metrics: Sequence[str]) -> ResultTable:
-    tests = [comparison.rank_test(metric) for metric in metrics]
-    rows: dict[str, list[Cell]] = {spec.name: [] for spec in comparison.contenders}
-    for test in tests:
-        for name, cells in rows.items():
-            if test is None or name not in test.mean_ranks:
-                cells.append(_NO_FIGURE)
-                continue
-            rank, leader = test.mean_ranks[name], test.leader
-            cells.append(
-                Cell(f"{rank:.2f}", bool(rank == test.mean_ranks[leader]), not test.differ(leader, name))
-            )
-    return ResultTable(
-        title=f"Mean ranks across {len(comparison.studies)} data sets",
-        metrics=[find_metric(metric) for metric in metrics],
-        rows=rows,
-        verdicts=[comparison.verdict(metric) for metric in metrics],
         notes=[
-            "Rank 1 is the best, whichever way the metric runs. A star marks the best, and bold the "
-            f"methods not detectably worse (Friedman's test, then Nemenyi's, at the {ALPHA:.0%} level)."
+            *comparison.problems(study),
+            footnotes.how_to_read(comparison, len(study.positions())),
+            *footnotes.on_data_set(comparison, study, metrics),
+            *footnotes.on_fits(comparison, study),
+            *footnotes.on_methods(comparison, metrics),
         ],
     )
 
 
-def _cell(row: pd.Series) -> Cell:
-    if np.isnan(row["mean"]):
+def paper_table(paper: Paper, comparison: Comparison, study: Study) -> ResultTable:
+    """`study_table`, with the paper's figure beside each of ours where it printed one."""
+    table, published = study_table(comparison, study, paper.metrics), paper.published_on(comparison, study)
+    if published.empty:
+        return table
+    rows = {
+        name: [
+            each
+            for ours, theirs in zip(cells, published.loc[name], strict=True)
+            for each in (ours, Cell(f"{theirs:.4f}"))
+        ]
+        for name, cells in table.rows.items()
+    }
+    headings = [each for heading in table.headings[1:] for each in (heading, "Paper")]
+    return replace(table, headings=[table.headings[0], *headings], rows=rows)
+
+
+def metric_table(comparison: Comparison, metric: str) -> ResultTable:
+    """Data sets by methods, on one metric."""
+    found, names, studies = (
+        find_metric(metric),
+        [spec.name for spec in comparison.contenders],
+        comparison.studies,
+    )
+    rows = {
+        study.name: [_mean(comparison.standing(study, metric), name) for name in names] for study in studies
+    }
+    notes = [problem for study in studies for problem in comparison.problems(study)]
+    notes.append(footnotes.how_to_read(comparison, len(studies[0].positions())))
+    last_row = None
+    if test := comparison.rank_test(metric):
+        last_row = unused_name("Mean rank", list(rows))
+        rows[last_row] = [_rank(test, name) for name in names]
+        notes.append(f"Mean ranks: Friedman's test by permutation (p = {test.p_value:.2g}), then Nemenyi's.")
+    for study in studies:
+        own = [*footnotes.on_data_set(comparison, study, []), *footnotes.on_fits(comparison, study)]
+        notes += [f"On {study.name}: {note}" for note in own]
+    return ResultTable(
+        title=f"{found.name} ({found.direction}). {comparison.protocol.describe()}",
+        headings=["Data set", *names],
+        rows=rows,
+        verdicts=[comparison.verdict(metric)],
+        notes=[*notes, *footnotes.on_methods(comparison, [metric])],
+        last_row=last_row,
+    )
+
+
+def rank_table(comparison: Comparison, metrics: Sequence[str]) -> ResultTable:
+    """Methods by metrics, as mean ranks across the data sets."""
+    tests = [comparison.rank_test(metric) for metric in metrics]
+    return ResultTable(
+        title=f"Mean ranks across {len(comparison.studies)} data sets",
+        headings=["Method", *(find_metric(metric).heading for metric in metrics)],
+        rows={spec.name: [_rank(test, spec.name) for test in tests] for spec in comparison.contenders},
+        verdicts=[comparison.verdict(metric) for metric in metrics],
+        notes=[footnotes.RANKS],
+    )
+
+
+def _rank(test: RankTest | None, name: str) -> Cell:
+    if test is None or name not in test.mean_ranks:
+        return _NO_FIGURE
+    rank = test.mean_ranks[name]
+    return Cell(f"{rank:.2f}", bool(rank == test.mean_ranks[test.leader]), not test.differ(test.leader, name))
+
+
+def _mean(standing: Standing, name: str) -> Cell:
+    if name not in standing.table.index or np.isnan((row := standing.table.loc[name])["mean"]):
         return _NO_FIGURE
     error = "" if np.isnan(row["standard_error"]) else f" ({row['standard_error']:.4f})"
     return Cell(f"{row['mean']:.4f}{error}", bool(row["best"]), bool(row["as_good"]))
-
-
-def to_markdown(comparison: Comparison, metrics: Sequence[str]) -> str:
-    blocks = []
-    for table in result_tables(comparison, metrics):
-        blocks += [f"## {_markdown(table.title)}", markdown_grid(table, _markdown)]
-        blocks += [
-            "\n".join(f"- {_markdown(verdict)}" for verdict in table.verdicts),
-            *map(_markdown, table.notes),
-        ]
-    return "\n\n".join(blocks) + "\n"
 
 
 def markdown_grid(table: ResultTable, escape: Callable[[str], str]) -> str:
@@ -109,8 +158,8 @@ def markdown_grid(table: ResultTable, escape: Callable[[str], str]) -> str:
         return f"**{text}**" if each.bold else text
 
     lines = [
-        ["Method", *(metric.heading for metric in table.metrics)],
-        ["---"] * (len(table.metrics) + 1),
+        [escape(heading) for heading in table.headings],
+        ["---"] * len(table.headings),
         *([escape(name), *map(cell, cells)] for name, cells in table.rows.items()),
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -120,54 +169,3 @@ def _markdown(text: str) -> str:
     """Escapes what could start markup or a link, and leaves the rest readable as source."""
     markup = r"[\\`*_\[\]<>|#&$~!@{}^]|^[-+]|(?<=\d)[.)](?= )|:(?=\S)|(?<=www)\."
     return re.sub(markup, r"\\\g<0>", " ".join(text.split()))
-
-
-def to_latex(comparison: Comparison, metrics: Sequence[str]) -> str:
-    tables = map(_latex_table, result_tables(comparison, metrics))
-    return "% Needs \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n" + "\n".join(tables)
-
-
-def _latex_table(table: ResultTable) -> str:
-    def cell(each: Cell) -> str:
-        text = each.figure + "*" * each.starred
-        return rf"\textbf{{{text}}}" if each.bold else text
-
-    def line(cells: list[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
-    arrows = {True: r"$\uparrow$", False: r"$\downarrow$"}
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_latex(' '.join([f'{table.title}.', *table.notes]))}}}",
-        rf"\begin{{tabular}}{{{'l' * (len(table.metrics) + 1)}}}",
-        r"\toprule",
-        line(["Method", *(f"{metric.name} {arrows[metric.higher_is_better]}" for metric in table.metrics)]),
-        r"\midrule",
-        *(line([_latex(name), *map(cell, cells)]) for name, cells in table.rows.items()),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-_LATEX = str.maketrans(
-    {char: f"\\{char}" for char in "#$%&_{}"}
-    # At the start of a row these would be read as part of the \\ before them.
-    | {char: f"{{{char}}}" for char in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "λ": r"$\lambda$",
-    }
-)
-
-
-def _latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))

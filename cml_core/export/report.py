@@ -143,8 +143,7 @@ def _comparison_section(comparison: Comparison, metrics: Sequence[str]) -> Itera
 def _result(table: ResultTable) -> Iterator[str]:
     yield f"<h3>{escape(table.title)}</h3>"
     yield _paragraph(table.verdicts[0], "finding")
-    headings = ["Method", *(metric.heading for metric in table.metrics)]
-    yield _table(headings, [[Cell(name), *cells] for name, cells in table.rows.items()])
+    yield _table(table.headings, [[Cell(name), *cells] for name, cells in table.rows.items()])
     yield _list(table.verdicts[1:])
     yield _paragraph(" ".join(table.notes), "note")
 

@@ -1,6 +1,8 @@
-"""Tables as CSV, in which no name or value is ever read as a spreadsheet formula."""
+"""Tables of results, and CSV in which no name or value is ever read as a spreadsheet formula."""
 
 import re
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 from pandas.api import types
@@ -8,6 +10,29 @@ from pandas.api import types
 # Spreadsheets skip leading white space, and East Asian ones accept the full-width signs too.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+class Cell(NamedTuple):
+    figure: str
+    starred: bool = False
+    bold: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.figure + "*" * self.starred
+
+
+@dataclass(frozen=True)
+class ResultTable:
+    """Every string is plain text, for each format to escape. The first heading is that of the rows' names."""
+
+    title: str
+    headings: list[str]
+    rows: dict[str, list[Cell]]
+    verdicts: list[str]
+    notes: list[str]
+    last_row: str | None = None
+    """The name of a row that sums up the others."""
 
 
 def to_csv(frame: pd.DataFrame, *, index: bool = False) -> str:

@@ -9,7 +9,7 @@ from cml_app.ui.compare import running
 from cml_app.ui.compare.run_cache import RunCache
 from cml_core import METHODS, progress
 from cml_core.data import load_sample
-from cml_core.evaluation import Protocol, compare, experiment
+from cml_core.evaluation import Protocol, compare, experiment, specs
 from cml_core.evaluation.saved import to_json
 from cml_core.evaluation.specs import DEFAULT_METHODS
 
@@ -159,7 +159,7 @@ def test_a_waiting_job_says_that_it_is_queued(visit, trials, monkeypatch):
 
 
 def test_a_long_run_waits_with_its_estimate_and_offers_a_subsample(visit, trials, monkeypatch):
-    monkeypatch.setattr(experiment, "estimate_seconds", lambda model, rows, features, labels: rows / 100)
+    monkeypatch.setattr(specs, "estimate_seconds", lambda model, rows, features, labels: rows / 100)
     visitor = visit("compare", TWO, data="yeast")
     assert "should take about 3 minutes" in visitor.text
     assert buttons(visitor)["subsample"] == "Use only 500 rows (about 40 seconds)"
@@ -171,7 +171,7 @@ def test_the_quick_methods_of_a_long_run_start_by_themselves(visit, trials, monk
     def estimate(model, *_):
         return 60 if isinstance(model, METHODS["mlknn"].estimator) else 0
 
-    monkeypatch.setattr(experiment, "estimate_seconds", estimate)
+    monkeypatch.setattr(specs, "estimate_seconds", estimate)
     visitor = finished(visit("compare", methods='["mlknn","prior","br"]'))
     assert "BR has the best" in visitor.sentence()
     assert "ML-kNN should take about 5 minutes" in visitor.text
@@ -249,7 +249,7 @@ def test_the_method_to_predict_with_follows_the_winner(visit, monkeypatch):
     def estimate(model, *_):
         return 60 if isinstance(model, METHODS["br"].estimator) else 0
 
-    monkeypatch.setattr(experiment, "estimate_seconds", estimate)
+    monkeypatch.setattr(specs, "estimate_seconds", estimate)
     visitor = finished(visit("compare", methods='["prior","mlknn","br"]', **{"cmp.metrics": '["brier"]'}))
     assert "ML-kNN has the best" in visitor.sentence()
     sent_by_the_browser = visitor.app.selectbox(key="cmp.use").value

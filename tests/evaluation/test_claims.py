@@ -57,13 +57,24 @@ def test_the_two_step_test_needs_enough_data_sets():
     ]
 
 
+def test_a_claim_is_not_judged_from_too_few_of_the_papers_data_sets():
+    paper = PAPERS["zhang-schneider"]
+
+    def claims(*names):
+        return paper.judge(planted({name: paper.published[name] for name in names}, paper.metrics))
+
+    assert {claim.outcome for claim in claims("emotions")} == {"inconclusive"}
+    assert claims("emotions")[1].evidence.endswith("Not run: enron, medical, scene and yeast.")
+    assert claims("medical", "yeast", "scene", "enron")[1].outcome == "holds"
+
+
 def test_the_papers_own_tables_bear_out_its_main_claims():
     paper = PAPERS["zhang-schneider"]
     comparison = planted(paper.published, paper.metrics)
-    outcomes = {finding.claim: finding.outcome for finding in paper.findings(comparison)}
+    outcomes = {finding.claim: finding.outcome for finding in paper.judge(comparison)}
     assert {outcome for claim, outcome in outcomes.items() if claim.startswith("CMM")} == {"holds"}
     assert outcomes["CC falls behind at ranking"] == "holds"
     broken = comparison.with_run(
         comparison.studies[0], comparison.contenders[0], MethodRun(failure=Failure("no"))
     )
-    assert paper.findings(broken) == []
+    assert paper.judge(broken) == []

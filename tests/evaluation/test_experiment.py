@@ -8,9 +8,10 @@ from sklearn.metrics import hamming_loss
 from sklearn.tree import DecisionTreeClassifier
 
 from cml_core import METHODS, Dataset, SettingError, make_model, progress
-from cml_core.evaluation import Protocol, compare, experiment as planning
+from cml_core.evaluation import Protocol, compare, specs
 from cml_core.evaluation.experiment import Experiment
 from cml_core.evaluation.trials import prepare
+from cml_core.export.comparison_tables import to_markdown
 
 THREE_FOLDS = Protocol(folds=3)
 TIMES = ["fit_seconds", "predict_seconds"]
@@ -51,7 +52,7 @@ def test_nothing_is_learnt_from_test_rows():
     memoriser = ("br", {"base_learner": DecisionTreeClassifier()})
     comparison = compare(noise, ["prior", memoriser])
     assert comparison.scores()["hamming_loss"].min() > 0.3
-    assert "no better than the label frequencies" in comparison.verdict()
+    assert not comparison.summary()["beats_baseline"].any()
 
 
 def test_cross_validation_gets_the_corrected_test_and_small_samples_the_plain_one(small):
@@ -65,6 +66,39 @@ def test_cross_validation_gets_the_corrected_test_and_small_samples_the_plain_on
     assert corrected > 1.5 * plain
     found, plain = p_values(Protocol("small-sample", train_rows=60, repeats=3))
     assert found == pytest.approx(plain)
+
+
+@pytest.mark.parametrize(("kind", "test_to_train"), [("kfold", 1 / 4), ("learning-curve", 3 / 7)])
+def test_repeats_bring_no_new_rows_so_the_error_keeps_a_floor(small, kind, test_to_train):
+    comparison = compare(small, ["prior"], Protocol(kind, repeats=4))
+    values = comparison.scores().groupby("train_rows")["brier"]
+    expected = values.std() * (1 / values.count() + test_to_train) ** 0.5
+    assert comparison.summary(["brier"])["standard_error"].tolist() == pytest.approx(expected.tolist())
+
+
+def test_partly_known_labels_are_all_used_and_the_table_says_how(small):
+    hidden = np.random.default_rng(0).random(small.labels.shape) < 0.05
+    data = replace(small, labels=small.labels.mask(hidden))
+    comparison = compare(
+        data, ["prior", "br", "lp", DecisionTreeClassifier()], Protocol("stratified", folds=3)
+    )
+    assert len(comparison.scores()) == 12
+    assert {run.tally.confusion.sum() for run in comparison.runs.values()} == {(~hidden).sum()}
+    notes = to_markdown(comparison)
+    assert f"{hidden.sum()} label cells are unknown" in notes
+    assert "LP, on the first split" in notes and "DecisionTreeClassifier, on the first split" in notes
+
+
+def test_the_estimate_counts_words(small):
+    words = np.random.default_rng(0).integers(10**4, size=(120, 40))
+    data = replace(
+        small, features=small.features.assign(note=[" ".join(f"w{n}" for n in row) for row in words])
+    )
+    without, with_text = (
+        Experiment(prepare([each], THREE_FOLDS), ["cmm"]).seconds_left()
+        for each in (data, data.with_text_columns(["note"]))
+    )
+    assert with_text > without
 
 
 def test_adding_a_method_fits_only_that_method(small, fits):
@@ -127,7 +161,7 @@ def test_a_slow_method_holds_up_no_other(small, fits, monkeypatch):
     def estimate(model, *_):
         return 10 if isinstance(model, METHODS["mlknn"].estimator) else 1
 
-    monkeypatch.setattr(planning, "estimate_seconds", estimate)
+    monkeypatch.setattr(specs, "estimate_seconds", estimate)
     experiment = Experiment(prepare([small], THREE_FOLDS), ["mlknn", "prior", "br"])
     quickest = [[each.key for each in experiment.quickest(seconds)] for seconds in (2, 5, 32, 40)]
     assert quickest == [[], ["prior"], ["prior", "br"], ["prior", "br", "mlknn"]]
@@ -182,9 +216,7 @@ def test_ranks_are_taken_over_data_sets_not_folds(small):
 def test_vote_shares_get_no_log_loss_and_the_table_says_why(small):
     comparison = compare(small, ["br", "plr"], THREE_FOLDS)
     assert comparison.summary(["log_loss"])["mean"].isna().tolist() == [False, True]
-    assert "no log loss or Brier score: PLR." in " ".join(
-        comparison.footnotes(comparison.studies[0], ["brier"])
-    )
+    assert "no log loss or Brier score: PLR." in to_markdown(comparison, ["brier"])
 
 
 @pytest.mark.parametrize(
@@ -198,6 +230,13 @@ def test_vote_shares_get_no_log_loss_and_the_table_says_why(small):
         ({"methods": ["br:random_state=1"]}, "sets random_state itself"),
         ({"protocol": Protocol("test-file")}, "needs a test file"),
         ({"protocol": Protocol("grouped", group_by="site")}, "no feature column 'site'"),
+        ({"methods": ["br:bags=many"]}, "bags must be"),
+        ({"methods": ["br:base_learner__C=1"]}, "cannot be set up"),
+        ({"methods": ["iblr:n_neighbors=5/-1"]}, "n_neighbors must be"),
+        ({"methods": [("iblr", {"n_neighbors": range(1, 300)})]}, "at most 200 combinations"),
+        ({"methods": ["plr:C=1/2:tune_for=brier"]}, "gives no probabilities"),
+        ({"methods": [DecisionTreeClassifier]}, "neither a method's key nor an estimator"),
+        ({"methods": ["this.Anything"]}, "never imported"),
         ({"jobs": 0}, "jobs must be"),
     ],
 )

@@ -102,3 +102,46 @@ def test_bad_arrays_are_refused_with_the_cause(truth, scores, cause):
 def test_an_unknown_rule_for_empty_rows_is_refused():
     with pytest.raises(SettingError, match="skip, error, correct"):
         score([[1]], [[1]], [[1]], empty_rows="ignore")
+
+
+def test_frames_are_matched_by_the_names_of_their_columns():
+    arrays = random_case(0, 8)
+    truth, predicted, scores = (pd.DataFrame(each, columns=list("abcdef")) for each in arrays)
+    assert score(truth, predicted.iloc[:, ::-1], scores[list("bcdefa")]) == score(*arrays)
+    together = predicted.join(scores.add_prefix("p_")).iloc[:, ::-1]
+    assert score(truth, together, together) == score(*arrays)
+    assert score(truth, pd.DataFrame(arrays[1]), scores.add_suffix("?")) == score(*arrays)
+    with pytest.raises(DataError, match="predicted has no column 'a'"):
+        score(truth, predicted.rename(columns={"a": "z"}), scores)
+
+
+def test_unknown_labels_are_skipped_by_cell_and_left_out_of_their_rows():
+    truth, predicted, scores = random_case(0, 1)
+    known = np.random.default_rng(0).random(truth.shape) > 0.3
+    known[0] = False
+    found = score(np.where(known, truth, np.nan), predicted, scores)
+
+    def mean_over(key, masks):
+        return np.nanmean(
+            [score(*(each[mask][None] for each in (truth, predicted, scores)))[key] for mask in masks]
+        )
+
+    rows = [(row, known[row]) for row in range(1, len(truth))]
+    for key in [
+        "subset_loss",
+        "jaccard",
+        "row_f1",
+        "precision",
+        "recall",
+        "one_error",
+        "coverage",
+        "ranking_loss",
+        "average_precision",
+    ]:
+        assert found[key] == pytest.approx(mean_over(key, rows)), key
+    for key in ["hamming_loss", "micro_f1", "micro_auc", "log_loss", "brier"]:
+        assert found[key] == pytest.approx(mean_over(key, [known])), key
+    labels = [(known[:, label], label) for label in range(truth.shape[1])]
+    assert found["macro_f1"] == pytest.approx(mean_over("micro_f1", labels))
+    assert found["macro_auc"] == pytest.approx(mean_over("micro_auc", labels))
+    assert np.isnan(list(score([[np.nan]], [[1]], [[0.5]]).values())).all()

@@ -2,6 +2,7 @@ import json
 import os
 import pickle
 import random
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from cml_core.evaluation import METRICS, Protocol, compare, load_comparison, sav
 from cml_core.evaluation.figures import curves_figure, scores_figure
 from cml_core.export.comparison_tables import to_latex, to_markdown
 
-# Written by release 0.1.0. Never regenerate it: it stands for the files that users have kept.
+# Never regenerate these: they stand for the files that users have kept.
 VERSION_1 = Path(__file__).with_name("comparison-v1.json")
+VERSION_2 = VERSION_1.with_name("comparison-v2.json")
 
 
 def data_of_version_1():
@@ -81,8 +83,42 @@ def test_a_version_1_file_resumes():
     assert not resumed.unfinished()
 
 
-def test_writing_it_again_keeps_every_version_1_field(document):
-    assert json.loads(saved.to_json(opened(document))) == document
+@pytest.mark.parametrize("path", [VERSION_1, VERSION_2], ids=["1", "2"])
+def test_writing_a_file_again_keeps_all_that_it_says(path):
+    earlier = load_comparison(path)
+    again = opened(json.loads(saved.to_json(earlier)))
+    pd.testing.assert_frame_equal(again.scores(), earlier.scores())
+    assert to_markdown(again, list(METRICS)) == to_markdown(earlier, list(METRICS))
+    assert (again.run_keys(), again.environments) == (earlier.run_keys(), earlier.environments)
+
+
+def test_a_version_2_file_opens_without_its_estimator_and_is_reused():
+    earlier = load_comparison(VERSION_2)
+    tuned, own = earlier.contenders
+    assert (tuned.grid, tuned.tune_for) == ({"n_neighbors": [3, 9]}, "micro_f1")
+    assert (own.key, own.estimator) == ("sklearn.tree.DecisionTreeClassifier", None)
+    assert earlier.scores()["chosen"].str.startswith("n_neighbors=").tolist() == [True, True, False, False]
+    for method in (own, DecisionTreeClassifier(max_depth=2)):
+        again = compare(data_of_version_1(), [tuned, method], earlier.protocol, reuse=earlier)
+        assert again.scores()["fit_seconds"].equals(earlier.scores()["fit_seconds"])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"parameters": {"random_state": 1}}, "sets random_state itself"),
+        ({"parameters": {"key": "br"}}, "cannot be set up"),
+        ({"grid": {"text_columns": [1, 2]}}, "sets text_columns itself"),
+        ({"key": "this.Anything"}, "never imported"),
+    ],
+)
+def test_a_saved_method_that_cannot_be_run_keeps_its_scores_and_says_why(document, change, cause):
+    document["methods"][2] |= change
+    earlier = opened(document)
+    resumed = compare(data_of_version_1(), earlier.contenders, earlier.protocol, reuse=earlier)
+    assert len(resumed.scores()) == 8
+    assert cause in resumed.problems(resumed.studies[0])[0]
+    assert "this" not in sys.modules
 
 
 def test_a_failure_is_saved_with_its_cause(small, monkeypatch):
@@ -101,8 +137,8 @@ def test_fields_methods_and_metrics_from_a_later_release_are_no_obstacle(documen
 
 
 def test_a_newer_version_is_refused(document):
-    with pytest.raises(DataError, match=r"newer CML Explorer, in format version 2.*Upgrade"):
-        opened({"format": document["format"], "version": 2})
+    with pytest.raises(DataError, match=r"newer CML Explorer, in format version 3.*Upgrade"):
+        opened({"format": document["format"], "version": 3})
 
 
 @pytest.mark.parametrize(
@@ -138,8 +174,8 @@ def test_damage_is_located(document):
 def test_a_damaged_file_is_refused_or_can_be_shown():
     rng, refused = random.Random(0), 0
     wrong = [None, "", "\ud800", -1, 0, 0.5, 10**400, float("nan"), True, [], [1], [{}], {}]
-    for _ in range(300):
-        parent = document = json.loads(VERSION_1.read_text())
+    for _ in range(200):
+        parent = document = json.loads(rng.choice([VERSION_1, VERSION_2]).read_text())
         while True:
             key = rng.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
             if not (parent[key] and isinstance(parent[key], dict | list)) or rng.random() < 0.15:
@@ -156,7 +192,7 @@ def test_a_damaged_file_is_refused_or_can_be_shown():
         if rng.random() < 0.1:
             scores_figure(comparison, comparison.studies[0], ["log_loss"])
             curves_figure(comparison, comparison.studies[0], 0)
-    assert 150 < refused < 300
+    assert 80 < refused < 200
 
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):

@@ -4,24 +4,53 @@ import pytest
 from scipy import stats
 
 from cml_core.evaluation import METRICS, verdicts
-from cml_core.evaluation.significance import paired_p_value, rank_test, standing_of
+from cml_core.evaluation.significance import Standing, holm, paired_test, rank_test
 
 NOISE = np.random.default_rng(0).normal(0, 0.005, (5, 10))
 
 
 def test_the_plain_test_is_scipys():
-    assert paired_p_value(NOISE[0], NOISE[1]) == pytest.approx(stats.ttest_rel(NOISE[0], NOISE[1]).pvalue)
+    found, expected = paired_test(pd.Series(NOISE[0] - NOISE[1])), stats.ttest_rel(NOISE[0], NOISE[1])
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()))
 
 
 def test_the_corrected_test_matches_a_worked_example():
     # Differences 1..5: mean 3, variance 2.5, so t = 3 / √((1/5 + 1/4) · 2.5) = √8 on 4 degrees of freedom.
-    assert paired_p_value(np.arange(1.0, 6), np.zeros(5), 1 / 4) == pytest.approx(0.04742, abs=1e-5)
+    assert paired_test(pd.Series(np.arange(1.0, 6)), 1 / 4).p_value == pytest.approx(0.04742, abs=1e-5)
 
 
 def test_degenerate_differences():
-    assert paired_p_value(NOISE[0], NOISE[0] + 1e-16) == 1
-    assert paired_p_value(NOISE[0], NOISE[0] + 0.1) == 0
-    assert np.isnan(paired_p_value(np.array([1.0, np.nan]), np.array([2.0, 3.0])))
+    assert paired_test(pd.Series(NOISE[0] + 1e-16 - NOISE[0])).p_value == 1
+    assert paired_test(pd.Series(NOISE[0] + 0.1 - NOISE[0])).p_value == 0
+    assert np.isnan(paired_test(pd.Series([1.0, np.nan])).p_value)
+
+
+def test_holm_matches_a_worked_example():
+    found = holm(pd.Series([0.04, np.nan, 0.01, 0.03, 0.005]))
+    assert found.tolist() == pytest.approx([0.06, np.nan, 0.03, 0.06, 0.02], nan_ok=True)
+
+
+def test_the_tests_are_corrected_for_the_number_of_methods_except_in_a_papers_protocol():
+    values = pd.DataFrame(NOISE.T, columns=list("abcde"))
+    for ratio in (0, 0.25):
+        single = [paired_test(values["a"] - values[other], ratio).p_value for other in "bcde"]
+        found = Standing(values, METRICS["brier"], "abcde", None, ratio).against("a")["p_value"]
+        assert found.min() == pytest.approx(min(1, min(single) * (4 if ratio else 1)))
+
+
+@pytest.mark.parametrize(
+    ("ranks", "p_value"),
+    [([range(6), (1, 4, 5, 3, 2, 6), (1, 5, 2, 4, 3, 6)], 0.025), ([range(6)] * 2, 1 / 720)],
+)
+def test_friedmans_p_is_exact_on_few_data_sets(ranks, p_value):
+    assert rank_test(pd.DataFrame(map(list, ranks)), False).p_value == pytest.approx(p_value, rel=0.03)
+
+
+def test_friedmans_p_meets_the_chi_squared_approximation_on_many():
+    means = np.random.default_rng(1).normal([0, 0, 0.2, 0.4, 0.4], size=(60, 5))
+    expected = stats.friedmanchisquare(*means.T).pvalue
+    assert rank_test(pd.DataFrame(means), False).p_value == pytest.approx(expected, rel=0.15, abs=1e-3)
 
 
 @pytest.mark.parametrize(("methods", "quantile"), [(2, 1.960), (4, 2.569), (7, 2.949), (10, 3.164)])
@@ -40,7 +69,7 @@ def ranked(data_sets, methods="abc", higher_is_better=False):
 def test_friedman_and_nemenyi_on_a_unanimous_order():
     test = ranked(6)
     assert test.mean_ranks.to_dict() == {"a": 1, "b": 2, "c": 3}
-    assert test.p_value == pytest.approx(np.exp(-6))  # χ² = 12 on two degrees of freedom
+    assert test.p_value == pytest.approx(6.0**-5)
     assert test.groups() == [["a", "b"], ["b", "c"]]
     assert list(ranked(6, higher_is_better=True).mean_ranks.index) == ["c", "b", "a"]
     sentence = verdicts.across_data_sets(test, METRICS["hamming_loss"])
@@ -65,7 +94,7 @@ def standing(metric="hamming_loss", splits=10, finished=None, **means):
     values = pd.DataFrame(
         {name: mean + noise[row, :splits] for row, (name, mean) in enumerate(means.items())}
     )
-    return standing_of(values, METRICS[metric], list(finished or means), "prior", 1 / 9)
+    return Standing(values, METRICS[metric], list(finished or means), "prior", 1 / 9)
 
 
 def test_the_best_is_starred_and_its_equals_marked_in_the_metrics_direction():
@@ -74,7 +103,9 @@ def test_the_best_is_starred_and_its_equals_marked_in_the_metrics_direction():
     assert standing(**means).where("beats_baseline") == ["A", "B", "C"]
     assert standing("micro_f1", **means).where("as_good") == ["prior"]
     assert standing("micro_f1", **means).where("beats_baseline") == []
-    assert standing(**means).table["standard_error"]["A"] == pytest.approx(stats.sem(NOISE[1]))
+    assert standing(**means).table["standard_error"]["A"] == pytest.approx(
+        NOISE[1].std(ddof=1) * (1 / 10 + 1 / 9) ** 0.5
+    )
 
 
 def test_an_unfinished_method_cannot_win():
@@ -84,13 +115,15 @@ def test_an_unfinished_method_cannot_win():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"prior": 0.3, "A": 0.2, "B": 0.25}, "(0.200), detectably better than every other method."),
-        (
-            {"A": 0.2, "B": 0.201},
-            "A has the best Hamming loss (0.200), with no detectable difference from B.",
-        ),
+        ({"prior": 0.3, "A": 0.2, "B": 0.25}, "(0.200), ahead of B by 0.050 (95% interval 0.04"),
+        ({"prior": 0.3, "A": 0.2, "B": 0.25}, "and detectably better than every other method."),
+        ({"A": 0.2, "B": 0.201}, "These 10 splits are too few to tell it from B."),
         ({"prior": 0.3, "A": 0.2, "B": 0.4}, "B is no better than the label frequencies."),
-        ({"prior": 0.3, "A": 0.299, "B": 0.4}, "The methods are no better than the label frequencies"),
+        (
+            {"prior": 0.3, "A": 0.298, "B": 0.299},
+            "Its lead over the label frequencies is 0.0020 (95% interval −",
+        ),
+        ({"prior": 0.29, "A": 0.3, "B": 0.4}, "The methods are no better than the label frequencies"),
         ({"prior": 0.2, "A": 0.3}, "A is no better than the label frequencies on Hamming loss (0.200)"),
         ({"A": 0.2, "B": 0.3, "splits": 1}, "one split cannot show"),
         ({"A": 0.2}, "no other method"),
@@ -100,3 +133,11 @@ def test_an_unfinished_method_cannot_win():
 )
 def test_verdicts_follow_the_result(arguments, words):
     assert words in verdicts.on_one_data_set(standing(**arguments))
+
+
+def test_a_method_that_won_every_split_is_not_called_no_better_than_the_frequencies():
+    values = pd.DataFrame({"prior": [0.22, 0.23, 0.24], "A": [0.30, 0.42, 0.54]})
+    assert verdicts.on_one_data_set(Standing(values, METRICS["micro_f1"], ["prior", "A"], "prior", 0.5)) == (
+        "A has the best micro F1 (0.420), ahead of the label frequencies by 0.190 (95% interval −0.242 to "
+        "0.622). It won every split, but these 3 splits are too few to tell it from the label frequencies."
+    )

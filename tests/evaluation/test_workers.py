@@ -1,11 +1,14 @@
+import importlib
 import os
 import socket
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cml_core import SettingError, progress
@@ -13,8 +16,8 @@ from cml_core.evaluation import Protocol, compare, workers
 from cml_core.evaluation.experiment import Experiment
 from cml_core.evaluation.trials import prepare
 
-METHODS = ["br", "cc", "iblr", "cmm"]
-PROTOCOL = Protocol(repeats=2)
+METHODS = ["br", "cc", "iblr:n_neighbors=3/9", "cmm", ExtraTreesClassifier(5)]
+PROTOCOL = Protocol()
 
 
 @pytest.fixture(scope="module")
@@ -82,8 +85,21 @@ def cluster():
                 process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_exactly_the_serial_figures(small, serial, cluster):
+def test_a_cluster_that_loses_a_worker_gives_exactly_the_serial_figures(
+    small, serial, cluster, tmp_path, monkeypatch
+):
     client, processes = cluster
+    # The workers have neither: a script travels with its tasks, and a package must be installed.
+    (tmp_path / "a_package").mkdir()
+    for name in ("a_script.py", "a_package/__init__.py"):
+        (tmp_path / name).write_text(
+            "from sklearn.tree import DecisionTreeClassifier as T\nclass Tree(T): pass"
+        )
+    monkeypatch.syspath_prepend(tmp_path)
+    own = [importlib.import_module(name).Tree() for name in ("a_script", "a_package")]
+    partly = compare(small, own, Protocol("holdout"), scheduler=client.scheduler.address)
+    assert partly.scores()["method"].tolist() == ["Tree"]
+    assert "Install its package" in partly.problems(partly.studies[0])[0]
     lost_tasks = []
 
     def kill_a_worker_with_work_left(_):
@@ -98,6 +114,21 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_serial_figures(small, s
     assert lost_tasks
     assert len(client.nthreads()) == 1
     assert_same_figures(found, serial)
+
+
+@pytest.mark.parametrize("closes", [False, True])
+def test_a_scheduler_without_workers_or_one_that_closes_is_explained(small, monkeypatch, closes):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local:
+        warned, closing = [], threading.Thread(target=local.close)
+        monkeypatch.setattr(
+            workers._log, "warning", lambda *said: closing.start() if closes else warned.append(said)
+        )
+        monkeypatch.setattr(workers, "_WORKER_SECONDS", 300 if closes else 0)
+        with pytest.raises(SettingError, match="closed, or the connection" if closes else "has no workers"):
+            compare(small, ["prior"], scheduler=local.scheduler_address)
+        assert closes or warned
 
 
 def test_a_scheduler_that_does_not_answer_is_named(small, monkeypatch):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cml_core._text import listing
 from cml_core.evaluation.comparison import Comparison
-from cml_core.evaluation.significance import ALPHA, paired_p_value
+from cml_core.evaluation.significance import ALPHA, paired_test
 
 Outcome = Literal["holds", "does not hold", "inconclusive"]
 
@@ -19,34 +19,41 @@ class ClaimResult(NamedTuple):
     evidence: str
 
 
-class Count(NamedTuple):
+class CellCount(NamedTuple):
     """Table cells (a data set and a metric) in which a method is detectably better, or worse."""
 
     better: int
     worse: int
     cells: int
+    not_run: int
 
 
 class ClaimRules:
-    """Methods are named by key. A rival of None is the median of the other methods, split by split."""
+    """Methods are named by key. A rival of None is the median of the other methods, split by split.
 
-    def __init__(self, comparison: Comparison) -> None:
+    A claim is about the paper's `data_sets`. It stays inconclusive if those not run could change its outcome.
+    """
+
+    def __init__(self, comparison: Comparison, data_sets: Collection[str] = ()) -> None:
         self._comparison = comparison
         self._names = {spec.key: spec.name for spec in comparison.contenders}
+        self._not_run = set(data_sets) - {study.name for study in comparison.studies}
 
     def count(
         self, method: str, metrics: Sequence[str], rival: str | None = None, on: Collection[str] | None = None
-    ) -> Count:
+    ) -> CellCount:
         name, signs = self._names[method], []
         for study in self._comparison.studies:
             for metric in metrics if on is None or study.name in on else ():
                 standing = self._comparison.standing(study, metric)
-                ours, others = standing.values[name], standing.values.drop(columns=name)
+                if len(standing.finished) < len(self._names):  # the metric is undefined on this data
+                    continue
+                ours, others = standing.merits[name], standing.merits.drop(columns=name)
                 theirs = others[self._names[rival]] if rival else others.median(axis=1)
-                p_value = paired_p_value(ours.to_numpy(), theirs.to_numpy(), standing.test_to_train)
-                is_better = (ours.mean() > theirs.mean()) == standing.metric.higher_is_better
-                signs.append((1 if is_better else -1) if p_value < ALPHA else 0)
-        return Count(signs.count(1), signs.count(-1), len(signs))
+                test = paired_test(ours - theirs, standing.test_to_train)
+                signs.append((1 if test.gain > 0 else -1) if test.p_value < ALPHA else 0)
+        not_run = len(metrics) * sum(on is None or name in on for name in self._not_run)
+        return CellCount(signs.count(1), signs.count(-1), len(signs), not_run)
 
     def by_cells(
         self,
@@ -58,11 +65,11 @@ class ClaimRules:
         on: Collection[str] | None = None,
     ) -> ClaimResult:
         """Holds if most cells detectably agree, and does not if most detectably disagree."""
-        better, worse, cells = self.count(method, metrics, rival, on)
+        better, worse, cells, not_run = self.count(method, metrics, rival, on)
         agree, disagree = (better, worse) if side == "better" else (worse, better)
         against = self._names[rival] if rival else "the median method"
         evidence = f"Better than {against} in {better} of {cells} cells, worse in {worse}."
-        return ClaimResult(claim, _outcome(2 * agree > cells, 2 * disagree > cells), evidence)
+        return self._result(claim, 2 * agree > cells + not_run, 2 * disagree > cells + not_run, evidence)
 
     def by_wins(self, claim: str, method: str, metric: str) -> ClaimResult:
         """Holds if it has the best mean on the most data sets.
@@ -73,26 +80,32 @@ class ClaimRules:
         standings = [self._comparison.standing(study, metric) for study in self._comparison.studies]
         wins = Counter(each for standing in standings for each in standing.where("best"))
         level = Counter(each for standing in standings for each in standing.where("as_good"))
-        leads = all(wins[name] > count for other, count in wins.items() if other != name)
-        trails = any(count > wins[name] and level[other] > level[name] for other, count in wins.items())
+        rivals, open_sets = set(self._names.values()) - {name}, len(self._not_run)
+        leads = all(wins[name] > wins[other] + open_sets for other in rivals)
+        trails = any(
+            min(wins[other] - wins[name], level[other] - level[name]) > open_sets for other in rivals
+        )
         evidence = (
             f"Wins: {', '.join(f'{other} {count}' for other, count in wins.most_common())}. "
             f"{name} is best or level on {level[name]} of {len(standings)}."
         )
-        return ClaimResult(claim, _outcome(leads, trails), evidence)
+        return self._result(claim, leads, trails, evidence)
 
     def by_being_alone(self, claim: str, method: str, *kinds: Sequence[str]) -> ClaimResult:
         """Holds if it alone beats the median method in most cells of each kind of metric."""
         strong = [
             name
             for key, name in self._names.items()
-            if all(2 * (count := self.count(key, metrics)).better > count.cells for metrics in kinds)
+            if all(
+                2 * (count := self.count(key, metrics)).better > count.cells + count.not_run
+                for metrics in kinds
+            )
         ]
         evidence = (
             f"Better than the median method in most cells of both kinds: {listing(strong or ['none'])}."
         )
         others = set(strong) - {self._names[method]}
-        return ClaimResult(claim, _outcome(bool(strong) and not others, bool(others)), evidence)
+        return self._result(claim, bool(strong) and not others and not self._not_run, bool(others), evidence)
 
     def by_ranks(self, claim: str, method: str, rival: str, metrics: Sequence[str]) -> ClaimResult:
         """The two-step test across data sets; holds if it finds the method ahead on most metrics."""
@@ -105,8 +118,9 @@ class ClaimRules:
             f"The better mean rank on {(lead > 0).sum()} of {len(tests)} metrics; "
             f"detectably ahead on {ahead}, behind on {behind}."
         )
-        return ClaimResult(claim, _outcome(2 * ahead > len(metrics), 2 * behind > len(metrics)), evidence)
+        return self._result(claim, 2 * ahead > len(metrics), 2 * behind > len(metrics), evidence)
 
-
-def _outcome(supported: bool, contradicted: bool) -> Outcome:
-    return "holds" if supported else "does not hold" if contradicted else "inconclusive"
+    def _result(self, claim: str, supported: bool, contradicted: bool, evidence: str) -> ClaimResult:
+        outcome: Outcome = "holds" if supported else "does not hold" if contradicted else "inconclusive"
+        not_run = f" Not run: {listing(sorted(self._not_run))}." if self._not_run else ""
+        return ClaimResult(claim, outcome, evidence + not_run)

@@ -1,0 +1,180 @@
+"""Any scikit-learn estimator for multi-label data, made to work like a built-in method."""
+
+import hashlib
+import inspect
+import secrets
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from cml_core.components.arrays import dense
+from cml_core.components.columns import TableColumns
+from cml_core.errors import DataError, SettingError
+from cml_core.methods import MultiLabelModel, Prediction
+
+# Their versions are saved with the scores, which says as much as a digest of their code would.
+_VERSIONED = ("builtins", "abc", "sklearn", "cml_core")
+
+
+class EstimatorAdapter:
+    """Encodes the table for an estimator, and reads its scores in whichever form it gives them."""
+
+    def __init__(self, estimator: Any, text_columns: Sequence[str] = ()) -> None:
+        self.estimator, self.text_columns = estimator, text_columns
+        self.probabilistic = gives_probabilities(estimator)
+
+    def check_size(self, n_labels: int) -> None:
+        for part in parts_of(self.estimator):
+            if isinstance(part, MultiLabelModel):
+                part.check_size(n_labels)
+
+    def partial_labels_note(self, labels: pd.DataFrame) -> str | None:
+        whole = int(labels.notna().all(axis=1).sum())
+        note = f"It learns from the {whole:,} of {len(labels):,} rows whose labels are all known."
+        return note if whole < len(labels) else None
+
+    def fit(self, features: pd.DataFrame, labels: pd.DataFrame) -> Self:
+        is_whole = labels.notna().all(axis=1).to_numpy()
+        if not is_whole.any():
+            raise DataError("No training row has all its labels known, which this estimator needs.")
+        if not is_whole.all():
+            features, labels = features[is_whole], labels[is_whole]
+        self.label_names_ = [str(name) for name in labels.columns]
+        self.columns_ = None if wants_table(self.estimator) else TableColumns(features, self.text_columns)
+        if self.columns_:
+            self.imputer_ = SimpleImputer(keep_empty_features=True).fit(self.columns_.numbers(features))
+        try:
+            self.estimator.fit(self._input(features), labels.to_numpy(int))
+        except ValueError as error:
+            if "1d array" not in str(error):
+                raise
+            advice = "Wrap it in scikit-learn's OneVsRestClassifier, or make it the base_learner of br."
+            raise SettingError(f"{type(self.estimator).__name__} takes one label only. {advice}") from error
+        self.best_params_ = getattr(self.estimator, "best_params_", {})
+        return self
+
+    def predict(self, features: pd.DataFrame) -> np.ndarray:
+        return self.predict_all(features).labels
+
+    def predict_proba(self, features: pd.DataFrame) -> np.ndarray:
+        return self.predict_all(features).scores
+
+    def predict_all(self, features: pd.DataFrame) -> Prediction:
+        X, shape = self._input(features), (len(features), len(self.label_names_))
+        decisions = _as_shape(self.estimator.predict(X), shape, "predict")
+        if not np.isin(decisions, (0, 1)).all():
+            raise SettingError("The estimator's predict must give 0 or 1 for each label.")
+        if hasattr(self.estimator, "predict_proba"):
+            scores = _as_shape(self._positive_class(self.estimator.predict_proba(X)), shape, "predict_proba")
+        elif hasattr(self.estimator, "decision_function"):
+            margins = _as_shape(self.estimator.decision_function(X), shape, "decision_function")
+            scores = 0.5 + np.arctan(margins) / np.pi  # unlike a sigmoid, it keeps large margins apart
+        else:
+            scores = decisions
+        return Prediction(decisions.astype(int), scores)
+
+    def _input(self, features: pd.DataFrame) -> Any:
+        if self.columns_ is None:
+            return features
+        numbers = self.imputer_.transform(self.columns_.numbers(features))
+        has_tags = hasattr(self.estimator, "__sklearn_tags__")
+        if not (sparse.issparse(numbers) and has_tags and get_tags(self.estimator).input_tags.sparse):
+            return dense(numbers)
+        # Built from its parts, a csr_matrix takes the 32-bit indices that trees and SVMs insist on.
+        rows = sparse.csr_array(numbers)
+        return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
+
+    def _positive_class(self, probabilities: Any) -> Any:
+        """From one array, or from a list with a column for each class that a label had in training."""
+        classes = getattr(self.estimator, "classes_", None)
+        if not isinstance(probabilities, list) and np.ndim(probabilities) < 3:
+            if len(self.label_names_) > 1 or np.ndim(probabilities) == 1:
+                return probabilities
+            probabilities, classes = [dense(probabilities)], classes if classes is None else [classes]
+        columns = []
+        for label, table in enumerate(map(np.asarray, probabilities)):
+            is_constant = table.shape[1] == 1 and classes is not None and np.size(classes[label]) == 1
+            columns.append(table[:, -1] * (np.ravel(classes[label])[0] if is_constant else 1))  # type: ignore[index]
+        return np.column_stack(columns)
+
+
+def adapted(estimator: Any, text_columns: Sequence[str], seed: int) -> Any:
+    """An unfitted copy. Every `random_state` in it that was left unset gets the seed."""
+    model = clone(estimator)
+    for part in parts_of(model):
+        if part.get_params(deep=False).get("random_state", seed) is None:
+            part.set_params(random_state=seed)
+    first = _first_step(model)
+    if isinstance(first, MultiLabelModel) and not first.text_columns:
+        first.set_params(text_columns=text_columns)
+    return model if isinstance(model, MultiLabelModel) else EstimatorAdapter(model, text_columns)
+
+
+def is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The estimator, and those inside it."""
+    return [estimator, *filter(is_estimator, estimator.get_params().values())]
+
+
+def gives_probabilities(estimator: Any) -> bool:
+    is_voter = any(not getattr(part, "probabilistic", True) for part in parts_of(estimator))
+    return hasattr(estimator, "predict_proba") and not is_voter
+
+
+def wants_table(estimator: Any) -> bool:
+    """Whether it reads the DataFrame itself: by its kind, or by scikit-learn's tag for text or categories."""
+    first = _first_step(estimator)
+    tags = get_tags(first).input_tags if hasattr(first, "__sklearn_tags__") else None
+    return isinstance(first, MultiLabelModel | ColumnTransformer) or bool(
+        tags and (tags.string or tags.categorical)
+    )
+
+
+def code_digest(estimator: Any) -> str:
+    """Changes when the user's code does, so that an earlier version's scores are not reused."""
+    classes = [cls for part in parts_of(estimator) for cls in type(part).__mro__]
+    sources = {_source(cls) for cls in classes if cls.__module__.partition(".")[0] not in _VERSIONED}
+    return hashlib.sha256("".join(sorted(sources)).encode()).hexdigest()[:16] if sources else ""
+
+
+@cache
+def _source(cls: type) -> str:
+    try:
+        return inspect.getsource(sys.modules[cls.__module__])
+    except (KeyError, OSError, TypeError):  # in a notebook, each run of a cell makes another class
+        return secrets.token_hex()
+
+
+def _first_step(estimator: Any) -> Any:
+    """The part that is handed the features."""
+    if isinstance(estimator, Pipeline):
+        return _first_step(estimator.steps[0][1])
+    inner = getattr(estimator, "estimator", None)
+    return (
+        _first_step(inner)
+        if is_estimator(inner) and not isinstance(estimator, MultiLabelModel)
+        else estimator
+    )
+
+
+def _as_shape(values: Any, shape: tuple[int, int], source: str) -> np.ndarray:
+    array = np.asarray(dense(values), float)
+    array = array[:, None] if array.ndim == 1 else array
+    if array.shape != shape:
+        raise SettingError(
+            f"The estimator's {source} gave the shape {array.shape}, not (rows, labels) {shape}."
+        )
+    return array
