@@ -1,19 +1,18 @@
 """`cml-explorer compare`"""
 
-import sys
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from cml_app.cli import inputs, results, running
-from cml_app.cli.output import print_json
+from cml_app.cli.output import print_json, write_stdout
 from cml_core.errors import SettingError
 
 if TYPE_CHECKING:
     from cml_core.evaluation import Comparison, Protocol
 
-Format = Literal["text", "markdown", "latex", "csv", "folds"]
+Format = Literal["text", "markdown", "latex", "csv", "folds", "differences"]
 
 _PROTOCOL_HELP = (
     "kfold, stratified, grouped, holdout, ordered, test-file, small-sample or learning-curve.  "
@@ -32,6 +31,10 @@ def compare(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help=inputs.FILE_HELP)],
     methods: running.Methods = None,
     metrics: results.Metrics = None,
+    goal: Annotated[
+        Literal["labels", "set", "f1", "ranking"] | None,
+        typer.Option(help="What to get right. It picks the methods and metrics that are not given."),
+    ] = None,
     protocol: Annotated[str | None, typer.Option(help=_PROTOCOL_HELP)] = None,
     folds: Annotated[int | None, typer.Option(help="Folds of cross-validation.  [default: 5]")] = None,
     repeats: Annotated[int | None, typer.Option(help="Times to split the rows afresh.")] = None,
@@ -58,8 +61,15 @@ def compare(
     scheduler: running.Scheduler = None,
     save: running.Save = None,
     output_format: Annotated[
-        Format, typer.Option("--format", help="folds is a CSV of every split's scores.")
+        Format,
+        typer.Option(
+            "--format", help="folds is a CSV of every split's scores, and differences one of the tests."
+        ),
     ] = "text",
+    by: Annotated[
+        Literal["data-set", "metric"],
+        typer.Option(help="A table for each data set, or one of data sets by methods for each metric."),
+    ] = "data-set",
     json: inputs.Json = False,
 ) -> None:
     """Score methods on the same splits, and test the differences.
@@ -67,10 +77,11 @@ def compare(
     Given a saved comparison (FILE.json) in place of data, print it again.
     """
     from cml_core.evaluation import load_comparison
+    from cml_core.evaluation.goals import GOALS
 
     if json and output_format != "text":
         raise SettingError("Give --json or --format, not both.")
-    shown = results.chosen_metrics(metrics)
+    shown = list(GOALS[goal].metrics) if goal and not metrics else results.chosen_metrics(metrics)
     settings = {
         "kind": protocol or ("test-file" if test else None),
         "folds": folds,
@@ -85,15 +96,25 @@ def compare(
         "seed": seed,
     }
     given = {name: value for name, value in settings.items() if value is not None}
+
+    def show(comparison: "Comparison") -> None:
+        _check_something_ran(comparison)
+        if json:
+            print_json(results.as_json(comparison, shown))
+        else:
+            _print(comparison, shown, output_format, by)
+
     if any(file.lower().endswith(".json") for file in files):
         if len(files) > 1 or given or methods or save:
             raise SettingError(
                 "A saved comparison is opened by itself. To resume or add to it, name its data files "
                 "and give the saved file to --save."
             )
-        comparison = load_comparison(files[0])
-    else:
-        saved = running.saved_at(save)
+        show(load_comparison(files[0]))
+        return
+    if goal and methods is None:
+        methods = ",".join(GOALS[goal].methods)
+    with running.saved_at(save) as saved:
         chosen = _protocol(given, saved)
         contenders = saved.contenders if saved and methods is None else running.chosen_methods(methods)
         if test and len(test) != len(files):
@@ -105,12 +126,14 @@ def compare(
             for file, own in zip_longest(files, test or ())
         ]
         running.warn_about(datasets)
-        comparison = running.run(running.plan(datasets, contenders, chosen, saved), jobs, scheduler, save)
-        running.check_something_ran(comparison)
-    if json:
-        print_json(results.as_json(comparison, shown))
-    else:
-        _print(comparison, shown, output_format)
+        running.run(running.plan(datasets, contenders, chosen, saved), jobs, scheduler, save, show)
+
+
+def _check_something_ran(comparison: "Comparison") -> None:
+    """One method's failure is a footnote; the failure of all is an error."""
+    runs = [comparison.run(study, spec) for study in comparison.studies for spec in comparison.contenders]
+    if all(run.failure for run in runs):
+        raise SettingError(" ".join(comparison.problems(comparison.studies[0])))
 
 
 def _number(text: str) -> int | str:
@@ -127,18 +150,20 @@ def _protocol(given: dict[str, Any], saved: "Comparison | None") -> "Protocol":
     return Protocol(**{"kind": implied, **given})
 
 
-def _print(comparison: "Comparison", metrics: list[str], output_format: Format) -> None:
+def _print(
+    comparison: "Comparison", metrics: list[str], output_format: Format, by: Literal["data-set", "metric"]
+) -> None:
     from cml_core.export.comparison_tables import to_latex, to_markdown
     from cml_core.export.tables import to_csv
 
     if output_format == "text":
-        results.print_comparison(comparison, metrics)
+        results.print_comparison(comparison, metrics, by)
         return
     writers = {
-        "markdown": lambda: to_markdown(comparison, metrics),
-        "latex": lambda: to_latex(comparison, metrics),
+        "markdown": lambda: to_markdown(comparison, metrics, by),
+        "latex": lambda: to_latex(comparison, metrics, by),
         "csv": lambda: to_csv(comparison.summary(metrics)),
         "folds": lambda: to_csv(comparison.scores()),
+        "differences": lambda: to_csv(comparison.differences(metrics)),
     }
-    # As bytes, so that the file is UTF-8 with these line endings on every system.
-    sys.stdout.buffer.write(writers[output_format]().encode())
+    write_stdout(writers[output_format]())

@@ -2,20 +2,47 @@
 
 import json
 import math
+import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from cml_core.errors import SettingError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _WIDE = 10_000
+_SPELT_OUT = {"↓": "(lower)", "↑": "(higher)", "−": "-", "≥": ">=", "≤": "<=", "λ": "lambda", "→": "->"}
+
+
+def check_destination(destination: Path, sources: Iterable[str | Path | None]) -> None:
+    """Before the work, which may be long. `sources` are all the values that may name an input file."""
+    if not destination.parent.is_dir():
+        raise SettingError(f"There is no folder {destination.parent} to write {destination.name} in.")
+    for source in filter(None, sources):
+        is_same = os.path.exists(source) and destination.exists() and destination.samefile(source)
+        if is_same or os.path.realpath(source) == os.path.realpath(destination):
+            raise SettingError(f"{destination} is one of the input files. Give the output another name.")
+    # A labels file or a benchmark is read without being named.
+    if destination.is_file() and {".xml", ".arff"} & {destination.resolve().suffix.lower()}:
+        raise SettingError(f"{destination} may be one of the input files. Give the output another name.")
+
+
+def write_stdout(text: str, encoding: str = "utf-8") -> None:
+    """All of it, or an `OSError`. Python's own stream ignores a short write, or fails only at exit."""
+    sys.stdout.flush()
+    stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+    rest = memoryview(text.encode(encoding, "backslashreplace"))
+    while rest:
+        rest = rest[stream.write(rest) or 0 :]
 
 
 def print_json(content: Any) -> None:
     """Strict JSON: a DataFrame becomes a list of rows, and NaN becomes null."""
-    print(json.dumps(_plain(content), indent=2, allow_nan=False))
+    write_stdout(json.dumps(_plain(content), indent=2, allow_nan=False) + "\n")
 
 
 def print_table(frame: "pd.DataFrame", title: str = "", decimals: int = 4) -> None:
@@ -38,14 +65,15 @@ def print_table(frame: "pd.DataFrame", title: str = "", decimals: int = 4) -> No
     for row in frame.itertuples(index=False):
         table.add_row(*map(cell, row))
     console = Console(width=None if sys.stdout.isatty() else _WIDE)
-    if title:
-        console.print(Text(_printable(title), style="bold"))
-    console.print(table)
-    console.print()
+    with console.capture() as captured:
+        if title:
+            console.print(Text(_printable(title), style="bold"))
+        console.print(table)
+    write_stdout(captured.get() + "\n", sys.stdout.encoding)
 
 
 def print_text(*lines: str) -> None:
-    print(*map(_printable, lines), "", sep="\n")
+    write_stdout("\n".join([*map(_printable, lines), "\n"]), sys.stdout.encoding)
 
 
 def note(message: str) -> None:
@@ -83,10 +111,14 @@ def _line_for_each_tenth(title: str) -> Callable[[float], None]:
 
 
 def _printable(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
-    return "".join(
-        "�" if char not in "\n\t" and (char < " " or "\x7f" <= char < "\xa0") else char for char in text
-    )
+    """Without the control characters that a terminal would obey, and within the output's encoding."""
+
+    def shown(char: str) -> str:
+        char = "�" if char not in "\n\t" and (char < " " or "\x7f" <= char < "\xa0") else char
+        fits = char.encode(sys.stdout.encoding, "ignore")
+        return char if fits else _SPELT_OUT.get(char) or char.encode("ascii", "backslashreplace").decode()
+
+    return "".join(map(shown, text))
 
 
 def _plain(content: Any) -> Any:

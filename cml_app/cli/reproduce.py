@@ -1,17 +1,20 @@
 """`cml-explorer reproduce`"""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from cml_app.cli import inputs, results, running
-from cml_app.cli.output import print_json, print_table, print_text
+from cml_app.cli.output import check_destination, print_json, print_table, print_text
 from cml_core.errors import SettingError
 
 if TYPE_CHECKING:
     from cml_core.evaluation import Comparison
     from cml_core.evaluation.papers import Paper
+
+_BRIEF_HELP = "Also write the paper's metrics alone, as the Papers page stores them."
 
 
 def reproduce(
@@ -26,6 +29,7 @@ def reproduce(
     jobs: running.Jobs = None,
     scheduler: running.Scheduler = None,
     save: running.Save = None,
+    brief: Annotated[Path | None, typer.Option(metavar="FILE.json", dir_okay=False, help=_BRIEF_HELP)] = None,
     json: inputs.Json = False,
 ) -> None:
     """Run a paper's experiment, and judge its claims.
@@ -33,6 +37,7 @@ def reproduce(
     PAPER is zhang-schneider or cheng-huellermeier.
     """
     from cml_core.data import load_benchmark
+    from cml_core.evaluation import save_comparison
     from cml_core.evaluation.papers import PAPERS
 
     source = PAPERS[paper]
@@ -40,43 +45,45 @@ def reproduce(
     names = source.data_sets if only is None else inputs.split_list(only)
     if unknown := [name for name in names if name not in source.data_sets]:
         raise SettingError(f"{paper} does not use {unknown[0]!r}. Choose from {', '.join(source.data_sets)}.")
+    if brief:
+        check_destination(brief, [*(files or ()), labels, save])
     datasets = [load_benchmark(name, download=download) for name in names]
     datasets += [inputs.load(file, labels, tags, download) for file in files or ()]
-    saved = running.saved_at(save)
-    experiment = running.plan(datasets, source.methods, protocol, saved=saved)
-    if len(experiment.comparison.contenders) > len(source.methods):
-        raise SettingError(f"{save} holds methods that the paper did not compare. Give --save another name.")
-    comparison = running.run(experiment, jobs, scheduler, save)
-    if json:
-        published = {name: _named(source, comparison, name) for name in names if name in source.published}
-        by_metric = {
-            name: {method: dict(zip(source.metrics, row, strict=True)) for method, row in rows.items()}
-            for name, rows in published.items()
-        }
-        claims = [finding._asdict() for finding in source.findings(comparison)]
-        more = {"published": by_metric, "claims": claims, "caveats": source.caveats}
-        print_json(results.as_json(comparison, source.metrics) | more)
-    else:
-        _print(source, comparison, len(names))
+
+    def show(comparison: "Comparison") -> None:
+        (_print_json if json else _print)(source, comparison)
+        if brief:
+            save_comparison(source.brief(comparison), brief)
+
+    with running.saved_at(save) as saved:
+        experiment = running.plan(datasets, source.methods, protocol, saved=saved)
+        if len(experiment.comparison.contenders) > len(source.methods):
+            raise SettingError(
+                f"{save} holds methods that the paper did not compare. Give --save another name."
+            )
+        running.run(experiment, jobs, scheduler, save, show)
 
 
-def _named(paper: "Paper", comparison: "Comparison", data_set: str) -> dict[str, tuple[float, ...]]:
-    """The published rows, under the names that the comparison gives the methods."""
-    rows = paper.published.get(data_set, {})
-    return {each.name: rows[each.key] for each in comparison.contenders if each.key in rows}
+def _print_json(paper: "Paper", comparison: "Comparison") -> None:
+    tables = {study.name: paper.published_on(comparison, study) for study in comparison.studies}
+    more = {
+        "published": {name: table.to_dict("index") for name, table in tables.items() if len(table)},
+        "claims": [claim._asdict() for claim in paper.judge(comparison)],
+        "caveats": paper.caveats,
+    }
+    print_json(results.as_json(comparison, paper.metrics) | more)
 
 
-def _print(paper: "Paper", comparison: "Comparison", own_data_sets: int) -> None:
+def _print(paper: "Paper", comparison: "Comparison") -> None:
     import pandas as pd
 
-    from cml_core.export.comparison_tables import result_tables
+    from cml_core.export.comparison_tables import paper_table, rank_table
 
-    published = [_named(paper, comparison, study.name) for study in comparison.studies[:own_data_sets]]
-    for position, table in enumerate(result_tables(comparison, paper.metrics)):
-        results.print_result(table, published[position] if position < own_data_sets else None)
-    if findings := paper.findings(comparison):
-        claims = pd.DataFrame(findings).rename(columns=str.capitalize)
-        print_table(claims, "The claims, judged by these results (a cell is one data set and one metric)")
-    else:
-        print_text("The claims are not judged, because a method failed.")
-    print_text(*paper.caveats)
+    for study in comparison.studies:
+        results.print_result(paper_table(paper, comparison, study))
+    if len(comparison.studies) > 1:
+        results.print_result(rank_table(comparison, paper.metrics))
+    if claims := paper.judge(comparison):
+        table = pd.DataFrame(claims).rename(columns=str.capitalize)
+        print_table(table, "The claims, judged by these results (a cell is one data set and one metric)")
+    print_text(paper.summary(comparison), *paper.caveats)

@@ -1,6 +1,6 @@
 """Printing a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,7 +10,8 @@ from cml_app.cli.output import print_table, print_text
 
 if TYPE_CHECKING:
     from cml_core.evaluation import Comparison
-    from cml_core.export.comparison_tables import ResultTable
+    from cml_core.export.comparison_tables import By
+    from cml_core.export.tables import Cell, ResultTable
 
 Metrics = Annotated[
     str | None,
@@ -27,12 +28,16 @@ def chosen_metrics(text: str | None) -> list[str]:
 
 def as_json(comparison: "Comparison", metrics: Sequence[str]) -> dict[str, Any]:
     """The tables' content. The saved file, unlike this, has every fold."""
-    studies = comparison.studies
+    studies, scores = comparison.studies, comparison.scores()
     across = {metric: comparison.rank_test(metric) for metric in metrics}
     return {
         "protocol": comparison.protocol.settings(),
         "methods": [spec.record() for spec in comparison.contenders],
         "results": comparison.summary(metrics),
+        "differences": comparison.differences(metrics),
+        "chosen": scores[["data_set", "method", "split", "chosen"]].query("chosen != ''")
+        if "chosen" in scores
+        else [],
         "verdicts": {
             study.name: {key: comparison.verdict(key, study.name) for key in metrics} for study in studies
         },
@@ -50,33 +55,25 @@ def as_json(comparison: "Comparison", metrics: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def print_result(table: "ResultTable", published: Mapping[str, Sequence[float]] | None = None) -> None:
-    """`published` puts a paper's figures, by method name, beside each column."""
+def print_result(table: "ResultTable") -> None:
     import pandas as pd
     from rich.text import Text
 
-    rows = []
-    for name, cells in table.rows.items():
-        row: list[object] = [name]
-        for column, cell in enumerate(cells):
-            # Bold is lost in a file or a pipe, so the best's equals are marked as well.
-            mark = "=" if cell.bold and not cell.starred else ""
-            row.append(Text(cell.text + mark, style="bold" if cell.bold else ""))
-            if published:
-                row.append(published[name][column])
-        rows.append(row)
-    beside = ["Paper"] if published else []
-    headings = [heading for metric in table.metrics for heading in (metric.heading, *beside)]
-    print_table(pd.DataFrame(rows, columns=["Method", *headings]), table.title)
+    def marked(cell: "Cell") -> Text:
+        """Bold is lost in a file or a pipe, so the best's equals are marked as well."""
+        return Text(cell.text + "=" * (cell.bold and not cell.starred), style="bold" if cell.bold else "")
+
+    rows = [[name, *map(marked, cells)] for name, cells in table.rows.items()]
+    print_table(pd.DataFrame(rows, columns=table.headings), table.title)
     print_text(*table.verdicts, *(text.replace("and bold the", "and = the") for text in table.notes))
 
 
-def print_comparison(comparison: "Comparison", metrics: Sequence[str]) -> None:
+def print_comparison(comparison: "Comparison", metrics: Sequence[str], by: "By") -> None:
     from cml_core.export.comparison_tables import result_tables
 
-    for table in result_tables(comparison, metrics):
+    for table in result_tables(comparison, metrics, by):
         print_result(table)
-    for study in comparison.studies:
+    for study in comparison.studies if by == "data-set" else ():
         for metric in metrics if study.sizes else ():
             means = comparison.learning_curve(study, metric).rename(columns="{:,} rows".format)
             print_table(means.reset_index(names="Method"), f"{study.name}: {metric} by training size")

@@ -1,29 +1,32 @@
 """Running a comparison from the command line: workers, progress, saving and resuming."""
 
+import secrets
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cml_app.cli.inputs import split_list
-from cml_app.cli.output import note, progress_bar
+from cml_app.cli.output import check_destination, note, progress_bar
 from cml_core import progress
 from cml_core._text import duration
 from cml_core.errors import SettingError
 
 if TYPE_CHECKING:
     from cml_core.data import Dataset
-    from cml_core.evaluation import Comparison, Protocol
+    from cml_core.evaluation import Comparison, MethodSpec, Protocol
     from cml_core.evaluation.experiment import Experiment
     from cml_core.evaluation.specs import MethodChoice
 
 Methods = Annotated[
     str | None,
     typer.Option(
-        help="Keys joined by commas, with any parameters as in iblr:n_neighbors=5.  "
-        "[default: prior,br,ecc,iblr,cmm,cmm_plus]"
+        help="Keys or your own module.Class, joined by commas, with any parameters as in iblr:n_neighbors=5. "
+        "Values joined by / are tuned.  [default: prior,br,ecc,iblr,cmm,cmm_plus]"
     ),
 ]
 Text = Annotated[list[str] | None, typer.Option(help="A text column to use through TF-IDF.")]
@@ -40,25 +43,49 @@ _SECONDS_WORTH_A_WARNING = 60
 _SECONDS_BETWEEN_SAVES = 2
 
 
-def chosen_methods(text: str | None) -> Sequence["MethodChoice"]:
-    from cml_core.evaluation.specs import DEFAULT_METHODS, method_specs
+def chosen_method(text: str) -> "MethodSpec":
+    from cml_app.own_methods import import_method
 
-    return method_specs(DEFAULT_METHODS if text is None else split_list(text))
+    return import_method(text)
+
+
+def chosen_methods(text: str | None) -> list["MethodSpec"]:
+    from cml_core.evaluation import DEFAULT_METHODS
+
+    return [chosen_method(each) for each in (DEFAULT_METHODS if text is None else split_list(text))]
 
 
 def warn_about(datasets: Sequence["Dataset"]) -> None:
     """A leaked label or duplicated rows would flatter every score."""
-    from cml_core.data.arrival import check_arrival
+    from cml_core.data.quality import check_data_quality
 
     for data in datasets:
-        for finding in check_arrival(data):
-            note(f"{data.name}: {finding.message}")
+        for issue in check_data_quality(data):
+            note(f"{data.name}: {issue.message}")
 
 
-def saved_at(path: Path | None) -> "Comparison | None":
+@contextmanager
+def saved_at(path: Path | None) -> Iterator["Comparison | None"]:
+    """What the file holds so far. Another run with this file waits for the block's end, then adds to it."""
+    from filelock import FileLock, Timeout
+
     from cml_core.evaluation import load_comparison
 
-    return load_comparison(path) if path and path.exists() else None
+    if path is None:
+        yield None
+        return
+    check_destination(path, [])
+    target = path.resolve()
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        note(f"Another run is saving to {path}. Waiting for it to finish, to add to its results.")
+        lock.acquire()
+    try:
+        yield load_comparison(path) if path.exists() else None
+    finally:
+        lock.release()
 
 
 def plan(
@@ -87,7 +114,14 @@ def plan(
     return experiment
 
 
-def run(experiment: "Experiment", jobs: int | None, scheduler: str | None, save: Path | None) -> "Comparison":
+def run(
+    experiment: "Experiment",
+    jobs: int | None,
+    scheduler: str | None,
+    save: Path | None,
+    show: Callable[["Comparison"], None] = lambda _: None,
+) -> "Comparison":
+    """Run it, then `show` it. Whatever goes wrong, the finished fits are left in a file."""
     from cml_core.evaluation import save_comparison
 
     if jobs is not None and scheduler:
@@ -97,30 +131,43 @@ def run(experiment: "Experiment", jobs: int | None, scheduler: str | None, save:
         jobs = -1 if seconds > _SECONDS_WORTH_PROCESSES else 1
     if seconds > _SECONDS_WORTH_A_WARNING:
         note(f"By a rough estimate this takes {duration(seconds)} on one core.")
-    saved_time = -float("inf")
+    if save:
+        save_comparison(experiment.comparison, save)  # so that a path that cannot be written fails first
+    saved, saved_time = experiment.comparison, time.monotonic()
 
     def keep(comparison: "Comparison", interval: float = _SECONDS_BETWEEN_SAVES) -> None:
-        nonlocal saved_time
+        nonlocal saved, saved_time
         if save and time.monotonic() - saved_time >= interval:
-            save_comparison(comparison, save)
+            with suppress(OSError):  # a full disk is no reason to stop; it is reported at the end
+                save_comparison(comparison, save)
+                saved = comparison
             saved_time = time.monotonic()
 
-    keep(experiment.comparison)  # so that a path that cannot be written fails before the work
     try:
-        with progress_bar("Comparing") as advance, progress.watch(advance):
-            return experiment.run(jobs=jobs, scheduler=scheduler, on_change=keep)
-    except KeyboardInterrupt:
-        note(
-            "Interrupted. " + ("Run the same command to resume." if save else "With --save it could resume.")
-        )
+        try:
+            with progress_bar("Comparing") as advance, progress.watch(advance):
+                experiment.run(jobs=jobs, scheduler=scheduler, on_change=keep)
+        finally:
+            keep(experiment.comparison, interval=0)
+        show(experiment.comparison)
+        if save and saved is not experiment.comparison:
+            save_comparison(experiment.comparison, save)
+    except BrokenPipeError:  # whoever read the output, such as head, has had enough
         raise
-    finally:
-        keep(experiment.comparison, interval=0)
+    except BaseException:
+        if save and saved is experiment.comparison:
+            note(f"The finished fits are in {save}. Run the same command to resume.")
+        else:
+            _rescue(experiment.comparison)
+        raise
+    return experiment.comparison
 
 
-def check_something_ran(comparison: "Comparison") -> None:
-    """One method's failure is a footnote; the failure of all is an error."""
-    if all(
-        comparison.run(study, each).failure for study in comparison.studies for each in comparison.contenders
-    ):
-        raise SettingError(" ".join(comparison.problems(comparison.studies[0])))
+def _rescue(comparison: "Comparison") -> None:
+    from cml_core.evaluation import save_comparison
+
+    if any(run.folds for run in comparison.runs.values()):
+        with suppress(OSError):
+            path = Path(tempfile.gettempdir()) / f"comparison-{secrets.token_hex(4)}.json"
+            save_comparison(comparison, path)
+            note(f"The finished fits are kept. To resume, run the same command with --save {path}")

@@ -3,15 +3,30 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+from cml_app.own_methods import import_method
 from cml_app.session import url_state
 from cml_app.ui import controls
-from cml_core.evaluation.specs import DEFAULT_METHODS
+from cml_core.errors import SettingError
+from cml_core.evaluation.specs import DEFAULT_METHODS, MethodSpec, unused_name
 from cml_core.methods import METHODS, Parameter
 
 _BAGS = Parameter(
     "bags", "Bags", 0, "Average this many models fitted to resampled rows; 0 is none.", low=0, high=50
 )
 _FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
+
+
+OWN_METHODS: dict[str, MethodSpec] = {}
+"""The estimators that the server was started with, by key. Visitors can only choose among them."""
+
+
+def register(texts: Sequence[str]) -> None:
+    """Import those of `app --method`, before the server starts."""
+    for text in texts:
+        spec = import_method(text)
+        if spec.estimator is None:
+            raise SettingError(f"{spec.key} is built in. --method takes your own estimator, as module.Class.")
+        OWN_METHODS[unused_name(spec.key, list(OWN_METHODS))] = spec
 
 
 def methods() -> list[str]:

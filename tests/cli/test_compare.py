@@ -1,9 +1,16 @@
+import errno
+import importlib
 import io
+import sys
+import tempfile
+import threading
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from cml_app.cli import main, output, running
+from cml_core import SettingError
 from cml_core.data import load_sample
 from cml_core.evaluation import Protocol, compare, experiment, load_comparison
 
@@ -50,6 +57,8 @@ def test_it_prints_what_python_computes_with_progress_apart(command):
         ("--format csv --metrics all", "hobbies,brier,BR,"),
         ("--sizes 30,60 --repeats 2", "hamming_loss by training size"),
         ("--train-rows 50 --repeats 2", "speaks of this data set only"),
+        ("--format differences", "hobbies,ranking_loss,Frequencies,BR,-0."),
+        ("--goal f1 --by metric", "Macro F1 (higher is better)"),
         ("--protocol ordered", "one split cannot show"),
         ("digits --max-rows 90", "Mean ranks across 2 data sets"),
     ],
@@ -119,6 +128,81 @@ def test_a_saved_comparison_is_never_overwritten_by_another(command, line, cause
     assert Path("run.json").read_bytes() == before
 
 
+def test_two_runs_with_one_file_both_keep_their_results(command, monkeypatch):
+    second = threading.Thread(
+        target=main, args=(["compare", "hobbies", "--methods=br", "--jobs=1", "--save=run.json"],)
+    )
+    waiting, run_trial = threading.Event(), experiment.run_trial
+
+    def start_the_second(sides, trial):
+        if second.ident is None:
+            second.start()
+            assert waiting.wait(300)
+        return run_trial(sides, trial)
+
+    monkeypatch.setattr(running, "note", lambda text: "Another run" in text and waiting.set())
+    monkeypatch.setattr(experiment, "run_trial", start_the_second)
+    assert command("compare hobbies --methods prior --folds 2 --save run.json").status == 0
+    second.join()
+    assert load_comparison("run.json").scores()["method"].tolist() == ["Frequencies"] * 2 + ["BR"] * 2
+
+
+def test_fits_outlive_an_interruption_or_a_full_disk_without_save(command, trials, monkeypatch, tmp_path):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    trials.stop_after = 2
+    assert len(load_comparison(command(QUICK).err.split("--save ")[1].strip()).scores()) == 2
+    trials.stop_after = None
+    monkeypatch.setattr(output, "write_stdout", full)
+    ran = command(QUICK)
+    assert ran.status == 1
+    assert len(load_comparison(ran.err.split("--save ")[1].splitlines()[0]).scores()) == 6
+
+
+def test_output_is_whole_in_a_code_page_and_through_short_writes(monkeypatch):
+    class Dribble(io.BytesIO):
+        def write(self, content):
+            return super().write(content[:7])
+
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := Dribble(), "cp1252"))
+    assert main(QUICK.split()) == 0
+    assert "Hamming loss (lower)" in written.getvalue().decode("cp1252")
+    assert "seconds for one split" in written.getvalue().decode("cp1252")
+
+
+def test_no_input_is_a_destination(tmp_path):
+    for name in ("data.csv", "labels.xml", "old.csv"):
+        (tmp_path / name).touch()
+    (tmp_path / "link.csv").hardlink_to(tmp_path / "data.csv")
+    sources = [tmp_path / "data.csv", None, "a,b," * 200]
+    output.check_destination(tmp_path / "old.csv", sources)
+    for name in ("data.csv", "link.csv", "labels.xml"):
+        with pytest.raises(SettingError, match="one of the input files"):
+            output.check_destination(tmp_path / name, sources)
+
+
+def test_an_estimator_of_ones_own_is_tuned_saved_and_run_again_once_its_code_changes(command, monkeypatch):
+    def write(neighbours):
+        source = "from sklearn.neighbors import KNeighborsClassifier as K\nclass Near(K): pass\n"
+        Path("my_near.py").write_text(f"{source}def make(): return Near({neighbours})\n")
+        monkeypatch.delitem(sys.modules, "my_near", raising=False)
+        importlib.invalidate_caches()
+
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    line = "compare hobbies --folds 2 --jobs 1 --save run.json --json --methods my_near.make"
+    write(3)
+    found = command(f"{line},my_near.Near:n_neighbors=1/15").json
+    assert [method["name"] for method in found["methods"]] == ["make", "Near (n_neighbors=1/15)"]
+    assert [each["chosen"] for each in found["chosen"]] == ["n_neighbors=15"] * 2
+    del sys.modules["my_near"]
+    assert command("compare hobbies --save run.json --json").json == found
+    assert "my_near" not in sys.modules
+    write(30)
+    assert command(line).json["methods"][-1]["name"] == "make (2)"
+
+
 def test_another_file_is_never_overwritten(command):
     Path("notes.json").write_text("{}")
     assert "not a saved comparison" in command(f"{QUICK} --save notes.json").error
@@ -138,6 +222,8 @@ def test_one_failure_is_a_note_and_all_failing_is_an_error(command, monkeypatch)
         ("--protocol holdout", "does not use folds"),
         ("--json --format csv", "not both"),
         ("--jobs 2 --scheduler unused", "not both"),
+        ("--methods absent_module.Class", "must be in this folder, or on PYTHONPATH"),
+        ("--methods sklearn.svm.SVC", "takes one label only"),
         ("--seed -1", "seed must be"),
     ],
 )
