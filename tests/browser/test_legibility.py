@@ -60,14 +60,20 @@ def show_in(tab, width, theme):
     )
 
 
-def each_view(tab):
-    """Opens the page's tabs in turn, and yields their titles."""
-    tabs = tab.page.get_by_role("tab")
-    for number, title in enumerate(tabs.all_inner_texts() or [""]):
-        if title and tabs.nth(number).get_attribute("aria-selected") != "true":
+def each_of(tab, buttons):
+    """Presses the buttons in turn, and yields their titles. With none, it yields once."""
+    for number, title in enumerate(buttons.all_inner_texts() or [""]):
+        button = buttons.nth(number)
+        if title and "true" not in map(button.get_attribute, ("aria-selected", "aria-checked")):
             with tab.rerun():
-                tabs.nth(number).click()
+                button.click()
         yield title
+
+
+def each_view(tab):
+    for title in each_of(tab, tab.page.get_by_role("tab")):
+        for part in each_of(tab, tab.control("view").get_by_role("radio")):
+            yield f"{title} {part}"
 
 
 @pytest.fixture(scope="module")
