@@ -35,12 +35,12 @@ def warm(data: Dataset) -> None:
 
 
 def show() -> None:
-    desk = running.desk()
-    if desk.opened:
-        show_results(results.focus_controls(desk.opened[1], saving.opened_banner(*desk.opened)))
+    state = running.state()
+    if state.opened:
+        show_results(results.focus_controls(state.opened[1], saving.opened_banner(*state.opened)))
     else:
         request, metrics = settings.request_controls(saving.open_control)
-        plan = running.ComparePlan(request, desk.shelf)
+        plan = running.ComparePlan(request)
         job = running.advance(plan)
         comparison = plan.so_far()
         running.show_failures(plan, comparison)

@@ -1,12 +1,12 @@
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from cml_app.runtime import jobs, scheduler
+from cml_app.runtime import cache, jobs, scheduler
 from cml_app.session import datasets
 from cml_app.ui.compare import running
-from cml_app.ui.compare.run_cache import RunCache
 from cml_core import METHODS, progress
 from cml_core.data import load_sample
 from cml_core.evaluation import Protocol, compare, experiment, specs
@@ -18,8 +18,10 @@ TWO = {"methods": '["prior","br"]'}
 
 
 @pytest.fixture(autouse=True)
-def empty_shelf(monkeypatch):
-    monkeypatch.setattr(running, "SHARED", RunCache(2**26))
+def no_shared_runs(monkeypatch):
+    scope, shared_runs = cache.scope, cache.Scope(cache.Store(2**26), None)
+    runs_only = SimpleNamespace(scope=lambda shared: shared_runs if shared else scope(shared))
+    monkeypatch.setattr(running, "cache", runs_only)
 
 
 @pytest.fixture
@@ -56,7 +58,7 @@ def on_few_rows(run_trial):
 
 
 def job_of(visitor):
-    return visitor.app.session_state["_compare"].job
+    return visitor.tab.states[running.CompareState].job
 
 
 def finished(visitor):
@@ -256,13 +258,3 @@ def test_the_method_to_predict_with_follows_the_winner(visit, monkeypatch):
     assert "BR has the best" in finished(visitor.click("run")).sentence()
     visitor.app.selectbox(key="cmp.use").set_value(sent_by_the_browser)
     assert visitor.run().click("use-method").settings["predict.method"] == "br"
-
-
-def test_the_shelf_drops_the_least_recently_used(own):
-    first, second, third = (compare(own, ["prior"], Protocol(seed=seed)) for seed in range(3))
-    shelf = RunCache(60_000)
-    shelf.keep(first)
-    shelf.keep(second)
-    shelf.recall(first)
-    shelf.keep(third)
-    assert [len(shelf.recall(each).runs) for each in (first, second, third)] == [1, 0, 1]

@@ -1,12 +1,12 @@
 """Starting, following and reusing comparisons. Those on the samples are shared by all visitors."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import streamlit as st
 
-from cml_app.runtime import jobs
+from cml_app.runtime import cache, jobs, visitors
 from cml_app.runtime.cache import cached, is_public
 from cml_app.session import holdout
 from cml_app.session.long_fits import UNASKED_SECONDS
@@ -27,15 +27,13 @@ _QUICK_SECONDS = 0.6
 Start = Literal["asked", "unasked", "preview"]
 """How a job began: at the press of a button, by itself, or by itself with only the quick methods."""
 
-SHARED = RunCache(64 * 2**20)
 _prepared = cached(prepare)
 
 
 @dataclass
 class CompareState:
-    """One visitor's comparisons. `job` is the latest, for `subject`."""
+    """One tab's comparisons. `job` is the latest, for `subject`."""
 
-    shelf: RunCache = field(default_factory=lambda: RunCache(24 * 2**20))
     opened: tuple[str, Comparison] | None = None
     job: jobs.Job | None = None
     subject: Hashable = None
@@ -43,21 +41,22 @@ class CompareState:
     how: Start = "unasked"
 
 
-def desk() -> CompareState:
-    return st.session_state.setdefault("_compare", CompareState())
+def state() -> CompareState:
+    return visitors.tab_state(CompareState)
 
 
 class ComparePlan:
-    """A request, and what is known of its result. `own` is the visitor's shelf."""
+    """A request, and what is known of its result."""
 
-    def __init__(self, request: CompareRequest, own: RunCache) -> None:
-        self.request, self._own = request, own
+    def __init__(self, request: CompareRequest) -> None:
+        self.request = request
+        self._own, self._shared = RunCache(cache.scope(shared=False)), RunCache(cache.scope(shared=True))
         self._data = _prepared(request.datasets, request.protocol)
         self.experiment = Experiment(self._data, request.methods)
         wanted = self.experiment.comparison
         self.subject = tuple(wanted.run_keys())
         # Scores from a visitor's own file must not reach others, even when they are about a sample.
-        self._is_shared = all(map(is_public, request.datasets)) and not own.recall(wanted).runs
+        self._is_shared = all(map(is_public, request.datasets)) and not self._own.recall(wanted).runs
 
     def so_far(self) -> Comparison:
         return self._reusing(self.experiment).comparison
@@ -68,33 +67,36 @@ class ComparePlan:
 
     def submit(self, methods: Sequence[MethodChoice]) -> jobs.Job:
         experiment = self._reusing(Experiment(self._data, methods))
-        keep = (SHARED if self._is_shared else self._own).keep
+        keep = (self._shared if self._is_shared else self._own).keep
         key = frozenset(experiment.comparison.run_keys())
-        return jobs.submit(key, lambda: experiment.run(on_change=keep), shared=self._is_shared)
+        return jobs.submit(
+            key,
+            lambda: experiment.run(on_change=keep),
+            shared=self._is_shared,
+            seconds=experiment.seconds_left(),
+        )
 
     def forget_failures(self) -> None:
-        for shelf in (self._own, SHARED):
-            shelf.forget_failures(self.experiment.comparison)
+        for runs in (self._own, self._shared):
+            runs.forget_failures(self.experiment.comparison)
 
     def _reusing(self, experiment: Experiment) -> Experiment:
-        for shelf in (self._own, SHARED):
-            experiment.reuse(shelf.recall(experiment.comparison), retry=False)
+        for runs in (self._own, self._shared):
+            experiment.reuse(runs.recall(experiment.comparison), retry=False)
         return experiment
 
 
 def warm(sample: Dataset) -> None:
     """Compute what the page opens with, as a job that early visitors join."""
-    plan = ComparePlan(
-        CompareRequest([], [sample], [(key, {}) for key in DEFAULT_METHODS], Protocol()), RunCache(0)
-    )
+    plan = ComparePlan(CompareRequest([], [sample], [(key, {}) for key in DEFAULT_METHODS], Protocol()))
     if methods := plan.quick_methods():
         plan.submit(methods).ended.wait()
 
 
 def advance(plan: ComparePlan) -> jobs.Job | None:
     """Start what is quick in the plan, and offer the rest. Returns its job while that is under way."""
-    mine = desk()
-    if mine.job and mine.job.result:  # a result may be too large for the shelf
+    mine = state()
+    if mine.job and mine.job.result:  # a result may be too large for the cache
         plan.experiment.reuse(mine.job.result, retry=False)
     # A run that the visitor asked for is not dropped because they looked at something else.
     is_free = mine.subject != plan.subject and not (mine.how == "asked" and jobs.is_awaited(mine.job))
@@ -113,12 +115,12 @@ def advance(plan: ComparePlan) -> jobs.Job | None:
 
 
 def title() -> str:
-    return "Meanwhile, comparing the quick methods" if desk().how == "preview" else "Comparing"
+    return "Meanwhile, comparing the quick methods" if state().how == "preview" else "Comparing"
 
 
 def start(plan: ComparePlan, how: Start = "asked", methods: Sequence[MethodChoice] = ()) -> jobs.Job:
     """A visitor has one comparison at a time. The folds that the last one finished are kept."""
-    mine = desk()
+    mine = state()
     if mine.job:
         jobs.cancel(mine.job)
     mine.job, mine.subject, mine.how = plan.submit(methods or plan.request.methods), plan.subject, how

@@ -4,12 +4,14 @@ from functools import partial
 
 import streamlit as st
 
+from cml_app.runtime import cache
 from cml_app.session import datasets, holdout
 from cml_app.session.dependence import seconds_to_test, tested
 from cml_app.ui import widgets
 from cml_app.ui.compare import settings
 from cml_app.ui.compare.results import Selection
-from cml_app.ui.compare.running import desk
+from cml_app.ui.compare.run_cache import RunCache
+from cml_app.ui.compare.running import state
 from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
@@ -46,7 +48,7 @@ def open_control() -> None:
         )
         if file:
             with widgets.friendly_errors():
-                desk().opened = file.name, from_json(file.getvalue(), file.name)
+                state().opened = file.name, from_json(file.getvalue(), file.name)
                 st.rerun()
 
 
@@ -74,10 +76,10 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
     with widgets.friendly_errors():
         if carry_on:
             settings.adopt(comparison)
-            desk().shelf.keep(comparison)
-            desk().subject = None
+            RunCache(cache.scope(shared=False)).keep(comparison)
+            state().subject = None
         if carry_on or close:
-            desk().opened = None
+            state().opened = None
             st.rerun()
     return metrics
 
