@@ -2,7 +2,7 @@ import streamlit as st
 
 from cml_app.session import datasets
 from cml_app.ui import controls, widgets
-from cml_app.ui.data import choosing, sections, upload
+from cml_app.ui.data import choosing, roles, sections, upload
 from cml_core.data import Dataset
 
 
@@ -11,15 +11,19 @@ def warm(data: Dataset) -> None:
 
 
 def show() -> None:
-    drop, catalogue, narrowing = st.columns([5, 2.6, 2], vertical_alignment="bottom")
-    with drop:
-        upload.uploader()
-    with catalogue, st.popover("Samples and benchmarks", icon=":material/inventory_2:", width="stretch"):
-        choosing.catalogue()
-    with narrowing, st.popover("Labels and rows", icon=":material/filter_alt:", width="stretch"):
-        choosing.labels_and_rows()
-        upload.file_options()
-    upload.report()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=420):
+            upload.uploader()
+        with st.popover("Samples and benchmarks", icon=":material/inventory_2:"):
+            choosing.catalogue()
+        with st.popover("Labels and rows", icon=":material/filter_alt:"):
+            choosing.labels_and_rows()
+            upload.test_file()
+        if upload.current_files() and not upload.draft().files:
+            st.button(
+                "Column roles", icon=":material/view_column:", key="choose-again", on_click=upload.reopen
+            )
+    roles.editor()
 
     data = datasets.dataset()
     titles = {"labels": "Label statistics", "preview": "Preview", "columns": "Columns", "export": "Export"}

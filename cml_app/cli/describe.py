@@ -10,20 +10,20 @@ from cml_app.cli import inputs, output
 _SUMMARY = ("cardinality", "density", "distinct_sets", "sets_seen_once", "mean_imbalance", "max_imbalance")
 
 
+@inputs.reads_files
 def describe(
     file: inputs.File,
-    labels: inputs.Labels = None,
-    tags: inputs.Tags = None,
     test: Annotated[str | None, typer.Option(help="A separate test file, matched by column name.")] = None,
-    download: inputs.Download = False,
     as_json: inputs.Json = False,
+    *,
+    reading: inputs.Reading,
 ) -> None:
     """Size, labels, statistics and warnings."""
     from cml_core._text import count
     from cml_core.data.quality import check_data_quality, profile_columns
     from cml_core.inspection._label_sets.statistics import label_statistics
 
-    data = inputs.load(file, labels, tags, download, test)
+    data = reading.load(file, test)
     profile = profile_columns(data)
     statistics = label_statistics(data.labels) if len(data.labels) else None
     warnings = [*check_data_quality(data, profile), *(statistics.warnings if statistics else ())]
@@ -34,6 +34,7 @@ def describe(
                 "name": data.name,
                 "rows": len(data.labels),
                 "unlabelled_rows": len(data.unlabelled),
+                "unknown_label_cells": int(data.labels.isna().sum(axis=None)),
                 "test_rows": test_rows,
                 "features": len(profile),
                 "labels": data.labels.shape[1],
@@ -58,7 +59,9 @@ def describe(
         output.print_text(
             f"Cardinality      {statistics.cardinality:.3f} labels in a row",
             f"Density          {statistics.density:.3f}",
-            f"Label sets       {statistics.distinct_sets:,} ({statistics.sets_seen_once:,} seen once)",
+            f"Label sets       {statistics.distinct_sets:,} ({statistics.sets_seen_once:,} seen once)"
+            + f", in the {statistics.complete_rows:,} rows with every label known"
+            * (statistics.complete_rows < statistics.rows),
             f"Imbalance ratio  mean {statistics.mean_imbalance:.2f}, largest {statistics.max_imbalance:.2f}",
         )
         output.print_table(statistics.by_label, decimals=3)
@@ -68,4 +71,4 @@ def describe(
         output.print_text(f"{title}:", *(f"- {line}" for line in lines or ["nothing to report"]))
     for issue in warnings:
         if issue.kind == "text":
-            output.print_text(f"To use free text, give predict --text {shlex.quote(issue.columns[0])}.")
+            output.print_text(f"To use free text, add --text {shlex.quote(issue.columns[0])}.")

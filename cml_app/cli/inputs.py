@@ -1,7 +1,11 @@
 """The options of commands that read a file, and the reading."""
 
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -10,12 +14,15 @@ from cml_core.errors import SettingError
 if TYPE_CHECKING:
     from cml_core.data import Dataset
 
-FILE_HELP = "An ARFF, CSV, TSV or XLSX file, or the name of a sample or benchmark."
+FILE_HELP = "An ARFF, CSV, TSV, XLSX or LIBSVM file, or the name of a sample or benchmark."
 
 File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP)]
 Labels = Annotated[
     str | None,
-    typer.Option("--labels", help="Label columns: names joined by commas, first:N, last:N or an XML file."),
+    typer.Option(
+        "--labels",
+        help="Label columns: names joined by commas, first:N, last:N, an XML file or a second table.",
+    ),
 ]
 Tags = Annotated[str | None, typer.Option("--tags", help="The one column that holds lists of tags.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
@@ -27,6 +34,105 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
+def _repeatable(flag: str, metavar: str, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=f"{help} May be repeated.")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options that `reads_files` adds to a command."""
+
+    labels: Labels = None
+    tags: Tags = None
+    text: Annotated[
+        list[str] | None, _repeatable("--text", "COLUMN", "A text column to use through TF-IDF.")
+    ] = None
+    roles: Annotated[
+        list[str] | None,
+        _repeatable("--role", "COLUMN=ROLE", "A column is a number, category, text, id or drop."),
+    ] = None
+    no_header: Annotated[
+        bool, typer.Option("--no-header", help="The first row is data. Columns are 'column 1' and so on.")
+    ] = False
+    tag_separator: Annotated[
+        str | None,
+        typer.Option("--tag-separator", help="What joins the tags; \\n is a line break, \\t a tab."),
+    ] = None
+    unknown: Annotated[
+        list[str] | None, _repeatable("--unknown", "VALUE", "A label value that means not known.")
+    ] = None
+    positive: Annotated[
+        list[str] | None, _repeatable("--positive", "VALUE", "A label value that means yes.")
+    ] = None
+    negative: Annotated[
+        list[str] | None, _repeatable("--negative", "VALUE", "A label value that means no.")
+    ] = None
+    blank: Annotated[
+        Literal["no", "unknown"] | None, typer.Option("--blank", help="What an empty label cell means.")
+    ] = None
+    encoding: Annotated[
+        str | None,
+        typer.Option("--encoding", help="For text that is not UTF or Windows-1252, such as cp1251."),
+    ] = None
+    download: Download = False
+
+    def load(self, source: str, test: str | None = None) -> "Dataset":
+        """A file if there is one of that name, otherwise the sample or benchmark. Every known label is
+        kept."""
+        from cml_core.data import BENCHMARKS, SAMPLES, load_benchmark, load_dataset, load_sample
+
+        roles = {**dict.fromkeys(self.text or (), "text"), **dict(map(_role, self.roles or ()))}
+        separator = self.tag_separator and self.tag_separator.replace("\\n", "\n").replace("\\t", "\t")
+        for_files: dict[str, Any] = {
+            "tags": self.tags,
+            "test": test,
+            "tag_separator": separator,
+            **{
+                name: getattr(self, name) for name in ("unknown", "positive", "negative", "blank", "encoding")
+            },
+        }
+        if Path(source).is_file() or (source not in SAMPLES and source not in BENCHMARKS):
+            return load_dataset(
+                source, labels=self.labels, roles=roles, header=not self.no_header, partial=True, **for_files
+            )
+        if given := [name for name, value in {**for_files, "no_header": self.no_header}.items() if value]:
+            raise SettingError(f"--{given[0].replace('_', '-')} goes with a file, and {source} is built in.")
+        if source in SAMPLES:
+            data = load_sample(source, partial=True)
+        else:
+            data = load_benchmark(source, download=self.download)
+        return (data if self.labels is None else data.select_labels(split_list(self.labels))).with_roles(
+            roles
+        )
+
+
+def _role(text: str) -> tuple[str, str]:
+    column, _, role = text.rpartition("=")
+    if not column:
+        raise SettingError(f"--role takes COLUMN=ROLE, as in zone=category, and not {text!r}.")
+    return column, role.strip().lower()
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every reading option. They reach it as one, in its keyword `reading`."""
+    options = [
+        inspect.Parameter(
+            each.name, inspect.Parameter.KEYWORD_ONLY, default=each.default, annotation=each.type
+        )
+        for each in fields(Reading)
+    ]
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        reading = Reading(**{option.name: given.pop(option.name) for option in options})
+        command(**given, reading=reading)
+
+    run.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in (*own, *options)}
+    return run
+
+
 def load(
     source: str,
     labels: str | None = None,
@@ -34,12 +140,4 @@ def load(
     download: bool = False,
     test: str | None = None,
 ) -> "Dataset":
-    """A file if there is one of that name, otherwise the sample or benchmark."""
-    from cml_core.data import BENCHMARKS, SAMPLES, load_benchmark, load_dataset, load_sample
-
-    if Path(source).is_file() or (source not in SAMPLES and source not in BENCHMARKS):
-        return load_dataset(source, labels=labels, tags=tags, test=test)
-    if tags or test:
-        raise SettingError(f"{'--tags' if tags else '--test'} goes with a file, and {source} is built in.")
-    data = load_sample(source) if source in SAMPLES else load_benchmark(source, download=download)
-    return data if labels is None else data.select_labels(split_list(labels))
+    return Reading(labels, tags, download=download).load(source, test)

@@ -77,7 +77,7 @@ def sample_names() -> list[str]:
 
 @cached
 def sample(name: str) -> Dataset:
-    return _added_samples[name][0] if name in _added_samples else load_sample(name)
+    return _added_samples[name][0] if name in _added_samples else load_sample(name, partial=True)
 
 
 @cached
@@ -240,7 +240,8 @@ def loading_code(key: str | None = None) -> str:
     elif key == SANDBOX:
         code = f"from cml_core.data.simulation import Dials, simulate\n\ndata, truth = simulate({dials()})"
     else:
-        code = f"from cml_core.data import load_sample\n\ndata = load_sample({key!r})"
+        partial = ", partial=True" * bool(sample(key).labels.isna().any(axis=None))
+        code = f"from cml_core.data import load_sample\n\ndata = load_sample({key!r}{partial})"
     whole = load(key)
     if whole.text_columns != _as_read(key).text_columns:
         code += f"\ndata = data.with_text_columns({list(whole.text_columns)!r})"

@@ -27,7 +27,8 @@ def to_arff(data: Dataset, style: Style = "mulan") -> dict[str, bytes]:
     """A data set as ARFF files, for MULAN, MEKA or Weka.
 
     Args:
-        data: Its unlabelled rows come last, with ? for each label. Its test rows get a file of their own.
+        data: An unknown label is written as ?, and its unlabelled rows come last.
+            Its test rows get a file of their own.
         style: "mulan" puts the labels last and names them in an XML file; "meka" puts them first and
             counts them with -C.
 
@@ -65,7 +66,7 @@ def _arff(data: Dataset, stem: str, style: str) -> str:
     write_sparse = any(map(is_sparse, columns))
     features = [(name, *_feature(column, write_sparse)) for name, column in zip(names, columns, strict=True)]
     labels = [
-        (str(name), "{0,1}", *_label(column.to_numpy(), len(frame), write_sparse))
+        (str(name), "{0,1}", *_label(column.to_numpy(float), len(frame), write_sparse))
         for name, column in data.labels.items()
     ]
     attributes = labels + features if style == "meka" else features + labels
@@ -108,7 +109,7 @@ def _feature_names(data: Dataset) -> Iterator[str]:
 
 
 def _label(known: np.ndarray, n_rows: int, write_sparse: bool) -> tuple[np.ndarray, list[str]]:
-    codes = np.append(known.astype(np.int8), np.full(n_rows - len(known), 2, np.int8))
+    codes = np.append(np.nan_to_num(known, nan=2).astype(np.int8), np.full(n_rows - len(known), 2, np.int8))
     rows = np.flatnonzero(codes) if write_sparse else np.arange(n_rows)
     return rows, ["01?"[code] for code in codes[rows].tolist()]
 

@@ -130,8 +130,12 @@ _TIMEOUT_SECONDS = 20
 def load_benchmark(name: str, *, download: bool = False) -> Dataset:
     """One of `BENCHMARKS`, from the folder in `CML_DATA_DIR` or from an earlier download.
 
-    Failing those, and only with `download=True`, it is fetched from MULAN's repository, checked
-    against its SHA-256 and cached.
+    Args:
+        name: Such as "emotions" or "enron".
+        download: Failing those, fetch it from MULAN's repository, check its SHA-256 and cache it.
+
+    >>> load_benchmark("emotions", download=True)  # doctest: +SKIP
+    Dataset('emotions': 593 rows, 72 features, 6 labels)
     """
     if name not in BENCHMARKS:
         raise SettingError(f"There is no benchmark {name!r}. Choose from {', '.join(BENCHMARKS)}.")

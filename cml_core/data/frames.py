@@ -54,13 +54,15 @@ def take_rows(frame: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     matrix = sparse_matrix([column for column in columns if is_sparse(column)], len(frame))
     taken = iter(sparse_columns(matrix.tocsr()[rows].tocsc()))
     kept = (next(taken) if is_sparse(column) else column.take(rows) for column in columns)
-    return frame_of(frame.columns, kept, len(rows))
+    return frame_of(frame.columns, kept, len(rows)).__finalize__(frame)
 
 
 def stack(upper: pd.DataFrame, lower: pd.DataFrame) -> pd.DataFrame:
     """One frame's rows, then the other's. Both have the same columns, of the same kinds."""
     pairs = zip(columns_of(upper), columns_of(lower), strict=True)
-    return frame_of(upper.columns, (_join(*pair) for pair in pairs), len(upper) + len(lower))
+    return frame_of(upper.columns, (_join(*pair) for pair in pairs), len(upper) + len(lower)).__finalize__(
+        upper
+    )
 
 
 def _join(upper: Any, lower: Any) -> Any:
@@ -76,7 +78,7 @@ def _join(upper: Any, lower: Any) -> Any:
 def densify(frame: pd.DataFrame) -> pd.DataFrame:
     """For showing a few rows: Arrow, and so every table widget, refuses sparse columns."""
     columns = (np.asarray(column) if is_sparse(column) else column for column in columns_of(frame))
-    return frame_of(frame.columns, columns, len(frame))
+    return frame_of(frame.columns, columns, len(frame)).__finalize__(frame)
 
 
 def content_bytes(frame: pd.DataFrame) -> Iterator[bytes]:

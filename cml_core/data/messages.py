@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 from cml_core.errors import DataError
 
+ORIGIN_OF_LABELS = "The labels are"
+"""How the one routine note begins. Every other note reports a decision that deserves a look."""
+NO_HEADER = "If the file has no header, say so (--no-header)."
+
 
 def shown(value: object) -> str:
     """A name or value in quotes: as typed, but short, and without characters that steer a terminal."""

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from cml_core.data._readers import read_table
 from cml_core.data._readers.files import Source, open_files, stem
-from cml_core.data._readers.matching import hints_from, is_needed, match_features
+from cml_core.data._readers.labelled import labels_like
+from cml_core.data._readers.labels import UNKNOWN
+from cml_core.data._readers.matching import match_features, read_like
 from cml_core.data._readers.table import match_names
 from cml_core.data.dataset import Dataset
-from cml_core.data.frames import densify, frame_of, is_sparse
+from cml_core.data.frames import densify, frame_of, is_sparse, stack, take_rows
 from cml_core.data.messages import listed, naming, shown
-from cml_core.data.roles import column_role, is_named_like_identifier
+from cml_core.data.roles import column_role, is_named_like_identifier, is_running_number, name_rows
 from cml_core.errors import DataError
 
 
@@ -25,44 +28,104 @@ class NewRows:
     identifiers: pd.DataFrame
     """The columns that name each row, to carry into the output. There may be none."""
     notes: tuple[str, ...] = ()
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """What the rows already say of the training data's labels: 0, 1 or NaN."""
+    row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """Each row's place in its file, from 1."""
+
+    def __post_init__(self) -> None:
+        if len(self.row_numbers) != len(self.features):
+            object.__setattr__(self, "row_numbers", np.arange(1, len(self.features) + 1))
+
+    def row_names(self, positions: ArrayLike | None = None) -> list[str]:
+        """As `Dataset.row_names`."""
+        texts = [
+            column
+            for _, column in self.features.select_dtypes("str").items()
+            if column_role(column) == "text"
+        ]
+        return name_rows(
+            [*(column for _, column in self.identifiers.items())], texts, self.row_numbers, positions
+        )
 
 
 def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = None) -> NewRows:
-    """Read a path, or uploaded files by name. Label columns are not needed, and are not used.
+    """Read rows to predict, with the options that the training file was read with.
 
-    `identifier` names the column to carry along; by default, any that look like identifiers are.
+    Args:
+        source: A path, or the content of uploaded files by name. Label columns are not needed; what they
+            hold is kept in the result's `labels`.
+        like: The training data. Its columns are matched by name, in any order.
+        identifier: The column to carry along; by default, any that look like identifiers are.
+
+    >>> from cml_core.data import load_uploads
+    >>> data = load_uploads({"old.csv": b"rooms,cat,dog\\n2,1,0\\n5,1,1\\n"}, labels="last:2")
+    >>> rows = load_new_rows({"new.csv": b"id,Rooms,dog\\nA7,3,1\\n"}, like=data)
+    >>> rows.row_names(), rows.features.to_dict("list"), rows.labels.to_dict("list")
+    (['A7'], {'rooms': [3.0]}, {'cat': [nan], 'dog': [1.0]})
     """
-    file_set = open_files(source, want_xml=False)
-    table = read_table(file_set.data, hints_from(like))
+    file_set = open_files(source)
+    table = read_like(file_set.data, like)
     with naming(table.name):
+        try:
+            table, labels = labels_like(table, like, required=False)
+        except DataError as error:
+            table.notes.append(f"Its own labels are not used. {error}")
+            labels = pd.DataFrame(UNKNOWN, range(len(table.lines)), like.labels.columns)
         features, others = match_features(table, like)
-        labels = set(match_names(like.labels.columns, others).values())
-        others = [name for name in others if name not in labels]
         if identifier is None:
-            present = match_names(_identifier_columns(like.features), table.columns)
+            present = match_names(_identifier_columns(like), table.columns)
             extra = frame_of(others, (table.columns[name] for name in others), len(features))
-            carried = [*present.values(), *_identifier_columns(extra, unused=True)]
+            carried = [*present.values(), *(name for name, column in extra.items() if _names_rows(column))]
         else:
             carried = _named(identifier, table.columns)
     notes = file_set.notes + table.notes
-    if unused := [name for name in others if name not in carried]:
+    if unused := [name for name in others if name not in carried and name not in like.options.roles]:
         notes.append(f"Not among the training data's features, and so not used: {listed(unused)}.")
-    if gappy := [name for name, column in features.items() if column.hasnans and is_needed(like, name)]:
+    if gappy := [name for name, column in features.items() if column.hasnans and like.uses(name)]:
         notes.append(f"Missing values in {listed(gappy)} are filled in from the training rows.")
-    identifiers = frame_of(carried, (table.columns[name] for name in carried), len(features))
-    return NewRows(stem(table.name), features, densify(identifiers), tuple(notes))
+    identifiers = densify(frame_of(carried, (table.columns[name] for name in carried), len(features)))
+    known = labels.astype(float).where(labels != UNKNOWN)
+    return NewRows(stem(table.name), features, identifiers, tuple(notes), known, table.row_numbers)
 
 
 def unlabelled_rows(data: Dataset, identifier: str | None = None) -> NewRows:
-    """The rows of the data set's own file whose labels are unknown."""
-    return as_new_rows(data.unlabelled, like=data, identifier=identifier)
+    """The rows of the data set's own file that were set aside, since their labels are unknown."""
+    return as_new_rows(
+        data.unlabelled, like=data, identifier=identifier, row_numbers=data.unlabelled_row_numbers
+    )
 
 
-def as_new_rows(features: pd.DataFrame, *, like: Dataset, identifier: str | None = None) -> NewRows:
+def incomplete_rows(data: Dataset, identifier: str | None = None) -> NewRows:
+    """The rows of the data set's own file in which any label is unknown, in file order."""
+    partly = np.flatnonzero(data.labels.isna().any(axis=1))
+    features = take_rows(data.features, partly)
+    features = stack(features, data.unlabelled) if len(data.unlabelled) else features
+    numbers = np.append(data.row_numbers[partly], data.unlabelled_row_numbers)
+    order = np.argsort(numbers, kind="stable")
+    labels = data.labels.iloc[partly].reset_index(drop=True).reindex(order).reset_index(drop=True)
+    return as_new_rows(
+        take_rows(features, order),
+        like=data,
+        identifier=identifier,
+        labels=labels,
+        row_numbers=numbers[order],
+    )
+
+
+def as_new_rows(
+    features: pd.DataFrame,
+    *,
+    like: Dataset,
+    identifier: str | None = None,
+    labels: pd.DataFrame | None = None,
+    row_numbers: ArrayLike = (),
+) -> NewRows:
     """Rows that already have the data set's columns."""
     with naming(like.name):
-        carried = _identifier_columns(like.features) if identifier is None else _named(identifier, features)
-    return NewRows(like.name, features, densify(features[carried]))
+        carried = _identifier_columns(like) if identifier is None else _named(identifier, features)
+    known = pd.DataFrame(labels, range(len(features)), like.labels.columns, dtype=float)
+    return NewRows(like.name, features, densify(features[carried]), (), known, np.asarray(row_numbers, int))
 
 
 def _named(identifier: str, columns: Iterable[str]) -> list[str]:
@@ -71,23 +134,25 @@ def _named(identifier: str, columns: Iterable[str]) -> list[str]:
     raise DataError(f"It has no column {shown(identifier)} to carry along. It has {listed(columns, 12)}.")
 
 
-def _identifier_columns(frame: pd.DataFrame, *, unused: bool = False) -> list[str]:
-    """Among columns that no model uses, a few distinct words are evidence enough."""
+def _identifier_columns(data: Dataset) -> list[str]:
+    """Also features that are named like identifiers, unless they are words of a bag of words, as video_id."""
     return [
         name
-        for name, column in frame.items()
-        if (is_named_like_identifier(name) and (unused or not _is_indicator(column)))
+        for name, column in data.features.items()
+        if name in data.identifiers
         or (
-            column.dtype.kind == "O"
-            and (column_role(column) == "identifier" or (unused and _are_names(column)))
+            is_named_like_identifier(name)
+            and not is_sparse(column)
+            and column.nunique() > min(2, len(column) - 1)
         )
     ]
 
 
-def _is_indicator(column: pd.Series) -> bool:
-    """A word such as video_id in a bag of words names no row."""
-    return is_sparse(column) or column.nunique() <= min(2, len(column) - 1)
-
-
-def _are_names(column: pd.Series) -> bool:
-    return column.is_unique and not any(re.search(r"[|;,\[]", str(value)) for value in column)
+def _names_rows(column: pd.Series) -> bool:
+    """Among columns that no model uses, a few distinct words are evidence enough."""
+    if is_named_like_identifier(column.name) or is_running_number(column):
+        return True
+    return column.dtype.kind == "O" and (
+        column_role(column) == "identifier"
+        or (column.is_unique and not any(re.search(r"[|;,\[]", str(value)) for value in column))
+    )

@@ -12,6 +12,7 @@ from cml_core.data._readers.table import name_key
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import is_sparse
 from cml_core.data.messages import listed, shown
+from cml_core.data.outliers import robust_bounds
 from cml_core.data.roles import Role, column_role
 
 
@@ -25,9 +26,9 @@ def profile_columns(data: Dataset) -> pd.DataFrame:
     """A row for each feature: its `column` name, `role`, `distinct` and `missing` values, and `used`."""
     rows = []
     for name, series in _examined(data).items():
-        role: Role = column_role(series)
+        role: Role = "text" if name in data.text_columns else column_role(series)
         distinct, missing = _count_values(series.array)
-        used = name in data.text_columns or role in ("numeric", "nominal")
+        used = data.uses(name)
         rows.append((name, role, distinct, missing, used))
     return pd.DataFrame(rows, columns=["column", "role", "distinct", "missing", "used"])
 
@@ -40,7 +41,8 @@ def check_data_quality(data: Dataset, profile: pd.DataFrame | None = None) -> li
         *_unlabelled(data),
         *_copied_labels(data, profile),
         *_unused_columns(data, profile),
-        *_row_counters(frame, profile),
+        *_wild_cells(data, profile),
+        *_row_counters(data, profile),
         *_serial_dates(frame, profile),
         *_similar_categories(frame),
         *_missing_and_constant(frame, profile),
@@ -62,17 +64,26 @@ def _count_values(column: Any) -> tuple[int, int]:
 
 
 def _unlabelled(data: Dataset) -> Iterator[QualityIssue]:
+    why = "no label is known" if data.options.partial else "a label is unknown"
     for part, where in ((data, ""), (data.test, " of the test file")):
         if part is not None and len(part.unlabelled):
             rest = (
                 "" if len(part.labels) else " No labelled row is left, so nothing can be fitted on this file."
             )
-            if len(part.labels) and part.labels.to_numpy().all():
-                rest = " If an empty cell means that the label does not apply, write 0 in it."
             yield QualityIssue(
                 "unlabelled",
-                f"Set aside, because a label is ? or empty: {count(len(part.unlabelled), 'row')}{where}. "
+                f"Set aside, because {why}: {count(len(part.unlabelled), 'row')}{where}. "
                 f"An unknown label is never taken as 0; such rows can be predicted.{rest}",
+            )
+        if part is not None and (unknown := part.labels.isna()).any(axis=None):
+            yield QualityIssue(
+                "partly labelled",
+                f"{count(unknown.sum(axis=None), 'label cell')} "
+                f"{'is' if unknown.sum(axis=None) == 1 else 'are'} "
+                f"unknown, in {count(unknown.any(axis=1).sum(), 'row')}{where}. Fits, scores and statistics "
+                "use "
+                "every known cell.",
+                tuple(part.labels.columns[unknown.any()]),
             )
 
 
@@ -80,14 +91,16 @@ def _copied_labels(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssu
     n_rows = len(data.labels)
     if not n_rows:
         return
-    labels = data.labels.to_numpy().T != 0
-    rarer = np.minimum(labels.sum(axis=1), n_rows - labels.sum(axis=1))
-    # Among many features, one matches a label that is seen once by chance alone.
-    telling = rarer >= (2 if n_rows >= 20 else 1)
-    splits = {
-        np.packbits(label != label[0]).tobytes(): name
-        for name, label in zip(data.labels.columns[telling], labels[telling], strict=True)
-    }
+    # Labels are grouped by the rows in which they are known, and then by how they split those rows.
+    splits: dict[bytes, tuple[np.ndarray, dict[bytes, str]]] = {}
+    for name, label in data.labels.items():
+        known = label.notna().to_numpy()
+        values = label.to_numpy()[known] != 0
+        # Among many features, one matches a label that is seen once by chance alone.
+        if min(values.sum(), len(values) - values.sum()) >= (2 if n_rows >= 20 else 1) and len(values) >= min(
+            n_rows, 20
+        ):
+            splits.setdefault(np.packbits(known).tobytes(), (known, {}))[1][_split(values)] = name
     candidates = set(
         profile["column"][(profile["distinct"] == 2) & (profile["missing"] == 0) & profile["used"]]
     )
@@ -96,17 +109,22 @@ def _copied_labels(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssu
         if name in candidates:
             column = series.array
             values = column.codes if isinstance(column, pd.Categorical) else np.asarray(column)
-            if (split := np.packbits(values != values[0]).tobytes()) in splits:
-                copies[name] = f"{shown(name)} gives away {shown(splits[split])}"
+            for known, labels in splits.values():
+                if (split := _split(values[known])) in labels:
+                    copies[name] = f"{shown(name)} gives away {shown(labels[split])}"
     if copies:
         more = f", and {len(copies) - 4} more" if len(copies) > 4 else ""
         yield QualityIssue(
             "copied label",
             "A feature copies a label, or its opposite, in every row: "
             f"{', '.join([*copies.values()][:4])}{more}. "
-            "Remove it unless it will be known for new rows; otherwise scores will be too good.",
+            "Drop it (--role) unless it will be known for new rows; otherwise scores will be too good.",
             tuple(copies),
         )
+
+
+def _split(values: np.ndarray) -> bytes:
+    return np.packbits(values != values[0]).tobytes()
 
 
 def _unused_columns(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
@@ -116,7 +134,8 @@ def _unused_columns(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIss
         "date": "Dates, which are not used as features: {}.",
     }
     for role, message in reasons.items():
-        if names := tuple(profile["column"][(profile["role"] == role) & ~profile["used"]]):
+        unused = profile["column"][(profile["role"] == role) & ~profile["used"]]
+        if names := tuple(name for name in unused if name not in data.options.roles):
             yield QualityIssue(role, message.format(listed(names)), names)
     if data.text_columns:
         message = f"Used as TF-IDF word weights, learnt from the training rows: {listed(data.text_columns)}."
@@ -127,14 +146,40 @@ def _unused_columns(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIss
         )
 
 
-def _row_counters(frame: pd.DataFrame, profile: pd.DataFrame) -> Iterator[QualityIssue]:
+def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
+    found = {}
+    for name in (
+        profile["column"][(profile["role"] == "numeric") & (profile["distinct"] > 2)]
+        if len(data.features)
+        else ()
+    ):
+        values = data.features[name].to_numpy(float, na_value=np.nan)
+        low, high = robust_bounds(values)
+        if len(rows := np.flatnonzero((values < low) | (values > high))):
+            row = rows[np.abs(values[rows]).argmax()]
+            more = f" (and {count(len(rows) - 1, 'other cell')})" * (len(rows) > 1)
+            found[name] = f"{values[row]:.10g} in {shown(name)}, row {data.row_numbers[row]:,}{more}"
+    if found:
+        more = f"; and cells in {count(len(found) - 4, 'more column')}" * (len(found) > 4)
+        yield QualityIssue(
+            "wild cells",
+            f"Far beyond the rest of the column: {'; '.join([*found.values()][:4])}{more}. Models treat "
+            "such a "
+            "value as just beyond the ordinary ones. If it is a code for no answer, leave the cell empty.",
+            tuple(found),
+        )
+
+
+def _row_counters(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
+    frame = _examined(data)
     all_differ = profile["column"][(profile["role"] == "numeric") & (profile["distinct"] == len(frame))]
-    names = tuple(name for name in all_differ if len(frame) > 9 and _counts_up(frame[name].to_numpy(float)))
+    undeclared = (name for name in all_differ if name not in data.roles and len(frame) > 9)
+    names = tuple(name for name in undeclared if _counts_up(frame[name].to_numpy(float)))
     if names:
         yield QualityIssue(
             "row counter",
             f"Identifier-like, counting the rows, but used as a number: {listed(names)}. If it is only an "
-            "identifier, remove it or call it id.",
+            "identifier, give it the role id (--role).",
             names,
         )
 
@@ -193,7 +238,7 @@ def _duplicates(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     fingerprints = _fingerprints(data.features, used)
     repeats = pd.Series(fingerprints).duplicated()
     if repeats.any():
-        label_sets = [row.tobytes() for row in np.packbits(data.labels.to_numpy() != 0, axis=1)]
+        label_sets = [row.tobytes() for row in data.labels.fillna(2).to_numpy(np.int8)]
         exact = pd.DataFrame({"features": fingerprints, "labels": label_sets}).duplicated().sum()
         yield QualityIssue(
             "duplicate rows",

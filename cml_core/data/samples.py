@@ -23,8 +23,18 @@ def sample_folder() -> Path:
 
 
 @cache
-def load_sample(name: str) -> Dataset:
-    """One of `SAMPLES`. Every call returns the same object, so copy its frames before changing them."""
+def load_sample(name: str, *, partial: bool = False) -> Dataset:
+    """A data set that comes with the package.
+
+    Every call returns the same object, so copy its frames before changing them.
+
+    Args:
+        name: One of `SAMPLES`.
+        partial: Keep the rows in which only some labels are known, as for `load_dataset`.
+
+    >>> load_sample("hobbies")
+    Dataset('hobbies': 600 rows, 9 features, 8 labels)
+    """
     if name not in SAMPLES:
         raise SettingError(f"There is no sample {name!r}. Choose from {', '.join(SAMPLES)}.")
-    return load_dataset(sample_folder() / f"{name}.arff")
+    return load_dataset(sample_folder() / f"{name}.arff", partial=partial)

@@ -1,11 +1,14 @@
 """The Data page: uploads, the choice of labels, the check on arrival and the export."""
 
+from itertools import permutations
+
 import pytest
 
+from cml_app.session import datasets
 from cml_app.ui.data.sections import _zipped
 from cml_core.data import BENCHMARKS, benchmarks, load_sample, load_uploads
 from tests.app.conftest import as_shown
-from tests.app.uploads import drop, shops
+from tests.app.uploads import as_csv, drop, shop_table, shops
 from tests.data.helpers import xml
 
 STALE = b"""@relation 'rooms: -C 1'
@@ -23,6 +26,30 @@ ROOMS = {"rooms.arff": STALE, "rooms.xml": xml("quiet", "bright")}
 
 def label_names(visitor):
     return visitor.app.multiselect(key="labels").options
+
+
+def previewed(visitor):
+    """The rows that say yes to each label, in the preview beside the roles."""
+    table = visitor.app.get_by_key("label-preview").dataframe[0].value
+    return dict(zip(table["Label"], table["Yes"], strict=True))
+
+
+def give_role(visitor, role, first, last=None):
+    for key, value in {"from": first, "to": last, "role": role}.items():
+        visitor.app.selectbox(key=f"roles-{key}").set_value(value)
+    return visitor.click("roles-apply")
+
+
+def choose(visitor, label, value):
+    (control,) = [
+        each for each in (*visitor.app.selectbox, *visitor.app.multiselect) if as_shown(each.label) == label
+    ]
+    control.set_value(value)
+    return visitor.run()
+
+
+def current(visitor):
+    return visitor.call(datasets.dataset)
 
 
 def arrival(visitor):
@@ -52,9 +79,9 @@ def test_the_xml_wins_over_the_count_whichever_file_comes_first(visit, order):
 
 def test_labels_from_the_count_alone_wait_for_confirmation(visit):
     visitor = drop(visit("data"), {"rooms.arff": STALE})
-    assert visitor.app.multiselect(key="confirm-1-columns").value == ["north"]
+    assert previewed(visitor) == {"north": 2}
     assert "hobbies" in visitor.sentence()
-    visitor.app.multiselect(key="confirm-1-columns").set_value(["quiet"])
+    give_role(give_role(visitor, "category", "north"), "label", "quiet")
     assert label_names(visitor.click("confirm")) == ["quiet"]
     visitor.click("choose-again").click("cancel-upload")
     assert label_names(visitor) == ["quiet"]
@@ -155,3 +182,101 @@ def test_a_benchmark_from_the_users_folder(visit, tmp_path, monkeypatch):
     assert visitor.run().app.button(key="load-benchmark").label == "Load"
     assert label_names(visitor.click("load-benchmark")) == ["quiet", "bright"]
     assert len(visitor.run_python()["data"].labels) == 3
+
+
+@pytest.mark.parametrize(
+    "order", list(permutations(["rooms-train.arff", "rooms-test.arff", "rooms.xml"]))[::2]
+)
+def test_training_test_and_xml_files_may_come_one_at_a_time(visit, order):
+    files = {
+        "rooms-train.arff": STALE + b"0,5,0,0\n",
+        "rooms-test.arff": STALE,
+        "rooms.xml": ROOMS["rooms.xml"],
+    }
+    visitor = visit("data")
+    for name in order:
+        drop(visitor, {name: files[name]})
+    data = current(visitor)
+    assert (list(data.labels), len(data.labels), len(data.test.labels)) == (["quiet", "bright"], 4, 3)
+    assert len(visitor.call(datasets.uploads)) == 1
+
+
+def test_text_stays_on_through_a_test_file_and_other_labels_until_it_is_switched_off(visit):
+    visitor = drop(visit("data"), {"shops.csv": shops(40)}).click("confirm")
+    visitor.app.multiselect(key="tf-idf-upload-1").set_value(["review"])
+    drop(visitor.run(), {"later.csv": shops(9, seed=1)}, key="test-file")
+    give_role(visitor.click("choose-again"), "dropped", "12").click("confirm")
+    data = current(visitor)
+    assert (data.text_columns, list(data.labels), len(data.test.labels)) == (
+        ("review",),
+        ["*a*", "<b>x</b>"],
+        9,
+    )
+    give_role(visitor.click("choose-again"), "not used", "review").click("confirm")
+    assert (current(visitor).text_columns, list(current(visitor).labels)) == ((), ["*a*", "<b>x</b>"])
+    assert len(visitor.call(datasets.uploads)) == 1
+
+
+def test_a_refused_file_is_mended_with_the_roles_and_the_choices_outlive_a_reload(
+    visit, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    text = "город,people,a,b\n" + "Москва,1,1,0\nКазань,2,-1,1\nМосква,3,0,\n" * 9 + "Казань,7 or more,1,1\n"
+    (tmp_path / "flats.csv").write_bytes(content := text.encode("cp1251"))
+    visitor = drop(visit("data"), {"flats.csv": content})
+    assert "name its encoding" in visitor.errors[0]
+    choose(visitor, "Encoding", "Cyrillic (cp1251)")
+    assert "'7 or more' in the column 'people' is text in a numeric column" in visitor.text
+    give_role(give_role(visitor, "label", "a", "b"), "number", "people")
+    assert "Say whether -1 means not known or no" in as_shown(visitor.app.warning[0].value)
+    assert visitor.app.button(key="confirm").disabled
+    visitor = choose(choose(visitor, "Means not known", ["-1"]), "An empty label cell means", "No").reload()
+    assert previewed(visitor) == {"a": 10, "b": 10}
+    data = current(visitor.click("confirm"))
+    assert data.labels.isna().sum().tolist() == [9, 0]
+    assert (data.features["people"].isna().sum(), data.features["город"][0]) == (1, "Москва")
+    assert "the 19 of 28 rows with every label known" in visitor.sentence()
+    assert visitor.run_python()["data"].digest == data.digest
+
+
+def test_a_table_without_a_header_whose_only_feature_is_text(visit):
+    rows = (f"the parcel number {row} came late\t{row % 3},{row % 2 + 3},5\n" for row in range(30))
+    visitor = drop(visit("data"), {"notes.tsv": "".join(rows).encode()})
+    assert "no header" in visitor.errors[0]
+    choose(visitor, "The first row holds", "Data").click("confirm")
+    data = current(visitor)
+    assert (len(data.labels), list(data.labels), data.text_columns) == (30, list("012345"), ("column 1",))
+
+
+def test_labels_from_a_file_that_comes_later(visit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = shop_table(30)
+    files = {"X.csv": as_csv(table[["id", "size"]]), "answers.csv": as_csv(table[["id", "*a*", "12"]][::-1])}
+    visitor = visit("data")
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+        drop(visitor, {name: content})
+    choose(choose(visitor, "answers.csv", "labels"), "X.csv", "data").click("confirm")
+    assert current(visitor).labels.to_dict("list") == table[["*a*", "12"]].to_dict("list")
+    assert visitor.run_python()["data"].digest == current(visitor).digest
+
+
+def test_a_leaking_column_is_dropped_with_one_click_and_can_be_brought_back(visit):
+    visitor = drop(visit("data"), {"shops.csv": shops(40)}).click("confirm")
+    assert "'zone' gives away" in visitor.text
+    assert "zone" not in current(visitor.click("drop-leaking")).features
+    assert "gives away" not in visitor.text
+    give_role(visitor.click("choose-again"), "category", "zone").click("confirm")
+    assert "zone" in current(visitor).features
+
+
+def test_a_samples_column_is_dropped_in_a_copy(visit):
+    visitor = visit("data", {"data.tab": "columns"})
+    choose(visitor, "Columns to drop", ["age"]).click("drop-columns")
+    assert list(current(visitor).features) == list(load_sample("hobbies").features)[1:]
+    assert visitor.run_python()["data"].digest == current(visitor).digest
+
+
+def test_a_like_named_upload_is_kept_beside_the_first(visit):
+    visitor = drop(drop(visit("data"), ROOMS), ROOMS | {"rooms.arff": STALE + b"0,5,0,0\n"})
+    assert [len(each.data.labels) for each in visitor.call(datasets.uploads).values()] == [3, 4]

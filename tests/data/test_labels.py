@@ -2,7 +2,8 @@ import pytest
 
 from cml_core import DataError, load_dataset, make_model
 from cml_core.data import load_uploads
-from cml_core.data.loading import survey_uploads
+from cml_core.data.loading import DataFiles
+from cml_core.data.survey import survey_files
 from tests.data.helpers import arff, load, values, xml
 
 COLUMNS = "@attribute a {0,1}\n@attribute x numeric\n@attribute b {0,1}\n@attribute c {0,1}\n@data\n1,5,0,1\n"
@@ -172,8 +173,11 @@ def test_the_error_names_the_likely_labels():
 
 def test_the_survey_says_how_sure_the_labels_are():
     def survey(files):
-        found = survey_uploads(files)
-        return found.origin, found.labels, found.tags
+        found = survey_files(DataFiles(files))
+        labels, tags = (
+            list(found.columns.index[found.columns["role"] == role]) for role in ("label", "tags")
+        )
+        return found.origin, labels, next(iter(tags), None)
 
     assert survey({"r.arff": relation("'r: -C 1'"), "r.xml": xml("b")}) == ("xml", ["b"], None)
     assert survey({"r.arff": relation("'r: -C 1'")}) == ("count", ["a"], None)

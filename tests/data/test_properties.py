@@ -12,8 +12,9 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cml_core import DataError
 from cml_core.data import Dataset, load_sample, load_uploads, to_arff
-from cml_core.data.loading import survey_uploads
+from cml_core.data.loading import DataFiles
 from cml_core.data.quality import check_data_quality
+from cml_core.data.survey import survey_files
 from tests.data.helpers import SPARSE, values, workbook, zipped
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -115,7 +116,7 @@ def test_a_damaged_file_loads_or_raises_a_data_error(options, drawn):
         lost = drawn.draw(st.sampled_from([0, 1, 1, 5, 10**6]))
         files[name] = files[name][:start] + drawn.draw(DEBRIS) + files[name][start + lost :]
     with contextlib.suppress(DataError):
-        survey_uploads(files)
+        survey_files(DataFiles(files))
     with contextlib.suppress(DataError):
         data = load_uploads(files, **options)
         assert set(np.unique(data.labels)) <= {0, 1}

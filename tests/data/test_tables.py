@@ -113,7 +113,7 @@ def test_doubtful_numbers_are_refused(cells, message):
         ("x,y\n7,5,1\n2,5,0\n", "line 2.*too many values"),
         ('x,y\np,1\n"q,0\n"r",1\n', "line 3.*quote is never closed"),
         ("x,x,y\n1,2,1\n", "line 1.*'x' appears twice"),
-        ("1.5,1\n2.5,0\n3.5,1\n", "line 1.*Add a header line"),
+        ("1.5,1\n2.5,0\n3.5,1\n", "line 1.*--no-header"),
         ("x,w,y\np,1,1\nq,2,0\ncut short\n", "line 4.*too few values"),
         ("x,w,y\np,1,1\nq,2,0\n\n7\n", "line 5.*too few values"),
         ("x,y\n", "no rows"),

@@ -1,6 +1,6 @@
 """Samples and benchmarks, and which labels, rows and text columns to work with."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -8,6 +8,7 @@ import streamlit as st
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, url_state
 from cml_app.ui import controls
+from cml_app.ui.data import upload
 from cml_app.ui.text import literal
 from cml_app.ui.widgets import friendly_errors
 from cml_core._text import count
@@ -68,38 +69,43 @@ def _keep_frequent(whole: Dataset, most: int) -> None:
 
 
 def _subsample(size: int) -> None:
-    _derive(
-        lambda data: replace(data.subsample(size), name=f"{data.name}, {count(size, 'row')}"),
-        f"data = data.subsample({size})",
-    )
+    with friendly_errors():
+        data = datasets.load(datasets.source())
+        smaller = replace(data.subsample(size), name=f"{data.name}, {count(size, 'row')}")
+        _derive(smaller, f"data = data.subsample({size})")
 
 
-def text_offer(data: Dataset, text_columns: list[str]) -> None:
-    """`text_columns` are those that look like free text."""
-    options = list(dict.fromkeys([*text_columns, *data.text_columns]))
+def text_offer(data: Dataset) -> None:
     key = f"tf-idf-{datasets.source()}"
-
-    def use() -> None:
-        names = st.session_state[key]
-        _derive(lambda whole: whole.with_text_columns(names), f"data = data.with_text_columns({names!r})")
-
-    if options:
+    if options := [name for name in data.features.columns if name in (*data.unused_text, *data.text_columns)]:
+        st.session_state[key] = list(data.text_columns)
         st.multiselect(
             "Use as TF-IDF word weights",
             options,
-            list(data.text_columns),
             key=key,
-            on_change=use,
+            on_change=lambda: datasets.use_text_columns(st.session_state[key]),
             placeholder="Choose text columns",
             help="The words and their weights are learnt from the training rows only.",
             width=500,
         )
 
 
-def _derive(change: Callable[[Dataset], Dataset], code: str) -> None:
+def drop_columns(names: Sequence[str]) -> None:
+    """An upload is read again without them, so its roles show it. Other data gets a copy without them."""
+    if files := upload.current_files():
+        upload.drop_columns(files, names)
+    with friendly_errors():
+        roles, data = dict.fromkeys(names, "drop"), datasets.load(datasets.source())
+        fewer = replace(data.with_roles(roles), name=f"{data.name}, less {count(len(names), 'column')}")
+        _derive(fewer, f"data = data.with_roles({roles!r})")
+        st.rerun()
+
+
+def _derive(data: Dataset, code: str) -> None:
     """Switch to a changed copy of the current data, with the same choice of labels."""
     labels = url_state.get("labels")
     datasets.choose_labels(None)
-    data = change(datasets.dataset())
-    datasets.use_upload(data, code=f"{datasets.loading_code()}\n{code}")
-    url_state.put("labels", labels)
+    try:
+        datasets.use_upload(data, code=f"{datasets.loading_code()}\n{code}")
+    finally:
+        url_state.put("labels", labels)

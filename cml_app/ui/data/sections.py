@@ -12,13 +12,13 @@ import streamlit as st
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
 from cml_app.ui import widgets
-from cml_app.ui.data import choosing
+from cml_app.ui.data import choosing, upload
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core._text import count, listing
 from cml_core.data import Dataset, to_arff
 from cml_core.data.arff_writer import Style
 from cml_core.data.frames import densify, take_rows
-from cml_core.data.loading import ORIGIN_OF_LABELS
+from cml_core.data.messages import ORIGIN_OF_LABELS
 from cml_core.data.quality import QualityIssue, check_data_quality, profile_columns
 from cml_core.inspection._label_sets import LabelSets, label_sets
 from cml_core.inspection._label_sets.figures import MOST_BARS
@@ -61,8 +61,11 @@ def arrival(data: Dataset) -> None:
     icon = ":material/warning:" if issues else ":material/check_circle:"
     with st.expander(title, expanded=wants_attention, icon=icon):
         if lines := [*decisions, *(issue.message for issue in issues)]:
-            st.markdown("\n".join(f"- {literal(line)}" for line in lines))
-        choosing.text_offer(data, profile["column"][profile["role"] == "text"].tolist())
+            st.markdown("\n".join(f"- {upload.on_screen(line)}" for line in lines))
+        leaking = [name for issue in issues if issue.kind == "copied label" for name in issue.columns]
+        if leaking and st.button(f"Drop {listing([bold(name) for name in leaking], 3)}", key="drop-leaking"):
+            choosing.drop_columns(leaking)
+        choosing.text_offer(data)
         roles = listing([f"{number:,} {role}" for role, number in profile["role"].value_counts().items()])
         test = f" The test file has {count(len(data.test.labels), 'row')}." if data.test else ""
         origin = (literal(note) for note in data.notes if note not in decisions)
@@ -73,6 +76,8 @@ def arrival(data: Dataset) -> None:
 
 def overview(data: Dataset) -> None:
     widgets.sentence(_sets(data).summary(MARKDOWN))
+    if not _sets(data).statistics.complete_rows:
+        return
     widgets.chart(
         _upset(data),
         key="label-sets",
@@ -121,17 +126,25 @@ def preview(data: Dataset) -> None:
         f"The first {count(len(rows), 'row')}: {known.shape[1]:,} of {count(data.labels.shape[1], 'label')}, "
         f"then {features.shape[1]:,} of {count(frame.shape[1], 'feature')}."
     )
-    widgets.table(pd.concat([known, features], axis=1), key="preview")
+    numbers = (data.row_numbers if len(data.labels) else data.unlabelled_row_numbers)[rows]
+    table = pd.concat([known, features], axis=1).set_axis(pd.Index(numbers, name="Row"))
+    widgets.table(table, key="preview", index=True)
 
 
 def columns(data: Dataset) -> None:
     st.caption("Numeric and nominal columns are used as features; identifiers, dates and free text are not.")
     widgets.table(_check(data)[0], key="columns")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = st.multiselect(
+            "Columns to drop", data.features.columns, key=f"drop-{datasets.source()}", width=400
+        )
+        if st.button("Drop", key="drop-columns", disabled=not names):
+            choosing.drop_columns(names)
 
 
 def export(data: Dataset) -> None:
     st.caption(
-        "The current data, with the chosen labels. Rows with unknown labels come last, marked with `?`."
+        "The current data, with the chosen labels. An unknown label is `?`, and unlabelled rows come last."
     )
     with st.container(horizontal=True):
         for style, title in _STYLES.items():

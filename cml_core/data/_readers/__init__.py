@@ -2,10 +2,10 @@
 
 from cml_core import progress
 from cml_core.data._readers.arff import looks_like_arff, read_arff
-from cml_core.data._readers.columns import type_columns
 from cml_core.data._readers.delimited import read_delimited, split_single_column
 from cml_core.data._readers.files import File
 from cml_core.data._readers.layout import lay_out
+from cml_core.data._readers.libsvm import looks_like_libsvm, read_libsvm
 from cml_core.data._readers.table import Hints, Table
 from cml_core.data._readers.text import check_is_data, plain_text
 from cml_core.data._readers.workbook import read_workbook
@@ -15,19 +15,17 @@ from cml_core.data.messages import naming
 def read_table(file: File, hints: Hints) -> Table:
     notes: list[str] = []
     with naming(file.name):
-        if file.is_zip:
-            with progress.stage(0, 0.4):
+        with progress.stage(0, 0.6):
+            if file.is_zip:
                 rows, separator = read_workbook(file, hints, notes), None
-        else:
-            text = plain_text(file.content, notes)
-            check_is_data(text)
-            if file.is_arff or looks_like_arff(text):
-                return read_arff(file.name, text, notes)
-            with progress.stage(0, 0.4):
+            else:
+                text = plain_text(file.content, notes, hints.encoding, hints.other_encoding)
+                check_is_data(text)
+                if file.is_arff or looks_like_arff(text):
+                    return read_arff(file.name, text, notes)
+                if looks_like_libsvm(text):
+                    return read_libsvm(file.name, text, notes)
                 rows, separator = read_delimited(text)
-        with progress.stage(0.4, 0.5):
+        with progress.stage(0.6, 1):
             rows, separator = split_single_column(rows, hints, notes) or (rows, separator)
-            grid = lay_out(rows, hints, notes)
-        with progress.stage(0.5, 1):
-            columns = type_columns(grid, separator, hints, notes)
-        return Table(file.name, columns, grid.lines, notes, index_column=grid.index_column)
+            return lay_out(file.name, rows, separator, hints, notes)

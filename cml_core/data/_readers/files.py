@@ -9,17 +9,20 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
 from cml_core.data._readers import limits
 from cml_core.data.messages import listed, naming
+from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
 
-_USABLE = re.compile(r"\.(arff|xml|csv|tsv|tab|xlsx|xlsm)(\.gz|\.bz2)?$", re.IGNORECASE)
-_ENDINGS = re.compile(r"(\.(arff|xml|csv|tsv|tab|txt|xlsx|xlsm))?(\.(gz|bz2|zip))?$", re.IGNORECASE)
-_PART = re.compile(r"[-_. ](train|test)$", re.IGNORECASE)
+_USABLE = re.compile(r"\.(arff|xml|csv|tsv|tab|xlsx|xlsm|svm|libsvm)(\.gz|\.bz2)?$", re.IGNORECASE)
+_ENDINGS = re.compile(
+    r"(\.(arff|xml|csv|tsv|tab|txt|xlsx|xlsm|svm|libsvm))?(\.(gz|bz2|zip))?$", re.IGNORECASE
+)
+_PART = re.compile(r"(?:^|[-_. ])(train|test)(?:ing)?$|^(train|test)(?:ing)?[-_. ]", re.IGNORECASE)
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
 
 
@@ -27,6 +30,8 @@ _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZ
 class File:
     name: str
     content: bytes
+    origin: str = ""
+    """The name of the file that was given, from which this may have been unpacked."""
 
     @property
     def is_xml(self) -> bool:
@@ -47,14 +52,18 @@ def stem(name: str) -> str:
 
 
 def family(name: str) -> str:
-    """The stem less "-train" or "-test"."""
+    """The stem less "-train", "_training", "test-" and the like."""
     return _PART.sub("", stem(name))
 
 
 def part(name: str) -> str:
     """ "train", "test" or nothing."""
     found = _PART.search(stem(name))
-    return found[1].lower() if found else ""
+    return (found[1] or found[2]).lower() if found else ""
+
+
+def is_file_name(text: str) -> bool:
+    return stem(text) != text and "," not in base_name(text)
 
 
 def base_name(name: str) -> str:
@@ -77,6 +86,10 @@ def read_file(path: Path) -> File:
 
 def unpack(file: File) -> list[File]:
     """The file itself, or the data and XML files in it."""
+    return [replace(each, origin=file.name) for each in _contents(file)]
+
+
+def _contents(file: File) -> list[File]:
     with naming(file.name):
         limits.check_bytes(len(file.content), limits.MAX_BYTES)
         file = _decompress(file, limits.MAX_BYTES)
@@ -162,18 +175,34 @@ class FileSet:
     data: File
     test: File | None = None
     xml: File | None = None
+    labels: File | None = None
+    """A second table, which holds the labels."""
     notes: list[str] = field(default_factory=list)
 
 
-def open_files(source: Source, *, want_xml: bool) -> FileSet:
+def open_files(source: Source, options: ReadOptions | None = None, second: File | None = None) -> FileSet:
+    """With `options`, also what names or holds the labels: `second`, or else a file among or beside these."""
     if isinstance(source, Mapping):
-        packed = [File(base_name(name), bytes(content)) for name, content in source.items()]
-        return _sort([file for each in packed for file in unpack(each)], want_xml)
-    if not isinstance(source, str | os.PathLike):
+        files = [
+            file for name, content in source.items() for file in unpack(File(base_name(name), bytes(content)))
+        ]
+    elif isinstance(source, str | os.PathLike):
+        path = Path(os.path.expanduser(source))
+        files = unpack(read_file(path))
+    else:
         raise DataError(f"Give the path of a data file, not a {type(source).__name__}.")
-    path = Path(os.path.expanduser(source))
-    file_set = _sort(unpack(read_file(path)), want_xml)
-    if want_xml and file_set.xml is None:
+    if second is None and options and len(files) > 1:
+        second = next(
+            (file for file in files if options.labels in (file.name, file.origin) and not file.is_xml), None
+        )
+        files = [file for file in files if file is not second]
+    want_xml = options is not None and options.labels is None and options.tags is None and second is None
+    file_set = _sort(files, want_xml)
+    if second and second.is_xml:
+        file_set.xml = second
+    elif second:
+        file_set.labels = _sort(unpack(second), want_xml=False).data
+    elif want_xml and file_set.xml is None and not isinstance(source, Mapping):
         file_set.xml = _xml_beside(path.parent, [*_xml_names(file_set.data.name), *_xml_names(path.name)])
     return file_set
 
@@ -189,7 +218,10 @@ def _sort(files: list[File], want_xml: bool) -> FileSet:
         parts = {part(file.name): file for file in data}
         if len(parts) < len(data) or len({family(file.name).lower() for file in data}) > 1:
             names = listed(file.name for file in data)
-            raise DataError(f"There is more than one data file: {names}. Give one at a time, with its XML.")
+            raise DataError(
+                f"There is more than one data file: {names}. Give one at a time, with its XML, "
+                "or say which holds the labels (--labels)."
+            )
         file_set = FileSet(parts[""]) if "" in parts else FileSet(parts["train"], parts["test"])
     if unread := [
         file.name for file in files if not file.is_xml and file not in (file_set.data, file_set.test)

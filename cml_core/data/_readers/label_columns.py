@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import takewhile
 from xml.etree.ElementTree import ParseError
 
-import pandas as pd
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
@@ -14,10 +13,11 @@ from cml_core._text import count
 from cml_core.data._readers import limits
 from cml_core.data._readers.files import File
 from cml_core.data._readers.labels import is_binary
-from cml_core.data._readers.table import Table, match_names
+from cml_core.data._readers.table import Table, TextColumn, match_names
 from cml_core.data._readers.tags import SEPARATORS
 from cml_core.data._readers.text import check_is_data, plain_text
-from cml_core.data.messages import at_line, listed, naming, shown, suggestion
+from cml_core.data._readers.values import is_code_list, is_number
+from cml_core.data.messages import NO_HEADER, ORIGIN_OF_LABELS, at_line, listed, naming, shown, suggestion
 from cml_core.errors import DataError
 
 _ENDS = re.compile(r"\s*(first|last)\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
@@ -49,6 +49,7 @@ def named_columns(table: Table, names: list[str]) -> list[str]:
     matches = match_names(names, table.columns)
     if absent := [name for name in names if name not in matches]:
         advice = suggestion(absent[0], table.columns) or f" Its columns are {listed(table.columns, 12)}."
+        advice += f" {NO_HEADER}" if table.header_line and absent[0].lower().startswith("column ") else ""
         raise DataError(f"It has no column {listed(absent)} to use as a label.{advice}")
     chosen = set(matches.values())
     return [name for name in table.columns if name in chosen]
@@ -71,20 +72,32 @@ def meka_count(relation: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def counted_columns(table: Table, n_labels: int) -> list[str]:
-    return _at_end(table, n_labels, f"-C {n_labels}")
-
-
-def binary_columns(table: Table) -> list[str]:
-    return [
-        name for name, column in table.columns.items() if name != table.index_column and is_binary(column)
-    ]
+def declared_columns(table: Table, xml_labels: list[str], xml_name: str | None) -> list[str]:
+    """The labels that the files themselves name."""
+    n_labels, columns = meka_count(table.relation), list(table.columns)
+    if xml_name is not None:
+        names = xml_columns(table, xml_labels, xml_name)
+        table.notes.append(f"{ORIGIN_OF_LABELS} those named in {xml_name}.")
+        if n_labels and names != (columns[:n_labels] if n_labels > 0 else columns[n_labels:]):
+            table.notes.append(f"The relation's -C {n_labels} points at other columns and is ignored.")
+        return names
+    if table.labels:
+        table.notes.append(f"{ORIGIN_OF_LABELS} the numbers that begin each line of this LIBSVM text.")
+        return table.labels
+    if n_labels is None:
+        raise _nothing_names_the_labels(table)
+    names = _at_end(table, n_labels, f"-C {n_labels}")
+    table.notes.append(
+        f"No XML file names the labels, so -C {n_labels} in the relation's name makes them the "
+        f"{'first' if n_labels > 0 else 'last'} {abs(n_labels):,}: {listed(names)}. Check that this is right."
+    )
+    return names
 
 
 def propose_labels(table: Table) -> list[str]:
     """Binary columns named like labels, else the longer run of them at either end, else all of them."""
     names = [name for name in table.columns if name != table.index_column]
-    binary = dict.fromkeys(name for name in binary_columns(table) if not pd.isna(table.columns[name]).all())
+    binary = dict.fromkeys(name for name in names if is_binary(table, name))
     last = list(takewhile(binary.__contains__, reversed(names)))[::-1]
     first = list(takewhile(binary.__contains__, names))
     for run in (last[::-1], first):
@@ -97,32 +110,44 @@ def propose_labels(table: Table) -> list[str]:
     return run if len(run) >= 2 else list(binary)
 
 
-def propose_tags(table: Table) -> list[str]:
-    """Text columns that look like lists of tags, the likeliest first."""
+def propose_tags(table: Table, surely: bool = False) -> str | None:
+    """The likeliest column of tag lists. `surely` asks for both a telling name and recurring tags."""
     found = []
     for name, column in table.columns.items():
-        if column.dtype.kind == "O":
-            cells = [str(cell) for cell in column[:500] if not pd.isna(cell)]
-            pieces = [piece.strip() for cell in cells for piece in re.split(f"[{SEPARATORS}]", cell)]
-            recurring = len(cells) < len(pieces) and len(set(pieces)) < 0.8 * len(pieces)
-            if recurring or (_TAGS_NAME.search(name) and not is_binary(column)):
-                found.append((not recurring, not _TAGS_NAME.search(name), name))
-    return [name for *_, name in sorted(found)]
+        if (isinstance(column, TextColumn) or column.dtype.kind == "O") and not is_binary(table, name):
+            text = table.text(name)
+            cells = [text.texts[code] for code in text.codes[:500] if text.texts[code]]
+            is_named = _TAGS_NAME.search(name) is not None
+            if all(map(is_number, cells)) and not (is_named and any(map(is_code_list, cells))) and cells:
+                continue
+            pieces = [
+                piece.strip("[]{}'\" ") for cell in cells for piece in re.split(f"[{SEPARATORS}]", cell)
+            ]
+            is_short = sum(len(piece.split()) for piece in pieces) < 4 * len(pieces)
+            recurring = is_short and len(cells) < len(pieces) and len(set(pieces)) < 0.8 * len(pieces)
+            if recurring or is_named or any(cell.startswith(("[", "{")) for cell in cells[:5]):
+                found.append((not (recurring and is_named), not is_named, not recurring, name))
+    return next((name for is_doubtful, *_, name in sorted(found) if not (surely and is_doubtful)), None)
 
 
-def nothing_names_the_labels(table: Table) -> DataError:
-    labels, tags = propose_labels(table), propose_tags(table)
+def at_either_end(table: Table, labels: list[str]) -> str | None:
+    """The same choice as "first:N" or "last:N", if it is one."""
     names = [name for name in table.columns if name != table.index_column]
+    ends = {"last": names[-len(labels) :], "first": names[: len(labels)]}
+    return next((f"{end}:{len(labels)}" for end in ends if ends[end] == labels), None)
+
+
+def _nothing_names_the_labels(table: Table) -> DataError:
+    labels, tags = propose_labels(table), propose_tags(table)
     advice = ""
     if labels:
-        end = "last" if labels == names[-len(labels) :] else "first" if labels == names[: len(labels)] else ""
-        option = f" (--labels {end}:{len(labels)})" if end else ""
-        advice += f" The likely ones are {listed(labels, 30)}{option}."
+        option = at_either_end(table, labels)
+        advice += f" The likely ones are {listed(labels, 30)}{f' (--labels {option})' if option else ''}."
     if tags:
-        advice += f" The column {shown(tags[0])} looks like a list of tags (--tags)."
+        advice += f" The column {shown(tags)} looks like a list of tags (--tags)."
     return DataError(
         f"Nothing says which columns are the labels.{advice} Put MULAN's XML file beside it, or name them "
-        "with --labels (names, first:N or last:N) or --tags; in Python, labels= or tags=."
+        "with --labels (names, first:N, last:N or a second table) or --tags; in Python, labels= or tags=."
     )
 
 

@@ -1,88 +1,193 @@
-"""Label columns as 0 and 1."""
+"""What the cells of label columns mean."""
 
+import re
+from dataclasses import replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cml_core.data._readers import limits
-from cml_core.data._readers.table import Table, name_key
-from cml_core.data._readers.values import WORDS
+from cml_core.data._readers.table import Table, TextColumn, name_key, reported
+from cml_core.data._readers.values import DASHES, NO_NUMBER, WORDS, read_number
 from cml_core.data.frames import is_sparse
 from cml_core.data.messages import listed, shown
+from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
 
+UNKNOWN = -1
+"""Until they are in a `Dataset`, labels are small integers: 0, 1 or this."""
 
-def is_binary(column: Any) -> bool:
-    return _non_binary_value(column) is None
+
+class _Cell(IntEnum):
+    NO = 0
+    YES = 1
+    UNKNOWN = 2
+    BLANK = 3
+    TICK = 4
+    MINUS_ONE = 5
+    OTHER = 6
 
 
-def read_labels(table: Table, names: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """The labels of every row, and a mask of the rows in which any is unknown."""
-    n_rows = len(table.lines)
-    limits.check(n_rows * len(names), limits.MAX_LABEL_CELLS, "rows times labels")
-    if refused := [name for name in names if not is_binary(table.columns[name])]:
+_CHECKS, _CROSSES = {*"✓✔☑✅√●■•*"}, {*"x×✗✘✕✖❌☒"}
+_YES = (
+    "checked",
+    "selected",
+    "ticked",
+    "quoted",
+    "on",
+    "present",
+    "positive",
+    "pos",
+    "ja",
+    "oui",
+    "si",
+    "sí",
+)
+_NO = ("unchecked", "not checked", "unselected", "not selected", "not quoted", "off", "absent", "negative")
+_SPELLINGS = {
+    **{word: _Cell(int(value)) for word, value in WORDS.items()},
+    **dict.fromkeys((*_YES, "1"), _Cell.YES),
+    **dict.fromkeys((*_NO, "neg", "nein", "nee", "non", "☐", "□", "○", "0"), _Cell.NO),
+    **dict.fromkeys(_CHECKS | _CROSSES, _Cell.TICK),
+    "-1": _Cell.MINUS_ONE,
+}
+# A column with more spellings than this is no label, and they need not all be looked at.
+_MOST_SPELLINGS = 50
+
+
+def is_binary(table: Table, name: str) -> bool:
+    """Whether the column may be proposed as a label."""
+    found = set(_Label(table, name, ReadOptions(), may_be_ticks=False).meanings)
+    return _Cell.OTHER not in found and not found <= {_Cell.BLANK, _Cell.UNKNOWN}
+
+
+def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
+    """The labels of every row, and the options with what was decided about blanks."""
+    limits.check(len(table.lines) * len(names), limits.MAX_LABEL_CELLS, "rows times labels")
+    columns = [table.columns[name] for name in names]
+    may_be_ticks = options.blank == "no" or any("" in getattr(column, "texts", ()) for column in columns)
+    labels = [_Label(table, name, options, may_be_ticks) for name in reported(names)]
+    if refused := [label for label in labels if _Cell.OTHER in label.meanings]:
         raise _not_binary(table, refused)
-    # Wide enough that counting with `labels.T @ labels` cannot overflow.
-    labels = np.zeros((len(names), n_rows), dtype=np.int32)
-    unknown = np.zeros(n_rows, dtype=bool)
-    for label, name in zip(labels, names, strict=True):
-        column = table.columns[name]
-        if is_sparse(column):
-            rows, values = column.sp_index.indices, column.sp_values
-        else:
-            codes, distinct = _coded(column)
-            rows, values = np.arange(n_rows), np.array([*map(_meaning, distinct), np.nan])[codes]
-        label[rows[values == 1]] = 1
-        unknown[rows[np.isnan(values)]] = True
-    return pd.DataFrame(labels.T, columns=names, copy=False), unknown
+    _check_minus_one(table, labels)
+    blanks = _blank_meanings(labels, options, table.notes)
+    values = np.empty((len(labels), len(table.lines)), np.int8)
+    for target, label in zip(values, labels, strict=True):
+        blank = 0 if blanks.get(label.name) == "no" else UNKNOWN
+        # In the order of `_Cell`.
+        target[:] = np.array([0, 1, UNKNOWN, blank, 1, 0], np.int8)[label.meanings][label.codes]
+    decided = set(blanks.values())
+    options = replace(options, blank=decided.pop()) if len(decided) == 1 else options
+    return pd.DataFrame(values.T, columns=names, copy=False), options
 
 
-def _coded(column: Any) -> tuple[np.ndarray, list[Any]]:
-    """Declared values count even if no row has them: such a target is not meant to be binary."""
-    if isinstance(column, pd.Categorical):
-        return column.codes, column.categories.tolist()
-    codes, distinct = pd.factorize(column)
-    return codes, list(distinct)
+class _Label:
+    """A column's distinct values, and what each means on its own."""
+
+    def __init__(self, table: Table, name: str, options: ReadOptions, may_be_ticks: bool) -> None:
+        self.name = name
+        self.codes, self.texts = _distinct(table, name)
+        keys = [_key(text) for text in self.texts[:_MOST_SPELLINGS]]
+        said = zip((options.unknown, options.positive, options.negative), (2, 1, 0), strict=True)
+        given = {_key(value): _Cell(meaning) for values, meaning in said for value in values}
+        filled = set(keys) - {"", *DASHES}
+        is_lone = len(filled) == 1 and (may_be_ticks or "" in keys)
+        self.meanings = [given.get(key, self._meaning(key, filled, is_lone)) for key in keys]
+        self.meanings += [_Cell.OTHER] * (len(self.texts) > len(keys))
+
+    def _meaning(self, key: str, filled: set[str], is_lone: bool) -> _Cell:
+        if key == "" or key in DASHES:
+            return _Cell.BLANK
+        if key in _CROSSES and filled & _CHECKS:
+            return _Cell.NO
+        title = name_key(self.name)
+        # Surveys write the option's own text, which may well be "No" or "None".
+        if is_lone and key == title and not key.isdecimal():
+            return _Cell.TICK
+        if key in _SPELLINGS:
+            return _SPELLINGS[key]
+        if key in NO_NUMBER:
+            return _Cell.UNKNOWN
+        is_word = re.search(r"[^\W\d]", key) is not None
+        is_own = is_word and re.search(rf"(^|[\W_]){re.escape(key[:200])}\W?$", title)
+        return _Cell.TICK if is_own or (is_lone and (is_word or key.isdecimal())) else _Cell.OTHER
+
+    def example(self, table: Table, meaning: _Cell) -> str:
+        code = self.meanings.index(meaning)
+        rows, text = np.flatnonzero(self.codes == code), shown(self.texts[code])
+        return (
+            f"it has the value {text} on line {table.lines[rows[0]]}" if len(rows) else f"it declares {text}"
+        )
 
 
-def _meaning(value: Any) -> float:
-    """1, 0 or -1; infinity for anything else."""
-    key = name_key(value)
-    try:
-        number = WORDS[key] if key in WORDS else float(key.replace("−", "-"))
-    except ValueError:
-        return np.inf
-    return number if number in (1, 0, -1) else np.inf
+def _distinct(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+    column: Any = table.columns[name]
+    if not isinstance(column, TextColumn) and is_sparse(column):
+        stored = TextColumn.of(column.sp_values, name, table.lines)
+        codes = np.full(len(column), len(stored.texts), np.min_scalar_type(len(stored.texts)))
+        codes[column.sp_index.indices] = stored.codes
+        return codes, stored.texts + ["0"] * (column.npoints < len(column))
+    text = table.text(name)
+    return text.codes, text.texts
 
 
-def _non_binary_value(column: Any) -> Any:
-    """A value that keeps the column from being binary, or None."""
-    if is_sparse(column):
-        others = column.sp_values[(column.sp_values != 1) & ~np.isnan(column.sp_values)]
-        if not len(others):
-            return None
-        distinct = [*pd.unique(others), *([0.0] if column.npoints < len(column) else [])]
-    else:
-        distinct = _coded(column)[1]
-    meanings = {}
-    for value in distinct:
-        meanings[_meaning(value)] = value
-        if np.inf in meanings:
-            return value
-    # Beside 0, -1 is a third class or stands for "unknown"; only the user can say which.
-    return meanings.get(-1) if 0 in meanings else None
+def _key(text: str) -> str:
+    """Equal for "+1", "1.0" and "1", and in any letter case. Emoji lose their request for colour."""
+    key = name_key(text).replace("\ufe0f", "")
+    numbers = [number for mark in ",." if np.isfinite(number := read_number(key, mark))]
+    return f"{numbers[0] + 0:g}" if numbers else key
 
 
-def _not_binary(table: Table, names: list[str]) -> DataError:
-    column = table.columns[names[0]]
-    value = _non_binary_value(column)
-    rows = np.flatnonzero(np.asarray(column == value))
-    text = shown(f"{value:g}" if isinstance(value, float) else value)
-    found = f"it has the value {text} on line {table.lines[rows[0]]}" if len(rows) else f"it declares {text}"
-    beside = ", beside 0" if _meaning(value) == -1 else ""
-    others = f" Nor {'is' if len(names) == 2 else 'are'} {listed(names[1:])}." if names[1:] else ""
+def _not_binary(table: Table, labels: list[_Label]) -> DataError:
+    first, *rest = labels
+    others = f" Nor {'are' if rest[1:] else 'is'} {listed(label.name for label in rest)}." if rest else ""
     return DataError(
-        f"The label {shown(names[0])} is not binary: {found}{beside}.{others} A label has two values: "
-        "1 and 0, +1 and -1, true and false, or yes and no. Recode it, or choose other label columns."
+        f"The label {shown(first.name)} is not binary: {first.example(table, _Cell.OTHER)}.{others} A label "
+        "holds 1 and 0, true and false, yes and no, or ticks. Say what its values mean (--positive, "
+        "--negative, --unknown), or choose other label columns."
     )
+
+
+def _check_minus_one(table: Table, labels: list[_Label]) -> None:
+    """Beside 0, -1 is a third class or stands for "uncertain"; only the user can say which."""
+    with_minus = [label for label in labels if _Cell.MINUS_ONE in label.meanings]
+    any_zero = any(_Cell.NO in label.meanings for label in labels)
+    for label in with_minus:
+        if _Cell.NO in label.meanings or (any_zero and _Cell.BLANK in label.meanings):
+            where = "" if _Cell.NO in label.meanings else " in other labels"
+            raise DataError(
+                f"The label {shown(label.name)} is not binary: {label.example(table, _Cell.MINUS_ONE)}, "
+                f"beside 0{where}. Say whether -1 means not known (--unknown -1) or no (--negative -1)."
+            )
+    if with_minus and (any_zero or any(_Cell.BLANK in label.meanings for label in labels)):
+        table.notes.append(
+            f"In {listed(label.name for label in with_minus)}, -1 is read as no. If it means not known, say "
+            "so (--unknown -1)."
+        )
+
+
+def _blank_meanings(labels: list[_Label], options: ReadOptions, notes: list[str]) -> dict[str, str]:
+    """Where nothing else says no, a blank does. Beside a written no, it is a label that nobody gave."""
+    with_blanks = {label.name: set(label.meanings) for label in labels if _Cell.BLANK in label.meanings}
+    if options.blank:
+        return dict.fromkeys(with_blanks, options.blank)
+    says_no = {name for name, found in with_blanks.items() if found & {_Cell.NO, _Cell.MINUS_ONE}}
+    all_ticks = not says_no and any(found & {_Cell.YES, _Cell.TICK} for found in with_blanks.values())
+    ticked = [
+        name
+        for name, found in with_blanks.items()
+        if all_ticks or (_Cell.TICK in found and name not in says_no)
+    ]
+    if ticked:
+        notes.append(
+            f"Read as ticks, with an empty cell for no: {listed(ticked)}. If it means not known, say so "
+            "(--blank unknown)."
+        )
+    if says_no:
+        notes.append(
+            f"An empty cell in {listed(name for name in with_blanks if name not in ticked)} is read as not "
+            "known. If it means no, say so (--blank no)."
+        )
+    return dict.fromkeys(with_blanks, "unknown") | dict.fromkeys(ticked, "no")

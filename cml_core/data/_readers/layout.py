@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cml_core._text import count
-from cml_core.data._readers.table import Hints, name_key, reported
-from cml_core.data._readers.values import NO_NUMBER, WORDS, clean, is_number
-from cml_core.data.messages import at_line, listed, shown
+from cml_core.data._readers.table import Hints, Table, TextColumn, name_key, reported
+from cml_core.data._readers.values import DASHES, NO_NUMBER, WORDS, clean, is_code_list, is_number
+from cml_core.data.messages import NO_HEADER, at_line, listed, shown
 from cml_core.errors import DataError
 
 HEADER_WITHIN = 50
@@ -71,7 +71,12 @@ def find_header(all_rows: list[Row], hints: Hints) -> int:
 
 def _could_be_value(cell: str) -> bool:
     """A lone "n" or "y" is as likely to be a name."""
-    return cell.lower() in NO_NUMBER or (len(cell) > 1 and cell.lower() in WORDS) or is_number(cell)
+    return (
+        cell.lower() in NO_NUMBER
+        or (len(cell) > 1 and cell.lower() in WORDS)
+        or is_number(cell)
+        or is_code_list(cell)
+    )
 
 
 def _holds_values(cells: set[str]) -> bool:
@@ -84,34 +89,53 @@ def _require_names(row: Row, over_numbers: list[str]) -> None:
     if len(whole) < max(len(over_numbers), 3) or set(np.diff(whole)) != {1}:
         raise at_line(
             row.line,
-            f"there are values ({listed(row.cells, 4)}) where the column names should be. Add a header line.",
+            f"there are values ({listed(row.cells, 4)}) where the column names should be. {NO_HEADER}",
         )
 
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|average|mean):?", re.IGNORECASE)
 _PHRASE = re.compile(r"[^\W\d]{2}:? \w")
-_DASHES = ("", "-", "--", "---", "–", "—")
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 
 
-@dataclass
-class Grid:
-    columns: dict[str, np.ndarray]
-    """The text of each column's cells."""
-    lines: np.ndarray
-    index_column: str | None
-
-
-def lay_out(rows: list[Row], hints: Hints, notes: list[str]) -> Grid:
+def lay_out(name: str, rows: list[Row], separator: str | None, hints: Hints, notes: list[str]) -> Table:
     if not rows:
         raise DataError("The table is empty: there is no data in it.")
+    if hints.header or known_names(rows[0], hints):
+        header, body = _header_and_body(rows, hints, notes)
+        names = [" ".join(clean(cell).splitlines()) for cell in header.cells]
+        if all(len(row.cells) == len(names) + 1 and row.cells[-1] for row in body) and _counts(
+            [row.cells[0] for row in body]
+        ):
+            names.insert(0, "")  # R writes no name, and no separator, for its row numbers
+    else:
+        header, body = None, rows
+        width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+        names = [f"column {place}" for place in range(1, width + 1)]
+    line, lines = header and header.line, np.array([row.line for row in body])
+    cells, index_column = _name_columns(names, _rectangle(body, names), line or 1, notes)
+    columns = {}
+    for title, column in reported(cells.items()):
+        codes, texts = pd.factorize(column)
+        columns[title] = TextColumn(title, codes.astype(np.int32), list(map(clean, texts)), lines)
+    return Table(
+        name, columns, lines, notes, index_column=index_column, header_line=line, separator=separator
+    )
+
+
+def _header_and_body(rows: list[Row], hints: Hints, notes: list[str]) -> tuple[Row, list[Row]]:
+    if len(rows) > 2 and all(cell.startswith('{"ImportId"') for cell in rows[2].cells if cell):
+        notes.append(
+            f"Lines {rows[1].line} and {rows[2].line} belong to Qualtrics's header and are left out."
+        )
+        rows = [rows[0], *rows[3:]]
     start = find_header(rows, hints)
     header, body = rows[start], rows[start + 1 :]
     if start:
         notes.append(
             f"The column names are on line {header.line}; {count(start, 'line')} of text above it skipped."
         )
-    if body and all(cell.strip() in _DASHES for cell in body[0].cells):
+    if body and all(cell.strip() in ("", *DASHES) for cell in body[0].cells):
         notes.append(f"Line {body.pop(0).line} holds only dashes and is left out.")
     if footnotes := _footnotes(header, body):
         notes.append(f"The text below the table, from line {body[-footnotes].line} on, is left out.")
@@ -122,14 +146,52 @@ def lay_out(rows: list[Row], hints: Hints, notes: list[str]) -> Grid:
         raise at_line(
             header.line, "the header has no rows after it, so there is no data: the table is empty."
         )
-    names = [" ".join(clean(name).splitlines()) for name in header.cells]
-    if all(len(row.cells) == len(names) + 1 and row.cells[-1] for row in body) and _counts(
-        [row.cells[0] for row in body]
+    is_lower_half = start > 0 and (
+        header.cells.count("Response") > 1 or "Open-Ended Response" in header.cells
+    )
+    if is_lower_half or _continues_header(header, body):
+        second = header if is_lower_half else body[0]
+        raise at_line(
+            second.line,
+            f"there is a second header line ({listed(filter(str.strip, second.cells), 3)}). The two-line "
+            "headers "
+            "of survey tools, and lines of units, are not read. Keep one line, with a name for each column.",
+        )
+    return header, body
+
+
+def _continues_header(header: Row, body: list[Row]) -> bool:
+    """Whether the first row holds questions, options or units rather than answers."""
+    rows = [
+        list(map(clean, row.cells))
+        for row in (header, *body[:HEADER_WITHIN])
+        if len(row.cells) == len(header.cells)
+    ]
+    if len(rows) < 4 or len(body[0].cells) != len(header.cells):
+        return False
+    columns = [(name, first, set(rest)) for name, first, *rest in zip(*rows, strict=True)]
+    over_numbers = [first for _, first, rest in columns if first and _holds_values(rest)]
+    if len(over_numbers) > 1 and not any(map(_could_be_value, over_numbers)):
+        return True
+    # SurveyMonkey names a question once, with its options below, and has nothing below the identifier.
+    if (
+        not columns[0][1]
+        and "" not in columns[0][2]
+        and any(not name and first for name, first, _ in columns[1:])
     ):
-        names.insert(0, "")  # R writes no name, and no separator, for its row numbers
-    cells = _rectangle(body, names)
-    columns, index_column = _name_columns(names, cells, header.line, notes)
-    return Grid(columns, np.array([row.line for row in body]), index_column)
+        return True
+    return any(
+        first not in rest
+        and (
+            first in ("Response ID", "Start Date", "Response", "Open-Ended Response")
+            or (
+                re.match(r"Q\d", name)
+                and first.endswith("?")
+                and all(len(cell) < len(first) / 2 for cell in rest)
+            )
+        )
+        for name, first, rest in columns
+    )
 
 
 def _footnotes(header: Row, body: list[Row]) -> int:
@@ -206,6 +268,8 @@ def _name_columns(
             index_column = index_column if columns else name
             notes.append(f"Column {place} has no name and is called {shown(name)}.")
         if name in columns:
-            raise at_line(line, f"the column name {shown(name)} appears twice. Rename the duplicate.")
+            raise at_line(
+                line, f"the column name {shown(name)} appears twice. Rename the duplicate. {NO_HEADER}"
+            )
         columns[name] = column
     return columns, index_column

@@ -29,24 +29,36 @@ _NOT_DATA = {
 }
 
 
-def plain_text(content: bytes, notes: list[str]) -> bytes:
-    # A table full of € or ✓ is messier than prose, so mess only rules an encoding out and does not rank it.
-    matches = charset_normalizer.from_bytes(content, cp_isolation=[*_UNICODE, "cp1252"], threshold=1.0)
-    found = min(matches, key=lambda match: (match.encoding != "utf_8", "utf" in match.encoding), default=None)
-    if found is None:
-        raise DataError(
-            "This is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, or as ARFF or XLSX."
-        )
-    if found.encoding != "utf_8":
-        name = "Windows-1252" if found.encoding == "cp1252" else found.encoding.upper().replace("_", "-")
-        notes.append(f"The file was read as {name}. If names look wrong, save it as UTF-8.")
-    text = str(found).lstrip("\ufeff").encode()
+def plain_text(content: bytes, notes: list[str], encoding: str | None = None, other: str = "cp1252") -> bytes:
+    """`other` is the one encoding that is tried besides Unicode's, unless the user has named `encoding`."""
+    try:
+        decoded = content.decode(encoding) if encoding else _decode(content, other, notes)
+        text = decoded.lstrip("\ufeff").encode()
+    except UnicodeError as error:
+        line = _line_at(content, getattr(error, "start", 0))
+        raise at_line(line, f"the text is not in the encoding {encoding}. Name another.") from None
     if b"\r" in text:
         # Writing "\r\n" to a text file on Windows leaves "\r\r\n".
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     limits.check(text.count(b"\n"), limits.MAX_LINES, f"lines, and {limits.MAX_ROWS:,} rows")
     _check_line_lengths(text)
     return text
+
+
+def _decode(content: bytes, other: str, notes: list[str]) -> str:
+    # A table full of € or ✓ is messier than prose, so mess only rules an encoding out and does not rank it.
+    matches = charset_normalizer.from_bytes(content, cp_isolation=[*_UNICODE, other], threshold=1.0)
+    found = min(matches, key=lambda match: (match.encoding != "utf_8", "utf" in match.encoding), default=None)
+    if found is None:
+        raise DataError(
+            "This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding "
+            "(--encoding); "
+            "if not, save the data as CSV, XLSX or ARFF."
+        )
+    if found.encoding != "utf_8":
+        name = "Windows-1252" if found.encoding == "cp1252" else found.encoding.upper().replace("_", "-")
+        notes.append(f"The file was read as {name}. If names look wrong, name its encoding (--encoding).")
+    return str(found)
 
 
 def check_is_data(text: bytes) -> None:

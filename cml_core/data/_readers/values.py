@@ -27,6 +27,21 @@ def clean(cell: str) -> str:
     return (cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_INVISIBLE)).strip()
 
 
+def missing_words(texts: list[str]) -> set[str]:
+    """Those of a column's texts that stand for a missing value."""
+    # "Na" is sodium and "Nan" a name; among two-letter codes, NA is Namibia or North America.
+    absent = {text for text in texts if text.lower() in NO_TEXT} - {"Na", "Nan", "Nat"}
+    others = set(texts) - absent
+    if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in others):
+        absent.discard("NA")
+    return absent
+
+
+def is_code_list(text: str) -> bool:
+    """Several answers' numbers in one cell, as in "1,3,4"."""
+    return re.fullmatch(r"\d{1,3}(([,;|] ?| )\d{1,2})+|\[[\d\s,.]*\]", text) is not None
+
+
 def read_dates(texts: list[str]) -> tuple[np.ndarray, bool] | None:
     """The dates, if every text is one, and whether day and month could be the other way round."""
     if not all(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text) for text in texts):
@@ -46,6 +61,7 @@ NO_NUMBER = NO_TEXT | {
     *("none", "nil", "missing", "n.a.", "n.a", "n/d", "-nan", "-", "--", "–", "—", ".", ".."),
     *("#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"),
 }
+DASHES = frozenset({"-", "--", "---", "–", "—"})
 UNITS = "%$€£¥"
 
 _PLAIN = re.compile(r"[0-9eE+.-]*")

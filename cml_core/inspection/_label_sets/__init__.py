@@ -30,15 +30,23 @@ class LabelSets(Result):
 
     def summary(self, style: TextStyle = PLAIN) -> str:
         found = self.statistics
+        opening = (
+            f"A row of {style.name(self.name)} has {found.cardinality:.2f} of "
+            f"{count(len(found.by_label), 'label')} on average"
+        )
+        if not found.complete_rows:
+            return f"{opening}, going by the known cells. No row is wholly known, so no set is counted."
+        rows = count(found.complete_rows, "row shows", "rows show")
+        if found.complete_rows < found.rows:
+            opening += ", going by the known cells"
+            rows = f"the {found.complete_rows:,} of {found.rows:,} rows with every label known show"
         top = found.common_sets[0]
         members = listing([style.name(name) for name in top.labels], 4) + " alone" * (len(top.labels) == 1)
         expected = "fewer than one" if top.expected < 1 else f"about {top.expected:,.0f}"
         return (
-            f"A row of {style.name(self.name)} has {found.cardinality:.2f} of "
-            f"{count(len(found.by_label), 'label')} on average, and "
-            f"{count(found.rows, 'row shows', 'rows show')} {count(found.distinct_sets, 'different set')}. "
-            f"The commonest is {members or 'no label at all'}: {count(top.rows, 'row')}, where independent "
-            f"labels would give {expected}."
+            f"{opening}, and {rows} {count(found.distinct_sets, 'different set')}. The commonest is "
+            f"{members or 'no label at all'}: {count(top.rows, 'row')}, where independent labels would give "
+            f"{expected}."
         )
 
     def plot(self) -> go.Figure:
@@ -58,7 +66,8 @@ def label_sets(data: Dataset) -> LabelSets:
     """Which sets of labels occur, and how often, against what independent labels would give.
 
     Args:
-        data: A data set with at least one labelled row.
+        data: A data set with at least one labelled row. Sets are counted in the rows whose labels
+            are all known, and everything else over the known cells.
 
     >>> from cml_core import inspection, load_sample
     >>> sets = inspection.label_sets(load_sample("digits"))

@@ -18,7 +18,7 @@ def label_frequencies(statistics: LabelStatistics) -> go.Figure:
     names = table["label"].tolist()
     hover = [
         f"{theme.plain(name)}<br>{rows:,} rows ({share:.1%})<br>imbalance ratio {ratio:.3g}"
-        for name, rows, share, ratio in table.itertuples(index=False)
+        for name, rows, share, ratio, *_ in table.itertuples(index=False)
     ]
     bars = go.Bar(
         x=table["rows"].tolist(),

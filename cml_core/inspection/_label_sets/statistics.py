@@ -25,7 +25,7 @@ class LabelSet:
 class LabelStatistics:
     rows: int
     cardinality: float
-    """The mean number of labels in a row."""
+    """The mean number of labels in a row: the sum of the labels' shares of their known cells."""
     density: float
     """Cardinality divided by the number of labels."""
     distinct_sets: int
@@ -34,53 +34,74 @@ class LabelStatistics:
     """The mean imbalance ratio (MeanIR) of the labels that occur."""
     max_imbalance: float
     by_label: pd.DataFrame
-    """`label`, `rows`, `share`, and `imbalance ratio`: the commonest label's rows over this one's."""
+    """`label`, `rows`, `share`, and `imbalance ratio`: the commonest label's rows over this one's.
+    If any cell is unknown, shares and ratios are among each label's `known` rows."""
     by_size: pd.DataFrame
     """How many `rows` have each number of `labels`."""
     common_sets: tuple[LabelSet, ...]
     warnings: tuple[QualityIssue, ...]
+    complete_rows: int
+    """The rows in which every label is known. Only these have a set, and a size."""
 
 
 def label_statistics(labels: pd.DataFrame, *, most_sets: int = 100) -> LabelStatistics:
-    """`labels` holds 0 and 1, and at least one row.
+    """Cardinality, density, imbalance and the commonest sets.
+
+    Args:
+        labels: 0, 1 or NaN for unknown, in at least one row.
+        most_sets: How many of the commonest sets to keep.
 
     >>> label_statistics(pd.DataFrame({"a": [1, 1, 0, 1], "b": [0, 1, 0, 0]})).cardinality
     1.0
     """
-    present = labels.to_numpy() != 0
-    counts, sizes = present.sum(axis=0), present.sum(axis=1)
-    imbalance = counts.max() / np.where(counts > 0, counts, np.nan)
+    known = labels.notna().to_numpy()
+    positive = (labels.to_numpy() != 0) & known
+    counts, n_known = positive.sum(axis=0), known.sum(axis=0)
+    # What each count would be if its unknown cells were like its known ones.
+    scaled = counts * (len(labels) / np.maximum(n_known, 1))
+    imbalance = scaled.max() / np.where(counts > 0, scaled, np.nan)
     occurring = imbalance[counts > 0] if counts.any() else np.array([np.nan])
+    present = positive[known.all(axis=1)]
+    sizes = np.bincount(present.sum(axis=1))
     set_ids, _ = pd.factorize(np.array([row.tobytes() for row in np.packbits(present, axis=1)], dtype=object))
     _, first_rows, set_counts = np.unique(set_ids, return_index=True, return_counts=True)
-    shares = counts / len(present)
+    shares = present.sum(axis=0) / max(len(present), 1)
 
     def label_set(position: int) -> LabelSet:
         members = present[first_rows[position]]
         expected = len(present) * np.where(members, shares, 1 - shares).prod()
         return LabelSet(tuple(labels.columns[members]), int(set_counts[position]), float(expected))
 
-    by_label = {"label": labels.columns, "rows": counts, "share": shares, "imbalance ratio": imbalance}
+    by_label = {
+        "label": labels.columns,
+        "rows": counts,
+        "share": scaled / len(labels),
+        "imbalance ratio": imbalance,
+    }
+    cardinality = float(scaled.sum() / len(labels))
     return LabelStatistics(
-        rows=len(present),
-        cardinality=float(sizes.mean()),
-        density=float(sizes.mean() / present.shape[1]),
+        rows=len(labels),
+        cardinality=cardinality,
+        density=cardinality / labels.shape[1],
         distinct_sets=len(set_counts),
         sets_seen_once=int((set_counts == 1).sum()),
         mean_imbalance=float(occurring.mean()),
         max_imbalance=float(occurring.max()),
-        by_label=pd.DataFrame(by_label),
-        by_size=pd.DataFrame({"labels": np.arange(sizes.max() + 1), "rows": np.bincount(sizes)}),
+        by_label=pd.DataFrame(by_label if known.all() else {**by_label, "known": n_known}),
+        by_size=pd.DataFrame({"labels": np.arange(len(sizes)), "rows": sizes}),
         common_sets=tuple(map(label_set, np.argsort(-set_counts, kind="stable")[:most_sets])),
-        warnings=tuple(_warnings(labels.columns, present, counts)),
+        warnings=tuple(_warnings(labels.columns, positive, known)),
+        complete_rows=len(present),
     )
 
 
-def _warnings(names: pd.Index, present: np.ndarray, counts: np.ndarray) -> list[QualityIssue]:
-    constant = (counts == 0) | (counts == len(present))
+def _warnings(names: pd.Index, positive: np.ndarray, known: np.ndarray) -> list[QualityIssue]:
+    counts = positive.sum(axis=0)
+    always = (counts == known.sum(axis=0)) & (counts > 0)
+    constant = (counts == 0) | always
     kinds = [
         ("constant label", counts == 0, "{} never present, with nothing to learn: {}."),
-        ("constant label", counts == len(present), "{} always present, with nothing to learn: {}."),
+        ("constant label", always, "{} always present, with nothing to learn: {}."),
         (
             "rare label",
             ~constant & (counts < RARE_BELOW),
@@ -93,7 +114,8 @@ def _warnings(names: pd.Index, present: np.ndarray, counts: np.ndarray) -> list[
             subject = f"{count(len(chosen), 'label')} {'is' if len(chosen) == 1 else 'are'}"
             warnings.append(QualityIssue(kind, message.format(subject, listed(chosen)), chosen))
     alike: dict[bytes, list[str]] = {}
-    for name, column in zip(names[~constant], np.packbits(present.T[~constant], axis=1), strict=True):
+    patterns = np.packbits(np.vstack([positive, known]).T[~constant], axis=1)
+    for name, column in zip(names[~constant], patterns, strict=True):
         alike.setdefault(column.tobytes(), []).append(name)
     if groups := [group for group in alike.values() if len(group) > 1]:
         examples = "; ".join(" = ".join(map(shown, group[:4])) for group in groups[:4])

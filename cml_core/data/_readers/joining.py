@@ -1,0 +1,95 @@
+"""Labels that are not one to a row: in a second file, or spread over several rows of one item."""
+
+import numpy as np
+import pandas as pd
+
+from cml_core._text import count
+from cml_core.data._readers.labels import UNKNOWN, is_binary
+from cml_core.data._readers.table import Table, match_names
+from cml_core.data.messages import shown
+from cml_core.data.roles import is_named_like_identifier
+from cml_core.errors import DataError
+
+
+def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
+    """A column of each table that names the same items: one of the same name, or else the first."""
+    first = next(iter(second.columns))
+    pairs = [*match_names(table.columns, second.columns).items(), (next(iter(table.columns)), first)]
+    pairs += [(name, first) for name in table.columns if is_named_like_identifier(name)]
+    for own, other in sorted(pairs, key=lambda pair: not is_named_like_identifier(pair[0])):
+        if is_binary(second, other) and not is_named_like_identifier(other):
+            continue
+        keys, other_keys = _keys(table, own), _keys(second, other)
+        if own.lower() == other.lower() and is_named_like_identifier(own):
+            return own, other
+        is_distinct = keys.nunique() > 0.9 * len(keys) or (own == other and other_keys.is_unique)
+        if len(second.columns) > 1 and is_distinct and keys.isin(other_keys).mean() > 0.5:
+            return own, other
+    return None
+
+
+def matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> np.ndarray:
+    """For each row of `table`, the position of its first row in `second`, or -1."""
+    if key is None:
+        if len(second.lines) != len(table.lines):
+            raise DataError(
+                f"It has {count(len(second.lines), 'row')} and {table.name} has {len(table.lines):,}, and "
+                "they "
+                "share no identifier. Give both a column of the same name that tells the rows apart."
+            )
+        return np.arange(len(table.lines))
+    keys = _keys(second, key[1])
+    firsts = np.flatnonzero(~keys.duplicated() & (keys != ""))
+    return np.append(firsts, -1)[keys[firsts].get_indexer(_keys(table, key[0]))]
+
+
+def align_labels(
+    labels: pd.DataFrame, table: Table, second: Table, key: tuple[str, str] | None, *, are_tags: bool
+) -> pd.DataFrame:
+    """`second`'s labels, in the order of `table`'s rows. An item's tags may come a row each."""
+    rows = matching_rows(table, second, key)
+    if key is None:
+        table.notes.append(
+            f"{second.name} shares no identifier with {table.name}, so they are joined row by row."
+        )
+        return labels
+    keys = _keys(second, key[1])
+    merged = labels.groupby(keys.to_numpy(), sort=False).transform("max")
+    for row in np.flatnonzero((merged != labels).any(axis=1) & (keys != "") & (not are_tags))[:1]:
+        raise second.text(key[1]).fault(
+            second.text(key[1]).codes[row],
+            "comes more than once, with different labels. Keep one of its rows.",
+        )
+    if (rows < 0).all():
+        raise DataError(f"No value of {shown(key[1])} is also in {table.name}. Do the files belong together?")
+    lacking, spare = (rows < 0).sum(), (~keys.isin(_keys(table, key[0]))).sum()
+    table.notes.append(
+        f"{second.name} is joined on {shown(key[0])}."
+        + f" It lacks {count(lacking, 'row')} of {table.name}, whose labels are then not known."
+        * bool(lacking)
+        + f" Its {count(spare, 'row')} for other items are left out." * bool(spare)
+    )
+    values = np.where(rows[:, None] < 0, np.int8(UNKNOWN), merged.to_numpy()[rows])
+    return pd.DataFrame(values, columns=labels.columns)
+
+
+def merge_items(table: Table, labels: pd.DataFrame, identifiers: list[str]) -> tuple[Table, pd.DataFrame]:
+    """Rows that repeat an identifier and everything else, each with one tag, become one row."""
+    for name in table.columns:
+        if name in identifiers or is_named_like_identifier(name):
+            items = pd.factorize(table.text(name).codes)[0]
+            firsts = np.unique(items, return_index=True)[1]
+            codes = (table.text(other).codes for other in table.columns)
+            if len(firsts) < len(items) and all((each[firsts][items] == each).all() for each in codes):
+                table.notes.append(
+                    f"Each row has one tag, and rows with the same {shown(name)} are otherwise alike, so the "
+                    f"{len(items):,} rows are read as {count(len(firsts), 'item')}."
+                )
+                return table.take(firsts), labels.groupby(items).max().reset_index(drop=True)
+    return table, labels
+
+
+def _keys(table: Table, name: str) -> pd.Index:
+    """pandas writes the identifier 7 as 7.0 once its column has had a gap."""
+    column = table.text(name)
+    return pd.Index([text.removesuffix(".0") for text in column.texts], dtype=object)[column.codes]
