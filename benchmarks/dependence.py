@@ -1,28 +1,34 @@
-"""The power and the false alarms of the dependence tests, over many seeds.
+"""The power and the false alarms of the dependence tests over many seeds, and the time of a full analysis.
 
 python -m benchmarks.dependence [--seeds 200]     (enron is read from CML_DATA_DIR, if it is there)
 """
 
 import argparse
+import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import combinations, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from cml_core.data import Dataset, load_benchmark
-from cml_core.data.fetching import is_at_hand
+from cml_core import Dataset, inspection, label_dependencies, load_benchmark, load_sample
+from cml_core.data.benchmarks import is_available
 from cml_core.data.simulation import Dials, simulate
-from cml_core.inspection._dependencies import dependencies
+
+MARGINAL = {"conditional": False}
+CONDITIONAL = {"conditional": True}
+DIRECT = {"conditional": True, "direct": True}
+COUNTS = {"conditional": False, "keep_counts": True}
 
 
 class Case(NamedTuple):
     features: pd.DataFrame | np.ndarray
     labels: np.ndarray
     planted: np.ndarray
-    """For each pair, whether it is dependent given the features."""
+    """For each pair, whether the simulation couples it."""
 
 
 def hobbies(seed: int, **dials: float) -> Case:
@@ -31,18 +37,58 @@ def hobbies(seed: int, **dials: float) -> Case:
     return Case(data.features, data.labels.to_numpy(), planted)
 
 
+def _coupled(
+    fields: np.ndarray, couplings: dict[tuple[int, int], float], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Labels with these log odds when the others are absent, and which pairs are coupled."""
+    states = np.array(list(product((0, 1), repeat=fields.shape[1])))
+    ties = sum(weight * states[:, i] * states[:, j] for (i, j), weight in couplings.items())
+    drawn = rng.multinomial(1, softmax(fields @ states.T + ties, axis=1)).argmax(axis=1)
+    return states[drawn], np.array([pair in couplings for pair in combinations(range(fields.shape[1]), 2)])
+
+
 def all_confounded(seed: int, rows: int = 1000) -> Case:
     """Eight labels that all lean on one feature. Three pairs are also coupled, at log odds of ±1.5."""
     rng = np.random.default_rng(seed)
     features = rng.standard_normal((rows, 10))
     weights = 0.4 * rng.standard_normal((10, 8))
     weights[0] = 1.5
-    couplings = {(0, 1): 1.5, (2, 3): -1.5, (4, 5): 1.5}
-    states = np.array(list(product((-0.5, 0.5), repeat=8)))
-    ties = sum(weight * states[:, i] * states[:, j] for (i, j), weight in couplings.items())
-    drawn = rng.multinomial(1, softmax(features @ weights @ states.T + ties, axis=1)).argmax(axis=1)
-    planted = np.array([pair in couplings for pair in combinations(range(8), 2)])
-    return Case(features, (states[drawn] > 0).astype(int), planted)
+    fields = features @ weights - 0.75 * np.array([1, 1, -1, -1, 1, 1, 0, 0])
+    return Case(features, *_coupled(fields, {(0, 1): 1.5, (2, 3): -1.5, (4, 5): 1.5}, rng))
+
+
+def chain(seed: int, width: int = 0, rare: bool = False, unknown: float = 0, scattered: bool = False) -> Case:
+    """Of nine labels in 1,500 rows, four are coupled in a chain and two as a pair. All lean on five factors.
+
+    The features are the factors, or `width` noisy mixtures of them, or if `scattered` the factors among
+    so many columns of noise. `rare` labels are in 1 to 4% of the rows.
+    """
+    rng = np.random.default_rng(seed)
+    features = factors = rng.standard_normal((1500, 5))
+    fields = factors @ (0.35 * rng.standard_normal((5, 1)) + 0.25 * rng.standard_normal((5, 9)))
+    fields -= 4.7 if rare else 0.3 + 1.25 * np.array([1, 2, 2, 1, 0, 1, 1, 0, 0])
+    labels, planted = _coupled(fields, dict.fromkeys([(0, 1), (1, 2), (2, 3), (5, 6)], 2.5), rng)
+    if width:
+        noise = rng.standard_normal((1500, width))
+        features = (
+            np.hstack([factors, noise])
+            if scattered
+            else 2 * noise + factors @ rng.standard_normal((5, width))
+        )
+    return Case(features, np.where(rng.random(labels.shape) < unknown, np.nan, labels), planted)
+
+
+def few_tags(seed: int, tags: int = 16, unknown: float = 0) -> Case:
+    """3,000 rows of one to three tags, the first far commoner than the last. Two pairs attract sixfold."""
+    rng = np.random.default_rng(seed)
+    attraction = np.zeros((tags, tags))
+    attraction[[0, 5, 2, 9], [5, 0, 9, 2]] = np.log(6)
+    picks, labels = rng.choice([1, 2, 3], 3000, p=[0.75, 0.2, 0.05]), np.zeros((3000, tags))
+    for pick in range(3):
+        appeal = labels @ attraction - np.log(np.arange(2, tags + 2)) - 100 * labels
+        labels[np.arange(3000), (appeal + rng.gumbel(size=labels.shape)).argmax(axis=1)] += picks > pick
+    labels[rng.random(labels.shape) < unknown] = np.nan
+    return Case(rng.standard_normal((3000, 5)), labels, attraction[np.triu_indices(tags, 1)] > 0)
 
 
 def _unrelated(features: pd.DataFrame | np.ndarray, labels: np.ndarray) -> Case:
@@ -58,21 +104,17 @@ def shuffled(data: Dataset, seed: int) -> Case:
     return _unrelated(data.features, np.random.default_rng(seed).permuted(data.labels.to_numpy(), axis=0))
 
 
-def measure(make_case: Callable[[int], Case], seeds: Iterable[int]) -> pd.Series:
+def measure(make_case: Callable[[int], Case], seeds: Iterable[int], test: dict[str, Any]) -> pd.Series:
     """Means over the seeds, at a nominal false discovery rate of 5%."""
     runs = []
     for seed in seeds:
         features, labels, planted = make_case(seed)
-        result = dependencies(
-            Dataset("case", pd.DataFrame(features), pd.DataFrame(labels)), random_state=seed
-        )
-        found = result.conditional_found
+        found = label_dependencies(features, labels, random_state=seed, **test).q_value.to_numpy() < 0.05
         runs.append(
             {
                 "planted found": found[planted].mean() if planted.any() else np.nan,
                 "false discovery rate": found[~planted].sum() / max(found.sum(), 1),
                 "others flagged": found[~planted].mean(),
-                "others flagged marginally": result.marginal_found[~planted].mean(),
             }
         )
     return pd.DataFrame(runs).mean()
@@ -83,28 +125,58 @@ def coverage(seeds: Iterable[int]) -> float:
     held: list[bool] = []
     for seed in seeds:
         data, truth = simulate(Dials(seed=seed))
-        pairs = dependencies(data, random_state=seed).pairs
-        true = truth.correlations(data.features, conditional=True).to_numpy()[pairs.i, pairs.j]
-        held.extend(((pairs.low <= true) & (true <= pairs.high))[abs(true) > 1e-9])
+        pairs = inspection.dependencies(data, random_state=seed).table(truth)
+        pairs = pairs[pairs.true_residual != 0]
+        held.extend(pairs.true_residual.between(pairs.low, pairs.high))
     return float(np.mean(held))
+
+
+def seconds(data: Dataset) -> float:
+    """The CPU time of all the tests, the reasons, the chief features and the map."""
+    start = time.process_time()
+    result = inspection.dependencies(data)
+    result.frame(), result.summary(), result.plot()
+    return time.process_time() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument(
+        "--seeds", type=int, default=200, help="A fifth as many are used for the slower cases."
+    )
     seeds = range(1000, 1000 + parser.parse_args().seeds)
+    few = seeds[: max(len(seeds) // 5, 1)]
+    tests = {"plain": MARGINAL, "features": CONDITIONAL, "direct": DIRECT, "counts": COUNTS}
+    tests["counts and direct"] = COUNTS | DIRECT
+    cases: list[tuple[str, Callable[[int], Case], range, list[str]]] = [
+        ("sandbox, default dials", hobbies, seeds, ["features", "direct"]),
+        ("sandbox, coupling 1", partial(hobbies, coupling=1.0), seeds, ["features"]),
+        ("sandbox, 2% prevalence", partial(hobbies, prevalence=0.02), seeds, ["features"]),
+        ("all confounded, 3 planted", all_confounded, seeds, ["plain", "features"]),
+        ("independent at 2%", rare_and_independent, few, ["features", "direct"]),
+        ("chain", chain, few, ["features", "direct"]),
+        ("chain, rare", partial(chain, rare=True), seeds, ["direct"]),
+        ("chain, a third unknown", partial(chain, unknown=1 / 3), seeds, ["direct"]),
+        ("chain, 300 mixed features", partial(chain, width=300), few, ["direct"]),
+        ("chain, 5 features in 300 of noise", partial(chain, width=300, scattered=True), few, ["direct"]),
+        ("few tags", few_tags, few, ["plain", "counts", "counts and direct"]),
+        ("few tags, 60 of them", partial(few_tags, tags=60), few, ["counts"]),
+        ("few tags, a third unknown", partial(few_tags, unknown=1 / 3), few, ["counts"]),
+    ]
+    timed = [load_sample("health", partial=True)]
+    if is_available("enron"):
+        timed.append(load_benchmark("enron"))
+        cases.append(("enron shuffled", partial(shuffled, timed[-1]), seeds[:3], ["features", "direct"]))
     results = {
-        "sandbox, default dials": measure(hobbies, seeds),
-        "sandbox, coupling 1": measure(lambda seed: hobbies(seed, coupling=1.0), seeds),
-        "sandbox, 2% prevalence": measure(lambda seed: hobbies(seed, prevalence=0.02), seeds),
-        "all confounded, 3 planted": measure(all_confounded, seeds),
-        "independent at 2%": measure(rare_and_independent, seeds),
+        (name, test, len(used)): measure(case, used, tests[test])
+        for name, case, used, chosen in cases
+        for test in chosen
     }
-    if is_at_hand("enron"):
-        enron = load_benchmark("enron")
-        results["enron shuffled"] = measure(lambda seed: shuffled(enron, seed), seeds[:10])
-    print(pd.DataFrame(results).T.to_string(float_format="{:.3%}".format, na_rep=""))
+    table = pd.DataFrame(results).T.rename_axis(["case", "test", "seeds"])
+    print(table.to_string(float_format="{:.2%}".format, na_rep=""))
     print(f"Intervals of the sandbox's coupled pairs that hold the truth: {coverage(seeds):.1%}")
+    for data in timed:
+        print(f"The full analysis of {data.name}: {seconds(data):.1f} CPU seconds")
 
 
 if __name__ == "__main__":

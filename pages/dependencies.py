@@ -1,8 +1,5 @@
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from cml_app.runtime.cache import cached
@@ -13,24 +10,40 @@ from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core._text import count
 from cml_core.data import Dataset
 from cml_core.inspection._dependencies import Dependence, words
-from cml_core.inspection._dependencies.figures import (
-    dependence_network,
-    labels_to_show,
-    pair_expectations,
-    pair_mosaic,
-)
+from cml_core.inspection._dependencies.figures import pair_mosaic
+from cml_core.inspection._dependencies.graph import USUALLY_SHOWN
+from cml_core.inspection._dependencies.pair import Pair
 from cml_core.inspection._label_models import FOLDS
 
-DATA_SETTINGS = ("dep.rows", "dep.top", "dep.hide", "dep.focus", "dep.show")
+DATA_SETTINGS = ("dep.rows", "dep.top", "dep.hide", "dep.focus", "dep.show", "dep.layer", "dep.counts")
 
 _LEARNERS = {"logistic": "Linear (logistic)", "rbf": "Curved (RBF kernel)", "forest": "Random forest"}
 _LEVELS = {0.01: "1%", 0.05: "5%", 0.1: "10%"}
+_KEEP_COUNTS = {"auto": None, "yes": True, "no": False}
 _LABEL_COUNTS = (8, 12, 16, 20, 30, 60)
-_USUALLY_SHOWN = 12
 # Longer than for the other pages, since a test on few rows finds little.
-_PATIENCE_SECONDS = 25
+_PATIENCE_SECONDS = 30
+_PAIRS_LISTED = 9
+_TABS = {
+    "pair": "This pair",
+    "all": "All pairs",
+    "labels": "Each label",
+    "rules": "Implications and exclusions",
+}
+_LIST_STYLE = """<style>
+.st-key-pair-list button { min-height: 0; padding-block: 0.05rem; text-align: left; }
+.st-key-pair-list button p { font-size: 0.92rem; }
+.st-key-pair-list [data-testid="stMarkdown"] { margin-bottom: 1rem; padding-top: 0.3rem; }
+</style>"""
 _CELLS = {"11": "Both", "10": "Only the first", "01": "Only the second", "00": "Neither"}
-_MOST_FEATURES_LISTED = 30
+_LABEL_COLUMNS = {
+    "label": "Label",
+    "rows": "Rows",
+    "group": "Group",
+    "chief_features": "Likelier with",
+    "log_loss_saved": st.column_config.ProgressColumn("The features predict", format="percent", max_value=1),
+    "linked_to": "Linked directly to",
+}
 _RELATIONS = {
     "attract": "they attract each other directly",
     "repel": "they repel each other directly",
@@ -40,75 +53,65 @@ _RELATIONS = {
 
 
 def warm(data: Dataset) -> None:
-    tested(data)
+    tested(data).plot()
 
 
 def show() -> None:
     whole = datasets.dataset()
+    if whole.has_features or whole.unused_text:
+        holdout.require_features(whole)
+    else:
+        st.caption("No feature is in use, so only other labels or their number can explain a pair.")
     data, subset_code = _scope(whole, controls.read_choice("dep.model", _LEARNERS))
-    names = tuple(data.labels.columns)
-    has_many = len(names) > 8
+    finding = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        layer_place = st.container(width="stretch")
+        most, focus = _which_labels(tuple(data.labels.columns))
+        learner, hidden, keep_counts, level = _options(data)
+    result = tested(data, learner, hidden, keep_counts, level)
+    with finding:
+        widgets.sentence(result.summary(MARKDOWN))
+    with layer_place:
+        layer = _layer(result)
+    strongest = result.pair()
+    pair = Pair(result, *pickers.read_pair(result.names, (strongest.i, strongest.j)))
 
-    columns = st.columns([4, 4, 3.2, 3, 4] if has_many else [4, 4, 3.2])
-    with columns[0]:
-        learner = controls.select("Model of the features", _LEARNERS, key="dep.model", help=words.CAVEAT)
-    with columns[1]:
-        hidden = controls.multiselect(
-            "Hide features from it", data.features.columns, key="dep.hide", placeholder="None"
+    left, right = st.columns([11, 9], gap="medium")
+    with left:
+        widgets.chart(
+            result.plot(layer, most=most, focus=focus, pair=pair.names),
+            key="dependence-map",
+            reading=f"{words.map_reading(result, layer, result.shown(most, focus), MARKDOWN)} Click an arc.",
+            on_click=pickers.click_sets_pair(result.names),
         )
-    with columns[2]:
-        level = controls.segments("False discoveries", _LEVELS, key="dep.fdr", default=0.05)
-    most, focus = len(names), []
-    if has_many:
-        with columns[3]:
-            most = _how_many_labels(names)
-        with columns[4]:
-            focus = controls.multiselect(
-                "Around the labels", names, key="dep.focus", placeholder="Search", max_selections=8
-            )
+    with right:
+        _pair_sentence(pair)
+        _strongest_pairs(result, focus)
 
-    result = replace(tested(data, learner, hidden), level=level)
-    widgets.sentence(result.summary(MARKDOWN))
-    strongest = result.pairs[["i", "j"]].to_numpy()[result.interest.argmax()]
-    i, j = pickers.read_pair(names, tuple(strongest))
-    shown = labels_to_show(result, most, [names.index(name) for name in focus])
-    whose = "your choice and its strongest partners" if focus else "in the strongest pairs"
-    which = "" if len(shown) == len(names) else f" Of {len(names):,} labels, these are {whose}."
-    widgets.chart(
-        result.plot(most=most, focus=focus, pair=(names[i], names[j])),
-        key="dependence-heatmaps",
-        reading=f"Blue pairs go together, orange ones apart; marked cells are significant.{which} "
-        "Click a pair.",
-        on_click=pickers.click_sets_pair([names[label] for label in shown]),
-    )
-    _pair_sentence(result, i, j)
-
-    titles = {
-        "pair": "This pair",
-        "network": "Network",
-        "all": "All pairs",
-        "rules": "Implications and exclusions",
-        "method": "How it is tested",
-    }
-    match controls.tabs(titles, key="dep.tab"):
+    match controls.tabs(_TABS, key="dep.tab"):
         case "pair":
-            _pair(result, i, j, whole_rows=len(data.labels) == len(whole.labels))
-        case "network":
-            _network(result, shown, i, j)
+            _pair(pair)
         case "all":
-            _all_pairs(result)
+            _all_pairs(pair, most, focus)
+        case "labels":
+            widgets.table(result.labels(), key="labels-and-features", column_config=_LABEL_COLUMNS)
+            st.caption(
+                "The features are those of a linear model. The bar is the log loss saved, out of fold."
+            )
         case "rules":
             _rules(result)
-        case "method":
-            _method(result, i, j)
     st.caption(words.CAVEAT)
+    with st.expander("How it is tested", url_state.get("dep.tab") == "method", icon=":material/function:"):
+        _method(pair)
 
+    options = {"model": learner, "hide": hidden, "keep_counts": keep_counts, "level": level}
     widgets.python(
         "from cml_core import inspection\n"
-        f"{subset_code}result = inspection.dependencies(data, model={learner!r}, hide={hidden!r}, "
-        f"level={level})\n"
-        "print(result.summary())\n"
-        f"figure = result.plot(most={most}, focus={focus!r}, pair={names[i], names[j]!r})"
+        f"{subset_code}result = inspection.dependencies(data, "
+        f"{', '.join(f'{name}={value!r}' for name, value in options.items())})\n"
+        f"pair = result.pair{pair.names!r}\n"
+        "print(result.summary(), pair.summary(), result.frame(), result.labels(), sep='\\n')\n"
+        f"figure = result.plot({layer!r}, most={most}, focus={focus!r}, pair=pair.names)"
     )
 
 
@@ -133,103 +136,163 @@ def _scope(whole: Dataset, learner: str) -> tuple[Dataset, str]:
     return _subset(whole, n_rows, n_labels), code
 
 
-def _how_many_labels(names: tuple[str, ...]) -> int:
-    options = [most for most in _LABEL_COUNTS if most < len(names)]
-    titles = {most: f"{most} labels" for most in options}
+def _options(data: Dataset) -> tuple[str, list[str], bool | None, float]:
+    with controls.popover("Options", icon=":material/tune:"):
+        learner = controls.select("Model of the features", _LEARNERS, key="dep.model", width=280)
+        hidden = controls.multiselect(
+            "Hide features from it", data.features.columns, key="dep.hide", placeholder="None", width=280
+        )
+        keep = controls.segments(
+            "Allow for the number of labels in a row",
+            {"auto": "If needed", "yes": "Yes", "no": "No"},
+            key="dep.counts",
+            help="Where most rows have one label, nearly every pair seems to avoid each other.",
+        )
+        level = controls.segments("False discoveries", _LEVELS, key="dep.fdr", default=0.05)
+    return learner, hidden, _KEEP_COUNTS[keep], level
+
+
+def _which_labels(names: tuple[str, ...]) -> tuple[int, list[str]]:
+    """The most labels that the map shows, and those that it centres on."""
+    if len(names) <= _LABEL_COUNTS[0]:
+        return len(names), []
+    titles = {most: f"{most} labels" for most in _LABEL_COUNTS if most < len(names)}
     if len(names) <= _LABEL_COUNTS[-1]:
-        titles[len(names)] = f"All {count(len(names), 'label')}"
-    default = len(names) if len(names) <= 16 else _USUALLY_SHOWN
-    return controls.select("Show", titles, key="dep.show", default=default)
+        titles[len(names)] = f"All {len(names)} labels"
+    with controls.popover("Labels", icon=":material/filter_list:"):
+        most = controls.select(
+            "Show", titles, key="dep.show", default=min(len(names), USUALLY_SHOWN), width=280
+        )
+        focus = controls.multiselect(
+            "Around the labels", names, key="dep.focus", placeholder="Search", max_selections=8, width=280
+        )
+    return most, focus
 
 
-def _pair_sentence(result: Dependence, i: int, j: int) -> None:
-    truth = datasets.truth()
-    text = words.about_pair(result, i, j, bold, bold)
+def _layer(result: Dependence) -> str:
+    titles = {
+        layer: f"{words.LAYERS[layer]}: {(links != 0).sum():,}" for layer, links in result.layers.items()
+    }
+    return controls.segments(
+        "Links on the map", titles, key="dep.layer", default=result.usual_layer, label_visibility="collapsed"
+    )
+
+
+def _pair_sentence(pair: Pair) -> None:
+    text, truth = pair.summary(MARKDOWN), datasets.truth()
     if truth is not None:
-        row = result.table(truth).loc[result.place(i, j)]
-        relation = _RELATIONS[truth.relation(result.names[i], result.names[j])]
+        row = pair.whole.table(truth).loc[pair.place]
         text += (
-            f" :green[**Simulated truth:** {relation} ({row.true_phi:+z.2f}, and {row.true_residual:+z.2f} "
-            "given all features).]"
+            f" :green[**Simulated truth:** {_RELATIONS[truth.relation(*pair.names)]} ({row.true_phi:+z.2f}, "
+            f"and {row.true_residual:+z.2f} given all features).]"
         )
     widgets.sentence(text, key="pair")
 
 
-def _pair(result: Dependence, i: int, j: int, whole_rows: bool) -> None:
-    a, b = result.names[i], result.names[j]
-    pickers.pair_picker(result.names)
-    counts, cell = result.counts(i, j), controls.read_choice("dep.cell", _CELLS)
-    values = int(cell[0]), int(cell[1])
-    left, right = st.columns([3, 2], gap="medium")
+def _strongest_pairs(result: Dependence, focus: list[str]) -> None:
+    """A few for each reason."""
+    table = result.frame()
+    table = table[result.related[table.index] & (table.a.isin(focus) | table.b.isin(focus) | (not focus))]
+    explained = table[table.reason != words.UNDECIDED]
+    reasons = (explained if len(explained) else table).groupby("reason")
+    with st.container(key="pair-list", gap=None):
+        st.html(_LIST_STYLE)
+        for reason, pairs in reasons:
+            listed = pairs.head(_PAIRS_LISTED // len(reasons))
+            more = f" :gray[({len(listed)} of {len(pairs):,})]" if len(listed) < len(pairs) else ""
+            st.markdown(f"**{reason.capitalize()}**{more}")
+            for pair in listed.itertuples():
+                word = ":blue[with]" if result.pair_at(pair.Index).go_together else ":orange[against]"
+                why = (
+                    "" if pair.why == reason else f" :gray[({literal(pair.why.removeprefix('features: '))})]"
+                )
+                st.button(
+                    f"{literal(pair.a)} {word} {literal(pair.b)}{why}",
+                    key=f"open-pair-{pair.Index}",
+                    type="tertiary",
+                    wrap=True,
+                    on_click=datasets.set_pair,
+                    args=(pair.a, pair.b),
+                )
+
+
+def _pair(pair: Pair) -> None:
+    pickers.pair_picker(pair.whole.names)
+    if not pair.counts.any():
+        return
+    left, right = st.columns(2, gap="medium")
     with left:
         widgets.chart(
-            pair_mosaic(counts, a, b, values),
+            pair.plot(),
+            key="pair-in-like-rows",
+            reading="Where two bars differ, the first label tells you about the second. What explains the "
+            "pair narrows the gap of all rows.",
+        )
+    with right:
+        widgets.chart(
+            pair.plot_tests(),
+            key="pair-tests",
+            reading="What each test leaves unaccounted for, with a 95% interval. A pale bar could be chance.",
+        )
+    counts = pair.counts
+    titles = {key: f"{title}: {counts[int(key[0]), int(key[1])]:,}" for key, title in _CELLS.items()}
+    cell = controls.segments("The rows behind a cell", titles, key="dep.cell")
+    first, second = map(int, cell)
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        widgets.chart(
+            pair_mosaic(counts, *pair.names, (first, second)),
             key="mosaic",
-            reading="Area is rows. If the labels were independent, both columns would divide at the dashed "
-            "line. Click a cell for its rows.",
+            reading="Area is rows. Independent labels would divide at the dashed line. Click a cell.",
             on_click=lambda clicked: url_state.put("dep.cell", f"{clicked[0]}{clicked[1]}"),
         )
     with right:
-        widgets.chart(
-            pair_expectations(result, i, j),
-            key="expected-counts",
-            reading="If the features explain the pair, the last two bars match.",
-        )
-    titles = {key: f"{title}: {counts[int(key[0]), int(key[1])]:,}" for key, title in _CELLS.items()}
-    controls.segments("The rows behind a cell", titles, key="dep.cell")
-    rows = _rows_behind(result, a, b, values)
-    notes = [] if whole_rows else ["Rows are numbered within the subsample."]
-    if result.data.features.shape[1] > _MOST_FEATURES_LISTED:
-        notes.append(
-            f"These are the first {_MOST_FEATURES_LISTED} of {result.data.features.shape[1]:,} features."
-        )
-    widgets.table(rows, key="rows-behind-cell", index=True, height=min(250, 40 + 35 * max(len(rows), 1)))
-    if notes:
-        st.caption(" ".join(notes))
+        rows = pair.rows(first, second, MARKDOWN)
+        st.markdown(rows.sentence)
+        if len(rows.table):
+            widgets.table(rows.table, key="rows-behind-cell", height=min(280, 40 + 35 * len(rows.table)))
 
 
-def _rows_behind(result: Dependence, a: str, b: str, values: tuple[int, int]) -> pd.DataFrame:
-    labels = result.data.labels
-    places = np.flatnonzero((labels[a] == values[0]) & (labels[b] == values[1]))
-    rows = result.data.features.iloc[:, :_MOST_FEATURES_LISTED].iloc[places]
-    names = labels.columns.to_numpy()
-    present = [", ".join(names[row == 1]) for row in labels.iloc[places].to_numpy()]
-    heading = "Labels" if "Labels" not in rows else "Labels of the row"
-    rows = pd.concat([pd.Series(present, rows.index, str, heading), rows], axis=1)
-    return rows.set_axis(pd.Index(places + 1, name="Row"))
-
-
-def _network(result: Dependence, shown: list[int], i: int, j: int) -> None:
-    widgets.chart(
-        dependence_network(result, shown, (i, j)),
-        key="dependence-network",
-        reading="A line is a significant pair, 150 of the strongest at most: blue together, orange apart, "
-        "wider stronger. Click its diamond to choose the pair.",
-        on_click=pickers.click_sets_pair([result.names[label] for label in shown]),
-    )
-
-
-def _all_pairs(result: Dependence) -> None:
+def _all_pairs(pair: Pair, most: int, focus: list[str]) -> None:
+    result = pair.whole
     table = result.table(datasets.truth())
-    tally = table.verdict.value_counts()
-    titles = {"all": f"All: {len(table):,}"}
-    titles |= {verdict: f"{verdict.capitalize()}: {tally[verdict]:,}" for verdict in words.VERDICTS}
-    left, right = st.columns([3, 1])
-    with left:
-        verdict = controls.segments("Verdict", titles, key="dep.verdict")
-    with right:
-        wanted = controls.search("Name contains", key="dep.find").casefold()
-    matches = [name for name in table.a.cat.categories if wanted in name.casefold()]
-    table = table[
-        (table.a.isin(matches) | table.b.isin(matches)) & ((table.verdict == verdict) | (verdict == "all"))
-    ]
-    widgets.table(table, key="dependencies", column_config=PAIR_COLUMNS)
+    kinds = {"all": table.reason.notna(), **{reason: table.reason == reason for reason in words.REASONS}}
+    if url_state.get("dep.verdict") == words.UNEXPLAINED:  # a link may ask for it
+        kinds[words.UNEXPLAINED] = table.verdict == words.UNEXPLAINED
+    titles = {kind: f"{kind.capitalize()}: {rows.sum():,}" for kind, rows in kinds.items()}
+    with st.container(horizontal=True):
+        kind = controls.select("Reason", titles, key="dep.verdict", width=320)
+        wanted = controls.search("Name contains", key="dep.find", width=240).casefold()
+    matches = [name for name in result.names if wanted in name.casefold()]
+    table = table[kinds[kind] & (table.a.isin(matches) | table.b.isin(matches))]
+
+    def open_pair() -> None:
+        for row, _ in st.session_state["table-dependencies"]["selection"]["cells"]:
+            datasets.set_pair(table.a.iloc[row], table.b.iloc[row])
+            url_state.put("dep.tab", "pair")
+
+    widgets.table(
+        table,
+        key="dependencies",
+        column_config=PAIR_COLUMNS,
+        column_order=[column for column in table if column not in ("reason", "verdict")],
+        on_select=open_pair,
+        selection_mode="single-cell",
+    )
+    widgets.chart(
+        result.plot_matrix(most=most, focus=focus, pair=pair.names),
+        key="dependence-heatmaps",
+        reading="The map's labels. Blue pairs go together, orange ones apart; marked cells are significant. "
+        "Click a pair, here or in the table.",
+        on_click=pickers.click_sets_pair([result.names[label] for label in result.shown(most, focus)]),
+    )
 
 
 def _rules(result: Dependence) -> None:
     found = result.rules()
     if found.empty:
-        st.markdown("No label implies or excludes another in every row, beyond what chance would give.")
+        chance = "the number of labels in a row" if result.keeps_counts else "chance"
+        st.markdown(f"No label implies or excludes another in every row, beyond what {chance} would give.")
         return
     first = found.iloc[0]
     evidence = f"{'none' if first.rule == 'excludes' else 'all'} of its {count(first.rows_with_a, 'row')}"
@@ -248,30 +311,38 @@ def _rules(result: Dependence) -> None:
     widgets.table(found, key="implications-and-exclusions", column_config=columns)
 
 
-def _method(result: Dependence, i: int, j: int) -> None:
-    row, counts = result.pairs.iloc[result.place(i, j)], result.counts(i, j)
-    (n00, n01), (n10, n11) = counts.tolist()
-    names = f"{literal(result.names[i])} and {literal(result.names[j])}"
-    left, right = st.columns(2, gap="large")
-    left.markdown(f"**Ignoring the features**, φ is the correlation of the 0/1 labels. For {names}:")
+def _method(pair: Pair) -> None:
+    result, counts = pair.whole, pair.counts
+    row, ((n00, n01), (n10, n11)) = result.frame().loc[pair.place], counts.tolist()
     totals = r"\cdot".join(map(str, [*counts.sum(axis=1), *counts.sum(axis=0)]))
-    left.latex(
-        rf"\varphi = \frac{{{n11} \cdot {n00} - {n10} \cdot {n01}}}{{\sqrt{{{totals}}}}} = {row.phi:+z.2f}"
+    st.markdown(f"**All co-occurrence.** φ is the correlation of {' and '.join(map(bold, pair.names))}.")
+    st.latex(
+        rf"\varphi = \frac{{{n11} \cdot {n00} - {n10} \cdot {n01}}}{{\sqrt{{{totals}}}}} = {row.phi:+z.2f}, "
+        rf"\quad \text{{Fisher's exact test: }} q = \text{{{row.phi_q:.2g}}}"
     )
-    left.markdown(f"Fisher's exact test gives q = {row.phi_q:.2g}.")
-    right.markdown(
-        f"**Given the features**, a model that has not seen a row ({FOLDS} folds) gives each label a "
-        "probability $p$. What it misses is the residual $r = y - p$."
-    )
-    right.latex(
-        r"\frac{\sum r_a r_b}{\sqrt{\sum r_a^2 \sum r_b^2}} = "
-        rf"{row.residual:+z.2f} \quad ({row.low:+z.2f} \text{{ to }} {row.high:+z.2f})"
-    )
-    right.markdown(f"Comparing the sum with its standard error gives q = {row.residual_q:.2g}.")
-    st.markdown(
-        f"A q-value is a p-value corrected for testing {count(len(result.pairs), 'pair')}: of the pairs "
-        f"below {result.level}, about {result.level:.0%} at most should be false alarms.\n\n"
-        + "\n".join(
-            f"- **{name.capitalize()}.** {rule}" for name, rule in words.verdict_rules(result.level).items()
+    if result.keeps_counts:
+        st.markdown(
+            "**Given the number of labels.** The rows with both are counted in random tables with as many "
+            f"labels in each row, and rows for each label: q = {row.beyond_counts_q:.2g}.\n\n"
+            "**Given the features.** Take one label out of a row. A model that has not seen the row says "
+            f"which label fills the gap, and so how often the two should meet: q = {row.residual_q:.2g}."
         )
+    else:
+        st.markdown(
+            f"**Given the features.** A model that has not seen a row ({FOLDS} folds) gives each label a "
+            "probability $p$. What it misses is the residual $r = y - p$."
+        )
+        st.latex(
+            rf"\frac{{\sum r_a r_b}}{{\sqrt{{\sum r_a^2 \sum r_b^2}}}} = {row.residual:+z.2f} \quad "
+            rf"({row.low:+z.2f} \text{{ to }} {row.high:+z.2f}), \quad q = \text{{{row.residual_q:.2g}}}"
+        )
+    outcome = f"q = {row.partial_q:.2g}" if row.notna().partial_q else "this pair cannot be tested"
+    st.markdown(
+        "**Given the other labels.** Each label is regressed on those probabilities and on the other "
+        "labels. A likelihood ratio says whether the one needs the other, and the weaker way round counts: "
+        f"{outcome}.\n\n"
+        f"A q-value is a p-value corrected for testing {count(len(result.ends), 'pair')}: of the pairs below "
+        f"{result.level}, about {result.level:.0%} at most should be false alarms. A pair's reason is the "
+        "first of these that holds.\n\n"
+        + "\n".join(f"- **{reason.capitalize()}.** {rule}" for reason, rule in words.RULES.items())
     )

@@ -8,11 +8,13 @@ from cml_app.session.dependence import tested
 from cml_core._text import count
 from cml_core.data import Dataset
 from cml_core.data.simulation import PAIRS, Dials
-from cml_core.inspection._dependencies import UNDECIDED, UNEXPLAINED
+from cml_core.inspection._dependencies import UNEXPLAINED
+from cml_core.inspection._dependencies.words import DIRECT, EXPLAINED, OTHERS
 
 _PAIR_NAMES, _LINKED = tuple(LINKED_HOBBIES), list(LINKED_HOBBIES.values())
 _FOUND = ("Neither", "One of them", "Both")
 _CHANGE = ("It falls", "It stays about the same", "It rises")
+_SHARES = ("Hardly any", "Fewer than half", "Most")
 _BARS = ("Neither", "Only the one ignoring the features", "Only the one given the features", "Both")
 
 
@@ -65,16 +67,29 @@ def _rare_hobbies() -> Answer:
     )
 
 
+def _peeling_back() -> Answer:
+    result = tested(datasets.sample("health"))
+    before, after = (int((result.layers[layer] != 0).sum()) for layer in ("all", "direct"))
+    strongest = result.frame().drop_duplicates("reason").reset_index().set_index("reason")["index"]
+    examples = (result.pair_at(strongest[reason]) for reason in (DIRECT, EXPLAINED, OTHERS))
+    listed = "\n".join(f"- *{' and '.join(pair.names).capitalize()}*: {pair.why()}." for pair in examples)
+    return Answer(
+        _SHARES[(after > before / 10) + (after > before / 2)],
+        f"{after} of the {before} are left. The strongest pair of each kind:\n\n{listed}\n\n"
+        "If A goes with B and B with C, then A goes with C too, without any link of its own. A model of the "
+        "labels needs only the direct links, and the rest follow.",
+    )
+
+
 def _better_model() -> Answer:
     linear, curved = (tested(datasets.sample("digits"), learner) for learner in ("logistic", "rbf"))
-    before, after = int(linear.conditional_found.sum()), int(curved.conditional_found.sum())
+    before, after = (int((each.layers["features"] != 0).sum()) for each in (linear, curved))
     return Answer(
         trend(before, after, 1, _CHANGE),
-        f"Of {len(linear.pairs)} pairs, the linear model leaves {before} unexplained and the curved one "
-        f"{after}. With fewer mistakes to go on, {(curved.verdicts == UNDECIDED).sum()} now have too little "
-        "evidence.\n\nThe picture decides the digit, and so every segment: a perfect model would leave "
-        "nothing. But a model that takes a 9 for a 4 gets several segments wrong at once. However seldom "
-        "that happens, it colours the map. Hence the words “not explained by *this model*”.",
+        f"Of {len(linear.ends)} pairs, the linear model leaves {before} dependent given the features, and "
+        f"the curved one {after}.\n\nThe picture decides the digit, and so every segment: a perfect model "
+        "would leave nothing. But a model that takes a 9 for a 4 gets several segments wrong at once. "
+        "However seldom that happens, it draws an arc. So a link holds only as far as *this model* can tell.",
     )
 
 
@@ -86,10 +101,10 @@ LESSON = Lesson(
         Step(
             "dependencies",
             {"data": "hobbies", "dep.hide": '["age"]'},
-            "These are simulated people and their hobbies. The left map shows which hobbies go together. "
-            "The right one shows what is left after a model has predicted each hobby from the features. "
-            "For now, the model may not see anyone's age.",
-            "Three pairs stand out. Which fades on the right once the model sees age?",
+            "These are simulated people and their hobbies. An arc joins two hobbies that still go together, "
+            "or apart, after a model has predicted each from the features. For now, the model may not see "
+            "anyone's age.",
+            "Three pairs look directly linked. Which arc goes once the model sees age?",
             _PAIR_NAMES,
             "Under **Hide features from it**, remove *age*.",
             {"dep.hide": "[]", "a": "gardening", "b": "bridge"},
@@ -118,14 +133,25 @@ LESSON = Lesson(
         ),
         Step(
             "dependencies",
-            {"data": "digits"},
+            {"data": "digits", "dep.layer": "features"},
             "Now real data: handwritten digits, labelled with the seven segments that would display them. "
             "The features are the pixels. Many pairs stay dependent, given a linear model of the pixels.",
-            "What happens to the number of unexplained pairs with a more flexible model?",
+            "What happens to the number of arcs with a more flexible model?",
             _CHANGE,
             "Set **Model of the features** to *Curved (RBF kernel)*.",
             {"dep.model": "rbf"},
             _better_model,
+        ),
+        Step(
+            "dependencies",
+            {"data": "health", "dep.layer": "all"},
+            "Last, adults in a health survey, and twelve conditions that they report. Nearly every "
+            "condition goes with every other.",
+            "How many of the arcs outlast both the features and the other conditions?",
+            _SHARES,
+            "Above the map, choose **Given the other labels**.",
+            {"dep.layer": "direct"},
+            _peeling_back,
         ),
     ),
 )

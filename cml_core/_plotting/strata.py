@@ -10,14 +10,29 @@ from plotly.subplots import make_subplots
 from cml_core._plotting import theme
 
 _FEWEST_ROWS = 10
+_MOST_CATEGORIES = 6
 
 
-def shares_within_groups(a: pd.Series, b: pd.Series, feature: pd.Series, groups: int) -> pd.DataFrame:
-    """For equally large groups by `feature`: the share with `b`, and the rows, without and with `a`."""
-    group = pd.qcut(feature, groups, labels=False)
-    table = b.groupby([group, a]).agg(share="mean", rows="size").unstack()
-    edges = feature.groupby(group).agg(["min", "max"])
-    return table.set_axis([f"{low:.0f}–{high:.0f}" for low, high in edges.to_numpy()])
+def shares_within_groups(a: pd.Series, b: pd.Series, feature: pd.Series, groups: int = 5) -> pd.DataFrame:
+    """For each group by `feature`: the share with `b`, and the rows, without and with `a`.
+
+    Numbers make equally large groups, and of categories the commonest are kept. Rows in which any of the
+    three is unknown are left out.
+    """
+    if not pd.api.types.is_numeric_dtype(feature.dtype):
+        group = feature.where(feature.isin(feature.value_counts().index[:_MOST_CATEGORIES]))
+    else:
+        feature = feature.astype(float)
+        few = feature.nunique() <= groups
+        group = feature if few else pd.qcut(feature, groups, labels=False, duplicates="drop")
+        if not few and group.nunique() < min(groups, 2):  # nearly every row has one value
+            group = feature.gt(feature.median()).where(feature.notna())
+        digits = ".0f" if feature.max() - feature.min() >= 30 else ".4g"
+        edges = feature.groupby(group).agg(["min", "max"]).map(lambda edge: format(edge, digits))
+        spans = edges["min"].where(edges["min"] == edges["max"], edges["min"] + "–" + edges["max"])
+        group = pd.Series(pd.Categorical(group.map(spans), spans.unique()), group.index)
+    table = b.groupby([group, a]).agg(share="mean", rows="count").unstack()
+    return table.reindex(columns=pd.MultiIndex.from_product([["share", "rows"], [0, 1]])).rename(index=str)
 
 
 def lift(shares: pd.DataFrame) -> float:
@@ -29,22 +44,26 @@ def lift(shares: pd.DataFrame) -> float:
 
 def conditional_shares(pairs: Mapping[tuple[str, str], pd.DataFrame], feature: str) -> go.Figure:
     """A panel for each pair, from `shares_within_groups`. A share of very few rows is left out."""
-    titles = [f"{theme.plain(a)} and {theme.plain(b)}".capitalize() for a, b in pairs]
+    is_one = len(pairs) == 1
+    first, second = map(theme.plain, next(iter(pairs))) if is_one else ("the first", "the second")
+    titles = [] if is_one else [f"{theme.plain(a)} and {theme.plain(b)}".capitalize() for a, b in pairs]
     figure = make_subplots(cols=len(pairs), shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.06)
-    bars = ((0, "Without the first hobby", theme.fade(theme.MUTED, 0.55)), (1, "With it", theme.POSITIVE))
+    bars = ((0, f"Without {first}", theme.fade(theme.MUTED, 0.55)), (1, f"With {first}", theme.POSITIVE))
     for panel, shares in enumerate(pairs.values(), 1):
         for value, name, colour in bars:
             figure.add_bar(
-                x=shares.index,
                 y=shares["share"][value].where(shares["rows"][value] >= _FEWEST_ROWS),
                 customdata=shares["rows"][value],
                 name=name,
                 marker_color=colour,
                 showlegend=panel == 1,
-                hovertemplate="%{y:.0%} of %{customdata} people<extra></extra>",
+                hovertemplate="%{y:.0%} of %{customdata} rows<extra></extra>",
                 row=1,
                 col=panel,
             )
-    figure.update_xaxes(type="category", title_text=feature, fixedrange=True)
-    figure.update_yaxes(range=[0, 1], tickformat=".0%", fixedrange=True)
-    return theme.finish(figure, y="Share with the second hobby", height=380, legend_y=1.12)
+        figure.update_xaxes(theme.name_axis(shares.index), title_text=theme.plain(feature), col=panel)
+    figure.update_yaxes(
+        rangemode="tozero", range=None if is_one else [0, 1], tickformat=".0%", fixedrange=True
+    )
+    layout = {"height": 300} if is_one else {"height": 380, "legend_y": 1.12}
+    return theme.finish(figure, y=f"Share with {second}", **layout)

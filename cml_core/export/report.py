@@ -1,6 +1,6 @@
 """One HTML file on a data set, its label dependencies and a comparison. It needs no network."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 
 import pandas as pd
@@ -17,16 +17,23 @@ from cml_core.inspection._dependencies import Dependence, words
 from cml_core.inspection._label_sets.figures import label_frequencies, upset
 from cml_core.inspection._label_sets.statistics import label_statistics
 
-_LABELS_SHOWN = 16
-_PAIRS_SHOWN = 15
+_PAIRS_SHOWN, _PAIRS_EXPLAINED = 30, 3
 _PAIR_COLUMNS = {
     "a": "Label",
     "b": "Other label",
     "both": "Rows with both",
     "phi": "Correlation",
     "residual": "Given the features",
-    "verdict": "Verdict",
+    "partial": "Given the other labels",
+    "why": "Why",
 }
+_LABEL_COLUMNS = {
+    "label": "Label",
+    "rows": "Rows",
+    "chief_features": "Likelier with",
+    "linked_to": "Linked directly to",
+}
+_RULE_COLUMNS = {"a": "Label", "rule": "Rule", "b": "Other label", "rows_with_a": "Rows with the label"}
 _CHART = {
     "displaylogo": False,
     "responsive": True,
@@ -97,19 +104,21 @@ def _dependence_section(result: Dependence, data: Dataset | None) -> Iterator[st
     if data and (result.n_rows, len(result.names)) != data.labels.shape:
         tested = f"{result.n_rows:,} rows and {len(result.names):,} labels"
         yield _paragraph(f"To save time, this was tested on {tested} only.")
-    which = " These labels are in the strongest pairs." if len(result.names) > _LABELS_SHOWN else ""
-    significant = f"marked cells are significant at a false discovery rate of {result.level:.0%}"
-    yield _figure(
-        result.plot(most=_LABELS_SHOWN),
-        f"Blue pairs go together, orange ones apart; {significant}.{which}",
-    )
-    pairs: pd.DataFrame = result.frame().head(_PAIRS_SHOWN)[list(_PAIR_COLUMNS)]
-    rows = [
-        map(Cell, (a, b, f"{both:,.0f}", f"{phi:+.2f}", f"{residual:+.2f}", verdict))
-        for a, b, both, phi, residual, verdict in pairs.itertuples(index=False)
-    ]
+    layer = result.usual_layer
+    links = f"{words.LAYERS[layer]}, at a false discovery rate of {result.level:.0%}."
+    yield _figure(result.plot(layer), f"{links} {words.map_reading(result, layer, result.shown())}")
+    yield _list(words.group_lines(result))
     yield "<h3>The strongest pairs</h3>"
-    yield _table(_PAIR_COLUMNS.values(), rows)
+    yield _frame(result.frame().head(_PAIRS_SHOWN), _PAIR_COLUMNS)
+    firsts = result.frame()[result.related[result.order]].drop_duplicates("reason").head(_PAIRS_EXPLAINED)
+    for pair in map(result.pair_at, firsts.index):
+        yield _figure(pair.plot(), pair.summary())
+    if len(rules := result.rules()):
+        cut = f": the surest {_PAIRS_SHOWN} of {len(rules):,}" if len(rules) > _PAIRS_SHOWN else ""
+        yield f"<h3>Implications and exclusions{cut}</h3>"
+        yield _frame(rules.head(_PAIRS_SHOWN), _RULE_COLUMNS)
+    yield "<h3>Each label</h3>"
+    yield _frame(result.labels(), _LABEL_COLUMNS)
     yield _paragraph(words.CAVEAT, "note")
 
 
@@ -163,6 +172,16 @@ def _table(headings: Iterable[str], rows: Iterable[Iterable[Cell]]) -> str:
     head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
     body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
     return f'<div style="overflow-x: auto"><table><tr>{head}</tr>{body}</table></div>'
+
+
+def _frame(frame: pd.DataFrame, headings: Mapping[str, str]) -> str:
+    """Its floats are correlations."""
+
+    def text(value: object) -> str:
+        return "" if pd.isna(value) else f"{value:+z.2f}" if isinstance(value, float) else str(value)
+
+    rows = frame[list(headings)].itertuples(index=False)
+    return _table(headings.values(), ([Cell(text(value)) for value in row] for row in rows))
 
 
 def _figure(figure: go.Figure, caption: str) -> str:

@@ -11,14 +11,11 @@ from tests.app.conftest import as_shown
 # For each step: the claim that its explanation was written for, and what the page must say before and after.
 CLAIMS = {
     "cooccurrence": [
-        ("Gardening and bridge", "3 are not explained", "2 are not explained by this model and 1 is"),
+        ("Gardening and bridge", "3 are linked directly", "2 are linked directly; the features explain 1"),
         ("Only the one ignoring the features", "finds 2 of the 2", "rightly called “explained by the"),
         ("Neither", "finds 2 of the 2", "finds 0 of the 2"),
-        (
-            "It falls",
-            r"Given the features, 1\d are not explained",
-            r"Given the features, \d are not explained",
-        ),
+        ("It falls", "of 21 pairs", "of 21 pairs"),
+        ("Fewer than half", "of 66 pairs", r"[12]\d are linked directly"),
     ],
     "likelihoods": [
         ("Just as many", "BR fits 4 subproblems and LP fits 1", "CC fits 4"),

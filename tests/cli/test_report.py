@@ -13,7 +13,7 @@ def test_it_compares_or_takes_a_saved_comparison(command):
     assert command("report hobbies --comparison run.json --metrics jaccard --output curve.html").status == 0
     html = Path("curve.html").read_text(encoding="utf-8")
     assert escape(load_comparison("run.json").verdict("jaccard")) in html
-    assert "<td>hiking</td><td>camping</td>" in html
+    assert "<td>hiking</td><td>camping</td>" in html and "<td>features: age</td>" in html
     assert "other data" in command("report digits --comparison run.json").error
 
 

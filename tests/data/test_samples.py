@@ -39,6 +39,16 @@ def test_yeast_is_mulans(data_dir):
     assert load_sample("yeast").digest == load_benchmark("yeast").digest
 
 
+def test_health_has_unknown_labels_only_when_asked():
+    whole, partly = load_sample("health"), load_sample("health", partial=True)
+    assert partly.labels.shape == (5265, 12) and partly.labels.isna().any(axis=1).sum() == 287
+    assert len(whole.labels) == 5265 - 287 and whole.labels.isin([0, 1]).all(axis=None)
+    assert list(partly.labels) == list(rebuild.CONDITIONS) and list(partly.features) == list(
+        rebuild.MEASUREMENTS
+    )
+    assert partly.features["minutes sitting"].max() < 24 * 60
+
+
 def test_an_unknown_sample():
     with pytest.raises(SettingError, match="hobbies, health, digits, yeast"):
         load_sample("../hobbies")

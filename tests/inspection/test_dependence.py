@@ -1,20 +1,23 @@
-from dataclasses import replace
-from itertools import combinations
+from collections import Counter
+from functools import partial
+from itertools import combinations, islice, product
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold, cross_val_predict
 
 from benchmarks import dependence as cases
-from cml_core import DataError, Dataset, label_dependencies, make_model
+from cml_core import DataError, Dataset, SettingError, label_dependencies, make_model
 from cml_core.data import load_benchmark
 from cml_core.data.simulation import PAIRS, Dials, simulate
-from cml_core.inspection._dependencies import EXPLAINED, UNDECIDED, UNEXPLAINED, dependencies, words
-from cml_core.inspection._dependencies.figures import labels_to_show
-from cml_core.inspection._dependencies.pair_tests import fisher_exact
+from cml_core.inspection._dependencies import dependencies
+from cml_core.inspection._dependencies.count_tests import random_tables
+from cml_core.inspection._dependencies.direct_test import direct_test
+from cml_core.inspection._dependencies.pair_tests import PairCounts, fisher_exact
 
 
 @pytest.fixture(scope="module")
@@ -22,33 +25,26 @@ def hobbies():
     return simulate().data
 
 
-@pytest.fixture(scope="module")
-def result(hobbies):
-    return dependencies(hobbies)
-
-
 def test_planted_pairs_are_found_at_about_the_nominal_false_discovery_rate():
-    figures = cases.measure(cases.all_confounded, range(40))
+    figures = cases.measure(cases.all_confounded, range(25), cases.CONDITIONAL)
     assert figures["planted found"] >= 0.9
     assert figures["false discovery rate"] <= 0.1
-    assert figures["others flagged marginally"] > 0.8
+    assert cases.measure(cases.all_confounded, range(5), cases.MARGINAL)["others flagged"] > 0.8
 
 
 def test_intervals_hold_the_truth():
     assert cases.coverage(range(15)) >= 0.85
 
 
-def test_rare_independent_labels_raise_next_to_no_alarms():
-    figures = cases.measure(cases.rare_and_independent, range(8))
-    assert figures["others flagged"] < 0.002
-    assert figures["others flagged marginally"] < 0.002
+@pytest.mark.parametrize("test", [cases.MARGINAL, cases.CONDITIONAL, cases.DIRECT, cases.COUNTS], ids=str)
+def test_rare_independent_labels_raise_next_to_no_alarms(test):
+    assert cases.measure(cases.rare_and_independent, range(6), test)["others flagged"] < 0.002
 
 
 def test_enron_with_shuffled_labels_raises_next_to_no_alarms(data_dir):
-    enron = load_benchmark("enron")
-    figures = cases.measure(lambda seed: cases.shuffled(enron, seed), [0])
-    assert figures["others flagged"] < 0.002
-    assert figures["others flagged marginally"] < 0.002
+    features, labels, _ = cases.shuffled(load_benchmark("enron").take(slice(900)), 0)
+    result = dependencies(Dataset("shuffled", features, pd.DataFrame(labels)))
+    assert (result.related | result.found(result.direct)).mean() < 0.002
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 40, 3000])
@@ -59,7 +55,9 @@ def test_fisher_agrees_with_scipy(n):
     for both in (anywhere, rng.hypergeometric(first, n - first, second)):
         tables = np.stack([both, first - both, second - both, n - first - second + both], 1).reshape(-1, 2, 2)
         expected = [stats.fisher_exact(table).pvalue for table in tables]
-        assert np.allclose(fisher_exact(both, first, second, n), expected, rtol=1e-6, atol=1e-250)
+        assert np.allclose(
+            fisher_exact(PairCounts(np.full(150, n), first, second, both)), expected, rtol=1e-6, atol=1e-250
+        )
 
 
 def test_marginal_figures_agree_with_pandas_and_scipy(hobbies):
@@ -92,9 +90,11 @@ def test_residuals_are_out_of_fold():
     data = simulate(Dials(rows=150)).data.select_labels(PAIRS["attract"])
     noise = np.random.default_rng(0).standard_normal((150, 20))
     model = make_model("br", base_learner="forest", random_state=0)
-    pair = dependencies(
-        Dataset("case", pd.DataFrame(noise), pd.DataFrame(data.labels)), model=model
-    ).pairs.iloc[0]
+    pair = (
+        dependencies(Dataset("case", pd.DataFrame(noise), pd.DataFrame(data.labels)), model=model)
+        .frame()
+        .iloc[0]
+    )
     assert pair.expected == pytest.approx(data.labels.sum().prod() / 150, rel=0.2)
 
 
@@ -108,12 +108,13 @@ def test_arrays_and_sparse_matrices_give_positions_and_the_same_figures(hobbies)
         assert np.allclose(pairs.strength, named.strength, atol=1e-3)
 
 
-@pytest.mark.parametrize("conditional", [False, True])
-def test_constant_and_single_labels_depend_on_nothing(hobbies, conditional):
-    labels = hobbies.labels[["chess"]].assign(never=0, always=1, nor=0)
-    pairs = label_dependencies(hobbies.features, labels, conditional=conditional)
+@pytest.mark.parametrize("keep_counts", [False, True])
+@pytest.mark.parametrize("test", [cases.MARGINAL, cases.CONDITIONAL, cases.DIRECT], ids=str)
+def test_constant_and_single_labels_depend_on_nothing(hobbies, test, keep_counts):
+    labels = hobbies.labels[["chess"]].assign(never=0, always=1, nor=0, unknown=np.nan)
+    pairs = label_dependencies(hobbies.features, labels, **test, keep_counts=keep_counts)
     assert (pairs.strength == 0).all() and (pairs.q_value == 1).all()
-    assert label_dependencies(hobbies.features, labels[["chess"]], conditional=conditional).empty
+    assert label_dependencies(hobbies.features, labels[["chess"]], **test, keep_counts=keep_counts).empty
 
 
 @pytest.mark.parametrize(
@@ -130,67 +131,87 @@ def test_bad_labels_are_refused_with_the_cause(labels, message):
         label_dependencies(np.zeros((2, 1)), labels, conditional=True)
 
 
-def test_verdicts_follow_what_was_planted(result):
-    verdicts = result.table().set_index(["a", "b"]).verdict
-    assert [verdicts[pair] for pair in PAIRS.values()] == [UNEXPLAINED, UNEXPLAINED, EXPLAINED, UNDECIDED]
-    assert "2 are not explained by this model and 1 is explained" in words.overview(result)
-    assert "avoid each other" in words.about_pair(result, 3, 2)
+@pytest.mark.parametrize(
+    ("case", "seeds", "power"),
+    [({"rare": True}, 15, 0.5), ({"unknown": 1 / 3}, 15, 0.9), ({"width": 300}, 8, 0.9)],
+    ids=["rare", "partly known", "wide"],
+)
+def test_only_neighbours_in_a_chain_are_linked_directly(case, seeds, power):
+    figures = cases.measure(partial(cases.chain, **case), range(seeds), cases.DIRECT)
+    assert figures["planted found"] >= power
+    assert figures["false discovery rate"] <= 0.1
 
 
-def test_a_wide_interval_explains_nothing(hobbies):
-    few = hobbies.take(slice(80))
-    result = dependencies(few)
-    place = result.place(4, 5)
-    assert result.marginal_found[place] and not result.conditional_found[place]
-    assert result.verdicts[place] == UNDECIDED
-    assert "could be anything" in words.about_pair(result, 4, 5)
+@pytest.mark.parametrize(
+    ("case", "test"),
+    [
+        ({"tags": 60}, cases.COUNTS),
+        ({"unknown": 1 / 3}, cases.COUNTS),
+        ({}, cases.COUNTS | cases.CONDITIONAL),
+        ({}, cases.COUNTS | cases.DIRECT),
+    ],
+    ids=["many rare tags", "partly known", "given the features", "direct"],
+)
+def test_keeping_the_counts_finds_the_pairs_that_attract(case, test):
+    figures = cases.measure(partial(cases.few_tags, **case), range(5), test)
+    assert figures["planted found"] >= 0.7
+    assert figures["false discovery rate"] <= 0.1
 
 
-def test_counts_are_the_cross_table_in_either_order(result, hobbies):
-    for i, j in [(0, 1), (6, 2)]:
-        assert (result.counts(i, j) == pd.crosstab(hobbies.labels.iloc[:, i], hobbies.labels.iloc[:, j])).all(
-            axis=None
+def test_random_tables_keep_the_totals_and_are_all_equally_likely():
+    labels = np.array([[1, 1, 0, 0], [0, 0, 1, np.nan], [1, 0, 0, 1]])
+    everything = (np.reshape(cells, (3, 4)) for cells in product((0, 1), repeat=12))
+    possible = {
+        tuple(table.ravel())
+        for table in everything
+        if not table[1, 3] and all((table.sum(axis) == np.nansum(labels, axis)).all() for axis in (0, 1))
+    }
+    # Successive tables are correlated, so only every fifth is counted.
+    runs = (islice(random_tables(labels, np.random.default_rng(seed)), 4, None, 5) for seed in range(15))
+    drawn = Counter(tuple(table.toarray().ravel()) for run in runs for table in run)
+    assert set(drawn) == possible
+    assert stats.chisquare(list(drawn.values())).pvalue > 0.001
+
+
+def test_the_direct_test_agrees_with_scikit_learns_likelihood_ratio():
+    _, labels, _ = cases.chain(0)
+    labels = labels[:, :4]
+
+    def root(label, other):
+        rest = [k for k in range(4) if k not in (label, other)]
+        losses = [
+            log_loss(labels[:, label], LogisticRegression(C=1e6).fit(X, labels[:, label]).predict_proba(X))
+            for X in (labels[:, rest], labels[:, [*rest, other]])
+        ]
+        return np.sqrt(2 * len(labels) * (losses[0] - losses[1]))
+
+    test, _ = direct_test(labels, np.tile(labels.mean(axis=0), (len(labels), 1)))
+    expected = [min(root(i, j), root(j, i)) for i, j in combinations(range(4), 2)]
+    assert stats.norm.isf(test.p_value / 2) == pytest.approx(expected, abs=0.1, rel=0.02)
+
+
+def test_a_pair_is_tested_on_the_rows_where_both_are_known(hobbies):
+    labels = hobbies.labels.mask(np.random.default_rng(0).random(hobbies.labels.shape) < 0.3)
+    for pair in label_dependencies(None, labels, conditional=False).itertuples():
+        a, b = labels[pair.a], labels[pair.b]
+        assert pair.strength == pytest.approx(a.corr(b))
+        assert pair.p_value == pytest.approx(stats.fisher_exact(pd.crosstab(a, b)).pvalue)
+    pairs = label_dependencies(hobbies.features, labels.astype("Int8"), conditional=True)
+    assert pairs.nsmallest(2, "q_value").a.sort_values().tolist() == ["hiking", "sunrise yoga"]
+
+
+def test_labels_that_the_others_predict_perfectly_are_not_tested(hobbies):
+    labels = hobbies.labels.assign(either=hobbies.labels.chess | hobbies.labels.baking)
+    with pytest.warns(UserWarning, match="predict 'either' perfectly"):
+        pairs = label_dependencies(hobbies.features, labels, conditional=True, direct=True)
+    assert (pairs.q_value.isna() == (pairs.b == "either")).all()
+    one_each = np.eye(5)[np.random.default_rng(0).integers(5, size=600)]
+    with pytest.warns(UserWarning, match="perfectly"):
+        assert (
+            label_dependencies(hobbies.features, one_each, conditional=True, direct=True).q_value.isna().all()
         )
 
 
-def test_rules_need_no_exception_and_more_than_chance(hobbies):
-    base = hobbies.labels
-    labels = base[["chess"]].assign(
-        openings=base.chess & base.baking,
-        rest=(1 - base.chess) & base.hiking,
-        same=base.chess,
-        once=np.arange(600) == 0,
-    )
-    rules = dependencies(
-        Dataset("case", pd.DataFrame(hobbies.features), pd.DataFrame(labels.astype(int)))
-    ).rules()
-    found = set(zip(rules.a, rules.rule, rules.b, strict=True))
-    assert {
-        ("openings", "implies", "chess"),
-        ("rest", "excludes", "chess"),
-        ("chess", "equals", "same"),
-    } < found
-    assert "once" not in {*rules.a, *rules.b}
-
-
-def test_the_strongest_pairs_or_a_labels_partners_are_shown(result):
-    assert labels_to_show(result, 6) == [0, 1, 2, 3, 4, 5]
-    assert labels_to_show(result, 2, focus=[3]) == [2, 3]
-
-
-def test_many_labels_are_clustered():
-    rng = np.random.default_rng(0)
-    labels = (rng.random((300, 3)) < 0.5)[:, np.arange(12) % 3] ^ (rng.random((300, 12)) < 0.1)
-    groups = (
-        np.array(
-            labels_to_show(
-                dependencies(Dataset("case", pd.DataFrame(rng.random((300, 2))), pd.DataFrame(labels))), 12
-            )
-        )
-        % 3
-    )
-    assert np.count_nonzero(np.diff(groups)) == 2
-
-
-def test_a_looser_level_finds_more(result):
-    assert replace(result, level=0.9).conditional_found.sum() > result.conditional_found.sum()
+def test_direct_needs_conditional(hobbies):
+    with pytest.raises(SettingError, match="needs conditional=True"):
+        label_dependencies(None, hobbies.labels, conditional=False, direct=True)

@@ -1,7 +1,9 @@
 """Which labels go together, and why."""
 
+from cml_core.inspection._dependencies.features import explain_pair
 from cml_core.inspection._dependencies.figures import CONDITIONAL_TITLE, MARGINAL_TITLE
-from cml_core.inspection._dependencies.result import Dependence, dependencies, label_dependencies
+from cml_core.inspection._dependencies.result import Dependence, dependencies
+from cml_core.inspection._dependencies.testing import label_dependencies
 from cml_core.inspection._dependencies.words import EXPLAINED, UNDECIDED, UNEXPLAINED
 
 __all__ = [
@@ -12,5 +14,6 @@ __all__ = [
     "UNEXPLAINED",
     "Dependence",
     "dependencies",
+    "explain_pair",
     "label_dependencies",
 ]

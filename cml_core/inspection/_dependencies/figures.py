@@ -1,75 +1,156 @@
-"""Dependence between labels: heatmaps, a network, and one pair in detail."""
+"""Dependence between labels: the map, the heatmaps, and one pair in detail."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
-from scipy.cluster.hierarchy import leaves_list, linkage
 
 from cml_core._plotting import theme
-from cml_core._plotting.graph_layout import ring_positions
-from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, plain, wrapped
+from cml_core._plotting.assembly import (
+    HIDDEN,
+    MUTE,
+    UNFADED,
+    Spec,
+    assemble,
+    markers,
+    names_down,
+    note,
+    titled,
+)
+from cml_core._plotting.theme import HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
+from cml_core.inspection._dependencies import words
+from cml_core.inspection._dependencies.pair_tests import Z_95, square
 
 if TYPE_CHECKING:
+    from cml_core.inspection._dependencies.pair import Pair
     from cml_core.inspection._dependencies.result import Dependence
 
 MARGINAL_TITLE = "Ignoring the features"
 CONDITIONAL_TITLE = "Given the features"
 _SIDE_BY_SIDE = 20
 _WITH_NUMBERS = 8
-_MOST_EDGES = 150
-_READABLE_UNSORTED = 10
+# In lines of the map: the gap between groups, and the height of a line of a group's note.
+_GAP, _NOTE_LINE = 0.45, 0.8
+_NAME_WIDTH, _NOTE_WIDTH = 48, 26
+_WIDEST_ARC = 0.55
 
 
-def labels_to_show(result: "Dependence", most: int, focus: Sequence[int] = ()) -> list[int]:
-    """The labels of the strongest pairs, or those in `focus` and their strongest partners.
-
-    More than a few are clustered, so that labels that go together sit together.
-    """
-    ends = result.pairs[["i", "j"]].to_numpy()
-    interest = result.interest
-    if focus:
-        touches = np.isin(ends, focus).any(axis=1)
-        ends, interest = ends[touches], interest[touches]
-    # No more pairs than this can pass before `most` different labels have appeared.
-    strongest = ends[np.argsort(-interest, kind="stable")[: most * most]]
-    shown = sorted(list(dict.fromkeys([*focus, *strongest.ravel().tolist()]))[: max(most, len(focus))])
-    if len(shown) <= _READABLE_UNSORTED:
-        return shown
-    distances = 1 - result.among(shown, result.pairs.phi)[np.triu_indices(len(shown), 1)]
-    tree = linkage(np.maximum(distances, 0), "average", optimal_ordering=True)
-    return [shown[leaf] for leaf in leaves_list(tree)]
+def _hover(result: "Dependence", i: int, j: int) -> str:
+    pair = result.pair_at(result.place(i, j))
+    a, b = map(plain, pair.names)
+    return f"<b>{a}</b> and <b>{b}</b><br>{wrapped(pair.why(), 60)}"
 
 
-def _panels(result: "Dependence") -> list[tuple[str, str, np.ndarray]]:
-    return [
-        (MARGINAL_TITLE, "phi", result.marginal_found),
-        (CONDITIONAL_TITLE, "residual", result.conditional_found),
-    ]
+def link_map(result: "Dependence", layer: str, shown: list[int], marked: "Pair | None") -> go.Figure:
+    """An arc diagram, since names down an axis never collide. A click reports two label positions."""
+    level, bands, notes = _lay_out(result, shown)
+    strengths = result.layers[layer] * np.isin(result.ends, shown).all(axis=1)
+    places = np.argsort(-abs(strengths), kind="stable")[: min(np.count_nonzero(strengths), words.MOST_LINKS)]
+    bottom = bands[-1]["y1"]
 
+    def arc(i: int, j: int, points: int = 25) -> np.ndarray:
+        angles, half = np.linspace(0, np.pi, points), (level[j] - level[i]) / 2
+        bulge = _WIDEST_ARC * (2 * abs(half) / max(bottom, 8)) ** 0.7
+        return np.column_stack([bulge * np.sin(angles), level[i] + half * (1 - np.cos(angles))]).round(3)
 
-def _descriptions(result: "Dependence", shown: list[int]) -> np.ndarray:
-    """A pointer's text for each pair of the shown labels."""
-    names = [plain(result.names[label]) for label in shown]
-    texts = np.diag(np.array(names, dtype=object))
-    rows, columns = np.triu_indices(len(shown), 1)
-    places = result.place(np.take(shown, rows), np.take(shown, columns))
-    pairs = result.pairs.iloc[places].itertuples()
-    for row, column, pair, verdict in zip(rows, columns, pairs, result.verdicts[places], strict=True):
-        texts[row, column] = texts[column, row] = (
-            f"<b>{names[row]}</b> and <b>{names[column]}</b>: {verdict}"
-            f"<br>{MARGINAL_TITLE}: {pair.phi:+z.2f} (q = {pair.phi_q:.2g})"
-            f"<br>{CONDITIONAL_TITLE}: {pair.residual:+z.2f} (q = {pair.residual_q:.2g})"
+    def lines(pairs: Sequence[Sequence[int]], **line: object) -> Spec:
+        x, y = np.vstack([np.vstack([arc(i, j), [np.nan] * 2]) for i, j in pairs]).T
+        return {"type": "scatter", "mode": "lines", "x": x.tolist(), "y": y.tolist(), "line": line, **MUTE}
+
+    traces = []
+    if marked and {marked.i, marked.j} <= set(shown):
+        route = [marked.i, *(marked.path if marked.reason == words.OTHERS else ()), marked.j]
+        route = route if set(route) <= set(shown) else [marked.i, marked.j]
+        is_drawn = len(route) > 2 or marked.place in places
+        width, dash = (13, "solid") if is_drawn else (2, "dot")
+        traces.append(
+            lines(
+                list(pairwise(route)), color=fade(HIGHLIGHT, 0.3 if is_drawn else 1), width=width, dash=dash
+            )
         )
-    return texts
+    # A trace for each look, since one for each link is slow to draw.
+    weights = np.sign(strengths[places]) * np.ceil(12 * abs(strengths[places]) ** 0.6)
+    for weight in sorted(set(weights), key=abs):
+        colour = fade(POSITIVE if weight > 0 else NEGATIVE, min(0.3 + 0.1 * abs(weight), 0.9))
+        traces.append(lines(result.ends[places[weights == weight]], color=colour, width=0.55 * abs(weight)))
+    handles = [
+        (ends, point) for ends in result.ends[places].tolist() for point in arc(*ends, points=11)[2:-2]
+    ]
+    hovers = {tuple(ends): _hover(result, *ends) for ends in result.ends[places].tolist()}
+    x, y = np.reshape([point for _, point in handles], (-1, 2)).T
+    pointer = {"hovertemplate": "%{hovertext}<extra></extra>", **UNFADED}
+    traces.append(
+        markers(x.tolist(), y.tolist(), "", "rgba(0,0,0,0)", **pointer)
+        | {
+            "customdata": [ends for ends, _ in handles],
+            "hovertext": [hovers[tuple(ends)] for ends, _ in handles],
+        }
+    )
+    traces.append(_nodes(result, level, marked) | pointer)
+    names = [wrapped(result.names[label], _NAME_WIDTH) for label in level]
+    layout = {
+        "height": round(24 + np.clip(400 / bottom, 18, 34) * (bottom + 0.5)),
+        "showlegend": False,
+        "hovermode": "closest",
+        "margin": {"t": 4},
+        "xaxis": HIDDEN | {"range": [-0.025, 1]},
+        "yaxis": names_down(names, tickvals=list(level.values()), ticktext=names, range=[bottom, -0.5]),
+        "shapes": bands,
+        "annotations": notes,
+    }
+    return assemble(traces, layout)
 
 
-def dependence_heatmaps(result: "Dependence", shown: list[int], pair: Sequence[int] = ()) -> go.Figure:
+def _lay_out(result: "Dependence", shown: list[int]) -> tuple[dict[int, float], list[Spec], list[Spec]]:
+    """Each label's line, and each group's band and note."""
+    level: dict[int, float] = {}
+    bands, notes, top = [], [], -0.5
+    for number, group in enumerate([*result.groups, None], 1):
+        members = [label for label in group or shown if label in shown and label not in level]
+        if not members:
+            continue
+        text = "In no group"
+        if group:
+            part = f" ({len(members)} of {len(group)})" if len(members) < len(group) else ""
+            links, features = words.about_group(result, group)
+            text = f"<b>Group {number}</b>{part}: {links}" + (
+                features and f"<br>{wrapped(features, _NOTE_WIDTH)}"
+            )
+        height = max(len(members), _NOTE_LINE * (text.count("<br>") + 1) + 0.2)
+        level |= {label: top + (k + 0.5) * height / len(members) for k, label in enumerate(members)}
+        look = {"fillcolor": fade(MUTED, 0.12 if group else 0), "line": {"width": 0}, "layer": "below"}
+        bands.append(
+            {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": top, "y1": top + height, **look}
+        )
+        place = {"xref": "x", "yref": "y", "xanchor": "right", "yanchor": "top", "align": "right"}
+        notes.append(note(text, 0.99, top, **place, font={"color": INK, "size": 12}))
+        top += height + _GAP
+    return level, bands, notes
+
+
+def _nodes(result: "Dependence", level: dict[int, float], marked: "Pair | None") -> Spec:
+    """A click on a label opens its strongest pair."""
+    ranked, chief = result.ends[result.order], result.label_table.chief_features
+    chosen = (marked.i, marked.j) if marked else ()
+    colours = [HIGHLIGHT if label in chosen else INK for label in level]
+    return markers([0] * len(level), list(level.values()), "", colours, size=10) | {
+        "customdata": [ranked[(ranked == label).any(axis=1).argmax()].tolist() for label in level],
+        "hovertext": [
+            f"<b>{plain(result.names[label])}</b>" + (chief[label] and f"<br>{wrapped(chief[label], 60)}")
+            for label in level
+        ],
+        "cliponaxis": False,
+    }
+
+
+def heatmaps(result: "Dependence", shown: list[int], pair: Sequence[int]) -> go.Figure:
     """Both correlations on one scale. A click reports two positions in `shown`."""
-    names = [result.names[label] for label in shown]
-    beside = len(shown) <= _SIDE_BY_SIDE
+    names, beside = [result.names[label] for label in shown], len(shown) <= _SIDE_BY_SIDE
+    tests = {MARGINAL_TITLE: result.marginal, CONDITIONAL_TITLE: result.conditional}
     name_room = 6 * min(max(map(theme.text_width, names)), 48)
     height = (theme.height_for(names, least=370) + max(name_room - 90, 0)) * (1 if beside else 2)
     figure = make_subplots(
@@ -78,107 +159,32 @@ def dependence_heatmaps(result: "Dependence", shown: list[int], pair: Sequence[i
         shared_yaxes=beside,
         horizontal_spacing=0.03,
         vertical_spacing=(name_room + 90) / height,
-        subplot_titles=[title for title, _, _ in _panels(result)],
+        subplot_titles=list(tests),
     )
     cell = [shown.index(label) for label in pair if label in shown]
-    selected = [(cell[0], cell[1]), (cell[1], cell[0])] if len(cell) == 2 else []
-    hover = _descriptions(result, shown)
-    matrices = [result.among(shown, result.pairs[column]) for _, column, _ in _panels(result)]
-    limit = max(0.3, np.ceil(10 * np.nanmax(np.abs(matrices))) / 10)
-    for number, (values, (_, _, found)) in enumerate(zip(matrices, _panels(result), strict=True), 1):
-        marks = np.char.mod("%+.2f", values) if len(shown) <= _WITH_NUMBERS else "●"
-        text = np.where(result.among(shown, found) == 1, marks, "")
-        panel = (1, number) if beside else (number, 1)
+    among = np.ix_(shown, shown)
+    hover = [[_hover(result, i, j) if i != j else plain(result.names[i]) for j in shown] for i in shown]
+    matrices = [square(test.correlation)[among] + np.diag([np.nan] * len(shown)) for test in tests.values()]
+    for number, (values, test) in enumerate(zip(matrices, tests.values(), strict=True), 1):
+        numbers = np.char.mod("%+.2f", values)
         theme.add_heatmap(
             figure,
             values,
             names,
             names,
             unit="correlation",
-            limit=limit,
-            text=text,
-            hover=hover,
-            selected=selected,
-            panel=panel,
+            limit=max(0.3, np.ceil(10 * np.nanmax(np.abs(matrices))) / 10),
+            text=np.where(
+                square(result.found(test))[among], numbers if len(shown) <= _WITH_NUMBERS else "●", ""
+            ),
+            hover=np.where(np.isnan(values), hover, np.char.add(np.char.add(hover, "<br>"), numbers)),
+            selected=[(cell[0], cell[1]), (cell[1], cell[0])] if len(cell) == 2 else [],
+            panel=(1, number) if beside else (number, 1),
         )
     figure.update_xaxes(tickangle=-40 if len(shown) <= 12 else -90, title_text="Second label")
     figure.update_yaxes(title_text="First label", col=1)
     return theme.finish(
         figure, height=height, coloraxis_colorbar={"len": min(1, 450 / height), "y": 1, "yanchor": "top"}
-    )
-
-
-def dependence_network(result: "Dependence", shown: list[int], pair: Sequence[int] = ()) -> go.Figure:
-    """The same ring of labels twice, joined by each test's findings. A click reports positions in `shown`."""
-    figure = make_subplots(
-        cols=2, horizontal_spacing=0.02, subplot_titles=[title for title, _, _ in _panels(result)]
-    )
-    points, hover = ring_positions(len(shown)), _descriptions(result, shown)
-    for panel, (_, column, found) in enumerate(_panels(result), 1):
-        strengths = np.triu(np.nan_to_num(result.among(shown, result.pairs[column] * found)))
-        edges = sorted(np.argwhere(strengths).tolist(), key=lambda edge: abs(strengths[tuple(edge)]))
-        edges = edges[-_MOST_EDGES:]
-        traces = [
-            *_edge_lines(points, edges, strengths),
-            _edge_handles(points, edges, hover, [{shown[i], shown[j]} == set(pair) for i, j in edges]),
-            _nodes(points, [result.names[label] for label in shown]),
-        ]
-        figure.add_traces(traces, rows=1, cols=panel)
-    hidden = {"visible": False, "fixedrange": True}
-    reach = 1.3 + 0.055 * min(max(theme.text_width(result.names[label]) for label in shown), 20)
-    figure.update_xaxes(range=[-reach, reach], **hidden).update_yaxes(range=[-1.08, 1.08], **hidden)
-    return theme.finish(figure, height=max(360, 18 * len(shown)), showlegend=False, hovermode="closest")
-
-
-def _edge_lines(points: np.ndarray, edges: list[list[int]], strengths: np.ndarray) -> list[go.Scatter]:
-    """One trace for each width and sign, since a trace for each edge is slow to draw."""
-    styles: dict[tuple[bool, float], list[np.ndarray]] = {}
-    for i, j in edges:
-        style = (strengths[i, j] > 0, 1 + round(9 * abs(strengths[i, j])))
-        styles.setdefault(style, []).extend([points[i], points[j], np.full(2, np.nan)])
-    return [
-        go.Scatter(
-            x=np.array(path)[:, 0],
-            y=np.array(path)[:, 1],
-            mode="lines",
-            line={"width": width, "color": theme.fade(POSITIVE if together else NEGATIVE, 0.7)},
-            hoverinfo="skip",
-        )
-        for (together, width), path in styles.items()
-    ]
-
-
-def _edge_handles(
-    points: np.ndarray, edges: list[list[int]], hover: np.ndarray, chosen: list[bool]
-) -> go.Scatter:
-    # Off the middle, where the lines across a ring would all meet.
-    places = np.array([0.58 * points[i] + 0.42 * points[j] for i, j in edges]).reshape(-1, 2)
-    return go.Scatter(
-        x=places[:, 0],
-        y=places[:, 1],
-        mode="markers",
-        marker={
-            "symbol": "diamond",
-            "size": [14 if is_chosen else 7 for is_chosen in chosen],
-            "color": [INK if is_chosen else MUTED for is_chosen in chosen],
-        },
-        customdata=edges,
-        hovertext=[hover[i, j] for i, j in edges],
-        hoverinfo="text",
-    )
-
-
-def _nodes(points: np.ndarray, names: list[str]) -> go.Scatter:
-    return go.Scatter(
-        x=points[:, 0],
-        y=points[:, 1],
-        mode="markers+text",
-        marker={"size": 12, "color": INK},
-        text=[wrapped(name, 20) for name in names],
-        textposition=["middle right" if x > 0 else "middle left" for x in points[:, 0]],
-        textfont={"size": 13 if len(names) <= 16 else 11},
-        cliponaxis=False,
-        hoverinfo="skip",
     )
 
 
@@ -223,18 +229,24 @@ def pair_mosaic(counts: np.ndarray, a: str, b: str, selected: tuple[int, int]) -
     return theme.finish(figure, x=wrapped(a, 50), y="Share of the column's rows", height=320, margin_r=30)
 
 
-def pair_expectations(result: "Dependence", i: int, j: int) -> go.Figure:
-    """How many rows have both labels, beside what chance and the features would give."""
-    pair = result.pairs.iloc[result.place(i, j)]
-    values = [result.totals[i] * result.totals[j] / result.n_rows, pair.expected, pair.both]
-    bars = go.Bar(
-        x=["By chance<br>alone", "From the<br>features alone", "Observed"],
-        y=values,
-        marker_color=[theme.fade(MUTED, 0.4), theme.fade(POSITIVE, 0.4), theme.fade(POSITIVE, 0.9)],
-        text=[f"{value:,.1f}" if value < 10 and value % 1 else f"{value:,.0f}" for value in values],
-        textposition="outside",
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
-    figure = go.Figure(bars).update_yaxes(range=[0, 1.12 * max(*values, 1)], fixedrange=True)
-    return theme.finish(figure, y="Rows with both labels", height=320, xaxis_fixedrange=True)
+def excess_bars(tests: pd.DataFrame, level: float) -> go.Figure:
+    """From `Pair.frame`. A bar that is not significant is pale."""
+    colours = [
+        fade(POSITIVE if excess > 0 else NEGATIVE, 0.85 if q_value < level else 0.3)
+        for excess, q_value in zip(tests.excess, tests.q_value, strict=True)
+    ]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": tests.excess.tolist(),
+        "marker": {"color": colours},
+        "error_x": {"array": (Z_95 * tests.error).tolist(), "color": INK, "thickness": 1.2},
+        "customdata": tests[["correlation", "q_value"]].to_numpy().tolist(),
+        "hovertemplate": "%{x:+,.1f} rows; correlation %{customdata[0]:+.2f}, "
+        "q = %{customdata[1]:.2g}<extra></extra>",
+    }
+    layout = {
+        "xaxis": titled("Rows with both, beyond those expected"),
+        "yaxis": names_down(list(tests.index)),
+    }
+    return assemble([bars], layout | {"height": 300, "bargap": 0.4})

@@ -1,122 +1,269 @@
-"""Which labels go together, and whether the features explain it."""
+"""Every test of every pair, and from them one reason for each pair."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.stats import false_discovery_control
+from scipy.special import xlogy
 
+from cml_core import progress
 from cml_core._results import Result
 from cml_core._text import PLAIN, TextStyle
 from cml_core.data import Dataset
 from cml_core.data.simulation import Truth
 from cml_core.errors import DataError, SettingError
-from cml_core.inspection._dependencies import figures, words
-from cml_core.inspection._dependencies.pair_tests import conditional_test, marginal_test
-from cml_core.inspection._dependencies.words import NARROW, VERDICTS
-from cml_core.inspection._label_models import checked_inputs, checked_labels, out_of_fold
+from cml_core.inspection._dependencies import figures, graph, words
+from cml_core.inspection._dependencies.count_tests import counts_drive
+from cml_core.inspection._dependencies.features import FeatureEffects, positions
+from cml_core.inspection._dependencies.pair import Pair
+from cml_core.inspection._dependencies.pair_tests import (
+    Z_95,
+    PairCounts,
+    PairTest,
+    expected_both,
+    ratio,
+    square,
+)
+from cml_core.inspection._dependencies.testing import Tests
+from cml_core.inspection._dependencies.words import COUNTS, DIRECT, EXPLAINED, NARROW, OTHERS, UNDECIDED
+from cml_core.inspection._label_models import FOLDS, checked_labels, out_of_fold
 from cml_core.methods import make_model
 
-
-def label_dependencies(
-    features: Any, labels: Any, *, conditional: bool, random_state: int | None = 0, model: Any = None
-) -> pd.DataFrame:
-    """Test every pair of labels for dependence, either plainly or given the features.
-
-    Returns a row for each pair: `a` and `b` (names, or positions for an array), the signed
-    `strength`, its `p_value`, and its `q_value` after Benjamini and Hochberg's correction.
-
-    Plainly, the strength is φ and the test is Fisher's. Given the features, it is the correlation
-    of the labels' out-of-fold residuals under `model`, binary relevance by default. That test is
-    only as good as the model, and weak for very rare labels.
-
-    >>> from cml_core.data import load_sample
-    >>> data = load_sample("hobbies")
-    >>> pairs = label_dependencies(data.features, data.labels, conditional=True)
-    >>> pairs.loc[pairs.q_value < 0.05, ["a", "b"]].to_numpy().tolist()
-    [['hiking', 'camping'], ['sunrise yoga', 'clubbing']]
-    """
-    matrix, names = checked_labels(labels)
-    if conditional:
-        test = conditional_test(matrix, _probabilities(features, matrix, model, random_state))
-        strength, p_value = test.correlation, test.p_value
-    else:
-        _, strength, p_value = marginal_test(matrix)
-    a, b = (names[side] for side in np.triu_indices(len(names), 1))
-    return pd.DataFrame({"a": a, "b": b, "strength": strength, "p_value": p_value, "q_value": _q(p_value)})
+# Below this share of the log loss saved, a label's chief features would be noise.
+_PREDICTABLE = 0.01
+# In forming groups, what a pair that the features explain counts for, beside a direct link as strong.
+_INDIRECT = 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dependence(Result):
-    """Both tests of every pair. The rows of `pairs` are in `np.triu_indices` order, with the columns:
-
-    `i`, `j` (positions), `both` (rows with both labels), `phi`, `phi_q`, `expected` (rows with both
-    that the features predict), `residual` (correlation), its 95% `low` and `high`, and `residual_q`.
-    """
+    """What `dependencies` found. Arrays have a value for each pair, in `np.triu_indices` order."""
 
     data: Dataset
-    names: tuple[str, ...]
-    n_rows: int
-    totals: np.ndarray
-    pairs: pd.DataFrame
+    counts: PairCounts
+    marginal: PairTest
+    baseline: PairTest
+    """The test that keeps the counts if `keeps_counts`, and otherwise `marginal`."""
+    conditional: PairTest
+    direct: PairTest
+    expected: np.ndarray
+    """The rows with both labels that the features alone predict."""
+    determined: np.ndarray
+    """For each label, whether the others predict it perfectly."""
+    skill: np.ndarray
+    """For each label, the share of its log loss that the features save, out of fold."""
+    effects: FeatureEffects
+    keeps_counts: bool
     level: float = 0.05
-    """The false discovery rate of the verdicts."""
+    """The false discovery rate of each test."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.level < 1:
-            raise SettingError(f"The false discovery rate must be between 0 and 1, not {self.level}.")
+        _check_level(self.level)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(map(str, self.data.labels.columns))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.data.labels)
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        """Each pair's two label positions, (pairs, 2)."""
+        return np.column_stack(np.triu_indices(len(self.names), 1))
 
     def place(self, i: Any, j: Any) -> Any:
-        """The row of `pairs` for two different labels, or the rows for arrays of them."""
+        """Where the pair of two different labels is in the arrays, or the places for arrays of them."""
         i, j = np.minimum(i, j), np.maximum(i, j)
         return i * (2 * len(self.names) - i - 1) // 2 + j - i - 1
 
-    def among(self, labels: list[int], values: Any) -> np.ndarray:
-        """One value for each pair, as a symmetric matrix over these labels with NaN on its diagonal."""
-        i, j = np.meshgrid(labels, labels, indexing="ij")
-        return np.where(i == j, np.nan, np.asarray(values, float)[np.where(i == j, 0, self.place(i, j))])
-
-    def counts(self, i: int, j: int) -> np.ndarray:
-        """The pair's 2×2 table, at [value of label i, value of label j]."""
-        both, first, second = self.pairs.both.iloc[self.place(i, j)], self.totals[i], self.totals[j]
-        return np.array([[self.n_rows - first - second + both, second - both], [first - both, both]])
-
-    @property
-    def marginal_found(self) -> np.ndarray:
-        return self.pairs.phi_q.to_numpy() < self.level
+    def found(self, test: PairTest) -> np.ndarray:
+        return test.q_value < self.level
 
     @property
     def conditional_found(self) -> np.ndarray:
-        return self.pairs.residual_q.to_numpy() < self.level
+        return self.found(self.conditional)
 
-    @property
+    @cached_property
+    def related(self) -> np.ndarray:
+        """The pairs that need a reason."""
+        return self.found(self.marginal) | self.found(self.baseline) | self.conditional_found
+
+    @cached_property
     def verdicts(self) -> pd.Categorical:
-        """A large p-value alone explains nothing: the interval must hold zero, be narrow and exclude φ."""
-        low, high, phi = (self.pairs[column].to_numpy() for column in ("low", "high", "phi"))
-        vanishes = (low <= 0) & (high >= 0) & (np.maximum(-low, high) < np.minimum(NARROW, abs(phi)))
-        codes = np.select([self.conditional_found, self.marginal_found & vanishes], [0, 1], 2)
-        return pd.Categorical.from_codes(codes, VERDICTS)
+        """The test given the features by itself, without the other labels.
+
+        A large p-value alone explains nothing: the interval must hold zero, be narrow and exclude φ.
+        """
+        left, margin = abs(self.conditional.correlation), self.conditional.margin
+        vanishes = (left <= margin) & (left + margin < np.minimum(NARROW, abs(self.baseline.correlation)))
+        codes = np.select([self.conditional_found, self.found(self.baseline) & vanishes], [0, 1], 2)
+        return pd.Categorical.from_codes(codes, words.VERDICTS)
+
+    @cached_property
+    def is_direct(self) -> np.ndarray:
+        """Two labels that both go with a third can look linked once it is held fixed, so the simpler tests
+        must agree. Where there is no direct test, a rule without exceptions counts."""
+        agrees = (self.found(self.baseline) | self.conditional_found) & (
+            self.direct.excess * self.conditional.excess > 0
+        )
+        is_rule = self.untested & (self._rules != "")
+        return self.found(self.direct) & agrees | is_rule
+
+    @cached_property
+    def untested(self) -> np.ndarray:
+        """The pairs that outlast the features, but have a label that the others predict perfectly."""
+        return self.conditional_found & np.isnan(self.direct.p_value)
+
+    @cached_property
+    def link_strengths(self) -> np.ndarray:
+        """The partial correlation, or without a direct test the one given the features."""
+        return np.where(self.untested, self.conditional.correlation, self.direct.correlation)
+
+    @cached_property
+    def paths(self) -> dict[int, list[int]]:
+        """For the pairs that outlast the features but not the other labels: the labels between, in order."""
+        wanted = np.flatnonzero(self.conditional_found & ~self.is_direct & ~self.untested)
+        links = square(self.link_strengths * (self.is_direct | self.untested))
+        found = graph.strongest_paths(links, self.ends[wanted], self.conditional.excess[wanted] > 0)
+        return {place: path for place, path in zip(wanted.tolist(), found, strict=True) if path}
+
+    @cached_property
+    def reasons(self) -> pd.Categorical:
+        """For each pair, the first of these that holds. To explain is to account for at least half."""
+        plain, base, given, direct = self.marginal, self.baseline, self.conditional, self.direct
+        left, whole = abs(given.excess), abs(base.excess)
+        is_mostly_features = whole - left > np.maximum(whole / 2, Z_95 * given.error)
+        has_path = np.isin(np.arange(len(self.ends)), list(self.paths))
+        holds = {
+            DIRECT: self.is_direct,
+            COUNTS: self.found(plain) & ~self.found(base) & (ratio(base.excess, plain.excess) < 0.5),
+            OTHERS: has_path & (ratio(direct.excess, given.excess) < 0.5) & (left > whole / 4),
+            EXPLAINED: self.found(base) & ((self.verdicts == EXPLAINED) | is_mostly_features),
+        }
+        codes = np.select(
+            list(holds.values()), list(map(words.REASONS.index, holds)), words.REASONS.index(UNDECIDED)
+        )
+        return pd.Categorical.from_codes(codes, words.REASONS)
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The pairs' places: those with a reason first, and strongest first, less their uncertainty."""
+        tests = (self.baseline, self.conditional)
+        strength = np.maximum(*(abs(test.correlation) for test in tests)) - np.minimum(
+            self.conditional.margin, 1
+        )
+        has_own_reason = ~self.reasons.isin([UNDECIDED, COUNTS])
+        return np.lexsort((-strength, ~self.related, ~has_own_reason))
+
+    @cached_property
+    def groups(self) -> list[list[int]]:
+        """Sets of labels that go together, through direct links or else through the features."""
+        is_link = self.is_direct | self.untested
+        strengths = np.where(is_link, self.link_strengths, self.baseline.correlation)
+        # The root keeps one very strong link from making a group of its own.
+        weights = np.sqrt(strengths.clip(0)) * np.select([is_link, self.reasons == EXPLAINED], [1, _INDIRECT])
+        return graph.communities(square(weights))
+
+    @cached_property
+    def layers(self) -> dict[str, np.ndarray]:
+        """What each view of the map draws: each pair's strength, or 0."""
+        layers = {"all": self.marginal.correlation * (self.found(self.marginal) | self.is_direct)}
+        if self.keeps_counts:
+            layers["counts"] = self.baseline.correlation * self.found(self.baseline)
+        layers["features"] = self.conditional.correlation * (self.conditional_found | self.is_direct)
+        return layers | {"direct": self.link_strengths * self.is_direct}
 
     @property
-    def interest(self) -> np.ndarray:
-        """The larger of each pair's two strengths, less its uncertainty, so that flukes do not lead.
+    def usual_layer(self) -> str:
+        """The direct links, or the nearest view to them that has any."""
+        return next((layer for layer in reversed(self.layers) if self.layers[layer].any()), "direct")
 
-        Every significant pair comes ahead of the rest.
-        """
-        phi, residual, low, high = self.pairs[["phi", "residual", "low", "high"]].to_numpy().T
-        doubt = np.minimum(np.maximum(high - residual, residual - low), 1)
-        return (
-            np.maximum(abs(phi) + 2 * self.marginal_found, abs(residual) + 2 * self.conditional_found) - doubt
+    @cached_property
+    def _rules(self) -> np.ndarray:
+        _, first, second, both = self.counts
+        cases = [both == 0, both == np.maximum(first, second), both == np.minimum(first, second)]
+        is_sure = self.found(self.baseline) & ((both > 0) == (self.baseline.excess > 0))
+        return np.where(is_sure, np.select(cases, ["excludes", "equals", "implies"], ""), "")
+
+    def rules(self) -> pd.DataFrame:
+        """Implications and exclusions that no row breaks, and that chance or the counts do not explain."""
+        places = np.flatnonzero(self._rules != "")
+        totals = np.array([self.counts.first[places], self.counts.second[places]])
+        # Only the rarer label can imply the other.
+        a, b = np.take(
+            self.names, np.where(totals[0] <= totals[1], self.ends[places].T, self.ends[places].T[::-1])
+        )
+        rules = {"a": a, "rule": self._rules[places], "b": b, "rows_with_a": totals.min(axis=0)}
+        rules |= {"rows_with_b": totals.max(axis=0), "q_value": self.baseline.q_value[places]}
+        return pd.DataFrame(rules).sort_values("q_value", kind="stable", ignore_index=True)
+
+    def pair(self, a: str | None = None, b: str | None = None) -> Pair:
+        """One pair in detail, by its labels' names. Without them, the strongest."""
+        return self.pair_at(self.order[0]) if a is None else Pair(self, *positions(self.names, [a, b]))
+
+    def pair_at(self, place: int) -> Pair:
+        return Pair(self, *self.ends[place].tolist())
+
+    def labels(self) -> pd.DataFrame:
+        """For each label: its group, its direct links, and its chief features or words."""
+        return self.label_table.copy(deep=False)
+
+    @cached_property
+    def label_table(self) -> pd.DataFrame:
+        group = {label: number for number, members in enumerate(self.groups, 1) for label in members}
+        links = abs(square(self.layers["direct"]))
+        linked = [np.argsort(-row, kind="stable")[: np.count_nonzero(row)] for row in links]
+        chief = [
+            self.effects.of_label(k, 5) if skill > _PREDICTABLE else [] for k, skill in enumerate(self.skill)
+        ]
+        return pd.DataFrame(
+            {
+                "label": self.names,
+                "rows": (self.data.labels == 1).sum().to_numpy(),
+                "group": pd.array([group.get(label) for label in range(len(self.names))], "Int64"),
+                "chief_features": list(map(", ".join, chief)),
+                "log_loss_saved": self.skill,
+                "linked_to": [", ".join(self.names[other] for other in others) for others in linked],
+            }
         )
 
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        why = np.full(len(self.ends), words.NO_DEPENDENCE, object)
+        why[self.related] = [self.pair_at(place).why() for place in np.flatnonzero(self.related)]
+        given = self.conditional
+        beyond_counts = {"beyond_counts": self.baseline.correlation, "beyond_counts_q": self.baseline.q_value}
+        columns = {
+            "a": pd.Categorical.from_codes(self.ends[:, 0], self.names),
+            "b": pd.Categorical.from_codes(self.ends[:, 1], self.names),
+            "reason": self.reasons,
+            "why": why,
+            "both": self.counts.both,
+            "phi": self.marginal.correlation,
+            "phi_q": self.marginal.q_value,
+            **(beyond_counts if self.keeps_counts else {}),
+            "expected": self.counts.both - given.excess if self.keeps_counts else self.expected,
+            "residual": given.correlation,
+            "low": np.maximum(given.correlation - given.margin, -1),
+            "high": np.minimum(given.correlation + given.margin, 1),
+            "residual_q": given.q_value,
+            "verdict": self.verdicts,
+            "partial": np.where(np.isnan(self.direct.p_value), np.nan, self.direct.correlation),
+            "partial_q": self.direct.q_value,
+        }
+        return pd.DataFrame(columns).iloc[self.order]
+
     def frame(self) -> pd.DataFrame:
-        """The pairs by name, with their verdicts, strongest first."""
-        named = {side: pd.Categorical.from_codes(self.pairs[at], self.names) for side, at in ("ai", "bj")}
-        frame = pd.concat([pd.DataFrame({**named, "verdict": self.verdicts}), self.pairs], axis=1)
-        return frame.drop(columns=["i", "j"]).iloc[np.argsort(-self.interest, kind="stable")]
+        """A row for each pair, strongest first, with its `reason`, the features or path behind it (`why`),
+        and each test's correlation and q-value: `phi`, `residual` (given the features) and `partial` (given
+        the other labels too)."""
+        return self._frame.copy(deep=False)
 
     def table(self, truth: Truth | None = None) -> pd.DataFrame:
         """`frame()`, with a simulation's truth beside each estimate."""
@@ -125,37 +272,50 @@ class Dependence(Result):
             return table
         for column, given in (("phi", False), ("residual", True)):
             matrix = truth.select_labels(self.names).correlations(self.data.features, conditional=given)
-            true = pd.Series(matrix.to_numpy()[self.pairs.i, self.pairs.j]).round(6) + 0.0
+            true = pd.Series(matrix.to_numpy()[tuple(self.ends.T)]).round(6) + 0.0
             table.insert(table.columns.get_loc(column) + 1, f"true_{column}", true)
         return table
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        return words.overview(self, style.name)
+        return words.overview(self, style)
 
-    def plot(self, *, most: int = 16, focus: Sequence[str] = (), pair: Sequence[str] = ()) -> go.Figure:
-        """Both correlations, for the `most` labels in the strongest pairs or around those in `focus`."""
-        shown = figures.labels_to_show(self, most, [self.names.index(name) for name in focus])
-        return figures.dependence_heatmaps(self, shown, [self.names.index(name) for name in pair])
+    def shown(self, most: int = graph.USUALLY_SHOWN, focus: Sequence[str] = ()) -> list[int]:
+        """The labels in the strongest pairs, or those in `focus` and their partners, group by group."""
+        chosen, places = positions(self.names, focus), self.order
+        if chosen:
+            places = places[np.isin(self.ends[places], chosen).any(axis=1)]
+        if len(self.names) > most and self.related[places].any():
+            places = places[self.related[places]]
+        for ends in self.ends[places[: most * most]].tolist():
+            if len(grown := list(dict.fromkeys([*chosen, *ends]))) <= most:
+                chosen = grown
+        grouped = [label for group in self.groups for label in group if label in chosen]
+        return list(dict.fromkeys([*grouped, *chosen]))
 
-    def rules(self) -> pd.DataFrame:
-        """Implications and exclusions that no row breaks, and that chance does not account for."""
-        found = self.pairs[self.marginal_found]
-        i, j, both = (found[column].to_numpy() for column in ("i", "j", "both"))
-        # Only the rarer label can imply the other.
-        i, j = np.where(self.totals[i] <= self.totals[j], [i, j], [j, i])
-        cases = [both == 0, both == self.totals[j], both == self.totals[i]]
-        names = np.array(self.names, dtype=object)
-        rules = pd.DataFrame(
-            {
-                "a": names[i],
-                "rule": np.select(cases, ["excludes", "equals", "implies"], ""),
-                "b": names[j],
-                "rows_with_a": self.totals[i],
-                "rows_with_b": self.totals[j],
-                "q_value": found.phi_q.to_numpy(),
-            }
-        )
-        return rules[rules.rule != ""].sort_values("q_value", kind="stable", ignore_index=True)
+    def plot(
+        self,
+        layer: str | None = None,
+        *,
+        most: int = graph.USUALLY_SHOWN,
+        focus: Sequence[str] = (),
+        pair: Sequence[str] = (),
+    ) -> go.Figure:
+        """The map: the labels in their groups, with an arc for each link.
+
+        `layer` is "all" co-occurrence, what is left given the "counts" (if they are kept) or the
+        "features", or the "direct" links. It shows at `most` so many labels, around those in `focus`
+        if there are any, and marks `pair`.
+        """
+        if layer is not None and layer not in self.layers:
+            raise SettingError(f"The map has no layer {layer!r}. Choose from {', '.join(self.layers)}.")
+        marked = self.pair(*pair) if pair else None
+        return figures.link_map(self, layer or self.usual_layer, self.shown(most, focus), marked)
+
+    def plot_matrix(
+        self, *, most: int = graph.USUALLY_SHOWN, focus: Sequence[str] = (), pair: Sequence[str] = ()
+    ) -> go.Figure:
+        """The correlations of the map's labels, ignoring the features and given them."""
+        return figures.heatmaps(self, self.shown(most, focus), positions(self.names, pair))
 
 
 def dependencies(
@@ -163,12 +323,49 @@ def dependencies(
     *,
     model: Any = None,
     hide: Sequence[str] = (),
+    keep_counts: bool | None = None,
     level: float = 0.05,
     random_state: int | None = 0,
 ) -> Dependence:
-    """Both tests in `label_dependencies`, with `model` blind to the features in `hide`."""
-    matrix, names = checked_labels(data.labels)
-    features = data.features.drop(columns=list(hide))
+    """Which labels go together, and one reason for each pair.
+
+    A pair is linked directly, or is explained by the features, by other labels or by the number of labels
+    in a row, or has too little evidence. Something that the features lack can look like a direct link.
+
+    Parameters
+    ----------
+    data : Dataset
+        Its labels may be partly unknown.
+    model : str, estimator or None
+        The model of the features: "logistic" (the default), "rbf", "forest" or a multi-label estimator.
+    hide : list of str
+        Features to leave out.
+    keep_counts : bool or None
+        Whether to allow for the number of labels in each row. By default, if that is what makes pairs repel.
+    level : float
+        The false discovery rate.
+    random_state : int or None
+        Seeds the folds and the random tables.
+
+    Returns
+    -------
+    Dependence
+        With `frame()`, `summary()`, `plot()`, `plot_matrix()`, `labels()`, `rules()` and `pair(a, b)`.
+
+    Examples
+    --------
+    >>> from cml_core import load_sample
+    >>> dependencies(load_sample("hobbies")).frame()[["a", "b", "why"]].head(3).to_numpy().tolist()
+    [['hiking', 'camping', 'direct link'], ['sunrise yoga', 'clubbing', 'direct link'], \
+['gardening', 'bridge', 'features: age']]
+    """
+    _check_level(level)
+    labels, names = checked_labels(data.labels)
+    if len(names) < 2:
+        raise DataError("Dependence takes at least two labels, and the data has one.")
+    for name in set(hide) - set(data.features.columns):
+        raise SettingError(f"{data.name} has no feature {name!r} to hide.")
+    features = data.features.drop(columns=list(hide)) if hide else data.features
     if hide and not features.shape[1]:
         raise DataError("Every feature is hidden. Leave the model at least one.")
     text = tuple(column for column in data.text_columns if column not in hide)
@@ -176,32 +373,40 @@ def dependencies(
         model = make_model(
             "br", base_learner=model or "logistic", random_state=random_state, text_columns=text
         )
-    if len(names) < 2:
-        raise DataError("Dependence takes at least two labels, and the data has one.")
-    conditional = conditional_test(matrix, _probabilities(features, matrix, model, random_state))
-    marginal = marginal_test(matrix)
-    i, j = np.triu_indices(len(names), 1)
-    pairs = {
-        "i": i.astype(np.int32),
-        "j": j.astype(np.int32),
-        "both": marginal.both,
-        "phi": marginal.phi,
-        "phi_q": _q(marginal.p_value),
-        "expected": conditional.expected,
-        "residual": conditional.correlation,
-        "low": np.maximum(conditional.correlation - conditional.margin, -1),
-        "high": np.minimum(conditional.correlation + conditional.margin, 1),
-        "residual_q": _q(conditional.p_value),
-    }
+
+    tests = Tests(labels, bool(keep_counts), random_state)
+    if keep_counts is None:
+        tests.keep_counts = counts_drive(tests.counts, tests.marginal.q_value < 0.05)
+    share = 0.8 / (FOLDS + 1)
+    with progress.stage(0, FOLDS * share):
+        probabilities = out_of_fold(model, features, labels, random_state)
+    with progress.stage(FOLDS * share, 0.8):
+        effects = FeatureEffects(features, labels, text, random_state)
+    with progress.stage(0.8, 0.85):
+        conditional = tests.conditional(probabilities)
+    with progress.stage(0.85, 1):
+        direct, determined = tests.direct(probabilities)
     return Dependence(
-        data, tuple(map(str, names)), len(matrix), matrix.sum(axis=0).astype(int), pd.DataFrame(pairs), level
+        data,
+        *(tests.counts, tests.marginal, tests.baseline, conditional, direct),
+        expected_both(labels, probabilities),
+        determined,
+        _skill(labels, probabilities),
+        effects,
+        tests.keep_counts,
+        level,
     )
 
 
-def _probabilities(features: Any, labels: np.ndarray, model: Any, random_state: int | None) -> np.ndarray:
-    model = make_model("br", random_state=random_state) if model is None else model
-    return out_of_fold(model, checked_inputs(features, labels, ())[0], labels, random_state)
+def _check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise SettingError(f"The false discovery rate must be between 0 and 1, not {level}.")
 
 
-def _q(p_values: np.ndarray) -> np.ndarray:
-    return false_discovery_control(p_values) if len(p_values) else p_values
+def _skill(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    shares = ratio(np.nansum(labels, axis=0), (~np.isnan(labels)).sum(axis=0))
+    model, prior = (
+        -np.nansum(xlogy(labels, p) + xlogy(1 - labels, 1 - p), axis=0)
+        for p in (probabilities.clip(1e-6, 1 - 1e-6), shares)
+    )
+    return np.maximum(ratio(prior - model, prior), 0)
