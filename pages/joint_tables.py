@@ -1,14 +1,15 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, method_choice
+from cml_app.session import datasets, method_choice, url_state
 from cml_app.session.holdout import current_split, usual_split
 from cml_app.ui import controls, inside, pickers, widgets
 from cml_app.ui.inside import Fit
-from cml_app.ui.text import bold, literal
+from cml_app.ui.text import literal
 from cml_core import inspection
 from cml_core.data import Dataset
 from cml_core.inspection._example import MOST_LABELS, View
@@ -18,18 +19,15 @@ from cml_core.inspection._pairs import feature_values, telling_feature, value_ti
 DATA_SETTINGS = ("jt.feature", "jt.value")
 
 TABS = {
-    "tables": "Tables",
-    "what_if": "What if",
-    "disagree": "Do they agree?",
-    "feature": "Move a feature",
-    "gain": "Better than independence?",
-    "kept": "Pairs kept",
-    "sets": "Likeliest sets (CMM+)",
+    "Tables": {"tables": "Each pair", "disagree": "Do they agree?"},
+    "What if": {"what_if": "Suppose a label", "feature": "Move a feature"},
+    "All rows": {"gain": "Better than independence?", "kept": "Pairs kept"},
+    "Likeliest sets (CMM+)": {"sets": ""},
 }
 _BASELINES = {"models": "The labels' own models", "marginals": "The table's own marginals"}
 
 
-@cached(slow="Reading the tables")
+@cached(slow="Working out the intervals")
 def _joint_tables(fit: Fit, rows: Any) -> JointTables:
     return inspection.joint_tables(fit.model, rows)
 
@@ -43,24 +41,25 @@ def show() -> None:
     split = current_split()
     names = split.names
     pickers.read_pair(names)  # refuses a single label before anything is fitted
-    row_place, pair_place, model_place = st.columns([2, 6, 2.4])
+    row_place, pair_place, model_place = inside.places(220, 440, 170)
     with model_place:
-        fit = inside.chosen_fit(split, inside.model_picker(inside.WITH_TABLES))
+        method = inside.model_picker(inside.WITH_TABLES)
+    settings, fit = inside.inference_settings(method), inside.chosen_fit(split, method)
     held_out = _joint_tables(fit, split.test)
     with row_place:
         row = pickers.row_picker(split, default=held_out.most_dependent_row())
     with pair_place:
         pair = pickers.pair_picker(names, default=held_out.pair)
 
-    has_budget = len(fit.model.pairs_) < len(names) * (len(names) - 1) // 2 or "max_pairs" in fit.parameters
-    tab = controls.tabs(
-        {key: title for key, title in TABS.items() if key != "kept" or has_budget}, key="jt.tab"
+    is_whole = (
+        len(fit.model.pairs_) == len(names) * (len(names) - 1) // 2 and "max_pairs" not in fit.parameters
     )
+    without_budget = {"All rows": {"gain": ""}} if is_whole else {}
+    tab = inside.tabs(TABS | without_budget, key="jt.tab")
     if tab == "sets":
         return inside.likeliest_sets(split, row)
     if tab in ("gain", "kept"):
         row = pickers.held_out_row(split, 0)
-    settings = inside.inference_settings(fit.method)
     if len(names) > MOST_LABELS:
         settings["max_labels"] = inside.read_label_count(len(names))
     if tab == "tables":
@@ -120,9 +119,8 @@ def _opinions(fit: Fit, result: JointTables) -> str:
 
 
 def _feature(fit: Fit, result: JointTables) -> str:
-    options = [name for name in fit.train.features.columns if name not in fit.train.text_columns]
-    if not options:
-        widgets.sentence("Text is the only feature, and it has no range.")
+    if not (options := result.movable_features()):
+        widgets.sentence("The model reads no number or category, and text has no range to move along.")
         return ""
     if result.table is None:
         inside.sentence(result)
@@ -130,14 +128,19 @@ def _feature(fit: Fit, result: JointTables) -> str:
     left, right = st.columns([2, 3], gap="large")
     with left:
         telling = telling_feature(fit.model, options, result.pair)
-        name = controls.select("Feature", options, key="jt.feature", default=telling)
+        name = controls.select(
+            "Feature",
+            options,
+            key="jt.feature",
+            default=telling,
+            on_change=lambda: url_state.put("jt.value", None),
+        )
     own = result.features[name].iloc[0]
     values = feature_values(fit.train.features[name], own)
-    if len(values) < 2:
-        widgets.sentence(f"{bold(name)} never varies in the training rows, so the model ignores it.")
-        return ""
     # It opens at the end further from the row, since at the row's own value there is nothing to compare.
-    far = values[0 if own in values[(len(values) + 1) // 2 :] else -1]
+    far = values[0 if pd.notna(own) and values.index(own) >= len(values) / 2 else -1]
+    if url_state.get("jt.value") and all(isinstance(each, float) for each in values):
+        values = sorted({*values, controls.read_number("jt.value", values[0], values[-1], far)})
     with right:
         value = controls.steps(
             "Its value", {each: value_title(each) for each in values}, key="jt.value", default=far

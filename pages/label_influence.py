@@ -12,6 +12,7 @@ from cml_core.data import Dataset
 from cml_core.evaluation import METRICS
 from cml_core.inspection._example import Example
 from cml_core.inspection._influence.result import UNITS, Influence
+from cml_core.inspection._structure.structure import method_title
 from cml_core.methods import METHODS
 
 DATA_SETTINGS = ("li.self",)
@@ -36,22 +37,22 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     split = current_split()
-    k_place, weighting_place, model_place, row_place = st.columns([3, 2.4, 2.6, 2.2], gap="medium")
+    k_place, weighting_place, model_place, row_place = inside.places(220, 190, 200, 220)
     with model_place:
-        titles = {method: inside.method_title(method) for method in ("iblr", "iblr_plus")}
+        titles = {method: method_title(method) for method in ("iblr", "iblr_plus")}
         method = controls.segments("Model", titles, key="li.model", help="IBLR-ML+ also reads the features.")
+    inside.adopt("li.k", *(f"{key}.n_neighbors" for key in titles))
+    inside.adopt("li.weights", *(f"{key}.weights" for key in titles))
     with k_place:
-        most = len(split.train.labels) - 1
-        own = min(inside.chosen_value(method, "n_neighbors"), most)
-        options = sorted({own, *(k for k in _NEIGHBOURS if k <= most)})
-        k = controls.steps("Neighbours k", options, key="li.k", default=own)
+        k = inside.chosen_value(method, "n_neighbors")
+        options = sorted({k, *(each for each in _NEIGHBOURS if each < len(split.train.labels))})
+        controls.steps("Neighbours k", options, key=f"{method}.n_neighbors", default=k)
     with weighting_place:
         help = (
             "Equal: the evidence for a label is the share of the neighbours that have it. 1 / distance: each "
             "neighbour adds 1 / distance if it has the label, and takes that away if not."
         )
-        own = inside.chosen_value(method, "weights")
-        weights = controls.segments("Weighting", _WEIGHTINGS, key="li.weights", default=own, help=help)
+        weights = controls.segments("Weighting", _WEIGHTINGS, key=f"{method}.weights", help=help)
     fit_of = partial(inside.chosen_fit, split, n_neighbors=k, weights=weights)
     fit, tab = fit_of(method), controls.tabs(TABS, key="li.tab")
 
@@ -105,8 +106,9 @@ def _label_picker(title: str, result: Influence, side: int) -> None:
         ends[side] = st.session_state[key]
         _set_cell(*ends)
 
-    controls.tie(key, ends[side])
-    st.selectbox(title, result.names, key=key, on_change=choose)
+    if controls.is_shown(key):
+        controls.tie(key, ends[side])
+        st.selectbox(title, result.names, key=key, on_change=choose)
 
 
 # Each of these draws a tab, and returns the Python that leads from the result to its view.
@@ -159,7 +161,7 @@ def _prediction(fit: Fit, result: Influence, row: ChosenRow) -> str:
 
 
 def _neighbours(fit: Fit, result: Influence, row: ChosenRow) -> str:
-    view = result.neighbours(row.rows, position=row.position)
+    view = result.neighbours(row.rows, position=row.position, train=fit.train)
     inside.sentence(view)
     left, right = st.columns([6, 5], gap="medium")
     with left:
@@ -172,15 +174,15 @@ def _neighbours(fit: Fit, result: Influence, row: ChosenRow) -> str:
         )
     if fit.train.image_shape:
         inside.chart(result.pictures(row.rows, position=row.position, train=fit.train), "neighbour-pictures")
-    return f".neighbours({row.code})"
+    return f".neighbours({row.code}, train=train)"
 
 
 def _rivals(fits: list[Fit], row: ChosenRow) -> str:
     view = replace(inside.compared(fits, row.rows), position=row.position, truth=datasets.truth())
     inside.sentence(view)
     hint = (
-        "They read the same neighbours. ML-kNN counts only the label itself, unweighted; IBLR-ML weighs the "
-        "evidence for all labels; IBLR-ML+ adds the row's features."
+        "They read the same k neighbours. ML-kNN counts only the label itself, unweighted; IBLR-ML weighs "
+        "the evidence for all labels; IBLR-ML+ adds the row's features."
     )
     inside.chart(view, "three-neighbour-methods", hint)
     scores = inside.compared(fits, fits[0].test).frame()

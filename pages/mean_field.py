@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from cml_app.session import datasets, url_state
+from cml_app.session import datasets, method_choice, url_state
 from cml_app.session.holdout import HoldoutSplit, current_split, usual_split
 from cml_app.ui import controls, inside, pickers, widgets
 from cml_app.ui.inside import Fit
@@ -15,13 +15,10 @@ from cml_core.inspection._mean_field.survey import KINDS, Survey, opening_row
 DATA_SETTINGS = ("mf.label",)
 
 TABS = {
-    "updates": "Updates",
-    "formula": "One update",
-    "compare": "Robust, KL and exact",
-    "surface": "Objective",
-    "damage": "Damaged tables",
-    "rows": "Rows worth seeing",
-    "sets": "Likeliest sets (CMM+)",
+    "Updates": {"updates": "Animation", "formula": "One update", "surface": "Objective"},
+    "Robust, KL and exact": {"compare": "Each label", "sets": "Likeliest sets (CMM+)"},
+    "Damaged tables": {"damage": ""},
+    "Rows worth seeing": {"rows": ""},
 }
 _FLOORS = {UNTOUCHED: "untouched", 1e-3: "0.001", 1e-6: "1e-6", 1e-9: "1e-9", 1e-12: "1e-12"}
 
@@ -35,21 +32,21 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     split = current_split()
-    row_place, find_place, weight_place, model_place, more_place = st.columns(
-        [2.2, 1.9, 3.6, 2.4, 1.4], vertical_alignment="bottom"
-    )
+    row_place, find_place, weight_place, model_place, more_place = inside.places(220, 130, 240, 170, 100)
     with model_place:
         method = inside.model_picker((*inside.WITH_TABLES, "pcl", "fcl"))
-    fit, has_tables = inside.chosen_fit(split, method), method in inside.WITH_TABLES
+    has_tables = method in inside.WITH_TABLES
     settings = inside.inference_settings(method) if has_tables else {}
-    with more_place, st.popover("More"):
+    fit = inside.chosen_fit(split, method)
+    with more_place, controls.popover("More"):
         by = {"update": "Single update", "sweep": "Whole sweep"}
         if controls.segments("Play by", by, key="mf.by") == "sweep":
             settings["by_sweep"] = True
+        if method == "cmm":
+            controls.segments("Inference", DIVERGENCE_NAMES | {"exact": "Exact"}, key="cmm.inference")
+        elif has_tables:
+            controls.segments("Divergence to watch", DIVERGENCE_NAMES, key="mf.divergence")
         if has_tables:
-            controls.segments(
-                "Divergence", DIVERGENCE_NAMES, key="mf.divergence", default=settings["inference"]
-            )
             settings["start"] = controls.select("Start from", STARTS, key="mf.start", width=300)
     if has_tables and controls.read_choice("mf.keep", (0, 1)):
         settings["floor"] = controls.read_choice("mf.floor", _FLOORS, USUAL_FLOOR)
@@ -63,7 +60,6 @@ def show() -> None:
         found = inside.survey(fit, result.weight, result.inference, result.floor)
         return replace(
             found,
-            row_names=[f"Row {number}" for number in split.numbers],
             kind=kind,
             chosen=row.held_out_position,
         )
@@ -79,15 +75,14 @@ def show() -> None:
         url_state.put("mf.kind", kind)
 
     if has_tables:
-        find_place.menu_button(
-            "Find a row", list(KINDS), format_func=KINDS.__getitem__, key="next-row", on_click=next_row
-        )
+        if controls.is_shown("next-row"):
+            find_place.menu_button(
+                "Find a row", list(KINDS), format_func=KINDS.get, key="next-row", on_click=next_row
+            )
         with weight_place:
-            help = "How much the pair tables count beside each label's own model. At 0 they are ignored."
-            options, own = inside.weights(method)
-            controls.steps("Pair weight λ", options, key="mf.weight", default=own, help=help)
+            method_choice.parameter_control(method, "weight")
 
-    tab = controls.tabs(TABS, key="mf.tab") if has_tables else "updates"
+    tab = inside.tabs(TABS, key="mf.tab") if has_tables else "updates"
     if result.floor != UNTOUCHED and tab not in ("damage", "sets"):
         controls.toggle(f":orange[The tables are damaged ({_FLOORS[result.floor]})]", key="mf.keep")
     view = ""
@@ -167,15 +162,17 @@ def _rows(split: HoldoutSplit, survey: Survey) -> None:
         pickers.set_row(split, int(position))
         url_state.put("mf.tab", "compare" if survey.kind == "disagree" else "updates")
 
-    def open_selected() -> None:
-        for line, _ in st.session_state["table-rows-worth-seeing"].selection.cells:
-            watch(table.index[line])
-
     inside.sentence(survey)
     left, right = st.columns(2, gap="medium")
     with left:
         inside.chart(survey, "rows-worth-seeing", "Click one to open it.", lambda point: watch(point[0]))
     with right:
-        widgets.table(
-            table, key="rows-worth-seeing", height=320, on_select=open_selected, selection_mode="single-cell"
+        # A button, because a selection also changes when the table is sorted.
+        opener = st.column_config.ButtonColumn(
+            type="tertiary",
+            alignment="left",
+            key="watch-row",
+            on_click=lambda: watch(table.index[st.session_state["watch-row"].row]),
         )
+        table.insert(0, "Open", "Watch")
+        widgets.table(table, key="rows-worth-seeing", height=320, column_config={"Open": opener})

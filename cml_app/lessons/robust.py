@@ -89,14 +89,14 @@ LESSON = Lesson(
     (
         Step(
             "mean_field",
-            {**_DIGITS, "row": _REPAIRED_ROW, "mf.weight": 0.0},
+            {**_DIGITS, "row": _REPAIRED_ROW, "cmm.weight": 0.0},
             "The labels are the seven segments that would display a handwritten digit. With λ = 0 each "
             "segment is predicted by itself, and for this picture they spell no digit at all. The model "
             "also has a 2×2 table of probabilities for each pair of segments.",
             "What will the segments spell once those tables have a say?",
             _SPELLINGS,
             "Drag **Pair weight λ** to 1, then press **Play**.",
-            {"mf.weight": 1.0},
+            {"cmm.weight": 1.0},
             _repair,
         ),
         Step(
@@ -117,7 +117,7 @@ LESSON = Lesson(
             "imitates that: it caps the cell of each pair's table that was rarest in training.",
             "With that cell capped at 0.001, which gets more rows exactly right?",
             _BETTER,
-            "Drag the slider under the tabs one notch, to 0.001.",
+            "Drag the slider one notch, to 0.001.",
             {"mf.floor": _MILD},
             _mild_damage,
         ),

@@ -1,13 +1,13 @@
 """What the pages inside a model, and their lessons, share: the model, its results and their display."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
 
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, method_choice
+from cml_app.session import datasets, method_choice, url_state
 from cml_app.session.holdout import HoldoutSplit, confirm_fit, fitted, model_code
 from cml_app.ui import controls, widgets
 from cml_app.ui.pickers import ChosenRow
@@ -19,7 +19,9 @@ from cml_core.inspection._influence.one_row import ModelComparison
 from cml_core.inspection._influence.result import Influence
 from cml_core.inspection._mean_field.damage import UNTOUCHED, Damage
 from cml_core.inspection._mean_field.result import MeanFieldResult
+from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES
 from cml_core.inspection._mean_field.survey import Survey
+from cml_core.inspection._structure.structure import method_title
 from cml_core.methods import METHODS, make_model
 
 WITH_TABLES = ("cmm", "cmm_plus")
@@ -70,30 +72,53 @@ def chosen_value(method: str, name: str) -> Any:
     return method_choice.parameters(method).get(name, getattr(make_model(method), name, None))
 
 
-def method_title(method: str, *, short: bool = False) -> str:
-    info = METHODS[method]
-    if short:
-        return info.short_name + " (extension)" * info.extension
-    return info.name + " (this project's extension)" * info.extension
-
-
 def model_picker(methods: tuple[str, ...]) -> str:
     titles = {method: method_title(method, short=True) for method in methods}
     help = "CMM is the paper's composite marginal model. CMM+ is this project's extension of it."
     return controls.select("Model", titles, key="mf.model", help=help)
 
 
-def weights(method: str) -> tuple[list[float], float]:
-    """The values of λ on offer, and the one that the visitor's model has."""
-    own = float(chosen_value(method, "weight"))
-    return sorted({0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, own}), own
+def adopt(old_key: str, *keys: str) -> None:
+    """Links of the first release name a page's own copy of a parameter. Move its value to the parameter."""
+    if (value := url_state.get(old_key)) is not None:
+        url_state.put(old_key, None)
+        for key in keys:
+            url_state.put(key, value)
 
 
 def inference_settings(method: str) -> dict[str, Any]:
-    """λ and the kind of inference, as keywords of `inspection.mean_field`."""
-    own = "kl" if chosen_value(method, "inference") == "kl" else "composite"
-    weight = controls.read_choice("mf.weight", *weights(method))
-    return {"weight": weight, "inference": controls.read_choice("mf.divergence", ("composite", "kl"), own)}
+    """λ and the kind of inference, as keywords of `inspection.mean_field`. CMM+ has no choice of its own."""
+    adopt("mf.weight", f"{method}.weight")
+    if method == "cmm":
+        adopt("mf.divergence", "cmm.inference")
+    inference = chosen_value(method, "inference") or controls.read_choice("mf.divergence", DIVERGENCE_NAMES)
+    return {"weight": float(chosen_value(method, "weight")), "inference": inference}
+
+
+def tabs(groups: Mapping[str, Mapping[str, str]], *, key: str) -> str:
+    """A tab for each group of views, and under it a button for each view. The setting names the view."""
+    view = controls.read_choice(key, [view for views in groups.values() for view in views])
+    title, views = next((title, views) for title, views in groups.items() if view in views)
+    if controls.is_shown(key):
+        st.tabs(list(groups), **controls.tie(key, title, lambda title: next(iter(groups[title]))))
+        if len(views) > 1:
+            st.session_state["view"] = view
+            st.segmented_control(
+                "View",
+                list(views),
+                format_func=views.__getitem__,
+                required=True,
+                label_visibility="collapsed",
+                key="view",
+                on_change=lambda: url_state.put(key, st.session_state["view"]),
+            )
+    return view
+
+
+def places(*widths: int) -> list[Any]:
+    """Room for a line of controls, which wraps in a narrow window."""
+    line = st.container(horizontal=True, vertical_alignment="bottom")
+    return [line.container(width=width) for width in widths]
 
 
 # Each is computed once for all the rows. `replace` then gives it another row or setting at no cost.
@@ -172,7 +197,7 @@ def _fit_note(fit: Fit) -> None:
         if kept < pairs:
             notes.append(
                 f"Only the {kept:,} most dependent of {pairs:,} pairs have a table; "
-                "**Pairs kept** on the Joint tables page shows which."
+                "**Pairs kept**, under **All rows** on the Joint tables page, shows which."
             )
     if set(method_choice.parameters(fit.method)) & set(_NOT_APPLIED):
         notes.append("This page shows one model, cut at 0.5; your bags and threshold are not applied.")

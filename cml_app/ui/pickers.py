@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from cml_app.runtime.cache import cached
 from cml_app.session import datasets, url_state
 from cml_app.session.holdout import HoldoutSplit
 from cml_app.ui import controls
 from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
 from cml_core.errors import DataError
+from cml_core.inspection._example import row_titles
 
 _MOST_NEW_ROWS_LISTED = 200
+
+
+_row_titles = cached(row_titles)
 
 
 @dataclass(frozen=True)
@@ -40,17 +45,21 @@ def set_row(split: HoldoutSplit, position: int) -> None:
     url_state.put("row", split.numbers[position])
 
 
-def _new_row_keys() -> list[str]:
-    new = datasets.new_rows()
-    keys = [f"new-{number}" for number in range(1, (0 if new is None else len(new)) + 1)]
-    wanted = url_state.get("row")
-    return keys[:_MOST_NEW_ROWS_LISTED] + [key for key in keys[_MOST_NEW_ROWS_LISTED:] if key == wanted]
+def _new_row_titles() -> dict[str, str]:
+    """The first of the rows that Predict labelled, and the chosen one."""
+    rows, wanted = datasets.new_rows(), url_state.get("row")
+    names = datasets.new_row_names() or [f"Row {n + 1}" for n in range(0 if rows is None else len(rows))]
+    return {
+        f"new-{number}": f"New: {name}" + f" ({number})" * (not name.startswith("Row "))
+        for number, name in enumerate(names, 1)
+        if number <= _MOST_NEW_ROWS_LISTED or wanted == f"new-{number}"
+    }
 
 
 def row_picker(split: HoldoutSplit, *, default: int | None = None) -> ChosenRow:
     """Until the visitor chooses, the row at position `default` becomes the choice for every page."""
-    titles = {key: key.replace("new-", "New row ") for key in _new_row_keys()}
-    titles |= {str(number): f"Row {number}" for number in split.numbers}
+    titles = _new_row_titles()
+    titles |= dict(zip(map(str, split.numbers), _row_titles(split.test), strict=True))
     if default is not None and url_state.get("row") not in titles:
         set_row(split, default)
     explanation = "The model never saw these rows. They are numbered as in their file."

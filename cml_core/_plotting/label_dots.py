@@ -31,11 +31,19 @@ class Facts:
     labels: np.ndarray
     probabilities: np.ndarray | None = None
 
+    @property
+    def is_partly_known(self) -> bool:
+        return bool(np.isnan(self.labels).any() and not np.isnan(self.labels).all())
+
     def traces(self, shown: Sequence[int]) -> list[Spec]:
         lines, traces = np.arange(len(shown)), []
         if len(present := np.flatnonzero(self.labels[list(shown)] == 1)):
             traces.append(
                 markers(np.full(len(present), _STAR), present, "Truly present", TRUTH, "star", 13) | MUTE
+            )
+        if len(unknown := np.flatnonzero(np.isnan(self.labels[list(shown)]))) and self.is_partly_known:
+            traces.append(
+                markers(np.full(len(unknown), _STAR), unknown, "Not known", MUTED, "star-open", 13) | MUTE
             )
         if self.probabilities is not None:
             known = self.probabilities[list(shown)]
@@ -49,8 +57,12 @@ def label_dots(
     series: Mapping[str, np.ndarray],
     facts: Facts,
     before: Mapping[str, np.ndarray] | None = None,
+    sure: np.ndarray | None = None,
 ) -> go.Figure:
-    """Up to three `series`. Those in `before` are drawn hollow, in the same colours if there are as many."""
+    """Up to three `series`. Those in `before` are drawn hollow, in the same colours if there are as many.
+
+    A label that is not `sure` is faded.
+    """
     lines, listed = np.arange(len(shown)), [names[label] for label in shown]
     shifts = np.linspace(-0.2, 0.2, len(series)) if len(series) > 1 else [0.0]
     before, traces = before or {}, []
@@ -62,6 +74,8 @@ def label_dots(
             traces.insert(0, _moves(old[list(shown)], new[list(shown)], lines + shift))
     for (title, values), style, shift in zip(series.items(), _STYLES, shifts, strict=False):
         traces.append(markers(values[list(shown)].tolist(), lines + shift, title, *style, size=10))
+        if sure is not None:
+            traces[-1]["marker"]["opacity"] = np.where(sure[list(shown)], 1, 0.25).tolist()
     layout = {
         "height": rows_height(listed, 110 + 2 * len(shown), 340),
         "xaxis": titled("Probability that the label is present", **WITH_STARS),

@@ -55,6 +55,23 @@ def label_position(names: list[str], label: str) -> int:
     return names.index(label)
 
 
+def row_titles(data: Dataset, positions: Any = None) -> list[str]:
+    """Each row's identifier or the start of its text, with its number in the file."""
+    positions = np.arange(len(data.labels)) if positions is None else np.asarray(positions)
+    named = zip(data.row_names(positions), np.asarray(data.row_numbers)[positions], strict=True)
+    return [name if name == f"Row {number}" else f"{name} (row {number})" for name, number in named]
+
+
+def constant_labels(model: Any) -> dict[int, str]:
+    """The labels that do not vary in the training rows, by position, each with a phrase that says so."""
+    labels = model.training_labels_
+    present, absent = (labels == 1).any(axis=0), (labels == 0).any(axis=0)
+    return {
+        label: f"is {'always' if present[label] else 'never'} present in the training rows"
+        for label in np.flatnonzero(~(present & absent)).tolist()
+    }
+
+
 def which_labels(labels: list[int], total: int, which: str = "most telling") -> str:
     """A sentence for a caption, if a figure leaves labels out."""
     return f" Of {total} labels, these are the {len(labels)} {which}." * (len(labels) < total)
@@ -114,6 +131,11 @@ class Example:
     def wrong(self, probabilities: np.ndarray) -> int:
         """How many of the known labels these decide wrongly."""
         return int((self.labels == (probabilities <= 0.5)).sum())
+
+    def if_known(self, text: str) -> str:
+        """A sentence about the row's true labels: nothing if none is known, and qualified if only some."""
+        known = np.isfinite(self.labels).sum()
+        return f"{text}{f' (of the {known} known)' * self.facts.is_partly_known}." * bool(known)
 
     def verdict(self, label: int, is_predicted: bool) -> str:
         truth = self.labels[label]

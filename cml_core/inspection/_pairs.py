@@ -9,11 +9,11 @@ from scipy import stats
 
 from cml_core.components.arrays import column_variances
 from cml_core.data.frames import take_rows
+from cml_core.data.outliers import robust_bounds
 from cml_core.inference import Tables
+from cml_core.inference.tables import safe_log
 
 FALSE_DISCOVERIES = 0.05
-SMALLEST_CELL = 1e-12
-"""A smaller probability counts as this, so that logarithms stay finite."""
 _TINY = 1e-12
 _SWEEP_POINTS = 21
 
@@ -30,9 +30,10 @@ def own_product(table: np.ndarray) -> np.ndarray:
 
 
 def log_odds_ratio(table: np.ndarray) -> np.ndarray:
-    """0 under independence. Add a half to a table of counts first."""
-    logs = np.log(np.maximum(table, SMALLEST_CELL))
-    return logs[..., 1, 1] + logs[..., 0, 0] - logs[..., 1, 0] - logs[..., 0, 1]
+    """0 under independence, even where a cell is empty. Add a half to a table of counts first."""
+    logs = safe_log(table)
+    ratio = logs[..., 1, 1] + logs[..., 0, 0] - logs[..., 1, 0] - logs[..., 0, 1]
+    return np.where(excess(table) == 0, 0.0, ratio)
 
 
 def excess(table: np.ndarray) -> np.ndarray:
@@ -40,20 +41,25 @@ def excess(table: np.ndarray) -> np.ndarray:
     return table[..., 1, 1] * table[..., 0, 0] - table[..., 1, 0] * table[..., 0, 1]
 
 
-def label_correlations(labels: Any) -> np.ndarray:
-    """φ for each pair; NaN on the diagonal and for a constant label."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        matrix = np.atleast_2d(np.corrcoef(np.asarray(labels, float), rowvar=False))
-    np.fill_diagonal(matrix, np.nan)
-    return matrix
-
-
 def pair_counts(labels: Any, pairs: Any) -> np.ndarray:
-    """How many rows fall in each cell of each pair, (pairs, 2, 2)."""
+    """How many rows fall in each cell of each pair, (pairs, 2, 2). A row needs both labels known."""
     values, (first, second) = np.asarray(labels, float), np.asarray(pairs).T
-    sides = (1 - values, values)
+    sides = [(values == side) * 1.0 for side in (0, 1)]
     counts = [[(a.T @ b)[first, second] for b in sides] for a in sides]
     return np.moveaxis(np.array(counts), -1, 0).astype(int)
+
+
+def correlation(counts: np.ndarray) -> np.ndarray:
+    """φ of tables of counts; NaN where one of the two labels does not vary."""
+    counts = counts.astype(float)
+    with np.errstate(invalid="ignore"):
+        return excess(counts) / np.sqrt(counts.sum(axis=-1).prod(axis=-1) * counts.sum(axis=-2).prod(axis=-1))
+
+
+def label_correlations(labels: Any) -> np.ndarray:
+    """φ for each pair; NaN on the diagonal and for a constant label."""
+    pairs = np.column_stack(np.triu_indices(total := np.shape(labels)[1], 1))
+    return as_matrix(correlation(pair_counts(labels, pairs)), pairs, total)
 
 
 def table_of(tables: Tables, first: int, second: int) -> np.ndarray | None:
@@ -116,18 +122,18 @@ def joint_gains(tables: Tables, labels: Any, *, own_marginals: bool = False) -> 
     """For each pair, the mean log probability of the true cell, less that under independence.
 
     Independence is the product of the univariate models, or of the table's `own_marginals`. The
-    verdicts come from paired t-tests over the rows, corrected by Benjamini and Hochberg.
+    verdicts come from paired t-tests over the rows with both labels known, corrected by
+    Benjamini and Hochberg.
     """
-    truth, (first, second) = np.asarray(labels, int), tables.pairs.T
-    apart = (
-        own_product(tables.joint)
-        if own_marginals
-        else product(tables.unary[:, first], tables.unary[:, second])
-    )
+    values, (first, second) = np.asarray(labels, float), tables.pairs.T
+    truth, known = (values == 1) * 1, ~np.isnan(values[:, first] + values[:, second])
+    singles = tables.unary[:, first], tables.unary[:, second]
+    apart = own_product(tables.joint) if own_marginals else product(*singles)
     cell = np.arange(len(truth))[:, None], np.arange(len(first)), truth[:, first], truth[:, second]
-    gains = np.log(np.maximum(tables.joint[cell], SMALLEST_CELL) / np.maximum(apart[cell], SMALLEST_CELL))
-    freedom = max(len(truth) - 1, 1)
-    gain, error = gains.mean(axis=0), gains.std(axis=0) / np.sqrt(freedom)
+    gains = np.log(np.maximum(tables.joint[cell], _TINY) / np.maximum(apart[cell], _TINY))
+    rows = np.maximum(known.sum(axis=0), 1)
+    freedom, gain = np.maximum(rows - 1, 1), (gains * known).sum(axis=0) / rows
+    error = np.sqrt(((gains - gain) ** 2 * known).sum(axis=0) / rows / freedom)
     t = np.divide(abs(gain), error, out=np.zeros(len(gain)), where=error > _TINY)
     q_values = stats.false_discovery_control(2 * stats.t.sf(t, freedom))
     margin = stats.t.ppf(0.975, freedom) * error
@@ -156,7 +162,7 @@ def marginal_opinions(tables: Tables) -> np.ndarray:
 def telling_feature(model: Any, features: list[str], labels: Any) -> str | None:
     """Of these features, the numeric one that is most correlated with these labels in training."""
     encoded, values = model.training_features_, model.training_labels_[:, list(labels)]
-    centred = values - values.mean(axis=0)
+    centred = pd.DataFrame(values).apply(lambda label: label - label.mean()).fillna(0).to_numpy()
     spreads = np.sqrt(np.outer(column_variances(encoded), centred.var(axis=0)))
     strengths = (abs(encoded.T @ centred) / np.maximum(spreads, _TINY)).sum(axis=1)
     by_name = dict(zip(model.encoder_.feature_names(), strengths, strict=False))
@@ -164,20 +170,23 @@ def telling_feature(model: Any, features: list[str], labels: Any) -> str | None:
 
 
 def value_title(value: Any) -> str:
-    return "missing" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
+    """With every digit, since a slider cannot tell apart two values that read alike."""
+    return "missing" if pd.isna(value) else str(value).removesuffix(".0" * isinstance(value, float))
 
 
 def feature_values(training: pd.Series, own: Any) -> list[Any]:
-    """Values to try for a feature: its commonest categories, or steps across its range, and the row's own."""
+    """Values to try: a feature's commonest categories, or numbers from end to end, and the row's own."""
     mine = [] if pd.isna(own) else [own]
     if not pd.api.types.is_numeric_dtype(training.dtype):
         common = training.value_counts().head(_SWEEP_POINTS)
         return sorted({*common.index[common > 0], *mine}, key=str)
-    seen = np.unique(training.dropna().to_numpy(float))
-    if len(seen) > _SWEEP_POINTS:
-        digits = 2 - int(np.floor(np.log10(np.ptp(seen))))
-        seen = np.linspace(seen[0], seen[-1], _SWEEP_POINTS).round(digits)
-    return sorted({*seen.tolist(), *map(float, mine)})
+    numbers = training.dropna().to_numpy(float)
+    low, high = robust_bounds(numbers)
+    seen = np.unique(numbers[(numbers >= low) & (numbers <= high)]).tolist()
+    if len(seen) > _SWEEP_POINTS:  # values that occur, so that codes and counts stay whole
+        digits = max(0, 3 - int(np.log10(seen[-1] / 2 - seen[0] / 2)))
+        seen = [round(seen[round(place)], digits) for place in np.linspace(0, len(seen) - 1, _SWEEP_POINTS)]
+    return sorted({*seen, *map(float, mine)})
 
 
 def vary_feature(row: pd.DataFrame, feature: Any, values: list[Any]) -> pd.DataFrame:

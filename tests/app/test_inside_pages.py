@@ -1,5 +1,6 @@
 """What the Methods, Mean field, Joint tables and Label influence pages all have to do."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import plotly.io
 import pytest
 
 from cml_app.session import datasets
-from cml_core.data import Dataset
+from cml_core.data import Dataset, load_dataset
 from cml_core.methods import MultiLabelModel
 from tests.app.figures import figures_in
 
@@ -20,6 +21,7 @@ TABS = {
 }
 QUICK = {"cmm_plus.n_trees": 5}
 WITH_NEW_ROWS = """
+import re
 from dataclasses import replace
 from cml_core import load_sample
 data = load_sample("hobbies").take(slice(90))
@@ -70,9 +72,8 @@ def assert_snippet_draws_the_page(page):
 @pytest.mark.parametrize("name", ["mean_field", "joint_tables", "label_influence"])
 def test_every_snippet_draws_its_tabs_figure(visit, name):
     page = visit("start", {"data": "hobbies", "train": 50, "mf.start": "half", "li.unit": "raw"})
-    for tab in every_tab(page, name):
-        if tab != "rows":
-            assert_snippet_draws_the_page(page)
+    for _ in every_tab(page, name):
+        assert_snippet_draws_the_page(page)
 
 
 @pytest.mark.parametrize("example", ["pets", "digits"])
@@ -89,13 +90,21 @@ def constant_labels():
     return replace(data, labels=pd.DataFrame({"never": [0] * 60, "always": 1, "nor this": 0}))
 
 
+def partly_known():
+    """No row is whole, one label is never known, and two are never known together."""
+    data = hobbies(90)
+    labels = data.labels.iloc[:, :4].mask(np.random.default_rng(0).random((90, 4)) < 0.3)
+    labels.iloc[::2, 0] = labels.iloc[1::2, 1] = np.nan
+    return replace(data, labels=labels.assign(unasked=np.nan))
+
+
 def six_awkward_rows():
     features = pd.DataFrame({"colour": pd.Categorical(["red", None, "red", "blue", "7", None]), "flat": 1.0})
     return Dataset("few", features, pd.DataFrame({"a": [1, 0, 1, 0, 1, 1], "b": [1, 0, 1, 0, 1, 1]}))
 
 
 @pytest.mark.parametrize("name", TABS)
-@pytest.mark.parametrize("make", [one_label, constant_labels, six_awkward_rows])
+@pytest.mark.parametrize("make", [one_label, constant_labels, six_awkward_rows, partly_known])
 def test_degenerate_data_gets_a_result_or_a_reason(visit, name, make):
     page = visit().upload(make())
     for tab in every_tab(page, name):
@@ -119,8 +128,8 @@ def test_the_row_the_pair_the_weight_and_a_what_if_refit_nothing(visit, monkeypa
     sentences = {tab: page.sentence() for tab in every_tab(page, name)}
     monkeypatch.setattr(MultiLabelModel, "fit", lambda model, X, y: pytest.fail(f"{model} was fitted again"))
     other_row = page.app.selectbox(key="row").options[-2].removeprefix("Row ")
-    page.set({"row": other_row, "a": "chess", "b": "bridge", "mf.weight": 0.1, "jt.given": "absent"})
-    page.set({"mf.divergence": "kl", "mf.start": "half", "mf.floor": 0.001, "cmm.weight": 3})
+    page.set({"row": other_row, "a": "chess", "b": "bridge", "cmm.weight": 0.1, "jt.given": "absent"})
+    page.set({"mf.divergence": "kl", "mf.start": "half", "mf.floor": 0.001})
     for tab in every_tab(page, name):
         assert page.sentence() != sentences[tab] or tab in ("methods", "sets"), tab
 
@@ -151,3 +160,27 @@ def test_a_new_row_from_predict_opens_with_no_truth_claimed(visit, name):
             assert not page.errors and "rightly" not in page.sentence() and "Truly" not in str(specs(page)), (
                 tab
             )
+
+
+@pytest.mark.parametrize(("name", "views"), [("mean_field", "formula"), ("joint_tables", "feature")])
+def test_four_tabs_hold_every_view_that_a_link_can_name(visit, name, views):
+    key, page = TABS[name][0], visit(name, {"data": "hobbies", "train": 50, TABS[name][0]: views})
+    assert len(page.app.tabs) == 4 and page.app.segmented_control(key="view").value == views
+    other = "surface" if name == "mean_field" else "what_if"
+    page.app.segmented_control(key="view").set_value(other)
+    assert page.run().settings[key] == other
+
+
+def test_rows_go_by_their_identifier_and_their_number_in_the_file(visit, tmp_path):
+    data = hobbies(90)
+    table = pd.concat([data.features, data.labels.astype(float)], axis=1)
+    table.insert(0, "member id", [f"M-{1001 + row}" for row in range(90)])
+    table.loc[:9, list(data.labels)] = np.nan  # these are set aside, and must not shift the others
+    table.to_csv(tmp_path / "members.csv", index=False)
+    members = load_dataset(tmp_path / "members.csv", labels=list(data.labels))
+    page = visit().upload(members).set({"mf.tab": "rows", "mf.kind": "errors", "li.tab": "neighbours"})
+    listed = page.go("mean_field").app.dataframe[0].value.Row
+    neighbours = page.go("label_influence").app.dataframe[0].value.Neighbour
+    for titles in (page.app.selectbox(key="row").options, listed, neighbours):
+        numbers = np.array([re.fullmatch(r"M-(\d+) \(row (\d+)\)", title).groups() for title in titles], int)
+        assert len(numbers) and (numbers[:, 0] == 1000 + numbers[:, 1]).all()

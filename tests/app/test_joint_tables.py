@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cml_app.session import datasets
@@ -70,3 +71,18 @@ def test_with_many_labels_it_shows_which_pairs_have_a_table(visit):
     assert "have no table" in page.set({"jt.tab": "tables", "a": "tag 0", "b": "chess"}).sentence()
     page.set({"mf.tab": "compare"}).go("mean_field")
     assert "Only the 10 most dependent of 435 pairs" in page.text and "needs 15 labels or fewer" in page.text
+
+
+def test_a_feature_of_large_values_can_be_moved_to_each_and_a_date_is_not_offered(visit):
+    data = datasets.sample("hobbies").take(slice(90))
+    days = pd.Series(pd.date_range("2024-01-01", periods=90))
+    features = data.features.assign(day=days, code=days.dt.strftime("%Y%m%d").astype(float), flat=1.0)
+    page = visit().upload(Dataset("dated", features, data.labels))
+    page.set({"jt.tab": "feature", "jt.feature": "code"}).go("joint_tables")
+    assert page.app.selectbox(key="jt.feature").options == [*data.features, "code"]
+    titles = page.app.select_slider(key="jt.value").options
+    assert len(set(titles)) == len(titles) and set(map(float, titles)) <= set(features.code)
+    for title in titles[3:5]:
+        page.app.select_slider(key="jt.value").set_value(float(title))
+        assert f"With code at {title} instead" in page.run().sentence()
+    assert "at 20240115 instead" in page.set({"jt.value": 20240115.0}).sentence()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from cml_app.session import method_choice
 from cml_core import load_sample, make_model, score
 
 HOBBIES = {"data": "hobbies", "a": "gardening", "b": "bridge", "row": 3}
@@ -62,3 +63,12 @@ def test_the_three_methods_use_the_same_k(visit):
     assert f"ML-kNN {expected['hamming_loss']:.3f}" in page.sentence()
     drawn = {trace.name: trace.x for trace in page.figure("three-neighbour-methods").data}
     assert np.allclose(drawn["ML-kNN"], model.predict_proba(ROW)[0])
+
+
+def test_k_is_one_setting_with_the_methods_page_and_old_links_set_it(visit):
+    page = visit("label_influence", {**HOBBIES, "li.tab": "neighbours", "li.k": 3, "li.weights": "distance"})
+    assert page.call(method_choice.parameters, "iblr") == {"n_neighbors": 3, "weights": "distance"}
+    page.app.select_slider(key="iblr.n_neighbors").set_value(20)
+    assert page.run().call(method_choice.parameters, "iblr")["n_neighbors"] == 20
+    page.go("methods").call(method_choice.set_parameters, "iblr", {"n_neighbors": 7})
+    assert "this row's 7 neighbours" in page.go("label_influence").sentence()

@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 
+from cml_app.session import method_choice
 from cml_core.inference import MeanField
 
 DIGITS = {"data": "digits", "train": 200}
@@ -105,3 +106,23 @@ def test_cmm_plus_is_marked_and_lists_its_likeliest_sets(visit):
     assert np.allclose(shown.Probability, model.label_sets(row).likeliest(8)[1][0])
     mode = model.set_params(loss="subset").predict(row)[0]
     assert shown.Labels[0] == ", ".join(np.array(model.label_names_)[mode == 1])
+
+
+def test_lambda_is_one_setting_with_the_methods_page_and_old_links_set_it(visit):
+    page = visit("mean_field", {"data": "hobbies", "train": 50, "mf.weight": 0.3, "mf.divergence": "kl"})
+    assert "KL mean field" in page.sentence() and "mf.weight" not in page.address
+    assert page.call(method_choice.parameters, "cmm") == {"weight": 0.3, "inference": "kl"}
+    page.app.select_slider(key="cmm.weight").set_value(3.0)
+    assert page.run().call(method_choice.parameters, "cmm")["weight"] == 3
+    page.go("methods").call(method_choice.set_parameters, "cmm", {"weight": 0.0})
+    assert "move no label" in page.go("mean_field").sentence()
+    assert "robust mean field with λ = 0." in page.go("joint_tables").text
+
+
+def test_exact_inference_is_shown_and_said(visit):
+    page = visit("mean_field", {"data": "hobbies", "train": 50, "cmm.inference": "exact"})
+    model, row = model_and_row(page)
+    exact = model.set_params(inference="exact").predict_proba(row)[0]
+    assert "uses exact inference" in page.sentence()
+    assert np.allclose(page.app.dataframe[0].value.Exact, exact, atol=1e-4)
+    assert "predicts by exact inference" in page.go("joint_tables").text

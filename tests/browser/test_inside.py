@@ -56,7 +56,7 @@ def test_the_animation_steps_plays_and_pauses_without_the_server(tab):
 def test_a_click_opens_a_pair_and_it_carries_over(tab):
     tab.open("/joint_tables").click_chart("all-pairs", 5, 4)
     assert "gardening and bridge" in tab.sentence()
-    expect(tab.control("figure-pair-tables").locator(".ytitle")).to_have_text("gardening")
+    expect(tab.control("figure-pair-tables")).to_contain_text("Down: gardening")
     tab.click_chart("all-pairs", 2, 3)
     assert "clubbing and sunrise yoga as avoiding" in tab.sentence()
 
@@ -75,3 +75,20 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
     )
     query = parse_qs(urlsplit(tab.click_chart("rows-worth-seeing", x, y).page.url).query)
     assert (query["row"], query["mf.tab"]) == ([number.removeprefix("Row ")], ["updates"])
+
+
+def test_sorting_the_rows_stays_on_the_tab_and_a_button_opens_the_sorted_row(tab):
+    tab.open("/mean_field?train=200&mf.tab=rows&mf.kind=errors")
+    grid = tab.control("table-rows-worth-seeing").get_by_test_id("data-grid-canvas")
+    first = grid.locator("#glide-cell-1-0")
+    unsorted = first.text_content()
+    box = grid.bounding_box()
+    tab.page.mouse.click(box["x"] + 110, box["y"] + 18)
+    expect(first).not_to_have_text(unsorted)
+    number = first.text_content().removeprefix("Row ")
+    assert "mf.tab=rows" in tab.page.url
+    tab.page.mouse.move(box["x"] + 30, box["y"] + 53, steps=2)
+    with tab.rerun():
+        tab.page.mouse.click(box["x"] + 30, box["y"] + 53, delay=50)
+    query = parse_qs(urlsplit(tab.page.url).query)
+    assert (query["row"], query["mf.tab"]) == ([number], ["updates"])

@@ -13,27 +13,25 @@ from cml_core._plotting.assembly import (
     UNFADED,
     Spec,
     assemble,
-    heatmap,
     markers,
-    matrix_height,
     merged,
     note,
     titled,
     upright,
 )
+from cml_core._plotting.label_matrix import label_matrix
 from cml_core._plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
 
 if TYPE_CHECKING:
     from cml_core.inspection._influence.result import Influence
 
 MOST_ARROWS = 40
-_FADED = 0.2
 
 
 def _hover(found: "Influence", evidence: int, target: int) -> str:
     value, low, high = (table[evidence, target] for table in (found.values, found.low, found.high))
     names = f"{plain(found.names[evidence])} among the neighbours → {plain(found.names[target])}"
-    return f"{names}<br>{value:+.2f} ({low:+.2f} to {high:+.2f})"
+    return f"{names}<br>{value:+.2f} ({low:+.2f} to {high:+.2f})" if low < high else names
 
 
 def coefficient_map(found: "Influence") -> go.Figure:
@@ -42,27 +40,21 @@ def coefficient_map(found: "Influence") -> go.Figure:
     A click reports `[evidence, target]`.
     """
     shown, cell = found.shown, found.cell
-    listed, block = [found.names[label] for label in shown], np.ix_(shown, shown)
-    values, certain = found.values[block], found.certain[block]
-    row, column = map(list(shown).index, cell)
-    digits = 2 if len(shown) <= 10 else 1
-    traces, base = heatmap(
-        np.where(certain, values, _FADED * values),
-        listed,
-        limit=float(abs(values[certain] if certain.any() else values).max()) or 1.0,
-        text=np.where(certain, np.char.mod(f"%.{digits}f", values), "") if len(shown) <= 16 else None,
-        hover=[[_hover(found, evidence, target) for target in shown] for evidence in shown],
-        selected=(row, column),
-    )
-    traces[-1]["customdata"] = [[evidence, target] for evidence in shown for target in shown]
-    value, low, high = (table[block][:, column] for table in (found.values, found.low, found.high))
+    hover = [[_hover(found, evidence, target) for target in shown] for evidence in shown]
+    values, sure = np.where(found.high > found.low, found.values, np.nan), found.certain
+    traces, base = label_matrix(values, sure, hover, found.names, shown, cell)
+    value, low, high = (table[shown, cell[1]] for table in (values, found.low, found.high))
     intervals = []
-    for colour, lines in ((POSITIVE, low > 0), (NEGATIVE, high < 0), (fade(MUTED, 0.7), ~certain[:, column])):
+    for colour, lines in (
+        (POSITIVE, low > 0),
+        (NEGATIVE, high < 0),
+        (fade(MUTED, 0.7), ~sure[shown, cell[1]]),
+    ):
         bars = {"array": (high - value)[lines], "color": colour, "width": 0, "thickness": 2}
         dots = markers(value[lines], np.flatnonzero(lines), "", colour, size=9, error_x=bars, xaxis="x2")
         intervals.append(dots | MUTE | UNFADED)
     layout = {
-        "height": matrix_height(listed) + 15,
+        "height": base["height"] + 15,
         "showlegend": False,
         "margin": {"t": 30},
         "xaxis": titled("Target: the label being predicted", domain=[0, 0.64]),
@@ -70,7 +62,7 @@ def coefficient_map(found: "Influence") -> go.Figure:
         "xaxis2": titled("Coefficient, 95% interval", domain=[0.75, 1], zeroline=False, rangemode="tozero"),
         "shapes": [*base["shapes"], upright(0, "x2")],
         "coloraxis": {"colorbar": {"x": 0.64}},
-        "annotations": [note(f"Target: <b>{plain(listed[column])}</b>", 1, 1, xanchor="right")],
+        "annotations": [note(f"Target: <b>{plain(found.names[cell[1]])}</b>", 1, 1, xanchor="right")],
     }
     return assemble([*traces, *intervals], merged(base, layout))
 
@@ -93,13 +85,14 @@ def neighbour_map(around: pd.DataFrame, k: int, label: str, values: np.ndarray) 
     name = wrapped(label, 30)
     groups = (
         (f"Neighbour with {name}", is_near & has, POSITIVE, "circle", 14),
-        ("Neighbour without", is_near & ~has, NEGATIVE, "square", 12),
+        ("Neighbour without", is_near & (values == 0), NEGATIVE, "square", 12),
         ("Too far, with", ~is_near & has, fade(POSITIVE, 0.35), "circle", 7),
-        ("Too far, without", ~is_near & ~has, fade(NEGATIVE, 0.35), "square", 6),
+        ("Too far, without", ~is_near & (values == 0), fade(NEGATIVE, 0.35), "square", 6),
+        ("Not known", np.isnan(values), MUTED, "circle-open", 10),
     )
     hover = np.array(
         [
-            f"Number {line.Neighbour}, at {line.Distance:.3g}<br>{wrapped(line.Labels, 50) or 'no label'}"
+            f"{plain(line.Neighbour)}, at {line.Distance:.3g}<br>{wrapped(line.Labels, 50) or 'no label'}"
             for line in around.itertuples()
         ]
     )
@@ -125,6 +118,7 @@ def neighbour_map(around: pd.DataFrame, k: int, label: str, values: np.ndarray) 
             | {"r": distances[rows], "theta": angles[rows], "hovertext": hover[rows].tolist()}
             | {"name": title, "marker": {"color": colour, "symbol": symbol, "size": size}}
             for title, rows, colour, symbol, size in groups
+            if rows.any()
         ),
     ]
     radial: Spec = {"range": [centre, furthest + 0.06 * (furthest - centre) or 1], "nticks": 4}

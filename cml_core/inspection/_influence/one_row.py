@@ -20,7 +20,15 @@ from cml_core.data.frames import take_rows
 from cml_core.data.simulation import Truth
 from cml_core.errors import DataError
 from cml_core.evaluation import score
-from cml_core.inspection._example import MOST_LABELS, Example, View, features_of, which_labels
+from cml_core.inspection._example import (
+    MOST_LABELS,
+    Example,
+    View,
+    constant_labels,
+    features_of,
+    row_titles,
+    which_labels,
+)
 from cml_core.inspection._influence import figures
 from cml_core.methods import IBLRPlus
 
@@ -39,6 +47,10 @@ def prediction(row: Example, target: int) -> View:
     total, largest = terms.sum(), int(abs(terms[1:]).argmax())
 
     def summary(style: TextStyle) -> str:
+        if why := constant_labels(model).get(target):
+            return (
+                f"{style.name(names[target])} {why}, so it gets {_chance(total)} whatever the neighbours say."
+            )
         sources = [*(f"the evidence for {style.name(name)}" for name in names), "the row's own features"]
         return (
             f"From the bias alone, {style.name(names[target])} would get {_chance(terms[0])}. The other "
@@ -83,28 +95,38 @@ def neighbourhood(row: Example) -> pd.DataFrame:
     return pd.DataFrame({"Distance": found.distances[0], "angle": angles}, found.indices[0])
 
 
-def neighbours(row: Example, target: int) -> View:
+def neighbours(row: Example, target: int, train: Dataset | None) -> View:
     around, k, names = neighbourhood(row), row.model.n_neighbors_, np.array(row.names)
     labels = row.model.training_labels_[around.index]
-    around.insert(0, "Neighbour", np.arange(len(around)) + 1)
-    around["Labels"] = [", ".join(names[line == 1]) for line in labels]
-    having, share = (labels[:k, target] == 1).sum(), row.model.training_labels_[:, target].mean()
+    numbered = [f"Training row {position + 1}" for position in around.index]
+    around.insert(0, "Neighbour", numbered if train is None else row_titles(train, around.index))
+    around["Labels"] = [
+        ", ".join([*names[line == 1], *(f"{name}?" for name in names[np.isnan(line)])]) for line in labels
+    ]
+    having, known = (labels[:k, target] == 1).sum(), np.isfinite(labels[:k, target]).sum()
+    share = pd.Series(row.model.training_labels_[:, target]).mean()
 
     def summary(style: TextStyle) -> str:
+        name, (first, last) = style.name(names[target]), around.Distance.iloc[[0, k - 1]]
+        text = f"{name} is not known for any of this row's {count(k, 'neighbour')}."
+        if known:
+            text = (
+                f"{name} is present in {having} of this row's {count(known, 'neighbour')}"
+                f"{' for which it is known' * bool(known < k)} ({having / known:.0%}), against {share:.0%} "
+                "of all training rows."
+            )
+        text += f" They lie {first:.3g} to {last:.3g} away, with each feature scaled to its training range."
         own = ", ".join(map(style.name, names[row.labels == 1])) or "no label"
-        return (
-            f"{style.name(names[target])} is present in {having} of this row's {count(k, 'neighbour')} "
-            f"({having / k:.0%}), against {share:.0%} of all training rows. They lie "
-            f"{around.Distance.iloc[0]:.3g} to {around.Distance.iloc[k - 1]:.3g} away, with each feature "
-            "scaled to its training range."
-        ) + ("" if np.isnan(row.labels).all() else f" The row itself has {own}.")
+        return text + row.if_known(f" The row itself has {own}")
 
     return View(
         summary,
         figures.neighbour_map(around, k, row.names[target], labels[:, target]),
         around.head(k).drop(columns="angle"),
         "The neighbours lie within the dashed circle. Distance is exact, on the scale shown; direction is a "
-        "rough guide to which rows are alike.",
+        "rough guide to which rows are alike."
+        + " A label with a question mark is not known."
+        * bool(np.isnan(labels).any()),
     )
 
 

@@ -14,7 +14,14 @@ from cml_core._text import PLAIN, TextStyle, count
 from cml_core.data import Dataset
 from cml_core.data.simulation import Truth
 from cml_core.errors import SettingError
-from cml_core.inspection._example import MOST_LABELS, Example, View, label_position, which_labels
+from cml_core.inspection._example import (
+    MOST_LABELS,
+    Example,
+    View,
+    constant_labels,
+    label_position,
+    which_labels,
+)
 from cml_core.inspection._influence import figures, one_row
 from cml_core.inspection._pairs import labels_of_strongest
 from cml_core.methods import IBLR
@@ -72,6 +79,9 @@ def influence(
         "raw": 1,
         "neighbour": 1 / max(model.n_neighbors_, 1),
     }[unit]
+    # A label that never varies still gets coefficients, but they only stand in for a bias.
+    varies = ~np.isin(np.arange(len(names)), list(constant_labels(model)))
+    step = step * np.outer(varies, varies)
     values, margin = model.coef_.T * step, _Z * errors.T * step
     chosen = None if cell is None else (label_position(names, cell[0]), label_position(names, cell[1]))
     return Influence(names, UNITS[unit], values, values - margin, values + margin, model, chosen, max_labels)
@@ -142,9 +152,13 @@ class Influence(Result):
     table = frame
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        cell = self.cell
+        cell, constant = self.cell, constant_labels(self.model)
         evidence, target = (style.name(self.names[label]) for label in cell)
         value, low, high = self.values[cell], self.low[cell], self.high[cell]
+        if cell[1] in constant:
+            return f"{target} {constant[cell[1]]}, so nothing is evidence for or against it."
+        if cell[0] in constant:
+            return f"{evidence} {constant[cell[0]]}, so it says nothing about {target}."
         if low == high:
             return f"The evidence for {evidence} never varies in training, so it says nothing about {target}."
         step = _STEPS[self.unit].format(evidence)
@@ -158,7 +172,7 @@ class Influence(Result):
 
     def overview(self) -> str:
         """How many coefficients are sure, against what chance would give."""
-        labels = len(self.names)
+        labels = len(self.names) - len(constant_labels(self.model))
         own = f"The 95% interval excludes zero for {np.diag(self.certain).sum()} of {labels} on the diagonal"
         if not (cells := labels * (labels - 1)):
             return f"{own}."
@@ -175,6 +189,8 @@ class Influence(Result):
         return (
             f"In {self.unit}; not a cause. Blue makes the target likelier, orange less so; a cell is faded "
             f"if its interval includes zero.{self._which}"
+            + " A label that never varies in training is blank."
+            * bool(constant_labels(self.model))
         )
 
     def graph(self) -> View:
@@ -198,9 +214,9 @@ class Influence(Result):
         """One row's log odds for the target, term by term."""
         return one_row.prediction(Example(self.model, row, position, None), self.cell[1])
 
-    def neighbours(self, row: Any, *, position: int = 0) -> View:
-        """One row's neighbours, marked by whether they have the target."""
-        return one_row.neighbours(Example(self.model, row, position, None), self.cell[1])
+    def neighbours(self, row: Any, *, position: int = 0, train: Dataset | None = None) -> View:
+        """One row's neighbours, marked by whether they have the target. `train` gives them their names."""
+        return one_row.neighbours(Example(self.model, row, position, None), self.cell[1], train)
 
     def pictures(self, row: Any, *, position: int = 0, train: Dataset) -> View:
         """One row and its nearest neighbours, where the features of `train` are the pixels of pictures."""

@@ -13,9 +13,7 @@ from cml_core._plotting.assembly import (
     UNFADED,
     Spec,
     assemble,
-    heatmap,
     markers,
-    matrix_height,
     merged,
     names_down,
     note,
@@ -24,6 +22,7 @@ from cml_core._plotting.assembly import (
     upright,
 )
 from cml_core._plotting.label_dots import WITH_STARS, Facts
+from cml_core._plotting.label_matrix import label_matrix
 from cml_core._plotting.theme import (
     GRID,
     HIGHLIGHT,
@@ -32,44 +31,26 @@ from cml_core._plotting.theme import (
     NEGATIVE,
     POSITIVE,
     TRUTH,
-    cell_hovers,
     fade,
+    name_axis,
     plain,
     wrapped,
 )
 
-_ACROSS, _DOWN = 2.25, 3.1  # from one small table to the next, in cells
-_SIDES = ["absent", "present"]
-
 
 def pair_matrix(
-    matrix: np.ndarray,
-    shown: Sequence[int],
+    values: np.ndarray,
+    sure: np.ndarray,
+    notes: np.ndarray,
     names: Sequence[str],
+    shown: Sequence[int],
     pair: Sequence[int],
     unit: str,
-    marks: np.ndarray | None = None,
 ) -> go.Figure:
-    """A value for each pair, blank where there is none. A click reports its two labels' positions."""
-    listed, block = [names[label] for label in shown], np.ix_(shown, shown)
-    values = matrix[block]
-    limit = float(np.abs(np.nan_to_num(values)).max()) or 1.0
-    if marks is None and len(shown) <= 8:
-        digits = int(np.clip(1 - np.floor(np.log10(limit)), 0, 2))
-        marks = np.where(np.isnan(matrix), "", np.char.mod(f"%.{digits}f", matrix.round(digits) + 0.0))
-    row, column = map(list(shown).index, pair)
-    text = None if marks is None else marks[block]
-    hover = cell_hovers(values, listed, listed, unit)
-    traces, base = heatmap(
-        values, listed, limit=limit, hover=hover, text=text, selected=(row, column), unit=unit
-    )
-    traces[-1]["customdata"] = [[first, second] for first in shown for second in shown]
-    layout = {
-        "height": matrix_height(listed),
-        "xaxis": titled("Second label"),
-        "yaxis": titled("First label"),
-    }
-    return assemble(traces, merged(base, layout))
+    titles = [plain(name) for name in names]
+    hover = [[f"{titles[i]} × {titles[j]}{notes[i, j]}" for j in shown] for i in shown]
+    traces, layout = label_matrix(values, sure, hover, names, shown, pair, unit)
+    return assemble(traces, merged(layout, {"xaxis": titled("Second label"), "yaxis": titled("First label")}))
 
 
 def _cell_text(value: Any) -> str:
@@ -92,39 +73,32 @@ def small_tables(
     A table of whole numbers holds counts, and has the two cells of pairwise ranking marked.
     """
     across = 2 if len(tables) == 4 else min(len(tables), 3)
-    down = -(-len(tables) // across)
-    traces, shapes, notes = [], [], []
+    down, traces = -(-len(tables) // across), []
+    key = f"Down: <b>{plain(names[0])}</b>. Across: <b>{plain(names[1])}</b>."
+    layout: Spec = {"height": 90 + 150 * down, "margin": {"t": 72}, "shapes": []}
+    layout["annotations"] = [note(key, 0, 1, xanchor="left", yshift=44)]
     for place, (title, table) in enumerate(tables.items()):
-        left, top = _ACROSS * (place % across), _DOWN * (place // across)
+        (row, column), number = divmod(place, across), str(place + 1) if place else ""
+        x, y, top = f"x{number}", f"y{number}", 1 - row * 0.65
         cells = {
             "type": "heatmap",
-            "z": (table / table.sum()).tolist(),
+            "z": (table / max(table.sum(), 1)).tolist(),
             "text": [[_cell_text(value) for value in line] for line in table.tolist()],
             "texttemplate": "%{text}",
-            "textfont": {"color": INK, "size": 14},
+            "textfont": {"color": INK, "size": 13},
             "colorscale": [[0, fade(POSITIVE, 0.06)], [1, fade(POSITIVE, 0.75)]],
         }
         still = {"zmin": 0, "zmax": 1, "showscale": False, "hoverinfo": "skip", "xgap": 3, "ygap": 3}
-        traces.append(cells | still | {"x0": left, "y0": top})
-        notes.append(note(title, left + 0.5, top - 0.5, xref="x", yref="y"))
+        traces.append(cells | still | {"xaxis": x, "yaxis": y})
+        sides, domain = name_axis(["no", "yes"]), [column / across, (column + 0.92) / across]
+        layout[f"xaxis{number}"] = sides | {"domain": domain, "anchor": y}
+        layout[f"yaxis{number}"] = sides | {"domain": [top - 0.35 if down > 1 else 0, top], "anchor": x}
+        layout[f"yaxis{number}"] |= {"range": [1.5, -0.5], "showticklabels": not column}
+        layout["annotations"].append(note(title, sum(domain) / 2, top))
+        outlines = [] if truth is None else [_outline(truth[1], truth[0], TRUTH)]
         if table.dtype.kind == "i":
-            shapes += [_outline(left + b, top + 1 - b, HIGHLIGHT, "dot", 0.11) for b in (0, 1)]
-        if truth is not None:
-            shapes.append(_outline(left + int(truth[1]), top + int(truth[0]), TRUTH))
-
-    def axis(name: str, count: int, step: float) -> Spec:
-        ticks = [step * panel + side for panel in range(count) for side in (0, 1)]
-        look = {"showgrid": False, "zeroline": False, "tickangle": 0}
-        return titled(f"<b>{wrapped(name, 36)}</b>", tickvals=ticks, ticktext=_SIDES * count, **look)
-
-    layout = {
-        "height": 360 if down > 1 else 240,
-        "xaxis": axis(names[1], across, _ACROSS) | {"range": [-0.52, _ACROSS * (across - 1) + 1.52]},
-        "yaxis": axis(names[0], down, _DOWN) | {"range": [_DOWN * (down - 1) + 1.52, -1.4]},
-        "margin": {"t": 4},
-        "shapes": shapes,
-        "annotations": notes,
-    }
+            outlines += [_outline(side, 1 - side, HIGHLIGHT, "dot", 0.11) for side in (0, 1)]
+        layout["shapes"] += [outline | {"xref": x, "yref": y} for outline in outlines]
     return assemble(traces, layout)
 
 
@@ -192,7 +166,7 @@ def table_curves(
     ticks = {} if is_numeric else {"tickvals": x, "ticktext": [wrapped(value, 16) for value in values]}
     layout = {
         "height": 320,
-        "xaxis": titled(wrapped(feature, 60), zeroline=False, **ticks),
+        "xaxis": titled(wrapped(feature, 60), zeroline=False, exponentformat="none", **ticks),
         "yaxis": titled("Probability of the cell", **PROBABILITY),
         "shapes": [
             upright(float(x[at]), colour=ink) for at, ink in ((now, INK), (own, MUTED)) if at is not None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,22 @@ from cml_core.data.simulation import Truth
 from cml_core.errors import DataError, SettingError
 from cml_core.inference import MeanField, Tables
 from cml_core.inspection import _pairs as pairs
-from cml_core.inspection._example import MOST_LABELS, Example, View, features_of, label_position, which_labels
+from cml_core.inspection._example import (
+    MOST_LABELS,
+    Example,
+    View,
+    constant_labels,
+    features_of,
+    label_position,
+    which_labels,
+)
 from cml_core.inspection._joint_tables import figures
+from cml_core.inspection._joint_tables.intervals import log_odds_intervals
 from cml_core.inspection._mean_field.steps import inference_settings
 from cml_core.inspection._pairs import excess, log_odds_ratio, product, table_of
 
 MEASURES = {"odds": "Log odds ratio", "excess": "P(both), less chance"}
 _CELLS = ["Neither", "Only the second", "Only the first", "Both"]
-_NEARLY_INDEPENDENT = 0.5  # in log odds ratio
 _SLIGHT = 0.005  # in probability
 _FAR_FETCHED = 0.02
 
@@ -41,6 +50,9 @@ def joint_tables(
     truth: Truth | None = None,
 ) -> "JointTables":
     """What a model expects of each pair of labels together, for one row.
+
+    Each log odds ratio has a 95% interval, from refits to halves of the training rows. They take about as
+    long as a few fits, so to explain many rows, give them at once.
 
     Parameters
     ----------
@@ -69,15 +81,17 @@ def joint_tables(
     tables, names = model.tables(features_of(row)), model.label_names_
     if len(names) < 2:
         raise DataError("Joint tables are about pairs of labels, and the model has one label.")
-    if pair is None:
-        strengths = abs(excess(tables.joint)).sum(axis=0)
-        first, second = tables.pairs[strengths.argmax()].tolist() if len(strengths) else (0, 1)
-    elif len(pair) != 2 or pair[0] == pair[1]:
+    if pair is not None and (len(pair) != 2 or pair[0] == pair[1]):
         raise SettingError(f"pair must name two different labels, not {pair!r}.")
-    else:
-        first, second = (label_position(names, name) for name in pair)
+    ends = [label_position(names, name) for name in pair or names[:2]]
     settings = inference_settings(model, weight, inference)
-    return JointTables(model, row, position, truth, tables, (first, second), measure, max_labels, *settings)
+    low, high = log_odds_intervals(model, features_of(row), tables)
+    if pair is None and low.size:
+        strengths = abs(excess(tables.joint)) * (_SLIGHT + ((low > 0) | (high < 0)))
+        ends = tables.pairs[strengths.sum(axis=0).argmax()].tolist()
+    return JointTables(
+        model, row, position, truth, tables, low, high, (ends[0], ends[1]), measure, max_labels, *settings
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +99,8 @@ class JointTables(Example, Result):
     """`plot()` shows all pairs. The other methods give further results of the same kind."""
 
     all_tables: Tables
+    all_low: np.ndarray
+    all_high: np.ndarray
     pair: tuple[int, int]
     measure: str
     max_labels: int
@@ -102,20 +118,30 @@ class JointTables(Example, Result):
         found = table_of(self.tables, *self.pair)
         return None if found is None else found[0]
 
+    @cached_property
+    def sure(self) -> np.ndarray:
+        """For each of the model's `pairs_`, whether this row's interval excludes zero."""
+        return ((self.all_low > 0) | (self.all_high < 0))[self.position] & self._varies
+
     def most_dependent_row(self) -> int:
-        """The position of the row in which the pair's table is furthest from independence."""
-        found = table_of(self.all_tables, *self.pair)
-        return 0 if found is None else int(abs(excess(found)).argmax())
+        """The position of the row in which the pair's table is surely furthest from independence."""
+        if (place := self._place) is None:
+            return 0
+        is_sure = (self.all_low[:, place] > 0) | (self.all_high[:, place] < 0)
+        return int((abs(excess(self.all_tables.joint[:, place])) + is_sure).argmax())
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        if (table := self.table) is None:
-            return self._no_table(style)
-        ratio = float(log_odds_ratio(table))
-        lean = "going together" if ratio > 0 else "avoiding each other"
-        lean = "nearly independent" if abs(ratio) < _NEARLY_INDEPENDENT else lean
-        text = f"For this row, the table has {self._both(style)} as {lean} (log odds ratio {ratio:+.2f})"
-        if abs(ratio) >= _NEARLY_INDEPENDENT and abs(excess(table)) < _SLIGHT:
-            text += f", though that moves no cell by more than {_SLIGHT}"
+        table, place = self.table, self._place
+        if table is None or not self._varies[place]:
+            return self._nothing_known(style)
+        ratio, low, high = (each[place] for each in self._ratios.values())
+        interval = f"log odds ratio {ratio:+.2f}, 95% interval {low:+.2f} to {high:+.2f}"
+        if self.sure[place]:
+            lean = "going together" if ratio > 0 else "avoiding each other"
+            text = f"For this row, the table has {self._both(style)} as {lean} ({interval})"
+            text += f", though that moves no cell by more than {_SLIGHT}" * bool(abs(excess(table)) < _SLIGHT)
+        else:
+            text = f"For this row, the table cannot tell {self._both(style)} from independent ({interval})"
         cell = self._true_cell or (1, 1)
         what = f"the true cell ({self._cell_name(cell, style)})" if self._true_cell else "“both”"
         apart = product(*self.tables.unary[0, list(self.pair)])
@@ -124,16 +150,22 @@ class JointTables(Example, Result):
         )
 
     def frame(self) -> pd.DataFrame:
-        joint = self.tables.joint[0]
-        cells = dict(zip(_CELLS, joint.reshape(-1, 4).T, strict=True))
-        return self._by_pair({"log_odds_ratio": log_odds_ratio(joint), "excess": excess(joint), **cells})
+        cells = dict(zip(_CELLS, self.tables.joint[0].reshape(-1, 4).T, strict=True))
+        return self._by_pair({**self._ratios, "excludes_zero": self.sure, **cells})
 
     def plot(self) -> go.Figure:
-        return figures.pair_matrix(*self._matrix(self._values), self.names, self.pair, MEASURES[self.measure])
+        _, low, high = self._ratios.values()
+        notes = [f"<br>Log odds ratio: {a:+.2f} to {b:+.2f}" for a, b in zip(low, high, strict=True)]
+        return self._pair_matrix(self._values, self.sure, MEASURES[self.measure], notes)
 
     @property
     def caption(self) -> str:
-        return f"All pairs, for this row: blue go together, orange apart.{self._which(self._values)}"
+        tested = int(self._varies.sum())
+        return (
+            "All pairs, for this row: blue go together, orange apart. A cell is faded if its 95% interval "
+            f"includes zero; {self.sure.sum():,} of {tested:,} are not, where chance could give about "
+            f"{0.05 * tested:.0f}.{self._which(self._values, self.sure)}"
+        )
 
     def pair_table(self) -> View:
         """The pair's table, beside what independence, mean field and the training rows give."""
@@ -152,40 +184,43 @@ class JointTables(Example, Result):
             f"of {count(counts.sum(), 'training row')} that pairwise ranking would learn from; the table "
             f"learns from all. Q is from {self._how}. For their odds ratio, the counts each gain a half."
         )
-        formula = ""
-        if fitted is not None:
-            neither, second, first, both = map(_latex, fitted.clip(pairs.SMALLEST_CELL).ravel())
+        formula, is_defined = "", not np.isnan(pairs.correlation(counts))
+        if fitted is not None and is_defined:
+            neither, second, first, both = map(_latex, fitted.ravel())
             formula = (
                 r"\text{log odds ratio} = \ln \frac{f(1,1)\, f(0,0)}{f(1,0)\, f(0,1)} = "
                 rf"\ln \frac{{{both} \cdot {neither}}}{{{first} \cdot {second}}} = "
                 f"{log_odds_ratio(fitted):+.2f}"
             )
-        return View(self.summary, *self._small_tables(compared, self._true_cell), caption, formula)
+        figure, frame = self._small_tables(compared, self._true_cell, with_ratios=is_defined)
+        return View(self.summary, figure, frame, caption, formula)
 
     def what_if(self, present: bool = True) -> View:
         """What each table makes of its other label, supposing that the pair's first is present, or absent."""
         label, given, known = self.pair[0], int(present), self.true_tables()
         found = pairs.what_if(self.tables, label)
         before, after = found.before[0], (found.present if present else found.absent)[0]
-        partners = np.flatnonzero(~np.isnan(before))
-        moving = partners[np.argsort(-abs(after - before)[partners], kind="stable")].tolist()
+        partners = np.flatnonzero(self._square(self._varies)[label] == 1)
+        sure = self._square(self.sure)[label] == 1
+        moving = partners[np.argsort(-(abs(after - before) + sure)[partners], kind="stable")].tolist()
 
         def summary(style: TextStyle) -> str:
             names = [style.name(name) for name in self.names]
             if not moving:
-                return f"No pair with {names[label]} has a table, so supposing it moves nothing."
+                why = constant_labels(self.model).get(label, "has no table with a label that varies")
+                return f"{names[label]} {why}, so supposing it tells nothing about the others."
             moved = listing(
                 [
                     f"{names[j]} {'rises' if after[j] > before[j] else 'falls'} from {before[j]:.2f} to "
                     f"{after[j]:.2f}"
                     for j in moving[:2]
-                    if abs(after[j] - before[j]) >= 2 * _SLIGHT
+                    if sure[j] and abs(after[j] - before[j]) >= 2 * _SLIGHT
                 ]
             )
             chance = abs(1 - given - np.nanmean(found.supposed[0]))
             return (
                 f"If {names[label]} is {'present' if present else 'absent'}, "
-                f"{moved or f'no other label moves by {2 * _SLIGHT} or more'}. Its tables give that "
+                f"{moved or f'no other label surely moves by {2 * _SLIGHT} or more'}. Its tables give that "
                 f"supposition a probability of {chance:.2g}, on average."
                 + " So they have seen little like it, and these figures are shaky."
                 * bool(chance < _FAR_FETCHED)
@@ -198,7 +233,7 @@ class JointTables(Example, Result):
         facts = Facts(np.full(len(before), np.nan), None if side is None else side[:, 1] / side.sum(axis=1))
         columns = {"Without supposing": before, "If present": found.present[0], "If absent": found.absent[0]}
         formula = ""
-        if self.table is not None:
+        if self.table is not None and self.pair[1] in partners:
             without, both = np.maximum(self.table[given], 1e-300)
             formula = (
                 rf"P(y_j = 1 \mid y_i = {given}, x) = \frac{{f({given},1)}}{{f({given},0) + f({given},1)}} = "
@@ -207,10 +242,10 @@ class JointTables(Example, Result):
             )
         return View(
             summary,
-            label_dots(self.names, shown, {"If so": after}, facts, {"Without supposing": before}),
-            pd.DataFrame({"Label": self.names, **columns}).iloc[partners],
+            label_dots(self.names, shown, {"If so": after}, facts, {"Without supposing": before}, sure),
+            pd.DataFrame({"Label": self.names, **columns, "Sure": sure}).iloc[partners],
             "Each label's probability by its own table with the first label. It is what learning that label "
-            "would tell you, not what changing it would cause."
+            "would tell you, not what changing it would cause. A move is faded if it could be noise."
             + which_labels(shown, len(self.names) - 1, "with a table that move most"),
             formula,
         )
@@ -243,6 +278,12 @@ class JointTables(Example, Result):
             f"not agree; {self._how} reconciles them.{which_labels(shown, len(own), 'most disputed')}",
         )
 
+    def movable_features(self) -> list[str]:
+        """The numbers and categories that the model reads. It ignores dates, and text has no range."""
+        sources = self.model.encoder_.feature_sources()
+        read = set(sources.column[sources.kind != "word"])
+        return [name for name in getattr(features_of(self.rows), "columns", ()) if name in read]
+
     def move_feature(self, feature: str, values: Sequence[Any], to: Any = None) -> View:
         """The pair's table as one feature takes each of `values`. `to`, by default the last, is marked."""
         values = list(values)
@@ -261,9 +302,9 @@ class JointTables(Example, Result):
     def moved_table(self, feature: str, to: Any) -> View:
         """The pair's table before and after one feature is set to `to`."""
         if (old := self.table) is None:
-            raise SettingError(self._no_table(PLAIN))
-        if feature not in getattr(self.features, "columns", ()):
-            raise SettingError(f"The row has no feature named {feature!r}.")
+            raise SettingError(self._nothing_known(PLAIN))
+        if feature not in self.movable_features():
+            raise SettingError(f"The model reads no number or category named {feature!r}.")
         moved = pairs.vary_feature(self.features, feature, [to])
         new, known = self.model.tables(moved).pairwise[0][self.pair], self.true_tables(moved)
 
@@ -275,11 +316,8 @@ class JointTables(Example, Result):
             if abs(new - old).max() < _SLIGHT:
                 return f"{move}, no cell of the table moves by {_SLIGHT} or more."
             cell = divmod(int(abs(new - old).argmax()), 2)
-            return (
-                f"{move}, the cell that moves most is {self._cell_name(cell, style)}, from {old[cell]:.2f} "
-                f"to {new[cell]:.2f}. The log odds ratio goes from {log_odds_ratio(old):+.2f} to "
-                f"{log_odds_ratio(new):+.2f}."
-            )
+            name = self._cell_name(cell, style)
+            return f"{move}, the cell that moves most is {name}, from {old[cell]:.2f} to {new[cell]:.2f}."
 
         compared = {
             "This row": old,
@@ -294,6 +332,8 @@ class JointTables(Example, Result):
         Independence is the product of the labels' own models, or of the table's `own_marginals`.
         """
         gains = pairs.joint_gains(self.all_tables, self.require_labels(), own_marginals=own_marginals)
+        gains.loc[~self._varies, ["gain", "low", "high", "q_value"]] = np.nan
+        gains.loc[~self._varies, "verdict"] = "nothing to test"
 
         def summary(style: TextStyle) -> str:
             better, worse = ((gains.verdict == verdict).sum() for verdict in ("better", "worse"))
@@ -301,10 +341,9 @@ class JointTables(Example, Result):
                 f"On {count(len(self.all_labels), 'held-out row')}, the table predicts better than "
                 f"independence for {better:,} of {count(len(gains), 'pair')}, and worse for {worse:,}."
             )
-            chosen = gains[(gains["first"] == min(self.pair)) & (gains["second"] == max(self.pair))]
-            if chosen.empty:
-                return f"{text} {self._both(style)} have no table."
-            line = chosen.iloc[0]
+            if self._place is None or not self._varies[self._place]:
+                return f"{text} {self._nothing_known(style)}"
+            line = gains.iloc[self._place]
             return (
                 f"{text} For {self._both(style)} {'it' if line.verdict in ('better', 'worse') else 'there'} "
                 f"is {line.verdict}: {line.gain:+.3f} nats a row (95% interval {line.low:+.3f} to "
@@ -312,22 +351,22 @@ class JointTables(Example, Result):
             )
 
         values, table = gains.gain.to_numpy(), self._by_pair(dict(gains.drop(columns=["first", "second"])))
-        signs = self._matrix(np.select([gains.verdict == "better", gains.verdict == "worse"], [1, -1]))[0]
-        marks = np.select([signs > 0, signs < 0], ["▲", "▼"], "")
+        sure = gains.verdict.isin(["better", "worse"]).to_numpy()
         if self.truth is not None:
             table["simulated_truth"] = [*map(self.truth.relation, table["first"], table["second"])]
         return View(
             summary,
-            figures.pair_matrix(*self._matrix(values), self.names, self.pair, "Gain (nats a row)", marks),
+            self._pair_matrix(values, sure, "Gain (nats a row)"),
             table.sort_values("gain", ascending=False),
             "The mean log probability of the true cell, less that under independence: blue where the table "
-            f"is better. ▲ and ▼ are significant at a false discovery rate of 5%.{self._which(values)}",
+            "is better. A cell is faded unless significant at a false discovery rate of "
+            f"5%.{self._which(values, sure)}",
         )
 
     def pairs_kept(self) -> View:
         """Which pairs have a table, where there are more than the model's `max_pairs`."""
         kept, labels = self.tables.pairs, len(self.names)
-        phi = np.nan_to_num(pairs.label_correlations(self.model.training_labels_)[tuple(kept.T)])
+        phi = np.nan_to_num(self._phi)
         alone = labels - len(np.unique(kept))
         text = (
             f"The model has a table for {len(kept):,} of the {count(labels * (labels - 1) // 2, 'pair')}: "
@@ -335,15 +374,41 @@ class JointTables(Example, Result):
         ) + f" That leaves {count(alone, 'label')} in no table at all." * bool(alone)
         return View(
             lambda _: text,
-            figures.pair_matrix(*self._matrix(phi), self.names, self.pair, "Correlation φ"),
+            self._pair_matrix(phi, True, "Correlation φ"),
             self._by_pair({"phi": phi}).sort_values("phi", key=abs, ascending=False),
             "A coloured pair has a table: blue if its labels go together in training, orange if apart."
-            + self._which(phi),
+            + self._which(phi, True),
         )
 
     @property
     def _values(self) -> np.ndarray:
-        return (log_odds_ratio if self.measure == "odds" else excess)(self.tables.joint[0])
+        values = (log_odds_ratio if self.measure == "odds" else excess)(self.tables.joint[0])
+        return np.where(self._varies, values, np.nan)
+
+    @property
+    def _ratios(self) -> dict[str, np.ndarray]:
+        ratios = (
+            log_odds_ratio(self.tables.joint[0]),
+            self.all_low[self.position],
+            self.all_high[self.position],
+        )
+        return dict(
+            zip(("log_odds_ratio", "low", "high"), np.where(self._varies, ratios, np.nan), strict=True)
+        )
+
+    @cached_property
+    def _phi(self) -> np.ndarray:
+        return pairs.correlation(pairs.pair_counts(self.model.training_labels_, self.tables.pairs))
+
+    @property
+    def _varies(self) -> np.ndarray:
+        """For each table, whether both its labels vary in training. If not, its odds ratio is an artefact."""
+        return ~np.isnan(self._phi)
+
+    @property
+    def _place(self) -> int | None:
+        """The pair's, among the tables."""
+        return next(iter(np.flatnonzero((self.tables.pairs == sorted(self.pair)).all(axis=1)).tolist()), None)
 
     @property
     def _pair_names(self) -> list[str]:
@@ -361,7 +426,8 @@ class JointTables(Example, Result):
 
     @property
     def _how(self) -> str:
-        return f"{'KL' if self.inference == 'kl' else 'robust'} mean field with λ = {self.weight:g}"
+        how = f"{'KL' if self.inference == 'kl' else 'robust'} mean field with λ = {self.weight:g}"
+        return how + " (the model itself predicts by exact inference)" * (self.inference == "exact")
 
     def _both(self, style: TextStyle) -> str:
         return " and ".join(map(style.name, self._pair_names))
@@ -370,7 +436,12 @@ class JointTables(Example, Result):
         only = f"only {style.name(self._pair_names[cell[1]])}"
         return "“both”" if all(cell) else only if any(cell) else "“neither”"
 
-    def _no_table(self, style: TextStyle) -> str:
+    def _nothing_known(self, style: TextStyle) -> str:
+        constant = constant_labels(self.model)
+        if phrases := [f"{style.name(self.names[i])} {constant[i]}" for i in self.pair if i in constant]:
+            return f"{listing(phrases)}, so nothing can be said of how {self._both(style)} go together."
+        if self.table is not None:
+            return f"{self._both(style)} are too seldom known in the same rows to say how they go together."
         return (
             f"{self._both(style)} have no table: other pairs were more dependent in training, and took the "
             "whole budget."
@@ -380,28 +451,45 @@ class JointTables(Example, Result):
         first, second = np.array(self.names)[self.tables.pairs].T
         return pd.DataFrame({"first": first, "second": second, **columns})
 
-    def _matrix(self, values: np.ndarray) -> tuple[np.ndarray, list[int]]:
-        """A value for each table as a matrix, and the labels to show of it."""
-        matrix = pairs.as_matrix(values, self.tables.pairs, len(self.names))
-        return matrix, pairs.labels_of_strongest(matrix, self.max_labels, self.pair)
+    def _square(self, values: np.ndarray) -> np.ndarray:
+        return pairs.as_matrix(values, self.tables.pairs, len(self.names))
 
-    def _which(self, values: np.ndarray) -> str:
-        matrix, shown = self._matrix(values)
-        has_blank = bool(np.isnan(matrix[np.ix_(shown, shown)]).sum() > len(shown))
-        return (
-            which_labels(shown, len(matrix), "in the strongest pairs") + " A blank has no table." * has_blank
-        )
+    def _shown(self, values: np.ndarray, sure: Any) -> list[int]:
+        return pairs.labels_of_strongest(self._square(values * (1e-6 + sure)), self.max_labels, self.pair)
+
+    def _pair_matrix(self, values: np.ndarray, sure: Any, unit: str, notes: Sequence[str] = ()) -> go.Figure:
+        """From a value for each table, whether it is sure, and what else to show under the pointer."""
+        hover = np.full((len(self.names),) * 2, "", object)
+        for (i, j), value, note in zip_longest(self.tables.pairs, values, notes, fillvalue=""):
+            hover[i, j] = hover[j, i] = "" if np.isnan(value) else f"<br>{unit}: {value:.3g}{note}"
+        matrices = self._square(values), self._square(sure) == 1, hover
+        return figures.pair_matrix(*matrices, self.names, self._shown(values, sure), self.pair, unit)
+
+    def _which(self, values: np.ndarray, sure: Any) -> str:
+        shown = self._shown(values, sure)
+        has_blank = bool(np.isnan(self._square(values)[np.ix_(shown, shown)]).sum() > len(shown))
+        blank = " A blank pair has no table, or a label that never varies." * has_blank
+        return which_labels(shown, len(self.names), "in the strongest pairs") + blank
 
     def _small_tables(
-        self, tables: dict[str, Any], true_cell: tuple[int, int] | None = None
+        self, tables: dict[str, Any], true_cell: tuple[int, int] | None = None, with_ratios: bool = False
     ) -> tuple[go.Figure, pd.DataFrame]:
         tables = {title: table for title, table in tables.items() if table is not None}
         frame = pd.DataFrame(
             [each.ravel() for each in tables.values()], pd.Index(tables, name="Table"), _CELLS
         )
-        ratios = {key: log_odds_ratio(each + 0.5 * (each.dtype.kind == "i")) for key, each in tables.items()}
-        titled = {f"<b>{key}</b><br>log odds ratio {ratios[key]:z.2f}": each for key, each in tables.items()}
-        return figures.small_tables(titled, self._pair_names, true_cell), frame
+        titles = [f"<b>{title}</b>" for title in tables]
+        if with_ratios:
+            frame["Log odds ratio"] = [
+                log_odds_ratio(each + 0.5 * (each.dtype.kind == "i"))[()] for each in tables.values()
+            ]
+            titles = [
+                f"<b>{key}</b><br>log odds ratio {ratio:z.2f}"
+                for key, ratio in frame["Log odds ratio"].items()
+            ]
+        return figures.small_tables(
+            dict(zip(titles, tables.values(), strict=True)), self._pair_names, true_cell
+        ), frame
 
 
 def _latex(value: float) -> str:

@@ -49,7 +49,7 @@ def damage_scores(
 
 def rows_in_rarest_cells(pairs: np.ndarray, training_labels: Any, test_labels: Any) -> int:
     """How many test rows truly fall in at least one of the cells that `damaged` caps."""
-    truth = np.asarray(test_labels, int)
+    truth = np.asarray(test_labels, float)
     cells = 2 * truth[:, pairs[:, 0]] + truth[:, pairs[:, 1]]
     return int((cells == _rarest_cells(training_labels, pairs)).any(axis=1).sum())
 

@@ -17,7 +17,15 @@ from cml_core.data.simulation import Truth
 from cml_core.errors import SettingError
 from cml_core.inference import MOST_EXACT_LABELS, MeanField, Tables
 from cml_core.inference.exact import composite_distribution
-from cml_core.inspection._example import MOST_LABELS, Example, View, features_of, label_position, which_labels
+from cml_core.inspection._example import (
+    MOST_LABELS,
+    Example,
+    View,
+    features_of,
+    label_position,
+    row_titles,
+    which_labels,
+)
 from cml_core.inspection._mean_field import steps
 from cml_core.inspection._mean_field.animation import Animation
 from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR, Damage, damaged
@@ -103,11 +111,10 @@ class MeanFieldResult(Example, Result):
         run, names = self.run, [style.name(name) for name in self.names]
         decided, wrong, sweeps = run.final > 0.5, self.wrong(run.final), count(run.sweeps, "sweep")
         ending = f"settles in {sweeps}" if run.inference.converged[0] else f"has not settled after {sweeps}"
-        if not np.isnan(self.labels).all():
-            ending += f", with {count(wrong, 'label') if wrong else 'no label'} wrong"
+        ending += self.if_known(f", with {count(wrong, 'label') if wrong else 'no label'} wrong") or "."
         if run.field is None:
             predicted = listing([names[label] for label in np.flatnonzero(decided)]) or "no label"
-            return f"From the label frequencies, the updates lead to {predicted}. It {ending}."
+            return f"From the label frequencies, the updates lead to {predicted}. It {ending}"
         moves = [f"{old:.2f} → {new:.2f}" for old, new in zip(run.before, run.final, strict=True)]
         changes = [
             f"{names[i]} {'on' if decided[i] else 'off'} ({moves[i]}{self.verdict(i, decided[i])})"
@@ -124,7 +131,15 @@ class MeanFieldResult(Example, Result):
             digits = (digit_shown(state > 0.5) for state in (run.before, run.final))
             was, now = ("no digit" if digit is None else f"the digit {digit}" for digit in digits)
             text += f" The segments spell {now}." if was == now else f" The segments go from {was} to {now}."
-        return f"{text} {DIVERGENCE_NAMES[self._divergence]} mean field {ending}."
+        text += f" {DIVERGENCE_NAMES[self._divergence]} mean field {ending}"
+        if self.inference == "exact":
+            text += " The model itself uses exact inference, which has no updates; "
+            text += (
+                "triangles mark its answer."
+                if self._answer
+                else f"that needs {MOST_EXACT_LABELS} labels or fewer."
+            )
+        return text
 
     def frame(self) -> pd.DataFrame:
         first = "Own model" if self.run.field else "Start"
@@ -200,10 +215,9 @@ class MeanFieldResult(Example, Result):
 
     def compare(self) -> View:
         """Robust, KL and exact inference on the same tables."""
-        results, own = self._finals(), {"Own model": self.tables.unary[0]}
+        results, own = self._finals() | self._exact, {"Own model": self.tables.unary[0]}
         caveat = f"Exact inference lists every label set, so it needs {MOST_EXACT_LABELS} labels or fewer."
-        if len(self.names) <= MOST_EXACT_LABELS:
-            results["Exact"] = composite_distribution(self.tables, self.weight).marginals[0]
+        if "Exact" in results:
             caveat = (
                 "Exact is inference on the composite model, not the truth: that model counts each label once "
                 "for every table, so it is overconfident."
@@ -215,7 +229,7 @@ class MeanFieldResult(Example, Result):
             text = f"They decide {disputed} differently." if disputed else "They reach the same decisions."
             sureness = ", ".join(f"{title} {np.maximum(p, 1 - p).mean():.0%}" for title, p in results.items())
             errors = ", ".join(f"{title} {self.wrong(p)}" for title, p in results.items())
-            wrong = "" if np.isnan(self.labels).all() else f" Wrong labels: {errors}."
+            wrong = self.if_known(f" Wrong labels: {errors}")
             return f"{text} Mean confidence in those decisions: {sureness}.{wrong}"
 
         shown = likeliest_labels([*own.values(), *results.values()], self.facts, MOST_LABELS)
@@ -248,7 +262,7 @@ class MeanFieldResult(Example, Result):
         """What mean field does to all the rows. `kind` marks "changed", "disagree", "slow" or "errors"."""
         tables, labels = self._damaged(self._require_tables()), self.require_labels()
         table = survey_rows(tables, labels, self.weight, self._divergence, digits=self._shows_digits)
-        return Survey(table, [f"Row {number + 1}" for number in table.index], kind, self.position)
+        return Survey(table, row_titles(self.rows), kind, self.position)
 
     def likeliest_sets(self, most: int = 8) -> View:
         """CMM+'s likeliest whole sets for this row, as it was fitted."""
@@ -311,7 +325,13 @@ class MeanFieldResult(Example, Result):
         """The model's final probabilities by their title, where they are not mean field's."""
         if hasattr(self.model, "blend_"):
             return {"After blending": self.model.predict_proba(self.features)[0]}
-        return {}
+        return self._exact if self.inference == "exact" else {}
+
+    @property
+    def _exact(self) -> dict[str, np.ndarray]:
+        if len(self.names) > MOST_EXACT_LABELS:
+            return {}
+        return {"Exact": composite_distribution(self.tables, self.weight).marginals[0]}
 
     def _require_tables(self) -> Tables:
         if self.all_tables is None:

@@ -44,7 +44,7 @@ def survey_rows(
 
     With `digits`, the labels are seven segments, and two more columns say whether they spell one.
     """
-    truth = np.asarray(labels, bool)
+    truth = np.asarray(labels, float)  # an unknown label, NaN, is neither right nor wrong
     runs = {name: MeanField(tables, weight, name).run() for name in ("composite", "kl")}
     run, robust, kl = runs[divergence], runs["composite"].marginals, runs["kl"].marginals
     before, after = tables.unary > 0.5, run.marginals > 0.5
@@ -52,8 +52,8 @@ def survey_rows(
     return pd.DataFrame(
         {
             "repaired": ((before != after) & (after == truth)).sum(axis=1),
-            "spoilt": ((before != after) & (after != truth)).sum(axis=1),
-            "errors": (after != truth).sum(axis=1),
+            "spoilt": ((before != after) & (before == truth)).sum(axis=1),
+            "errors": (~after == truth).sum(axis=1),
             "largest_move": abs(run.marginals - tables.unary).max(axis=1),
             "margin": abs(run.marginals - 0.5).min(axis=1),
             "disagreements": ((robust > 0.5) != (kl > 0.5)).sum(axis=1),
