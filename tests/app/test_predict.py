@@ -1,14 +1,18 @@
 """The Predict page."""
 
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from cml_app import navigation
-from cml_app.session import holdout
+from cml_app.session import holdout, method_choice
 from cml_core import make_model
 from cml_core.data import load_uploads
 from tests.app.conftest import as_shown
 from tests.app.uploads import LABELS, as_csv, drop, shop_table, shops
+from tests.tickets import ticket_table
 
 NEW = shop_table(25, seed=1)
 NEW_FILE = {"new.csv": as_csv(NEW[["zone", "id", "size"]])}
@@ -29,10 +33,9 @@ def table(visitor):
 
 def assert_python_agrees(visitor):
     found, shown = visitor.run_python(), table(visitor)
-    names = list(found["train"].labels)
-    np.testing.assert_array_equal(shown[names], found["labels"])
-    np.testing.assert_allclose(shown[[f"p_{name}" for name in names]], found["probabilities"])
-    np.testing.assert_allclose(found["figure"].data[0].z, found["probabilities"][:20].T)
+    pd.testing.assert_frame_equal(shown, found["table"], check_dtype=False)
+    np.testing.assert_allclose(shown.filter(regex="^p_"), found["model"].predict_proba(found["rows"].features))
+    assert found["figure"].data[1].hovertext.tolist() == list(visitor.figure("predictions").data[1].hovertext)
     return found
 
 
@@ -86,15 +89,71 @@ def test_the_parameters_and_threshold_that_compare_sets_are_used(visitor):
     found = assert_python_agrees(visitor)
     model = make_model("iblr", n_neighbors=7, threshold="cardinality", random_state=0)
     model.fit(found["data"].features, found["data"].labels)
-    np.testing.assert_array_equal(table(visitor)[LABELS], model.predict(found["new_rows"]))
-    np.testing.assert_allclose(found["probabilities"], model.predict_proba(found["new_rows"]))
+    np.testing.assert_array_equal(table(visitor)[LABELS], model.predict(found["rows"].features))
+    np.testing.assert_allclose(table(visitor).filter(regex="^p_"), model.predict_proba(found["rows"].features))
 
 
-def test_the_datas_own_unlabelled_rows_come_first(visit):
-    whole = shop_table(40).astype({"12": object})
-    whole.loc[[4, 7], "12"] = "?"
-    visitor = visit("predict").upload(load_uploads({"shops.csv": as_csv(whole)}, labels="last:3"))
-    assert table(visitor)["id"].tolist() == ["0004", "0007"]
+def test_the_datas_own_gaps_are_filled_and_its_known_labels_kept(visit):
+    whole = shop_table(40).astype(dict.fromkeys(LABELS, object))
+    whole.loc[7, "12"] = whole.loc[4, LABELS] = "?"
+    whole.loc[7, "*a*"] = against_its_size = 1 - whole.loc[7, "*a*"]
+    data = load_uploads({"shops.csv": as_csv(whole)}, labels="last:3", partial=True)
+    shown = table(visit("predict").upload(data))
+    assert shown[["row in file", "id", "filled in"]].to_numpy().tolist() == [[5, "0004", "all"], [8, "0007", "12"]]
+    assert shown.loc[1, "*a*"] == shown.loc[1, "p_*a*"] == against_its_size
+
+
+def test_a_files_own_labels_are_kept_unless_they_are_ignored(visitor):
+    wrong = NEW.assign(**{"*a*": 1 - NEW["*a*"]}).drop(columns="12")
+    assert table(drop(visitor, {"new.csv": as_csv(wrong)}, "new-rows"))["*a*"].tolist() == wrong["*a*"].tolist()
+    assert table(visitor.set({"predict.ignore": 1}))["*a*"].tolist() == NEW["*a*"].tolist()
+    assert "50.0% of labels are right" in visitor.sentence()
+
+
+def test_the_upload_outlasts_a_reload_and_switching_the_text_on(visitor):
+    visitor = drop(visitor, {"new.csv": as_csv(NEW.drop(columns=LABELS))}, "new-rows").reload()
+    assert table(visitor.click("use-text"))["12"].tolist() == NEW["12"].tolist()
+    row = NEW["12"].idxmax()
+    visitor.set({"predict.row": row + 1})
+    assert f"{NEW.id[row]} gets" in visitor.text
+    assert re.search(r"- 12 \(.*For: “lovely” \(\+", visitor.text)
+
+
+def test_with_no_feature_in_use_the_text_is_offered(visit):
+    tickets = ticket_table(60)
+    tickets.loc[3, "tags"] = "?"
+    visitor = visit("predict").upload(load_uploads({"t.csv": as_csv(tickets)}, tags="tags", partial=True))
+    assert "No feature" in visitor.app.warning[0].value and not visitor.app.dataframe
+    assert table(visitor.click("use-text"))["Ticket No"].astype(int).tolist() == [1009]
+
+
+def test_tuned_values_and_an_own_estimator_label_the_rows(visitor, monkeypatch):
+    drop(visitor, NEW_FILE, "new-rows").set({"predict.method": "iblr", "iblr.tune": "n_neighbors=3/7"})
+    assert re.search("chose n_neighbors = [37]", visitor.text)
+    assert_python_agrees(visitor)
+    monkeypatch.setattr(method_choice, "OWN_METHODS", {})
+    method_choice.register(["sklearn.tree.DecisionTreeClassifier:max_depth=3"])
+    visitor.set({"predict.method": next(iter(method_choice.OWN_METHODS))})
+    assert assert_python_agrees(visitor)["model"].estimator.get_depth() == 3
+
+
+def test_ticks_move_the_other_labels_and_belong_to_one_row(visit):
+    visitor = visit("predict", {"predict.tab": "tick"})
+    visitor.app.button_group(key="predict.has").set_value(["hiking", "clubbing"])
+    assert re.search("2 labels known.*camping rises", visitor.run().sentence())
+    visitor.app.button_group(key="predict.lacks").set_value(["hiking"])
+    assert re.search("2 labels known.*camping falls", visitor.run().sentence())
+    drawn = visitor.run_python()["figure"].data[-1].x
+    np.testing.assert_allclose(visitor.figure("ticked-labels").data[-1].x, drawn)
+    visitor.app.selectbox(key="predict.row").select(2)
+    assert "From its features alone" in visitor.run().sentence()
+
+
+def test_the_worth_of_known_labels_is_measured_on_the_training_rows(visit):
+    visitor = visit("predict", {"predict.tab": "worth"})
+    found = visitor.run_python()
+    assert visitor.sentence() == found["found"].summary()
+    np.testing.assert_allclose(visitor.figure("worth-of-known-labels").data[0].x, found["table"].saved)
 
 
 @pytest.mark.parametrize("page", ["mean_field", "label_influence"])

@@ -1,12 +1,14 @@
 import io
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from cml_core import load_dataset, make_model
+from cml_core import load_dataset, make_model, to_arff
 from tests.app.uploads import LABELS, as_csv, shop_table, shops
+from tests.tickets import ticket_table
 
 NEW = shop_table(12, seed=1)
 PREDICT = "predict train.csv new.csv --labels last:3"
@@ -50,6 +52,59 @@ def test_without_a_new_file_the_unlabelled_rows_are_predicted(command):
     assert (row["id"], row["*a*"], row["<b>x</b>"]) == ("0999", 1, 1)
 
 
+def test_known_tags_are_kept_and_running_numbers_carried(command):
+    ticket_table(90).to_csv("old.csv", index=False)
+    new = ticket_table(6, seed=1)
+    new.assign(tags=["login; billing", *[""] * 5]).to_csv("new.csv", index=False)
+    found = read(command("predict old.csv new.csv --tags tags --text message --method br --explain").out)
+    assert found["Ticket No"].tolist() == new["Ticket No"].tolist()
+    assert found.loc[0, ["billing", "delivery", "login"]].tolist() == [1, 0, 1]
+    assert found["filled in"].fillna("").tolist() == ["", *["all"] * 5]
+    for row, topic in new.tags.str.split(";").str[0][1:].items():
+        word = re.match(f"{topic}: “(\\w+)”", found["chief features"][row])[1]
+        assert found.loc[row, topic] == 1 and word in new.message[row]
+
+
+def test_a_known_label_fills_in_its_partner(command):
+    old = ticket_table(90)
+    old.join(old.pop("tags").str.get_dummies("; ")).to_csv("old.csv", index=False)
+    ticket_table(4, seed=1).drop(columns="tags").assign(urgent=[1, 0, 1, 0]).to_csv("new.csv", index=False)
+    found = read(command("predict old.csv new.csv --labels last:5 --text message").out)
+    assert found.escalated.tolist() == found.p_urgent.tolist() == [1, 0, 1, 0]
+
+
+def test_a_labelled_test_file_keeps_its_labels_unless_they_are_ignored(command):
+    Path("new.csv").write_bytes(as_csv(NEW.assign(**{"*a*": 1 - NEW["*a*"]})))
+    kept, afresh = (read(command(f"{PREDICT} --method br {flag}").out) for flag in ("", "--ignore-labels"))
+    assert afresh["*a*"].tolist() == (1 - kept["*a*"]).tolist() == NEW["*a*"].tolist()
+    assert kept["p_*a*"].tolist() == afresh["p_*a*"].tolist()
+
+
+def test_a_huge_value_is_named_and_gets_probabilities(command):
+    Path("new.csv").write_text("id,zone,size\n1,north,1e40\n")
+    ran = command(f"{PREDICT} --method br")
+    assert "'size' lies far beyond its training values in 1 row" in ran.err
+    assert read(ran.out).loc[0, "p_*a*"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("method", "note"),
+    [("iblr:n_neighbors=3/7", "chose n_neighbors = "), ("sklearn.tree.DecisionTreeClassifier:max_depth=3", "")],
+)
+def test_tuned_values_and_own_estimators(command, method, note):
+    ran = command(f"{PREDICT} --method {method}")
+    assert read(ran.out)["*a*"].tolist() == NEW["*a*"].tolist() and note in ran.err
+
+
+@pytest.mark.parametrize("option", ["", "--labels train.xml"])
+def test_the_labels_xml_is_never_overwritten(command, option):
+    for name, content in to_arff(load_dataset("train.csv", labels="last:3")).items():
+        Path(name).write_bytes(content)
+    before = Path("train.xml").read_bytes()
+    assert "input" in command(f"predict train.arff new.csv {option} --output train.xml").error
+    assert Path("train.xml").read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -64,6 +119,7 @@ def test_without_a_new_file_the_unlabelled_rows_are_predicted(command):
         (f"{PREDICT} --output new.csv", "one of the input files"),
         (f"{PREDICT} --output nowhere/out.csv", "no folder"),
         (f"{PREDICT} --output out.csv --json", "not both"),
+        (f"{PREDICT} --method mlknn --explain", "Chief features are listed for"),
     ],
 )
 def test_bad_input_gets_one_message_and_changes_no_file(command, line, message):

@@ -1,0 +1,63 @@
+"""The method that Predict uses, and the model of each label given the others, which Review labels shares."""
+
+from typing import Any
+
+from cml_app.runtime.cache import cached, is_kept
+from cml_app.session import long_fits, method_choice, url_state
+from cml_app.session.holdout import Cost
+from cml_app.ui import controls
+from cml_core.data import Dataset
+from cml_core.evaluation import method_spec
+from cml_core.inspection._completion import Completion, completion, seconds_to_complete
+from cml_core.methods import METHODS
+from cml_core.methods.cost import encoded_width
+
+DEFAULT_METHOD = "cmm"
+
+
+def chosen_method() -> str:
+    return controls.read_choice("predict.method", [*method_choice.OWN_METHODS, *METHODS], DEFAULT_METHOD)
+
+
+def chosen_parameters(method: str) -> dict[str, Any]:
+    """With a list for each that is tuned, from the setting `METHOD.tune`. Raises `SettingError` if that is bad."""
+    if method not in METHODS:
+        return {}
+    parameters = method_choice.parameters(method)
+    if text := url_state.get(f"{method}.tune"):
+        tuned = method_spec(f"{method}:{text}")
+        parameters |= {**tuned.params, **tuned.grid, **({"tune_for": tuned.tune_for} if tuned.grid else {})}
+    return parameters
+
+
+@cached(slow="Learning how the labels go together")
+def fitted_completion(train: Dataset) -> Completion:
+    """A page calls `confirm_completion` first."""
+    return completion(train)
+
+
+@cached
+def width(data: Dataset) -> int:
+    return encoded_width(data.features, data.text_columns)
+
+
+def completion_cost(data: Dataset) -> Cost:
+    return lambda rows, labels: seconds_to_complete(rows, width(data), labels)
+
+
+def confirm_completion(train: Dataset) -> None:
+    if not is_kept(fitted_completion, train):
+        rows, labels = train.labels.shape
+        long_fits.ask_first("the labels to each other", {rows: completion_cost(train)(rows, labels)})
+
+
+@cached
+def _part(data: Dataset, n_rows: int, n_labels: int) -> Dataset:
+    return data.subsample(n_rows).most_frequent_labels(n_labels)
+
+
+def part_of(data: Dataset, size: tuple[int, int]) -> tuple[Dataset, str]:
+    """This many of the rows and labels, and the Python expression for them."""
+    if size == data.labels.shape:
+        return data, "data"
+    return _part(data, *size), "data.subsample({}).most_frequent_labels({})".format(*size)

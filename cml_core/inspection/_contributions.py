@@ -1,0 +1,54 @@
+"""The features or words that count most in one row's log odds under a linear model."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from cml_core.components.encoding import FeatureEncoder
+from cml_core.inspection._label_models import encoded_columns
+
+_LEAST_LOG_ODDS = 0.1
+_LEAST_SHARE_OF_LARGEST = 0.2
+
+
+class Contributions:
+    """A term is a weight times an encoded value: a number's distance from its usual value, a category that
+    the row has, or a word that it holds. `weights` is (labels, encoded columns)."""
+
+    def __init__(self, encoder: FeatureEncoder, weights: np.ndarray, features: Any) -> None:
+        self._weights, self._features = weights, features
+        self._encoded = sparse.csr_array(encoder.transform(features))
+        self._columns = encoded_columns(encoder)[["column", "kind", "name"]].to_numpy()
+
+    def chief(self, row: int, label: int, sign: int, most: int = 3) -> list[tuple[str, float]]:
+        """The largest terms for (`sign` 1) or against (-1) a label, with their log odds."""
+        span = slice(*self._encoded.indptr[row : row + 2])
+        places = self._encoded.indices[span]
+        terms = self._weights[label, places] * self._encoded.data[span]
+        least = max(_LEAST_LOG_ODDS, _LEAST_SHARE_OF_LARGEST * abs(terms).max(initial=0))
+        order = np.argsort(-sign * terms, kind="stable")[:most]
+        return [(self._name(row, places[k]), float(terms[k])) for k in order if sign * terms[k] >= least]
+
+    def missing_words(self, row: int, label: int) -> list[str]:
+        """The words that speak most for a label, if the row has none of them."""
+        weights = self._weights[label] * self._is_word
+        best = np.argsort(-weights, kind="stable")[:3]
+        usual = best[weights[best] > _LEAST_SHARE_OF_LARGEST * self._weights[label].max(initial=0)]
+        held = self._encoded.indices[slice(*self._encoded.indptr[row : row + 2])]
+        return [] if np.isin(usual, held).any() else self._columns[usual, 2].tolist()
+
+    @cached_property
+    def _is_word(self) -> np.ndarray:
+        """A bag of words may also arrive as numbers that are mostly zero."""
+        kinds, filled = self._columns[:, 1], np.bincount(self._encoded.indices, minlength=len(self._columns))
+        return (kinds == "word") | ((kinds == "number") & (filled < self._encoded.shape[0] / 4))
+
+    def _name(self, row: int, place: int) -> str:
+        column, kind, name = self._columns[place]
+        if kind != "number" or not isinstance(self._features, pd.DataFrame):
+            return str(name)
+        number = self._features[column].iloc[row]
+        return f"{name} = {'missing' if pd.isna(number) else format(float(number), '.6g')}"
