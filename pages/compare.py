@@ -1,11 +1,12 @@
 from cml_app.runtime import jobs
+from cml_app.session import holdout, workspace
 from cml_app.ui import controls
 from cml_app.ui.compare import results, running, saving, settings
 from cml_core.data import Dataset
 
-DATA_SETTINGS = ("cmp.group", "cmp.rows", "cmp.top", "cmp.label")
+DATA_SETTINGS = ("cmp.group", "cmp.rows", "cmp.top", "cmp.sizes", "cmp.label")
 
-SECTIONS = {
+_TABS = {
     "table": "Table",
     "labels": "Label by label",
     "time": "Time taken",
@@ -14,10 +15,34 @@ SECTIONS = {
 }
 
 
-def show_results(shown: results.Selection) -> None:
-    if any(run.folds for run in shown.comparison.runs.values()):
+def warm(data: Dataset) -> None:
+    running.warm(data)
+
+
+def show() -> None:
+    if opened := running.state().opened:
+        _show_results(results.focus_controls(opened[1], saving.opened_banner(*opened)))
+        return
+    request, metrics = settings.request_controls(saving.open_control)
+    holdout.require_features(request.datasets[0])
+    plan = running.ComparePlan(request, workspace.comparisons())
+    job = running.advance(plan)
+    comparison = plan.so_far()
+    running.show_failures(plan, comparison)
+    shown = results.focus_controls(comparison, metrics)
+    if shown.has_scores:
+        workspace.keep_comparison(comparison)
+    if job:
+        jobs.show_progress(job, running.title(), results.live(shown, plan.so_far))
+    else:
+        _show_results(shown)
+    saving.python(request, shown)
+
+
+def _show_results(shown: results.Selection) -> None:
+    if shown.has_scores:
         results.headline(shown)
-    match controls.tabs(SECTIONS, key="cmp.tab"):
+    match controls.tabs(_TABS, key="cmp.tab"):
         case "table":
             results.table_section(shown)
         case "labels":
@@ -28,25 +53,3 @@ def show_results(shown: results.Selection) -> None:
             results.metrics_section()
         case "save":
             saving.save_section(shown)
-
-
-def warm(data: Dataset) -> None:
-    running.warm(data)
-
-
-def show() -> None:
-    state = running.state()
-    if state.opened:
-        show_results(results.focus_controls(state.opened[1], saving.opened_banner(*state.opened)))
-    else:
-        request, metrics = settings.request_controls(saving.open_control)
-        plan = running.ComparePlan(request)
-        job = running.advance(plan)
-        comparison = plan.so_far()
-        running.show_failures(plan, comparison)
-        shown = results.focus_controls(comparison, metrics)
-        if job:
-            jobs.show_progress(job, running.title(), results.live(shown, plan.so_far))
-        else:
-            show_results(shown)
-        saving.python(request, metrics)

@@ -38,7 +38,8 @@ def choose_methods(keys: Sequence[str]) -> None:
     url_state.put("methods", controls.encode_choices(keys))
 
 
-def _declared(method: str) -> dict[str, Parameter]:
+def declared(method: str) -> dict[str, Parameter]:
+    """The parameters that a page may set."""
     return {parameter.name: parameter for parameter in (*METHODS[method].parameters, _BAGS)}
 
 
@@ -58,7 +59,7 @@ def _read(method: str, parameter: Parameter) -> Any:
 
 def parameters(method: str) -> dict[str, Any]:
     """The parameters that the visitor has changed, ready for `make_model`."""
-    values = [(parameter, _read(method, parameter)) for parameter in _declared(method).values()]
+    values = [(parameter, _read(method, parameter)) for parameter in declared(method).values()]
     return {parameter.name: value for parameter, value in values if value != parameter.default}
 
 
@@ -70,7 +71,7 @@ def set_parameters(method: str, values: Mapping[str, Any]) -> None:
 
 def parameter_control(method: str, name: str, **extra: Any) -> Any:
     """Draw the control for one parameter, or for "bags", and return its value."""
-    parameter = _declared(method)[name]
+    parameter = declared(method)[name]
     value = _read(method, parameter)
     extra = {"key": f"{method}.{name}", "default": value, "help": parameter.help, **extra}
     offered = parameter.choices or _logarithmic_steps(parameter)
@@ -85,6 +86,15 @@ def parameter_control(method: str, name: str, **extra: Any) -> Any:
     titles = {str(choice): _title(choice) for choice in choices}
     controls.select(parameter.label, titles, **extra | {"default": str(value)})
     return value
+
+
+def values_to_try(parameter: Parameter) -> list[Any]:
+    """A few that are worth tuning among."""
+    if offered := parameter.choices or _logarithmic_steps(parameter)[1:-1]:
+        return list(offered)
+    low, high, default = cast(Any, (parameter.low, parameter.high, parameter.default))
+    values = [type(low)((default or 5) * factor) for factor in (0.5, 1, 2, 4)]
+    return list(dict.fromkeys(min(max(value, low), high) for value in values))
 
 
 def _logarithmic_steps(parameter: Parameter) -> tuple[float, ...]:

@@ -3,6 +3,7 @@
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.experiment import compare
 from cml_core.evaluation.metrics import DEFAULT_METRICS, METRICS, score
+from cml_core.evaluation.papers import PAPERS
 from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.saved import load_comparison, save_comparison
 from cml_core.evaluation.specs import DEFAULT_METHODS, MethodSpec, method_spec
@@ -11,6 +12,7 @@ __all__ = [
     "DEFAULT_METHODS",
     "DEFAULT_METRICS",
     "METRICS",
+    "PAPERS",
     "Comparison",
     "MethodSpec",
     "Protocol",

@@ -117,19 +117,17 @@ class Comparison:
         return found[0]
 
     def __repr__(self) -> str:
-        return short_repr(self, self._overview())
+        return short_repr(self, f"{self.describe()} {self.verdict()}")
 
     def _repr_html_(self) -> str:
         table = self.summary()
         where = list(table.loc[:, :"method"].columns.drop("metric"))
         means = table.pivot_table("mean", where, "metric", sort=False)
-        return notebook_html(self._overview(), means)
+        return notebook_html(f"{self.describe()} {self.verdict()}", means)
 
-    def _overview(self) -> str:
+    def describe(self) -> str:
         on = listing([study.name for study in self.studies])
-        return (
-            f"{count(len(self.contenders), 'method')} on {on}. {self.protocol.describe()}. {self.verdict()}"
-        )
+        return f"{count(len(self.contenders), 'method')} on {on}. {self.protocol.describe()}."
 
     def _study(self, name: str | None) -> Study | None:
         """The data set of this name. Without a name, the only one, or None if there are several."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
@@ -28,9 +29,20 @@ RANKS_GUIDE = (
 )
 CURVE_GUIDE = "Each line is a method's mean score on the same test rows; the bars are standard errors."
 
+PUBLISHED_GUIDE = (
+    "Each dot is one method on one data set. On the diagonal it matches the paper; below it, its loss here "
+    "is lower."
+)
+
 _PANELS_IN_A_ROW = 3
 _COLOURS = [colour for colour in theme.SERIES if colour != theme.MUTED]
 _DASHES = ("solid", "dash", "dashdot")
+_GUIDE_LINE = {
+    "mode": "lines",
+    "line": {"color": theme.MUTED, "width": 1, "dash": "dot"},
+    "hoverinfo": "skip",
+    "showlegend": False,
+}
 
 
 def main_figure(
@@ -168,6 +180,34 @@ def critical_difference_figure(test: RankTest, metric: str) -> go.Figure:
     return theme.finish(figure, x=x, height=int(100 + 34 * bottom), showlegend=False)
 
 
+def published_figure(comparison: Comparison, published: pd.DataFrame) -> go.Figure:
+    """`published` has a row for each data set and method, and a column for each metric."""
+    titles = [METRICS[metric].name for metric in published]
+    figure = make_subplots(1, len(titles), subplot_titles=titles, horizontal_spacing=0.08)
+    for column, metric in enumerate(published, start=1):
+        ours = comparison.table(metric)
+        ends = [published[metric].min(), published[metric].max()]
+        figure.add_scatter(x=ends, y=ends, row=1, col=column, **_GUIDE_LINE)
+        for name, line in method_lines(comparison).items():
+            theirs = published[metric].xs(name, level=1)
+            figure.add_scatter(
+                x=theirs,
+                y=ours.loc[theirs.index, name],
+                mode="markers",
+                marker={"color": line["color"], "size": 9, "opacity": 0.85},
+                name=theme.plain(name),
+                legendgroup=name,
+                showlegend=column == 1,
+                text=[theme.plain(f"{name} on {data_set}") for data_set in theirs.index],
+                hovertemplate="%{text}<br>Paper: %{x:.4f}<br>Here: %{y:.4f}<extra></extra>",
+                row=1,
+                col=column,
+            )
+    figure.update_xaxes(title_text="In the paper", zeroline=False)
+    figure.update_yaxes(title_text="Here", zeroline=False)
+    return theme.finish(figure, height=380)
+
+
 def times_figure(comparison: Comparison, study: Study) -> go.Figure:
     times = comparison.times(study)
     figure = go.Figure()
@@ -200,12 +240,7 @@ def curves_figure(comparison: Comparison, study: Study, label: int) -> go.Figure
         figure.update_xaxes(title_text=x, range=_UNIT_RANGE, zeroline=False, col=column)
         figure.update_yaxes(title_text=y, range=_UNIT_RANGE, zeroline=False, col=column)
         diagonal = [None, None] if y == "Precision" else [0, 1]
-        guide = {
-            "mode": "lines",
-            "line": {"color": theme.MUTED, "width": 1, "dash": "dot"},
-            "hoverinfo": "skip",
-        }
-        figure.add_scatter(x=diagonal, y=diagonal, showlegend=False, row=1, col=column, **guide)
+        figure.add_scatter(x=diagonal, y=diagonal, row=1, col=column, **_GUIDE_LINE)
     lines = method_lines(comparison)
     for spec in comparison.contenders:
         run = comparison.run(study, spec)

@@ -1,16 +1,20 @@
+import json
+import sys
 import threading
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 from cml_app.runtime import cache, jobs, scheduler
-from cml_app.session import datasets
+from cml_app.session import datasets, method_choice, workspace
 from cml_app.ui.compare import running
 from cml_core import METHODS, progress
 from cml_core.data import load_sample
 from cml_core.evaluation import Protocol, compare, experiment, specs
-from cml_core.evaluation.saved import to_json
+from cml_core.evaluation.goals import GOALS
+from cml_core.evaluation.saved import from_json, to_json
 from cml_core.evaluation.specs import DEFAULT_METHODS
 
 PATIENCE = 300
@@ -97,7 +101,7 @@ def test_only_a_new_method_or_parameter_is_fitted(visit, trials):
     trials.clear()
     for tab, words in {
         "labels": "Test rows by truth",
-        "time": "Elapsed",
+        "time": "Processor time",
         "metrics": "Jaccard",
         "save": "offline",
     }.items():
@@ -113,7 +117,7 @@ def test_only_a_new_method_or_parameter_is_fitted(visit, trials):
     [
         ({"cmp.protocol": "stratified", "cmp.folds": 3, "br.C": 0.1, "cmp.top": 4}, "Hamming loss"),
         ({"cmp.protocol": "grouped", "cmp.group": "holiday days"}, "Hamming loss"),
-        ({"cmp.protocol": "learning-curve", "cmp.repeats": 2}, "Training rows"),
+        ({"cmp.protocol": "learning-curve", "cmp.repeats": 2, "cmp.sizes": "30, 90"}, "Training rows"),
         ({"cmp.protocol": "small-sample", "cmp.repeats": 2, "cmp.top": 0}, "Hamming loss"),
         ({"cmp.also": '["digits"]', "cmp.rows": 100}, "Mean rank"),
     ],
@@ -121,8 +125,10 @@ def test_only_a_new_method_or_parameter_is_fitted(visit, trials):
 def test_each_protocol_draws_its_chart_and_the_snippet_gives_the_same_scores(visit, settings, axis):
     visitor = finished(visit("compare", TWO | settings))
     assert visitor.figure("comparison").layout.xaxis.title.text.startswith(axis)
-    again = visitor.run_python()["comparison"]
-    assert again.summary().equals(job_of(visitor).result.summary())
+    found = visitor.run_python()
+    again = found["comparison"]
+    assert found["figure"].layout.xaxis.title.text.startswith(axis)
+    assert again.summary().equals(visitor.call(workspace.comparisons)[-1].summary())
     assert visitor.sentence().endswith(again.verdict())
 
 
@@ -217,7 +223,7 @@ def test_impossible_settings_leave_the_controls_in_place(visit):
 
 
 def open_saved(visitor, content):
-    visitor.app.file_uploader(key="saved-file").upload("saved.json", content.encode())
+    visitor.app.file_uploader[0].upload("saved.json", content.encode())
     return visitor.run()
 
 
@@ -237,14 +243,97 @@ def test_a_saved_comparison_reopens_and_carries_on_for_this_visitor_only(visit, 
     assert len(trials) == 3 + 9
 
 
-def test_use_this_method_takes_its_parameters_and_threshold_to_predict(visit, own):
-    saved = compare(own, ["prior", "iblr:n_neighbors=7:threshold=cardinality"])
+def test_a_comparison_survives_a_reload_and_an_emptied_cache(visit, trials, own):
+    visitor = finished(visit("start", TWO).upload(own).go("compare"))
+    before, (kept,) = visitor.sentence(), visitor.call(workspace.comparisons)
+    cache.PRIVATE.keep_only(())
+    visitor.tab.states.pop(running.CompareState)
+    again = visitor.reload()
+    assert (again.sentence(), len(trials)) == (before, 10)
+    assert finished(again.set({"cmp.folds": 2})).click("earlier-0").sentence() == kept.verdict()
+
+
+@pytest.fixture
+def with_notes(own):
+    notes = [
+        f"number {row} likes to {'walk far' if hikes else 'sit'}"
+        for row, hikes in enumerate(own.labels["hiking"])
+    ]
+    return replace(own, features=own.features.assign(note=notes))
+
+
+def test_carrying_on_restores_text_labels_and_any_method_or_names_what_differs(visit, trials, with_notes):
+    compared = with_notes.with_text_columns(["note"]).select_labels(["hiking", "chess"])
+    methods = ["br:C=1", "br", "mlknn:n_neighbors=3/9", ("Tree", DecisionTreeClassifier())]
+    saved = compare(compared, methods, Protocol("learning-curve", sizes=[30, 60], repeats=1))
+    trials.clear()
+    visitor = visit("start").upload(with_notes.take(range(100)))
+    visitor.call(
+        setattr, visitor.call(running.state), "opened", ("saved.json", from_json(to_json(saved).encode(), ""))
+    )
+    assert "with 150 rows and" in visitor.go("compare").click("carry-on").errors[0]
+    visitor.upload(with_notes).click("carry-on")
+    assert visitor.call(datasets.dataset).digest == compared.digest
+    assert set(visitor.call(workspace.comparisons)[-1].run_keys()) == set(saved.run_keys())
+    assert (visitor.sentence().endswith(saved.verdict()), "carry-on" in buttons(visitor), trials) == (
+        True,
+        False,
+        [],
+    )
+
+
+def test_use_this_method_goes_to_the_compared_data_or_says_that_it_cannot(visit, own):
+    saved = compare(own, ["prior", "iblr:n_neighbors=7/70:threshold=0.4"], Protocol(folds=3, max_rows=99))
     visitor = open_saved(finished(visit("compare", TWO)), to_json(saved))
-    assert "First load *mine*" in visitor.click("carry-on").errors[0]
-    visitor.set({"cmp.tab": "table", "cmp.use": saved.contenders[1].name}).click("use-method")
-    assert visitor.address.startswith("/predict")
-    wanted = {"predict.method": "iblr", "iblr.n_neighbors": "7", "iblr.threshold": "cardinality"}
+    assert buttons(visitor)["use-method"] == "Use it on hobbies instead"
+    assert "compared on other data than is here" in visitor.text
+    visitor.upload(own).set({"data": "digits", "cmp.use": saved.contenders[1].name})
+    assert "Here it was compared with 66 training rows" in visitor.text
+    assert visitor.click("use-method").address.startswith("/predict")
+    wanted = {
+        "data": "upload-1",
+        "predict.method": "iblr",
+        "iblr.tune": "n_neighbors=7/70",
+        "iblr.threshold": "0.4",
+    }
     assert wanted.items() <= visitor.settings.items()
+
+
+def test_several_values_are_tuned_or_compared_and_can_be_removed(visit):
+    visitor = finished(visit("compare", {"methods": '["mlknn"]', "cmp.folds": 2, "cmp.rows": 150}))
+    visitor.app.multiselect(key="values-mlknn-n_neighbors").set_value(["5", "10"])
+    finished(finished(visitor.run().click("tune")).click("compare-each"))
+    names = ["ML-kNN", "ML-kNN (n_neighbors=5/10)", "ML-kNN (n_neighbors=5)"]
+    assert [spec.name for spec in visitor.run_python()["comparison"].contenders] == names
+    assert "inside each training split, and chose n_neighbors=" in visitor.text
+    methods = visitor.app.multiselect(key="methods")
+    methods.set_value(methods.value[2:])
+    assert "ML-kNN (n_neighbors=5) is" in visitor.run().sentence()
+
+
+def test_a_goal_picks_the_methods_their_thresholds_and_the_metrics(visit, monkeypatch):
+    monkeypatch.setattr(running, "UNASKED_SECONDS", 0)
+    visitor = visit("compare", TWO | {"cmp.metrics": '["brier"]'})
+    visitor.app.button_group(key="cmp.goal").set_value("f1")
+    for each in (visitor.run(), visit("compare", {"cmp.goal": "f1"})):
+        assert each.app.multiselect(key="methods").value == list(GOALS["f1"].methods)
+        assert each.app.multiselect(key="cmp.metrics").value[0] == "micro_f1"
+
+
+def test_only_the_estimators_named_at_start_up_are_on_offer(visit, monkeypatch):
+    key = "sklearn.neighbors.KNeighborsClassifier"
+    method_choice.register([f"{key}:n_neighbors=9"])
+    try:
+        visitor = finished(visit("compare", methods='["prior"]', **{"cmp.folds": 2}))
+        assert visitor.sentence().startswith("KNeighborsClassifier (n_neighbors=9) has the best")
+        assert visitor.run_python()["comparison"].verdict() == visitor.sentence()
+        link = ["this.Anything", f"{key}:n_neighbors=1", "br:bags=9999", "br:base_learner__C=1", key]
+        visitor.set({"cmp.more": json.dumps(link)})
+        assert visitor.app.multiselect(key="methods").value == ["prior", key]
+        assert "this" not in sys.modules
+        assert visitor.click("use-method").settings["predict.method"] == key
+    finally:
+        method_choice.OWN_METHODS.clear()
 
 
 def test_the_method_to_predict_with_follows_the_winner(visit, monkeypatch):

@@ -8,16 +8,14 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cml_app import navigation
-from cml_app.session import method_choice, url_state
+from cml_app.session import datasets
 from cml_app.ui import controls, widgets
+from cml_app.ui.compare import handover
 from cml_app.ui.text import literal
-from cml_core.errors import SettingError
 from cml_core.evaluation import METRICS, Comparison, figures as plots
 from cml_core.evaluation.records import Study
 from cml_core.export import comparison_tables as tables
 from cml_core.export.tables import to_csv
-from cml_core.methods import METHODS
 
 _ALL, _BEST = "all", "best"
 
@@ -34,6 +32,15 @@ class Selection:
     @property
     def studies(self) -> list[Study]:
         return [self.study] if self.study else list(self.comparison.studies)
+
+    @property
+    def has_scores(self) -> bool:
+        return any(run.folds for run in self.comparison.runs.values())
+
+    @property
+    def plotted(self) -> list[str]:
+        """Ranks and learning curves have room for one metric."""
+        return [self.metric] if self.study is None or self.study.sizes else self.metrics
 
     @property
     def verdict(self) -> str:
@@ -66,8 +73,7 @@ def focus_controls(comparison: Comparison, metrics: list[str]) -> Selection:
 
 
 def _main_chart(shown: Selection) -> tuple[go.Figure, str] | None:
-    is_one = shown.study is None or shown.study.sizes
-    return plots.main_figure(shown.comparison, shown.study, [shown.metric] if is_one else shown.metrics)
+    return plots.main_figure(shown.comparison, shown.study, shown.plotted)
 
 
 def _draw(chart: tuple[go.Figure, str] | None) -> None:
@@ -81,6 +87,19 @@ def headline(shown: Selection) -> None:
         literal(f"With {study.sizes[-1]:,} training rows: {verdict}" if study and study.sizes else verdict)
     )
     _draw(_main_chart(shown))
+    leader = next((spec for spec in shown.comparison.contenders if spec.name == shown.leader), None)
+    if (
+        study
+        and leader
+        and shown.metric == "hamming_loss"
+        and (tally := shown.comparison.run(study, leader).tally)
+    ):
+        predicted, true = tally.confusion[:, :, 1].sum(), tally.confusion[:, 1].sum()
+        if predicted < true / 2:
+            st.info(
+                f"{literal(leader.name)} predicts only {predicted:,} labels where there are {true:,}, "
+                "as Hamming loss rewards caution. To find more of them, choose the goal **F1**."
+            )
 
 
 def live(shown: Selection, so_far: Callable[[], Comparison]) -> Callable[[], None]:
@@ -109,21 +128,32 @@ def _grid(table: tables.ResultTable, titled: bool) -> None:
     st.markdown(tables.markdown_grid(table, literal))
 
 
+def result_table(table: tables.ResultTable, titled: bool, said: str = "") -> None:
+    """With its notes, and its verdicts but for the one `said` already."""
+    _grid(table, titled)
+    if verdicts := [verdict for verdict in table.verdicts if verdict != said]:
+        st.markdown("\n".join(f"- {literal(verdict)}" for verdict in verdicts))
+    st.caption(literal(" ".join(table.notes)))
+
+
 def table_section(shown: Selection) -> None:
     comparison, metrics = shown.comparison, shown.metrics
-    found = [tables.study_table(comparison, study, metrics) for study in shown.studies]
-    for table in found if shown.study else [tables.rank_table(comparison, metrics), *found]:
-        _grid(table, titled=shown.study is None)
-        if verdicts := [verdict for verdict in table.verdicts if verdict != shown.verdict]:
-            st.markdown("\n".join(f"- {literal(verdict)}" for verdict in verdicts))
-        st.caption(literal(" ".join(table.notes)))
+    if shown.study:
+        result_table(tables.study_table(comparison, shown.study, metrics), False, shown.verdict)
+    else:
+        for table in (tables.metric_table(comparison, shown.metric), tables.rank_table(comparison, metrics)):
+            result_table(table, True, shown.verdict)
+    by: tables.By = "data-set" if shown.study else "metric"
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download("CSV", lambda: _spreadsheet(comparison.summary(metrics)), "comparison.csv")
         widgets.download("Every fold (CSV)", lambda: _spreadsheet(comparison.scores()), "folds.csv")
+        widgets.download(
+            "Differences (CSV)", lambda: _spreadsheet(comparison.differences(metrics)), "differences.csv"
+        )
         if len(comparison.studies) > 1:
             widgets.download("Mean ranks (CSV)", lambda: _spreadsheet(comparison.ranks(metrics)), "ranks.csv")
-        widgets.download("Markdown", lambda: tables.to_markdown(comparison, metrics), "comparison.md")
-        widgets.download("LaTeX", lambda: tables.to_latex(comparison, metrics), "comparison.tex")
+        widgets.download("Markdown", lambda: tables.to_markdown(comparison, metrics, by), "comparison.md")
+        widgets.download("LaTeX", lambda: tables.to_latex(comparison, metrics, by), "comparison.tex")
     _use_method(shown)
 
 
@@ -139,22 +169,13 @@ def _method_control(label: str, names: list[str], key: str, shown: Selection) ->
 
 
 def _use_method(shown: Selection) -> None:
-    usable = {each.name: each for each in shown.comparison.contenders if each.key in METHODS}
-    if not usable:
-        return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = _method_control("Predict new rows with", list(usable), "cmp.use", shown)
-        pressed = st.button("Use this method", key="use-method", icon=":material/arrow_forward:")
-        st.caption(literal(name), width="content")
-    if pressed:
-        key, params = usable[name].key, usable[name].params
-        before = method_choice.parameters(key)
-        method_choice.set_parameters(key, params)
-        if method_choice.parameters(key) != params:
-            method_choice.set_parameters(key, before)
-            raise SettingError(f"{name} has parameters that can be set only from Python.")
-        url_state.put("predict.method", key)
-        st.switch_page(navigation.page("predict"))
+    comparison, digest = shown.comparison, datasets.dataset().digest
+    study = next((study for study in shown.studies if study.digest == digest), shown.studies[0])
+    specs = {spec.name: spec for spec in comparison.contenders if comparison.run(study, spec).folds}
+    if specs:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = _method_control("Predict new rows with", list(specs), "cmp.use", shown)
+            handover.use_method(comparison, study, specs[name])
 
 
 def label_section(shown: Selection, study: Study) -> None:
@@ -190,7 +211,7 @@ def label_section(shown: Selection, study: Study) -> None:
 
 
 def time_section(shown: Selection, study: Study) -> None:
-    reading = "Elapsed time on one thread, averaged over the splits. A busy machine lengthens it."
+    reading = "Processor time on one thread, with any tuning. For an estimator of your own, elapsed time."
     widgets.chart(plots.times_figure(shown.comparison, study), key="times", reading=reading)
 
 

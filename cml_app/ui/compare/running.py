@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import streamlit as st
@@ -12,14 +13,15 @@ from cml_app.session import holdout
 from cml_app.session.long_fits import UNASKED_SECONDS
 from cml_app.ui import widgets
 from cml_app.ui.compare import settings
+from cml_app.ui.compare.method_list import SAVED
 from cml_app.ui.compare.run_cache import RunCache
 from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.text import literal
 from cml_core._text import count, duration, listing
 from cml_core.data import Dataset
-from cml_core.evaluation import Comparison, Protocol
+from cml_core.evaluation import Comparison, Protocol, method_spec
 from cml_core.evaluation.experiment import Experiment
-from cml_core.evaluation.specs import DEFAULT_METHODS, MethodChoice, MethodSpec
+from cml_core.evaluation.specs import DEFAULT_METHODS, MethodSpec
 from cml_core.evaluation.trials import prepare
 
 _QUICK_SECONDS = 0.6
@@ -46,49 +48,58 @@ def state() -> CompareState:
 
 
 class ComparePlan:
-    """A request, and what is known of its result."""
+    """A request, and what is known of its result: from the cache, or from the `earlier` comparisons."""
 
-    def __init__(self, request: CompareRequest) -> None:
-        self.request = request
+    def __init__(self, request: CompareRequest, earlier: Sequence[Comparison] = ()) -> None:
+        self.request, self._earlier = request, earlier
         self._own, self._shared = RunCache(cache.scope(shared=False)), RunCache(cache.scope(shared=True))
         self._data = _prepared(request.datasets, request.protocol)
-        self.experiment = Experiment(self._data, request.methods)
-        wanted = self.experiment.comparison
-        self.subject = tuple(wanted.run_keys())
-        # Scores from a visitor's own file must not reach others, even when they are about a sample.
-        self._is_shared = all(map(is_public, request.datasets)) and not self._own.recall(wanted).runs
+        self.experiment = Experiment(self._data, request.methods.values())
+        self.subject = tuple(self.experiment.comparison.run_keys())
 
     def so_far(self) -> Comparison:
-        return self._reusing(self.experiment).comparison
+        self._reuse_own(self.experiment)
+        self.experiment.reuse(self._shared.recall(self.experiment.comparison), retry=False)
+        return self.experiment.comparison
+
+    def waiting(self) -> list[MethodSpec]:
+        return list(dict.fromkeys(spec for _, spec in self.so_far().unfinished()))
 
     def quick_methods(self) -> list[MethodSpec]:
         """Those still to do that need no asking."""
-        return self._reusing(self.experiment).quickest(UNASKED_SECONDS)
+        self.so_far()
+        return self.experiment.quickest(UNASKED_SECONDS)
 
-    def submit(self, methods: Sequence[MethodChoice]) -> jobs.Job:
-        experiment = self._reusing(Experiment(self._data, methods))
-        keep = (self._shared if self._is_shared else self._own).keep
-        key = frozenset(experiment.comparison.run_keys())
+    def submit(self, methods: Sequence[MethodSpec]) -> jobs.Job:
+        experiment = Experiment(self._data, methods)
+        experiment.reuse(self._shared.recall(experiment.comparison), retry=False)
+        public = experiment.comparison
+        self._reuse_own(experiment)
+        # Nothing from a visitor's file may reach others, even if it is about a sample.
+        is_saved = any(text.startswith(SAVED) for text in self.request.methods)
+        is_shared = (
+            all(map(is_public, self.request.datasets)) and experiment.comparison is public and not is_saved
+        )
+        work = partial(experiment.run, on_change=(self._shared if is_shared else self._own).keep)
         return jobs.submit(
-            key,
-            lambda: experiment.run(on_change=keep),
-            shared=self._is_shared,
-            seconds=experiment.seconds_left(),
+            frozenset(public.run_keys()), work, shared=is_shared, seconds=experiment.seconds_left()
         )
 
     def forget_failures(self) -> None:
         for runs in (self._own, self._shared):
             runs.forget_failures(self.experiment.comparison)
 
-    def _reusing(self, experiment: Experiment) -> Experiment:
-        for runs in (self._own, self._shared):
-            experiment.reuse(runs.recall(experiment.comparison), retry=False)
-        return experiment
+    def _reuse_own(self, experiment: Experiment) -> None:
+        for comparison in reversed(self._earlier):
+            experiment.reuse(comparison)
+        experiment.reuse(self._own.recall(experiment.comparison), retry=False)
 
 
 def warm(sample: Dataset) -> None:
     """Compute what the page opens with, as a job that early visitors join."""
-    plan = ComparePlan(CompareRequest([], [sample], [(key, {}) for key in DEFAULT_METHODS], Protocol()))
+    plan = ComparePlan(
+        CompareRequest([], [sample], {key: method_spec(key) for key in DEFAULT_METHODS}, Protocol())
+    )
     if methods := plan.quick_methods():
         plan.submit(methods).ended.wait()
 
@@ -101,12 +112,12 @@ def advance(plan: ComparePlan) -> jobs.Job | None:
     # A run that the visitor asked for is not dropped because they looked at something else.
     is_free = mine.subject != plan.subject and not (mine.how == "asked" and jobs.is_awaited(mine.job))
     if is_free and (quick := plan.quick_methods()):
-        is_all = len(quick) == len(_waiting(plan))
+        is_all = len(quick) == len(plan.waiting())
         with widgets.friendly_errors():
             start(plan, "unasked" if is_all else "preview", quick).ended.wait(_QUICK_SECONDS)
     if mine.subject != plan.subject:
         _show_other_job(mine)
-    if not _waiting(plan):
+    if not plan.waiting():
         return None
     job = mine.job if mine.subject == plan.subject else None
     if mine.how == "preview" or not jobs.is_awaited(job):
@@ -118,18 +129,18 @@ def title() -> str:
     return "Meanwhile, comparing the quick methods" if state().how == "preview" else "Comparing"
 
 
-def start(plan: ComparePlan, how: Start = "asked", methods: Sequence[MethodChoice] = ()) -> jobs.Job:
+def start(plan: ComparePlan, how: Start = "asked", methods: Sequence[MethodSpec] = ()) -> jobs.Job:
     """A visitor has one comparison at a time. The folds that the last one finished are kept."""
     mine = state()
     if mine.job:
         jobs.cancel(mine.job)
-    mine.job, mine.subject, mine.how = plan.submit(methods or plan.request.methods), plan.subject, how
+    mine.job, mine.subject, mine.how = (
+        plan.submit(methods or plan.waiting()),
+        plan.subject,
+        how,
+    )
     mine.title = f"Still comparing on {listing([literal(data.name) for data in plan.request.datasets])}"
     return mine.job
-
-
-def _waiting(plan: ComparePlan) -> list[str]:
-    return list(dict.fromkeys(spec.name for _, spec in plan.so_far().unfinished()))
 
 
 def _show_other_job(mine: CompareState) -> None:
@@ -144,7 +155,7 @@ def _offer(plan: ComparePlan, stopped: jobs.Job | None) -> None:
     """The estimate, the button that starts the run, and a smaller run if this one is long."""
     comparison, seconds = plan.so_far(), plan.experiment.seconds_left()
     if stopped is None:
-        names = _waiting(plan)
+        names = [spec.name for spec in plan.waiting()]
         which = literal(listing(names)) if len(names) <= 2 else f"The {len(names)} methods to run"
         message = f"{which} should take {duration(seconds)}, by a rough estimate."
     else:
@@ -191,5 +202,5 @@ def show_failures(plan: ComparePlan, comparison: Comparison) -> None:
             st.button(label, key="fewer-labels", on_click=settings.cut_to, kwargs={"labels": min(limits)})
         elif st.button("Try again", key="retry"):
             plan.forget_failures()
-            start(plan)
+            start(plan, methods=comparison.contenders)
             st.rerun()

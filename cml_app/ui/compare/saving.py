@@ -4,15 +4,16 @@ from functools import partial
 
 import streamlit as st
 
-from cml_app.runtime import cache
-from cml_app.session import datasets, holdout
+from cml_app.runtime import visitors
+from cml_app.session import datasets, holdout, workspace
 from cml_app.session.dependence import seconds_to_test, tested
 from cml_app.ui import widgets
-from cml_app.ui.compare import settings
+from cml_app.ui.compare import handover, settings
+from cml_app.ui.compare.method_list import SAVED
 from cml_app.ui.compare.results import Selection
-from cml_app.ui.compare.run_cache import RunCache
 from cml_app.ui.compare.running import state
 from cml_app.ui.compare.settings import CompareRequest
+from cml_app.ui.file_drop import file_drop
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
 from cml_core.evaluation import Comparison
@@ -41,15 +42,29 @@ def save_section(shown: Selection) -> None:
         st.caption(f"{content}, in one file that opens offline.")
 
 
+def dropped_comparison(label: str) -> tuple[str, Comparison] | None:
+    """The name and content of a file that has just been uploaded."""
+    for name, content in file_drop(label, key="saved-file", max_upload_size=MAX_BYTES // 2**20).items():
+        comparison = from_json(content, name)
+        visitors.require_room(comparison)
+        return name, comparison
+    return None
+
+
 def open_control() -> None:
-    with st.popover("Open saved", type="tertiary"), st.container(width=360):
-        file = st.file_uploader(
-            "A saved comparison", type="json", key="saved-file", max_upload_size=MAX_BYTES // 2**20
-        )
-        if file:
-            with widgets.friendly_errors():
-                state().opened = file.name, from_json(file.getvalue(), file.name)
-                st.rerun()
+    earlier = workspace.comparisons()[::-1]
+    with st.popover("Open saved", type="tertiary"), st.container(width=420), widgets.friendly_errors():
+        opened = dropped_comparison("A saved comparison")
+        if earlier:
+            st.caption("Or one from this workspace, the latest first:")
+        for position, comparison in enumerate(earlier):
+            if st.button(
+                literal(comparison.describe()), key=f"earlier-{position}", type="tertiary", wrap=True
+            ):
+                opened = "this workspace", comparison
+        if opened:
+            state().opened = opened
+            st.rerun()
 
 
 def _report(data: Dataset | None, comparison: Comparison, metrics: list[str]) -> str:
@@ -67,16 +82,13 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
     with choice:
         metrics = settings.metrics_control()
     with about, st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"Saved in **{literal(name)}**. {literal(comparison.protocol.describe())}.", width="stretch"
-        )
+        st.markdown(f"Saved in **{literal(name)}**. {literal(comparison.describe())}", width="stretch")
         hint = "Take over its settings and scores, to finish it or add methods."
         carry_on = st.button("Carry on from it", key="carry-on", help=hint)
         close = st.button("Close", key="close-saved")
     with widgets.friendly_errors():
         if carry_on:
-            settings.adopt(comparison)
-            RunCache(cache.scope(shared=False)).keep(comparison)
+            handover.carry_on(comparison)
             state().subject = None
         if carry_on or close:
             state().opened = None
@@ -84,17 +96,24 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
     return metrics
 
 
-def python(request: CompareRequest, metrics: list[str]) -> None:
+def python(request: CompareRequest, shown: Selection) -> None:
     several = len(request.sources) > 1
     loading = ["datasets = [data]\n"] if several else []
     loading += [f"{datasets.loading_code(key)}\ndatasets.append(data)\n" for key in request.sources[1:]]
-    methods = [(key, params) if params else key for key, params in request.methods]
+    methods = []
+    for text, spec in request.methods.items():
+        if spec.estimator is not None:
+            importing, expression = spec.code().splitlines()
+            loading.append(importing + "\n")
+            methods.append(expression)
+        elif not text.startswith(SAVED):  # a saved file only describes its objects
+            methods.append(repr(spec.text()))
+    on = f", {shown.study.name!r}" if several and shown.study else ""
     arguments = ", ".join(f"{name}={value!r}" for name, value in request.protocol.settings().items())
     widgets.python(
-        "from cml_core.evaluation import Protocol, compare\n"
-        + "".join(loading)
-        + f"protocol = Protocol({arguments})\n"
-        f"comparison = compare({'datasets' if several else 'data'}, {methods!r}, protocol)\n"
-        f"print(comparison.summary({metrics!r}))\n"
-        f"print(comparison.verdict({metrics[0]!r}))"
+        "from cml_core import Protocol, compare\n" + "".join(loading) + f"protocol = Protocol({arguments})\n"
+        f"comparison = compare({'datasets' if several else 'data'}, [{', '.join(methods)}], protocol)\n"
+        f"print(comparison.summary({shown.metrics!r}))\n"
+        f"print(comparison.verdict({shown.metric!r}{on}))\n"
+        f"figure = comparison.plot({shown.plotted!r}{on})"
     )

@@ -1,23 +1,22 @@
 """The controls that say what is compared, and how."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
-from cml_app.session import datasets, method_choice, url_state
+from cml_app.session import datasets, url_state
 from cml_app.ui import controls
+from cml_app.ui.compare import method_list
 from cml_app.ui.text import literal
 from cml_core._text import listing
 from cml_core.data import Dataset
-from cml_core.errors import SettingError
-from cml_core.evaluation import METRICS, Comparison, Protocol
-from cml_core.evaluation.comparison import DEFAULT_METRICS
+from cml_core.evaluation import METRICS, MethodSpec, Protocol
 from cml_core.evaluation.experiment import usual_kind
 from cml_core.evaluation.metrics import EMPTY_ROWS
 from cml_core.evaluation.protocols import KINDS, LIMITS
-from cml_core.methods import METHODS
 
 # The name in the address of each protocol setting.
 KEYS = {
@@ -27,40 +26,37 @@ KEYS = {
     "test_share": "cmp.share",
     "group_by": "cmp.group",
     "train_rows": "cmp.train",
+    "sizes": "cmp.sizes",
     "max_rows": "cmp.rows",
     "max_labels": "cmp.top",
     "seed": "cmp.seed",
     "empty_rows": "cmp.empty",
 }
 _NUMBERS = {
-    "folds": ("Folds", 2, 20),
-    "repeats": ("Repeats", 1, 50),
-    "test_share": ("Share of rows for testing", 0.05, 0.95),
+    "folds": ("Folds", *LIMITS["folds"]),
+    "repeats": ("Repeats", *LIMITS["repeats"]),
+    "test_share": ("Share of rows for testing", 0.01, 0.99),
     "train_rows": ("Training rows", *LIMITS["train_rows"]),
 }
 
 
 @dataclass(frozen=True)
 class CompareRequest:
-    """`sources` are the state's keys for `datasets`, the current one first."""
+    """`sources` are the keys of `datasets`, the current one first. `methods` are by their settings."""
 
     sources: list[str]
     datasets: list[Dataset]
-    methods: list[tuple[str, dict[str, Any]]]
+    methods: dict[str, MethodSpec]
     protocol: Protocol
 
 
 def metrics_control() -> list[str]:
     titles = {key: metric.name for key, metric in METRICS.items()}
+    usual = method_list.goal().metrics
     picked = controls.multiselect(
-        "Metrics",
-        titles,
-        key="cmp.metrics",
-        default=DEFAULT_METRICS,
-        placeholder="The usual three",
-        wrap=True,
+        "Metrics", titles, key="cmp.metrics", default=usual, placeholder="The goal's", wrap=True
     )
-    return picked or list(DEFAULT_METRICS)
+    return picked or list(usual)
 
 
 def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, list[str]]:
@@ -70,13 +66,11 @@ def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, 
     compared = [datasets.dataset(), *map(datasets.load, sources[1:])]
     usual = usual_kind(compared)
     kinds = {key: kind.name for key, kind in KINDS.items() if key != "test-file" or usual == key}
-    names = {key: info.short_name + " (extension)" * info.extension for key, info in METHODS.items()}
 
+    method_list.goal_control()
     left, right = st.columns([57, 43])
     with left:
-        keys = controls.multiselect(
-            "Methods", names, key="methods", default=method_choice.DEFAULT_METHODS, wrap=True
-        )
+        methods = method_list.methods_control()
     with right:
         metrics = metrics_control()
     with st.container(horizontal=True, vertical_alignment="center", gap="small", key="scope"):
@@ -89,23 +83,12 @@ def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, 
                     "Also compare on", others, key="cmp.also", placeholder="None", wrap=True, help=hint
                 )
             protocol = _protocol_controls(kind, compared[0])
-        if keys:
-            with st.popover("Parameters and thresholds", type="tertiary"), st.container(width=360):
-                _parameter_controls({key: METHODS[key].name for key in keys})
+        method_list.parameters_control(list(methods.values()))
         last_in_line()
     unused = " The test file is not used." if compared[0].test and kind != "test-file" else ""
     on = listing([data.name for data in compared])
     line.caption(literal(f"{protocol.describe()}, on {on}.{unused}"), width="content")
-    return CompareRequest(
-        sources, compared, [(key, method_choice.parameters(key)) for key in keys], protocol
-    ), metrics
-
-
-def _parameter_controls(methods: dict[str, str]) -> None:
-    method = controls.select("Method", methods, key="cmp.tune", default=list(methods)[-1])
-    for parameter in METHODS[method].parameters:
-        method_choice.parameter_control(method, parameter.name)
-    method_choice.parameter_control(method, "bags")
+    return CompareRequest(sources, compared, methods, protocol), metrics
 
 
 def _protocol_controls(kind: str, data: Dataset) -> Protocol:
@@ -115,6 +98,11 @@ def _protocol_controls(kind: str, data: Dataset) -> Protocol:
             if name in defaults:
                 settings[name] = controls.number(label, low, high, key=KEYS[name], default=defaults[name])
         settings["seed"] = controls.number("Seed", *LIMITS["seed"], key=KEYS["seed"], default=0)
+    if "sizes" in defaults:
+        written = controls.search(
+            "Training sizes", key=KEYS["sizes"], placeholder="Automatic, or as in 50, 100, 200"
+        )
+        settings["sizes"] = [max(int(size), 2) for size in re.findall("[0-9]{1,9}", written)] or None
     if "group_by" in defaults:
         likely = next((name for name, dtype in data.features.dtypes.items() if dtype.kind != "f"), None)
         label = "Keep rows together that agree in"
@@ -142,21 +130,7 @@ def cut_to(rows: int | None = None, labels: int | None = None) -> None:
             url_state.put(KEYS[name], most)
 
 
-def adopt(comparison: Comparison) -> None:
-    """Set the controls to a saved comparison's protocol, methods and whichever of its data is here."""
-    here = {datasets.load(key).digest: key for key in datasets.sources()} | {
-        datasets.dataset().digest: datasets.source()
-    }
-    if absent := [study.name for study in comparison.studies if study.digest not in here]:
-        raise SettingError(f"First load {listing(absent)} on the Data page, with the same labels as before.")
-    keys = [spec.key for spec in comparison.contenders]
-    if len(set(keys) & set(METHODS)) < len(keys) or comparison.protocol.sizes:
-        raise SettingError("This page has no controls for that comparison. Resume it on the command line.")
-    first, *others = (here[study.digest] for study in comparison.studies)
-    datasets.use(first)
-    url_state.put("cmp.also", controls.encode_choices(others))
+def adopt(protocol: Protocol) -> None:
+    values = protocol.settings() | {"sizes": protocol.sizes and ", ".join(map(str, protocol.sizes))}
     for name, key in KEYS.items():
-        url_state.put(key, getattr(comparison.protocol, name))
-    method_choice.choose_methods(keys)
-    for spec in comparison.contenders:
-        method_choice.set_parameters(spec.key, spec.params)
+        url_state.put(key, values.get(name))

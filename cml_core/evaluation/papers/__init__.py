@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
+import plotly.graph_objects as go
 
+from cml_core.evaluation import figures
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.metrics import METRICS
 from cml_core.evaluation.papers import published
@@ -22,7 +24,12 @@ _POSTER_METRICS = ("hamming_loss", "one_error", "coverage", "ranking_loss", "ave
 
 @dataclass(frozen=True)
 class Paper:
-    """`published[data set][method]` has a figure for each of `metrics`."""
+    """A paper's experiment. `published[data set][method]` has a figure for each of `metrics`.
+
+    >>> paper = PAPERS["zhang-schneider"]
+    >>> paper.judge(paper.stored())[0].claim
+    'CMM outperforms many alternatives'
+    """
 
     key: str
     authors: str
@@ -69,6 +76,12 @@ class Paper:
         rows = self.published.get(study.name, {})
         named = {spec.name: rows[spec.key] for spec in comparison.contenders if spec.key in rows}
         return pd.DataFrame(list(named.values()), list(named), list(self.metrics))
+
+    def plot(self, comparison: Comparison) -> go.Figure:
+        """Our means against the published ones, on the metrics that both define alike."""
+        tables = {study.name: self.published_on(comparison, study) for study in comparison.studies}
+        metrics = [metric for metric in self.metrics if metric != "ranking_loss"]
+        return figures.published_figure(comparison, pd.concat(tables)[metrics])
 
     def judge(self, comparison: Comparison) -> list[ClaimResult]:
         """None at all if a method failed or is unfinished, since every claim is relative to the others."""

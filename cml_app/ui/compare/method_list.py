@@ -1,0 +1,167 @@
+"""The methods to compare: a goal's, the visitor's choice, and further settings of any of them.
+
+Built-in keys are the setting `methods`, with the parameters that all pages share. The setting `cmp.more`
+lists the rest: "key:parameter=value/value", an estimator of `app --method`, or one from a saved comparison.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+
+import streamlit as st
+
+from cml_app.session import method_choice, url_state, workspace
+from cml_app.session.method_choice import OWN_METHODS
+from cml_app.ui import controls, widgets
+from cml_core.errors import SettingError
+from cml_core.evaluation import METRICS, MethodSpec, method_spec
+from cml_core.evaluation.goals import GOALS, Goal
+from cml_core.evaluation.specs import parse_method, unused_name
+from cml_core.methods import METHODS
+
+SAVED = "saved-"
+_MORE = "cmp.more"
+_MOST_VARIANTS = 30
+
+
+def goal() -> Goal:
+    return GOALS[controls.read_choice("cmp.goal", GOALS)]
+
+
+def goal_control() -> None:
+    def apply() -> None:
+        _choose([*goal().methods, *(each for each in _listed() if each in OWN_METHODS)])
+        url_state.put("cmp.metrics", None)
+
+    titles = {key: each.name for key, each in GOALS.items()}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        controls.segments("Goal", titles, key="cmp.goal", on_change=apply, label_visibility="collapsed")
+        st.caption(goal().reason, width="stretch")
+
+
+def chosen() -> dict[str, MethodSpec]:
+    """By their names in the settings. Any that is not on offer is left out."""
+    keys = controls.read_choices("methods", METHODS, goal().methods)
+    specs = {key: method_spec((key, method_choice.parameters(key))) for key in keys}
+    return specs | {text: spec for text in _listed() if (spec := _read(text))}
+
+
+def methods_control() -> dict[str, MethodSpec]:
+    specs = chosen()
+    titles = {key: info.short_name + " (extension)" * info.extension for key, info in METHODS.items()}
+    for text, spec in (OWN_METHODS | specs).items():
+        titles.setdefault(text, unused_name(spec.name, list(titles.values())))
+    if controls.is_shown("methods"):
+        tied = controls.tie("methods", list(specs), encode=_choose)
+        st.multiselect("Methods", list(titles), format_func=titles.__getitem__, wrap=True, **tied)
+    return specs
+
+
+def parameters_control(specs: Sequence[MethodSpec]) -> None:
+    names = {spec.key: METHODS[spec.key].name for spec in specs if spec.key in METHODS}
+    if not names:
+        return
+    with controls.popover("Parameters and tuning", type="tertiary"), st.container(width=660):
+        method = controls.select("Method", names, key="cmp.tune", default=list(names)[-1])
+        single, several = st.columns(2, gap="medium")
+        with single:
+            for name in method_choice.declared(method):
+                method_choice.parameter_control(method, name)
+        with several, st.container(border=True), widgets.friendly_errors():
+            _several_values(method)
+
+
+def adopt(specs: Sequence[MethodSpec]) -> None:
+    """Choose these, which belong to one of the workspace's comparisons."""
+    texts: list[str] = []
+    for spec in specs:
+        text = own_key(spec) or spec.text()
+        if (found := _read(text)) is None or found.identity != spec.identity:
+            text = _saved_name(spec)
+        elif spec.key in METHODS and spec.key not in texts and not spec.grid:
+            method_choice.set_parameters(text := spec.key, spec.params)
+        texts.append(text)
+    # With no parameters, a second setting of a method would be read as the first.
+    _choose([f"{text}:bags=0" if text in texts[:at] else text for at, text in enumerate(texts)])
+
+
+def own_key(spec: MethodSpec) -> str | None:
+    """Its key, if the server was started with this very estimator."""
+    return next((key for key, own in OWN_METHODS.items() if own.identity == spec.identity), None)
+
+
+def _several_values(method: str) -> None:
+    declared = method_choice.declared(method)
+    titles = {name: parameter.label for name, parameter in declared.items()}
+    name = controls.select("Try several values of", titles, key="cmp.vary")
+    offered = [str(value) for value in method_choice.values_to_try(declared[name])]
+    hint = "Choose among these, or type others."
+    values = st.multiselect(
+        "Values", offered, offered[:4], key=f"values-{method}-{name}", accept_new_options=True, help=hint
+    )
+    metrics = {key: metric.name for key, metric in METRICS.items()}
+    metric = controls.select("Tune for", metrics, key="cmp.for", default=goal().metrics[0])
+    others = {key: value for key, value in method_choice.parameters(method).items() if key != name}
+    start = f"{method_spec((method, others)).text()}:{name}="
+    with st.container(horizontal=True):
+        hint = "Adds one method, which chooses a value inside each training split."
+        tunes = st.button("Tune among them", key="tune", type="primary", help=hint, disabled=len(values) < 2)
+        hint = "Adds a method for each value. The best of them will look a little better than it is."
+        each = st.button("Compare each", key="compare-each", help=hint, disabled=not values)
+    if tunes or each:
+        texts = (
+            [f"{start}{'/'.join(values)}:tune_for={metric}"] if tunes else [start + value for value in values]
+        )
+        present = chosen()
+        known = {spec.identity for spec in present.values()}
+        added = [text for text in texts if _variant(text).identity not in known]
+        if len(_listed()) + len(added) > _MOST_VARIANTS:
+            raise SettingError(
+                f"This page holds {_MOST_VARIANTS} further settings. Remove some from Methods."
+            )
+        _choose([*present, *added])
+        st.rerun()
+
+
+def _listed() -> list[str]:
+    default = [*(text for text in goal().methods if text not in METHODS), *OWN_METHODS]
+    with suppress(ValueError, RecursionError):
+        if isinstance(texts := json.loads(url_state.get(_MORE) or "null"), list):
+            return [str(text) for text in texts[:_MOST_VARIANTS] if str(text) not in METHODS]
+    return default
+
+
+def _choose(texts: Sequence[str]) -> str:
+    """Store both settings, and return the value of `methods`."""
+    url_state.put(_MORE, controls.encode_choices(text for text in texts if text not in METHODS))
+    method_choice.choose_methods([text for text in texts if text in METHODS])
+    return url_state.settings()["methods"]
+
+
+def _read(text: str) -> MethodSpec | None:
+    if text in OWN_METHODS:
+        return OWN_METHODS[text]
+    if text.startswith(SAVED):
+        saved = (spec for comparison in workspace.comparisons() for spec in comparison.contenders)
+        return next((spec for spec in saved if _saved_name(spec) == text), None)
+    try:
+        return _variant(text)
+    except SettingError:
+        return None
+
+
+def _variant(text: str) -> MethodSpec:
+    """A built-in method, with nothing that this page's controls could not set."""
+    key, params = parse_method(text)
+    declared = method_choice.declared(key) if key in METHODS else {}
+    if not declared or params.keys() - {*declared, "tune_for"}:
+        raise SettingError(f"{text} can be set only from Python.")
+    for name in params.keys() & declared:
+        for value in params[name] if isinstance(params[name], list) else [params[name]]:
+            declared[name].check(value)
+    return method_spec(text)
+
+
+def _saved_name(spec: MethodSpec) -> str:
+    return SAVED + hashlib.sha256(spec.identity.encode()).hexdigest()[:12]
