@@ -85,6 +85,11 @@ class JobQueue:
         with self._lock:
             job.visitors.discard(visitor)
 
+    def cancel_all(self, browser: visitors.Browser) -> None:
+        with self._lock:
+            for job in self._jobs:
+                job.visitors.difference_update(browser.tabs)
+
     def _stop_if_unwanted(self, job: Job) -> None:
         with self._lock:
             if any(visitor is None or visitor.is_open for visitor in job.visitors):

@@ -29,7 +29,8 @@ _MOST_BROWSERS = 2000
 
 @dataclass(eq=False)
 class Browser:
-    id: str
+    id: str = field(default_factory=lambda: new_token())
+    """Owns its results and its jobs."""
     tabs: list["Tab"] = field(default_factory=list)
     states: dict[type, Any] = field(default_factory=dict)
     size: int = 0
@@ -53,6 +54,7 @@ class Tab:
 
 
 _browsers: dict[str, Browser] = {}
+"""By their cookies."""
 _lock = threading.RLock()
 _is_sealed = ContextVar("is_sealed", default=False)
 
@@ -66,7 +68,7 @@ def this_browser() -> Browser:
     token = st.context.cookies.get(COOKIE)
     token = token if isinstance(token, str) and len(token) == len(new_token()) else new_token()
     with _lock:
-        browser = _browsers.setdefault(token, Browser(token))
+        browser = _browsers.setdefault(token, Browser())
         browser.last_seen = time.monotonic()
         return browser
 
@@ -145,10 +147,18 @@ def require_room(value: object = None) -> None:
 def forget(browser: Browser) -> None:
     """Emptied as well as dropped, since Streamlit's sessions may hold on to it for a while."""
     with _lock:
-        _browsers.pop(browser.id, None)
+        for token in [token for token, other in _browsers.items() if other is browser]:
+            del _browsers[token]
         for tab in browser.tabs:
             tab.session, tab.states = None, {}
         browser.tabs, browser.states, browser.size = [], {}, 0
+
+
+def start_afresh(browser: Browser) -> None:
+    """Its open tabs carry on, empty. A new id cuts it off from its results, which the timer then frees."""
+    for tab in browser.tabs:
+        tab.states = {}
+    browser.id, browser.states, browser.size = new_token(), {}, 0
 
 
 def expire() -> set[str]:
@@ -160,4 +170,4 @@ def expire() -> set[str]:
                 browser.last_seen = now
             elif now - browser.last_seen >= KEEP_SECONDS or len(_browsers) > _MOST_BROWSERS:
                 forget(browser)
-        return set(_browsers)
+        return {browser.id for browser in _browsers.values()}

@@ -1,0 +1,97 @@
+"""What a browser keeps: through a reload, Back and Forward, and a restart of the server."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from cml_core.data import load_sample
+from tests.browser.driver import Tab, serve
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def own_file(tmp_path):
+    data = load_sample("hobbies").take(slice(150))
+    data.features.join(data.labels.add_prefix("secret ")).to_csv(tmp_path / "mine.csv", index=False)
+    return tmp_path / "mine.csv"
+
+
+def upload(tab, path):
+    return tab.open("/data").upload(path).press("Use these labels")
+
+
+def step_of(tab):
+    """The page, and the lesson's place if one is shown."""
+    lesson = tab.page.locator(".lesson-title small").filter(visible=True)
+    return tab.page.locator(".page-title h1").inner_text(), "".join(lesson.all_text_contents())
+
+
+def travel(tab, direction):
+    with tab.rerun():
+        tab.page.evaluate(f"history.{direction}()")
+    return step_of(tab)
+
+
+def click(tab, key):
+    with tab.rerun():
+        tab.control(key).get_by_role("button").first.click()
+    return step_of(tab)
+
+
+def test_a_reload_keeps_the_work_and_a_second_visitor_sees_none_of_it(new_tab, own_file):
+    tab, other = new_tab(), new_tab()
+    upload(tab, own_file).go("Methods").choose("me.right", "Classifier chain")
+    before = tab.sentence()
+    assert "CC fits 4" in before and tab.page.url.endswith("/methods")
+    assert tab.reload().sentence() == before
+    expect(tab.page.get_by_test_id("stSidebar")).to_contain_text("150 rows")
+
+    other.open("/methods?data=upload-1")
+    assert not {"mine", "secret"} & set(other.page.inner_text("body").split())
+
+    tab.go("Start and lessons")
+    step = click(tab, "start-likelihoods")
+    tab.press("See why").reload()
+    assert step_of(tab) == step and tab.control("lesson-answer").count() == 1
+    assert tab.press("Leave").go("Methods").sentence() == before
+
+
+def test_back_and_forward_move_between_a_lessons_steps_and_out_of_it(tab):
+    places = [step_of(tab.open()), click(tab, "start-cooccurrence")]
+    places += [click(tab, "lesson-next"), click(tab, "lesson-next")]
+    tab.press("Try it for me")
+    assert [page for page, _ in places[1:]] == ["Dependencies", "Sandbox", "Sandbox"] and not places[0][1]
+    assert [travel(tab, "back") for _ in range(3)] == places[-2::-1]
+    expect(tab.page.get_by_test_id("stSidebarNav")).to_be_visible()
+    assert [travel(tab, "forward") for _ in range(3)] == places[1:]
+
+
+def test_back_leaves_a_lesson_that_a_link_opened(tab):
+    step = step_of(tab.open("/?lesson=cooccurrence&step=2"))
+    assert travel(tab, "back") == ("When labels come together", "")
+    assert travel(tab, "forward") == step
+
+
+def test_work_expires_and_says_so_and_its_workspace_opens_on_a_restarted_server(browser, own_file, tmp_path):
+    brief = {**os.environ, "CML_WARM": "0", "CML_KEEP_MINUTES": "0"}
+    with serve(env=brief) as server:
+        tab = upload(Tab(browser, server.url), own_file).go("Methods").choose("me.right", "Classifier chain")
+        before = tab.sentence()
+        saved = tab.download(
+            tab.press("Workspace").page.get_by_role("button", name="Save"), tmp_path / "w.cmlw"
+        )
+        for _ in range(30):
+            tab.page.goto("about:blank")
+            tab.page.wait_for_timeout(1500)
+            if tab.open().page.get_by_text("have expired").count():
+                break
+        else:
+            pytest.fail("The timer never freed the upload.")
+    with serve(env=brief) as server:
+        tab.url = server.url
+        tab.open("/methods").press("Workspace").upload(saved)
+        assert tab.sentence() == before
+        expect(tab.page.get_by_test_id("stSidebar")).to_contain_text("150 rows")
+        tab.close()
