@@ -1,0 +1,164 @@
+"""The playground as a component. What is dragged in it becomes settings, so that a link can open it."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from cml_app import navigation
+from cml_app.session import url_state
+from cml_app.ui import controls
+from cml_core.inference import Tables
+from cml_core.inspection._playground import Playground, handout
+from cml_core.inspection._playground.examples import Example
+from cml_core.inspection._playground.plane import Plane
+
+EDITS = ("pg.tables", "pg.neighbours")
+_PARTS = ("mean_field", "iblr")
+_WEIGHTINGS = ("uniform", "distance")
+_MOST_WEIGHT = 100
+# On a phone the results stay in sight below the app's header.
+_FRAME = '<div class="playground" style="--header-height: 3.75rem"></div>'
+
+
+@dataclass(frozen=True)
+class View:
+    """What the visitor sees, with their changes."""
+
+    part: str
+    example: Example
+    neighbours: dict[str, Any]
+
+
+@dataclass
+class _Mounted:
+    """The browser starts afresh when `opening` changes, which its own changes must not cause."""
+
+    opening: int = 0
+    content: object = None
+    settings: object = None
+
+
+def open_button() -> None:
+    """For a page that shows one row's tables: the way to that row in the playground."""
+    help = "Drag this row's probabilities by hand. It opens with undamaged tables, and at most four labels."
+    if st.button(
+        "Open in the Playground",
+        key="open-playground",
+        type="tertiary",
+        icon=":material/drag_pan:",
+        help=help,
+    ):
+        url_state.forget([*EDITS, "pg.labels", "pg.part"])
+        url_state.put("pg.source", "row")
+        st.switch_page(navigation.page("playground"))
+
+
+def draw(content: Playground) -> View:
+    examples = {example.key: example for example in content.examples}
+    part, example = (
+        controls.read_choice("pg.part", _PARTS),
+        examples[controls.read_choice("pg.example", examples)],
+    )
+    edited, neighbours = _edited_example(example), _edited_neighbours(example, content.plane)
+    view = {"part": part, "example": example.key, "neighbours": neighbours}
+    view["tables"] = edited and edited.as_json()["tables"]
+
+    mounted, as_json = st.session_state.setdefault("_playground", _Mounted()), content.as_json()
+    if (mounted.content, mounted.settings) != (as_json, _settings()):
+        mounted.opening, mounted.content, mounted.settings = mounted.opening + 1, as_json, _settings()
+
+    def remember() -> None:
+        if changed := st.session_state["playground"].get("view"):
+            _store(changed, content)
+            mounted.settings = _settings()
+
+    component = st.components.v2.component(
+        "playground", html=_FRAME, css=handout.style(), js=_script()
+    )
+    component(
+        key="playground",
+        data={"opening": mounted.opening, "content": as_json, "view": view},
+        on_view_change=remember,
+    )
+    untouched = content.plane.settings | ({"query": example.query} if example.query else {})
+    return View(part, edited or example, neighbours or untouched)
+
+
+@cache
+def _script() -> str:
+    return handout.script() + (Path(__file__).parents[1] / "assets" / "playground_component.js").read_text(
+        "utf-8"
+    )
+
+
+def _settings() -> list[str | None]:
+    return [url_state.get(key) for key in ("pg.part", "pg.example", *EDITS)]
+
+
+def _store(view: dict[str, Any], content: Playground) -> None:
+    example = next((one for one in content.examples if one.key == view["example"]), content.examples[0])
+    url_state.put("pg.part", None if view["part"] == _PARTS[0] else view["part"])
+    url_state.put("pg.example", None if example is content.examples[0] else example.key)
+    url_state.forget(EDITS)
+    if tables := view["tables"]:
+        shown = [label in tables["shown"] for label in range(len(example.names))]
+        cells = [cell for pair in tables["pairs"] for cell in pair["cells"]]
+        _put_numbers(
+            "pg.tables", example, [tables["weight"], *shown, *tables["own"], *cells, *(tables["start"] or ())]
+        )
+    if near := view["neighbours"]:
+        _put_numbers(
+            "pg.neighbours", example, [near["k"], _WEIGHTINGS.index(near["weighting"]), *near["query"]]
+        )
+
+
+def _stamp(example: Example) -> str:
+    """Changes belong to one row and its labels, and lapse when another is chosen on any page."""
+    return f"{zlib.crc32(repr((example.key, example.names)).encode()):08x}"
+
+
+def _put_numbers(key: str, example: Example, numbers: list[float]) -> None:
+    url_state.put(key, "_".join([_stamp(example), *(f"{number:.12g}" for number in numbers)]))
+
+
+def _read_numbers(key: str, example: Example) -> np.ndarray:
+    stamp, *numbers = (url_state.get(key) or "").split("_")
+    try:
+        return np.array(numbers if stamp == _stamp(example) else [], float)
+    except ValueError:
+        return np.empty(0)
+
+
+def _edited_example(example: Example) -> Example | None:
+    numbers, count, joint = _read_numbers("pg.tables", example), len(example.names), example.tables.joint
+    weight, shown, own, cells, start = np.split(numbers, np.cumsum([1, count, count, joint.size]))
+    if not (
+        (len(own), len(cells)) == (count, joint.size)
+        and 0 <= weight[0] <= _MOST_WEIGHT
+        and ((numbers[1:] >= 0) & (numbers[1:] <= 1)).all()
+        and np.allclose(cells.reshape(-1, 4).sum(axis=1), 1, atol=1e-3)
+        and np.count_nonzero(shown) >= 2
+        and len(start) in (0, np.count_nonzero(shown))
+    ):
+        return None
+    tables = Tables(own[None], example.tables.pairs, cells.reshape(joint.shape))
+    changes = {
+        "weight": float(weight[0]),
+        "shown": np.flatnonzero(shown).tolist(),
+        "start": start.tolist() or None,
+    }
+    return replace(example, tables=tables, **changes)
+
+
+def _edited_neighbours(example: Example, plane: Plane) -> dict[str, Any] | None:
+    match _read_numbers("pg.neighbours", example).tolist():
+        case [k, weighting, x, y] if (
+            1 <= k <= plane.most_neighbours and weighting in (0, 1) and plane.holds([x, y])
+        ):
+            return {"query": [x, y], "k": int(k), "weighting": _WEIGHTINGS[int(weighting)]}
+    return None

@@ -1,0 +1,122 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from cml_app.cli import main
+from cml_app.lessons import course
+from cml_app.lessons.course_folder import open_course
+from cml_app.session import datasets
+from cml_core import load_sample
+from cml_core.errors import SettingError
+from tests.app.conftest import as_shown
+
+EXAMPLE = Path(__file__).parents[2] / "sample_data" / "course"
+
+LESSON = """version = 1
+title = "Our *club* <b>"
+
+[[step]]
+link = "http://localhost:8501/dependencies?data=club&a=hiking&b=chess&dep.hide=%5B%22age%22%5D"
+text = "The club's members."
+question = "Linked?"
+choices = ["Yes", "No, $1 or $2"]
+task = "Let the model see age."
+task_link = "/dependencies?data=club&a=hiking&b=chess"
+answer = "No, $1 or $2"
+
+[[step]]
+link = "/playground?pg.example=zero&pg.exmaple=1"
+text = "By hand."
+question = "What does KL do?"
+answer = "It *vetoes*."
+"""
+DATA = """version = 1
+
+[data.club]
+file = "members.csv"
+labels = "last:8"
+roles = { age = "number" }
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_course(monkeypatch):
+    monkeypatch.setattr(course, "LESSONS", dict(course.LESSONS))
+    monkeypatch.setattr(datasets, "_added_samples", {})
+
+
+@pytest.fixture
+def folder(tmp_path):
+    data = load_sample("hobbies").take(slice(90))
+    data.features.join(data.labels).to_csv(tmp_path / "members.csv", index=False)
+    (tmp_path / "pets.arff").write_text(
+        "@relation 'x: -C 2'\n@attribute cat {0,1}\n@attribute dog {0,1}\n@attribute n real\n@data\n1,?,3\n0,1,2\n"
+    )
+    (tmp_path / "club.toml").write_text(LESSON)
+    (tmp_path / "data.toml").write_text(DATA)
+    return tmp_path
+
+
+def shown_answer(page):
+    return as_shown(page.click("lesson-reveal").app.get_by_key("lesson-answer").markdown[0].value)
+
+
+def test_a_folders_data_are_samples_and_its_lessons_start_from_start(visit, folder, monkeypatch):
+    open_course(folder)
+    assert datasets.sample_names()[-2:] == ["club", "pets"] and len(datasets.sample("pets").labels) == 2
+    page = visit()
+    assert "Our *club* <b>" in as_shown(page.app.button(key="start-club").label)
+    assert "&lt;b&gt;" in page.click("start-club").app.get_by_key("lesson").get("html")[0].proto.body
+    assert page.app.multiselect(key="dep.hide").value == ["age"]
+    page.app.get_by_key("lesson").radio[0].set_value("Yes")
+    assert shown_answer(page).startswith("No, $1 or $2. You said: Yes.")
+    assert page.app.multiselect(key="dep.hide").value == [] and "has not used" not in page.text
+    monkeypatch.chdir(folder)
+    assert page.run_python()["data"].digest == datasets.sample("club").digest
+
+    assert shown_answer(page.click("lesson-next")).strip() == "It *vetoes*."
+    assert "club.toml, line 13 (step 2): this page has not used pg.exmaple." in page.text
+    assert page.app.button(key="lesson-next").label == "Finish"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("club", "version = 1", "version = 2", "line 1: this app reads `version = 1`, and the file is of version 2"),
+        ("club", "version = 1", "", "the file has no version"),
+        ("club", '"By hand."', '"By hand.', "not valid TOML.*line 15"),
+        ("club", 'question = "What', 'qestion = "What', r"line 16 \(step 2\): .*'qestion'. Did you mean 'question'"),
+        ("club", 'text = "By hand."', "", r"line 13 \(step 2\): `text` is missing"),
+        ("club", "title", "titel", "line 2: .*Did you mean 'title'"),
+        ("club", '["Yes", ', "[1, ", r"line 8 \(step 1\): `choices`: input should be a valid string"),
+        ("club", 'answer = "No, $1', 'answer = "No $1', r"line 11 \(step 1\): there is no choice"),
+        ("club", "/playground", "/playgrund", r"line 14 \(step 2\): .*Did you mean 'playground'"),
+        ("club", "8501/dependencies?data=club", "8501/dependencies?data=upload-1", "line 5.*no data set 'upload-1'"),
+        ("club", 'b=chess"', 'b=chees"', "line 10.*in club, there is no label 'chees'. Did you mean 'chess'"),
+        ("club", '"/dependencies', '"/data', "line 10.*the same page"),
+        ("club", 'task = "Let the model see age."', "", "line 10.*needs a `task`"),
+        ("data", "members.csv", "absent.csv", "line 3: .*absent.csv"),
+        ("data", "labels =", "label =", "line 5: .*Did you mean 'labels'"),
+        ("data", '"number"', '"numeral"', "line 3: .*numeral"),
+        ("data", "data.club", "data.yeast", "line 3: .*'yeast' is taken"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_place(folder, file, old, new, message):
+    path = folder / f"{file}.toml"
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(SettingError, match=rf"^{file}\.toml.*{message}"):
+        open_course(folder)
+
+
+def test_the_command_refuses_a_faulty_course_before_it_serves(folder, capsys):
+    (folder / "data.toml").unlink()
+    assert main(["app", "--course", str(folder)]) == 1
+    assert re.search("members.csv: .*go in data.toml", capsys.readouterr().err, re.DOTALL)
+    assert main(["app", "--course", str(folder / "absent")]) != 0
+
+
+def test_a_lesson_may_not_replace_one_of_the_apps(folder):
+    (folder / "club.toml").rename(folder / "robust.toml")
+    with pytest.raises(SettingError, match="Rename the file"):
+        open_course(folder)
