@@ -76,7 +76,9 @@ def _workspace() -> None:
             st.rerun()
     for key, upload in datasets.uploads().items():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.markdown(f"{literal(upload.title)} :gray[{count(len(upload.data.labels), 'row')}]", width="stretch")
+            st.markdown(
+                f"{literal(upload.title)} :gray[{count(len(upload.data.labels), 'row')}]", width="stretch"
+            )
             if st.button("Remove", key=f"workspace-remove-{key}", type="tertiary", icon=":material/delete:"):
                 datasets.remove(key)
                 st.rerun()

@@ -169,7 +169,9 @@ def _method_controls(method: str, is_used: bool) -> None:
             names = ", ".join(parameter.name for parameter in METHODS[method].parameters)
             help = f"The best is found on the training rows. Join several with colons. The names: {literal(names)}."
             example = "threshold=0.3/0.5:tune_for=micro_f1"
-            controls.search("Values to choose among", key=f"{method}.tune", placeholder=example, help=help, width=320)
+            controls.search(
+                "Values to choose among", key=f"{method}.tune", placeholder=example, help=help, width=320
+            )
 
 
 def _take_upload(data: Dataset) -> None:
@@ -328,7 +330,9 @@ def _choose_for_other_pages(task: Task, row: int) -> None:
     if task.which == "example":
         url_state.put("row", task.rows.row_numbers[row])
     else:
-        datasets.set_new_rows(task.rows.features, f"{task.rows_code}\nnew_rows = rows.features", task.rows.row_names())
+        datasets.set_new_rows(
+            task.rows.features, f"{task.rows_code}\nnew_rows = rows.features", task.rows.row_names()
+        )
         datasets.open_new_row(row)
 
 

@@ -7,8 +7,8 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, url_state
-from cml_app.session.predicting import completion_cost, confirm_completion, fitted_completion, part_of
 from cml_app.session.holdout import affordable, require_features, size_picker
+from cml_app.session.predicting import completion_cost, confirm_completion, fitted_completion, part_of
 from cml_app.ui import controls, widgets
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core._text import listing
@@ -203,7 +203,10 @@ def _suspects(audit: LabelAudit, label: str) -> None:
     shown = _page(len(lines))
     names, rows = [*data.labels.columns, None], lines.row.to_numpy()[shown]
     about = zip(
-        lines[shown].itertuples(index=False), data.row_names(rows), _contents(data, rows.tolist()), strict=True
+        lines[shown].itertuples(index=False),
+        data.row_names(rows),
+        _contents(data, rows.tolist()),
+        strict=True,
     )
     for (row, add, remove, score), name, content in about:
         change, number = Change(row, add, remove), int(data.row_numbers[row])

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from cml_app.cli import app, compare, dependencies, describe, predict, report, reproduce
+from cml_app.cli import app, audit, compare, dependencies, describe, handout, predict, report, reproduce
 from cml_core.errors import DataError, SettingError
 
 PROGRAM = "cml-explorer"
@@ -23,10 +23,12 @@ cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 cli.command(context_settings=app.SETTINGS)(app.app)
 cli.command()(describe.describe)
 cli.command()(dependencies.dependencies)
+cli.command()(audit.audit)
 cli.command()(compare.compare)
 cli.command()(predict.predict)
 cli.command()(report.report)
 cli.command()(reproduce.reproduce)
+cli.command()(handout.handout)
 
 
 @cli.callback(invoke_without_command=True)

@@ -110,6 +110,8 @@ def _load(
         raise SettingError("A workspace says how its files are read. Leave out --labels and the like.")
     workspace = load_workspace(train)
     if not method and workspace.method not in METHODS:
-        raise SettingError(f"A workspace never imports code. To use its method, add --method {workspace.method}.")
+        raise SettingError(
+            f"A workspace never imports code. To use its method, add --method {workspace.method}."
+        )
     spec = chosen_method(method) if method else method_spec((workspace.method, workspace.parameters))
     return workspace.data, workspace.training_data(), spec

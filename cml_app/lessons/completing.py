@@ -4,8 +4,8 @@ import numpy as np
 
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.session import datasets
-from cml_app.session.predicting import fitted_completion
 from cml_app.session.holdout import fitted, usual_split
+from cml_app.session.predicting import fitted_completion
 from cml_core.inspection._prediction import predictions
 
 _SAVED = ("Less than 5%", "5 to 15%", "More than 15%")

@@ -52,7 +52,9 @@ class _LessonFile(_Table):
     step: list[_StepTable] = Field(min_length=1)
 
 
-_OPTIONS: dict[str, Any] = {one.name: (one.type, None) for one in fields(ReadOptions) if one.name != "partial"}
+_OPTIONS: dict[str, Any] = {
+    one.name: (one.type, None) for one in fields(ReadOptions) if one.name != "partial"
+}
 _DataTable = create_model("_DataTable", __base__=_Table, file=Text, test=(Text, None), **_OPTIONS)
 
 
@@ -202,7 +204,9 @@ def _add_data(folder: Path) -> dict[str, Dataset]:
             try:
                 found[match[1]] = _add_sample(folder, match[1], {"file": path.name}, ["file"])
             except (DataError, SettingError) as error:
-                raise SettingError(f"{path.name}: {error} A name and reading options go in {DATA_FILE}.") from None
+                raise SettingError(
+                    f"{path.name}: {error} A name and reading options go in {DATA_FILE}."
+                ) from None
     return found
 
 

@@ -39,7 +39,9 @@ def snapshot() -> Workspace:
     default = navigation.module("predict").DEFAULT_METHOD
     method = controls.read_choice("predict.method", [*METHODS, *method_choice.OWN_METHODS], default)
     size = holdout.read_size(data.labels.shape, data.labels.shape, ("predict.train", "predict.top"))
-    rows, labels = (part if part < whole else None for part, whole in zip(size, data.labels.shape, strict=True))
+    rows, labels = (
+        part if part < whole else None for part, whole in zip(size, data.labels.shape, strict=True)
+    )
     return Workspace(
         {key: datasets.load(key) for key in (*uploads, current)},
         current,

@@ -77,9 +77,7 @@ def draw(content: Playground) -> View:
             _store(changed, content)
             mounted.settings = _settings()
 
-    component = st.components.v2.component(
-        "playground", html=_FRAME, css=handout.style(), js=_script()
-    )
+    component = st.components.v2.component("playground", html=_FRAME, css=handout.style(), js=_script())
     component(
         key="playground",
         data={"opening": mounted.opening, "content": as_json, "view": view},

@@ -30,12 +30,16 @@ def corrected_table(data: Dataset, changes: pd.DataFrame, cells: pd.DataFrame | 
     if tags in table.columns and _are_lists_of_names(table.loc[before.index, tags], before):
         for row in after.index[is_changed.any(axis=1)]:
             names = after.columns[after.loc[row] == 1].tolist()
-            table.at[row, tags] = _tag_cell(names, cells.at[row, tags], cells[tags], data.options.tag_separator)
+            table.at[row, tags] = _tag_cell(
+                names, cells.at[row, tags], cells[tags], data.options.tag_separator
+            )
     elif tags is None and after.columns.isin(table.columns).all():
         for place, column in np.argwhere(is_changed.to_numpy()):
             row, label = after.index[place], after.columns[column]
             alike = cells.loc[before.index[before[label] == after.at[row, label]], label]
-            table.at[row, label] = alike.mode(dropna=False).iloc[0] if len(alike) else int(after.at[row, label])
+            table.at[row, label] = (
+                alike.mode(dropna=False).iloc[0] if len(alike) else int(after.at[row, label])
+            )
     else:
         table = _with_label_columns(table.drop(columns=tags or after.columns, errors="ignore"), after)
     return table

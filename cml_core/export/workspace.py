@@ -32,7 +32,16 @@ MAX_DATA_SETS = 30
 _MANIFEST, _ARRAYS = "workspace.json", "arrays.bin"
 _FRAMES = ("features", "labels", "unlabelled")
 # What zipfile, NumPy and pandas raise on meeting damage.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, TypeError, LookupError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    TypeError,
+    LookupError,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,7 +126,9 @@ class _Origin(BaseModel):
     def write(cls, origin: DataFiles, write: Write) -> Self:
         for content in (*origin.files.values(), *origin.test.values()):
             write(content)
-        files, test = ({name: len(each) for name, each in part.items()} for part in (origin.files, origin.test))
+        files, test = (
+            {name: len(each) for name, each in part.items()} for part in (origin.files, origin.test)
+        )
         return cls(files=files, test=test, options=origin.options)
 
     def read(self, arrays: Arrays) -> DataFiles:
@@ -206,7 +217,9 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
 def from_bytes(content: bytes, name: str) -> Workspace:
     """`name` is for messages. The content is only ever read as JSON and as arrays of numbers."""
     if not is_workspace(io.BytesIO(content)):
-        raise DataError(f"{name} is damaged, or is not a workspace. Those are saved under Workspace in the app.")
+        raise DataError(
+            f"{name} is damaged, or is not a workspace. Those are saved under Workspace in the app."
+        )
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _check_size(archive, name)
@@ -216,7 +229,9 @@ def from_bytes(content: bytes, name: str) -> Workspace:
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "its top level"
-        raise DataError(f"{name} is damaged at {place}: {fault['msg'].removeprefix('Value error, ')}.") from error
+        raise DataError(
+            f"{name} is damaged at {place}: {fault['msg'].removeprefix('Value error, ')}."
+        ) from error
     except (*_DAMAGE, OverflowError) as error:
         raise DataError(f"{name} is damaged: {str(error).rstrip('.')}.") from error
 

@@ -34,7 +34,9 @@ def table(visitor):
 def assert_python_agrees(visitor):
     found, shown = visitor.run_python(), table(visitor)
     pd.testing.assert_frame_equal(shown, found["table"], check_dtype=False)
-    np.testing.assert_allclose(shown.filter(regex="^p_"), found["model"].predict_proba(found["rows"].features))
+    np.testing.assert_allclose(
+        shown.filter(regex="^p_"), found["model"].predict_proba(found["rows"].features)
+    )
     assert found["figure"].data[1].hovertext.tolist() == list(visitor.figure("predictions").data[1].hovertext)
     return found
 
@@ -90,7 +92,9 @@ def test_the_parameters_and_threshold_that_compare_sets_are_used(visitor):
     model = make_model("iblr", n_neighbors=7, threshold="cardinality", random_state=0)
     model.fit(found["data"].features, found["data"].labels)
     np.testing.assert_array_equal(table(visitor)[LABELS], model.predict(found["rows"].features))
-    np.testing.assert_allclose(table(visitor).filter(regex="^p_"), model.predict_proba(found["rows"].features))
+    np.testing.assert_allclose(
+        table(visitor).filter(regex="^p_"), model.predict_proba(found["rows"].features)
+    )
 
 
 def test_the_datas_own_gaps_are_filled_and_its_known_labels_kept(visit):
@@ -99,13 +103,18 @@ def test_the_datas_own_gaps_are_filled_and_its_known_labels_kept(visit):
     whole.loc[7, "*a*"] = against_its_size = 1 - whole.loc[7, "*a*"]
     data = load_uploads({"shops.csv": as_csv(whole)}, labels="last:3", partial=True)
     shown = table(visit("predict").upload(data))
-    assert shown[["row in file", "id", "filled in"]].to_numpy().tolist() == [[5, "0004", "all"], [8, "0007", "12"]]
+    assert shown[["row in file", "id", "filled in"]].to_numpy().tolist() == [
+        [5, "0004", "all"],
+        [8, "0007", "12"],
+    ]
     assert shown.loc[1, "*a*"] == shown.loc[1, "p_*a*"] == against_its_size
 
 
 def test_a_files_own_labels_are_kept_unless_they_are_ignored(visitor):
     wrong = NEW.assign(**{"*a*": 1 - NEW["*a*"]}).drop(columns="12")
-    assert table(drop(visitor, {"new.csv": as_csv(wrong)}, "new-rows"))["*a*"].tolist() == wrong["*a*"].tolist()
+    assert (
+        table(drop(visitor, {"new.csv": as_csv(wrong)}, "new-rows"))["*a*"].tolist() == wrong["*a*"].tolist()
+    )
     assert table(visitor.set({"predict.ignore": 1}))["*a*"].tolist() == NEW["*a*"].tolist()
     assert "50.0% of labels are right" in visitor.sentence()
 

@@ -19,7 +19,13 @@ def buttons(visitor, start):
 
 def test_a_suspect_shows_its_text_the_suggestion_and_the_reason(visitor):
     assert "2 of 149 rows deserve a second look" in visitor.sentence()
-    for words in ("1006", "my invoice payment charge", "Replace login with billing", "“invoice”", "such rows"):
+    for words in (
+        "1006",
+        "my invoice payment charge",
+        "Replace login with billing",
+        "“invoice”",
+        "such rows",
+    ):
         assert words in visitor.text
     assert len(buttons(visitor.set({"review.label": "billing"}), "accept-")) == 1
 

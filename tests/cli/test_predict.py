@@ -89,7 +89,10 @@ def test_a_huge_value_is_named_and_gets_probabilities(command):
 
 @pytest.mark.parametrize(
     ("method", "note"),
-    [("iblr:n_neighbors=3/7", "chose n_neighbors = "), ("sklearn.tree.DecisionTreeClassifier:max_depth=3", "")],
+    [
+        ("iblr:n_neighbors=3/7", "chose n_neighbors = "),
+        ("sklearn.tree.DecisionTreeClassifier:max_depth=3", ""),
+    ],
 )
 def test_tuned_values_and_own_estimators(command, method, note):
     ran = command(f"{PREDICT} --method {method}")

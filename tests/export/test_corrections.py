@@ -17,7 +17,9 @@ def corrected(text, **options):
 
 @pytest.mark.parametrize(("yes", "no", "blank"), [("Yes", "no", None), ("x", "", "no"), ("1", "0", None)])
 def test_only_the_changed_cells_differ_and_they_are_spelt_as_the_file_does(yes, no, blank):
-    form = f"id,secret,size,a,b\n007,u,1.50,?,?\n008,v,2e3,{yes},{{}}\n009,w,3,{{}},{yes}\n010,z,4,{no},{no}\n"
+    form = (
+        f"id,secret,size,a,b\n007,u,1.50,?,?\n008,v,2e3,{yes},{{}}\n009,w,3,{{}},{yes}\n010,z,4,{no},{no}\n"
+    )
     found = corrected(form.format(no, yes), labels=["a", "b"], roles={"secret": "drop"}, blank=blank)
     assert found == form.format(yes, no)
 

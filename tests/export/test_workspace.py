@@ -34,7 +34,9 @@ def awkward():
     )
     labels = pd.DataFrame({"a": [1, 0, np.nan, 1], "b": [0.0, 0, 1, 1]})
     numbers = {"row_numbers": np.array([2, 3, 7, 9]), "unlabelled_row_numbers": np.array([1, 4])}
-    data = Dataset("odd", features, labels, features[:2], text_columns=("note",), roles={"id": "id"}, **numbers)
+    data = Dataset(
+        "odd", features, labels, features[:2], text_columns=("note",), roles={"id": "id"}, **numbers
+    )
     return replace(data, test=data.take([3, 0]), notes=("A note.",))
 
 

@@ -24,7 +24,7 @@ def coupled(rows, seed=0):
 
 
 def conditioned(joint, known):
-    agrees = ((STATES == known[:, None]) | np.isnan(known)[:, None]).all(axis=2)
+    agrees = ((known[:, None] == STATES) | np.isnan(known)[:, None]).all(axis=2)
     return (joint * agrees) @ STATES / (joint * agrees).sum(axis=1, keepdims=True)
 
 

@@ -28,7 +28,9 @@ export function fitNamesDown(axis, room, ruler) {
   const names = namesOf(axis);
   if (!names.length) return hasTicks(axis) ? NUMBER_WIDTH + TICK_GAP : 0;
   axis.tickfont = { ...axis.tickfont, size: Math.min(tickSize(axis), room < 160 ? 12 : Infinity) };
-  axis.ticktext = names.map((name) => ruler.wrap(String(name), tickSize(axis), room, names.length > 16 ? 2 : 4));
+  axis.ticktext = names.map((name) =>
+    ruler.wrap(String(name), tickSize(axis), room, names.length > 16 ? 2 : 4),
+  );
   return ruler.widest(axis.ticktext, tickSize(axis)) + TICK_GAP;
 }
 

@@ -17,7 +17,11 @@ function themed(json, style) {
   const font = { family: style.fontFamily, color: style.color };
   const background = style.getPropertyValue("--st-background-color");
   Object.assign(layout, { paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, font: { ...layout.font, ...font } });
-  layout.hoverlabel = { ...layout.hoverlabel, bgcolor: background, font: { ...layout.hoverlabel?.font, ...font } };
+  layout.hoverlabel = {
+    ...layout.hoverlabel,
+    bgcolor: background,
+    font: { ...layout.hoverlabel?.font, ...font },
+  };
   return figure;
 }
 
@@ -48,7 +52,9 @@ export class Chart {
     const state = [width, style.color, this.json].join();
     if (!width || !this.json || state === this.drawn) return;
     this.drawn = state;
-    await Promise.all(["", "bold "].map((weight) => document.fonts.load(`${weight}14px ${style.fontFamily}`)));
+    await Promise.all(
+      ["", "bold "].map((weight) => document.fonts.load(`${weight}14px ${style.fontFamily}`)),
+    );
     const [figure, ruler] = [themed(this.json, style), new Ruler(style.fontFamily)];
     // The room that suited the same names is the best first try, and keeps the chart from jumping.
     const names = JSON.stringify([width, Object.values(figure.layout).map((part) => part?.ticktext)]);
@@ -57,7 +63,12 @@ export class Chart {
     for (let count = 0; room && count < MOST_DRAWINGS; count++) {
       const { data, layout, frames } = layOut(figure, room, ruler);
       // `react` would keep an earlier animation's frames, and let it play on.
-      await (frames.length ? Plotly.newPlot : Plotly.react)(this.plot, { data, layout, frames, config: CONFIG });
+      await (frames.length ? Plotly.newPlot : Plotly.react)(this.plot, {
+        data,
+        layout,
+        frames,
+        config: CONFIG,
+      });
       Object.assign(this, { room, names });
       room = correct(this.plot, room);
     }

@@ -12,7 +12,11 @@ function textBoxes(plot) {
     .flatMap((text) => {
       const lines = text.querySelectorAll("tspan.line");
       const isUpright = Math.abs(text.getCTM().b) > 0.9;
-      return [...(lines.length ? lines : [text])].map((line) => ({ text, isUpright, box: line.getBoundingClientRect() }));
+      return [...(lines.length ? lines : [text])].map((line) => ({
+        text,
+        isUpright,
+        box: line.getBoundingClientRect(),
+      }));
     });
 }
 
@@ -37,10 +41,15 @@ export function correct(plot, room) {
     const more = (pixels) => (pixels > 0.5 ? 1.3 * pixels + 2 : 0);
     return { ...room, legendHeight, left: room.left + more(left), right: room.right + more(right) };
   }
-  if (left + right <= 0.5 && !texts.some((text, i) => texts.slice(i + 1).some((other) => collide(text, other)))) {
+  if (
+    left + right <= 0.5 &&
+    !texts.some((text, i) => texts.slice(i + 1).some((other) => collide(text, other)))
+  ) {
     return undefined;
   }
   const textScale = TEXT_SCALES.find((scale) => scale < room.textScale);
   if (textScale) return { ...room, textScale, left: 0, right: 0 };
-  return room.width < WIDEST ? { ...room, width: Math.round(1.35 * room.width), left: 0, right: 0 } : undefined;
+  return room.width < WIDEST
+    ? { ...room, width: Math.round(1.35 * room.width), left: 0, right: 0 }
+    : undefined;
 }

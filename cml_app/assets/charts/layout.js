@@ -1,7 +1,15 @@
 // Laying a figure out for its real width: names wrap, the height grows, and panels stack when narrow.
 // All places are worked out in pixels from the top left, and the figure is left no margins of its own.
 
-import { fitNamesAcross, fitNamesDown, fitTitle, lengthForNames, namesOf, needsNumbers, numberMatrix } from "./axes.js";
+import {
+  fitNamesAcross,
+  fitNamesDown,
+  fitTitle,
+  lengthForNames,
+  namesOf,
+  needsNumbers,
+  numberMatrix,
+} from "./axes.js";
 import { columnsOf, layoutsOf, spanAt, withOwnTicks } from "./panels.js";
 import { textHeight } from "./text.js";
 
@@ -27,7 +35,10 @@ export function layOut(original, room, ruler) {
   layout.width = room.width;
   if (!data.length || data.some((trace) => trace.type?.includes("polar"))) return figure;
 
-  for (const mark of layoutsOf(figure).flatMap((each) => [...(each.annotations ?? []), ...(each.shapes ?? [])])) {
+  for (const mark of layoutsOf(figure).flatMap((each) => [
+    ...(each.annotations ?? []),
+    ...(each.shapes ?? []),
+  ])) {
     Object.assign(mark, { xref: mark.xref ?? "x", yref: mark.yref ?? "y" });
   }
   const columns = columnsOf(figure);
@@ -51,7 +62,12 @@ export function layOut(original, room, ruler) {
   let bottom = legendTop + room.legendHeight + 10 - GAP;
   for (const line of lines) {
     placeAcross(line, sides.left, room.width - sides.left - sides.right);
-    bottom = placeDown(line, bottom + GAP, lines.length > 1 ? Math.min(usualHeight, 280) : usualHeight, ruler);
+    bottom = placeDown(
+      line,
+      bottom + GAP,
+      lines.length > 1 ? Math.min(usualHeight, 280) : usualHeight,
+      ruler,
+    );
     line.bottom = bottom;
     if (isNarrow && line === lines[0]) bottom += COLOUR_BAR * bars.length;
   }
@@ -64,7 +80,9 @@ export function layOut(original, room, ruler) {
   notes.footers.forEach((note) => Object.assign(note, atLeft(bottom), { yshift: 0, align: "left" }));
   for (const each of layoutsOf(figure)) {
     each.updatemenus?.forEach((menu) => Object.assign(menu, atLeft(1), { pad: { l: 1 } }));
-    const beside = isNarrow ? { pad: { l: 4, r: 4, t: 0 } } : { pad: { l: each.sliders?.[0]?.pad?.l, r: 4, t: 0 } };
+    const beside = isNarrow
+      ? { pad: { l: 4, r: 4, t: 0 } }
+      : { pad: { l: each.sliders?.[0]?.pad?.l, r: 4, t: 0 } };
     each.sliders?.forEach((slider) => Object.assign(slider, atLeft(controls - CONTROL_HEIGHT + 6), beside));
   }
   layout.legend = { ...layout.legend, ...atLeft(legendTop), orientation: "h", maxheight: 2000 };
@@ -76,9 +94,17 @@ export function layOut(original, room, ruler) {
     const len = isNarrow ? room.width - 40 : Math.min(columns[0].bands.at(-1).bottom - first.top, 320);
     const upright = { x: paper.x(room.width - COLOUR_BAR * (i + 1)), y: paper.y(first.top) };
     const level = { x: paper.x(20), y: paper.y(lines[0].bottom + COLOUR_BAR * i), orientation: "h" };
-    Object.assign(bar, atLeft(0), isNarrow ? level : upright, { len, lenmode: "pixels", thickness: 12, tickangle: 0 });
+    Object.assign(bar, atLeft(0), isNarrow ? level : upright, {
+      len,
+      lenmode: "pixels",
+      thickness: 12,
+      tickangle: 0,
+    });
     if (bar.title?.text) {
-      Object.assign(bar.title, { text: ruler.wrap(bar.title.text, 14, len), side: isNarrow ? "top" : "right" });
+      Object.assign(bar.title, {
+        text: ruler.wrap(bar.title.text, 14, len),
+        side: isNarrow ? "top" : "right",
+      });
     }
   });
   layout.margin = { l: 0, r: 0, t: 0, b: 0, pad: layout.margin?.pad, autoexpand: false };
@@ -93,13 +119,20 @@ function sortNotes(figure, columns) {
     const onPaper = list.filter((note) => note.text && note.xref === "paper" && note.yref === "paper");
     for (const note of list) {
       const band = spanAt(spanAt(columns, note.xref, note.x).bands, note.yref, note.y);
-      const isAlone = !onPaper.some((other) => other !== note && other.y === note.y && other.yshift === note.yshift);
+      const isAlone = !onPaper.some(
+        (other) => other !== note && other.y === note.y && other.yshift === note.yshift,
+      );
       const top = note.yref === "paper" ? band.to : note.yref.endsWith("domain") ? 1 : Infinity;
       if (onPaper.includes(note) && isAlone && note.x === 0 && note.y >= 1) {
         notes.captions.push(note);
       } else if (onPaper.includes(note) && isAlone && note.y < 0) {
         notes.footers.push(note);
-      } else if (note.text && note.y >= top - 0.001 && /paper|domain/.test(note.xref) && note.yanchor !== "top") {
+      } else if (
+        note.text &&
+        note.y >= top - 0.001 &&
+        /paper|domain/.test(note.xref) &&
+        note.yanchor !== "top"
+      ) {
         Object.assign(note, { y: top, yanchor: "bottom" });
         band.titles.push(note);
         notes.titles.push(note);
@@ -117,7 +150,10 @@ function wrapNotes(notes, width, ruler) {
 }
 
 function scaleText(figure, notes, scale) {
-  const scaled = (font) => ({ ...font, size: [font?.size ?? 14].flat().map((size) => Math.max(9, size * scale))[0] });
+  const scaled = (font) => ({
+    ...font,
+    size: [font?.size ?? 14].flat().map((size) => Math.max(9, size * scale))[0],
+  });
   for (const trace of figure.data.filter((each) => each.text || each.texttemplate)) {
     trace.cliponaxis = false;
     if (scale < 1) trace.textfont = scaled(trace.textfont);
@@ -126,9 +162,15 @@ function scaleText(figure, notes, scale) {
 }
 
 function colourBars({ layout, data }) {
-  const shared = data.some((trace) => trace.coloraxis || trace.marker?.coloraxis) ? [layout.coloraxis ?? {}] : [];
+  const shared = data.some((trace) => trace.coloraxis || trace.marker?.coloraxis)
+    ? [layout.coloraxis ?? {}]
+    : [];
   const own = data.filter((trace) => ["heatmap", "contour"].includes(trace.type) && !trace.coloraxis);
-  const scales = [...shared, ...own, ...data.map((trace) => trace.marker).filter((marker) => marker?.showscale)];
+  const scales = [
+    ...shared,
+    ...own,
+    ...data.map((trace) => trace.marker).filter((marker) => marker?.showscale),
+  ];
   return scales.filter((scale) => scale.showscale !== false).map((scale) => (scale.colorbar ??= {}));
 }
 
@@ -154,7 +196,9 @@ function breakIntoLines(columns, width, layout, ruler) {
   const split = (size) => columns.flatMap((_, i) => (i % size ? [] : [columns.slice(i, i + size)]));
   const ways = columns.map((_, fewer) => split(Math.ceil(columns.length / (fewer + 1))));
   const lines = ways.find((way) => way.every(isReadable));
-  const chosen = lines.flatMap((line) => line.map((column, place) => [column, structuredClone(axesAt(column, place))]));
+  const chosen = lines.flatMap((line) =>
+    line.map((column, place) => [column, structuredClone(axesAt(column, place))]),
+  );
   for (const [column, axes] of chosen) {
     yAxes(column).forEach((axis, i) => Object.assign(axis, axes[i]));
     settle(column, yAxes(column));
@@ -182,11 +226,19 @@ function placeDown(line, top, usualHeight, ruler) {
     for (const band of column.bands) {
       const depths = { top: 0, bottom: 0 };
       for (const axis of band.across) {
-        const [length, side] = [(column.width * (axis.domain[1] - axis.domain[0])) / extent(column), axis.side ?? "bottom"];
-        const depth = fitNamesAcross(axis, length, column.left, ruler) + fitTitle(axis, length + GAP / 2, ruler);
+        const [length, side] = [
+          (column.width * (axis.domain[1] - axis.domain[0])) / extent(column),
+          axis.side ?? "bottom",
+        ];
+        const depth =
+          fitNamesAcross(axis, length, column.left, ruler) + fitTitle(axis, length + GAP / 2, ruler);
         depths[side] = Math.max(depths[side], depth);
       }
-      const titles = wrapNotes(band.titles, column.width / new Set(band.titles.map((note) => note.x)).size, ruler);
+      const titles = wrapNotes(
+        band.titles,
+        column.width / new Set(band.titles.map((note) => note.x)).size,
+        ruler,
+      );
       band.titles.forEach((note) => Object.assign(note, { yshift: depths.top + 2 }));
       Object.assign(band, { above: titles + depths.top, below: depths.bottom });
     }

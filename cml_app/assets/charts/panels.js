@@ -28,7 +28,9 @@ function spans(axes) {
 
 /** Plotly would find an axis's categories by itself, but they must be known to be measured. */
 function listCategories(axis, values) {
-  const isCategory = axis.type ? axis.type === "category" : values.some((value) => Number.isNaN(Number(value)));
+  const isCategory = axis.type
+    ? axis.type === "category"
+    : values.some((value) => Number.isNaN(Number(value)));
   const names = axis.categoryarray ?? unique(values);
   if (isCategory && !axis.ticktext && names.length) {
     Object.assign(axis, { tickmode: "array", tickvals: names, ticktext: names });
@@ -45,7 +47,10 @@ function copyAxis(figure, id, xIds) {
   for (const trace of [...figure.data, ...figure.frames.flatMap((frame) => frame.data ?? [])]) {
     if (xIds.includes(trace.xaxis ?? "x") && (trace.yaxis ?? "y") === id) trace.yaxis = copy;
   }
-  for (const mark of layoutsOf(figure).flatMap((each) => [...(each.annotations ?? []), ...(each.shapes ?? [])])) {
+  for (const mark of layoutsOf(figure).flatMap((each) => [
+    ...(each.annotations ?? []),
+    ...(each.shapes ?? []),
+  ])) {
     if (xIds.includes(axisId(mark.xref)) && axisId(mark.yref) === id) mark.yref = mark.yref.replace(id, copy);
   }
   for (const x of xIds.map((xId) => layout[layoutKey(xId)])) {
@@ -64,7 +69,10 @@ export function columnsOf(figure) {
   const axisOf = (id) => {
     const axis = (layout[layoutKey(id)] ??= {});
     const values = data.filter((trace) => idOf(trace, id[0]) === id).flatMap((trace) => trace[id[0]] ?? []);
-    listCategories(axis, values.filter((value) => typeof value === "string"));
+    listCategories(
+      axis,
+      values.filter((value) => typeof value === "string"),
+    );
     return Object.assign(axis, { id, domain: axis.domain ?? [0, 1], automargin: false });
   };
   const columns = spans(unique(data.map((trace) => idOf(trace, "x"))).map(axisOf));
@@ -90,8 +98,21 @@ export function withOwnTicks(axis, layout) {
   const { tickmode, tickvals, ticktext, tickformat, tickfont, title, range, visible } = structuredClone(
     axis.matches ? layout[layoutKey(axis.matches)] : axis,
   );
-  const shared = Object.entries({ tickmode, tickvals, ticktext, tickformat, tickfont, title, range, visible });
-  return { ...axis, ...Object.fromEntries(shared.filter(([, value]) => value !== undefined)), showticklabels: true };
+  const shared = Object.entries({
+    tickmode,
+    tickvals,
+    ticktext,
+    tickformat,
+    tickfont,
+    title,
+    range,
+    visible,
+  });
+  return {
+    ...axis,
+    ...Object.fromEntries(shared.filter(([, value]) => value !== undefined)),
+    showticklabels: true,
+  };
 }
 
 /** The span that holds the axis `reference`, or else the one nearest to the paper coordinate `at`. */
