@@ -20,6 +20,7 @@ from .evaluation import (
     save_comparison as save_comparison,
     score as score,
 )
+from .export.workspace import load_workspace as load_workspace
 from .inference import exact_inference as exact_inference, mean_field as mean_field
 from .inspection._audit import audit_labels as audit_labels
 from .inspection._completion import complete_labels as complete_labels

@@ -16,9 +16,9 @@ from cml_app.runtime.cache import cached, fingerprint
 from cml_app.session import url_state
 from cml_app.ui import controls
 from cml_core.data import SAMPLES, Dataset, load_sample
+from cml_core.data.loading import DataFiles
 from cml_core.data.simulation import DIAL_RANGES, Dials, Truth, simulate
 from cml_core.errors import DataError, SettingError
-from cml_core.export.workspace import Origin
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class Upload:
     data: Dataset
     code: str
     """Python that leaves the same data in `data`."""
-    origin: Origin | None = None
+    origin: DataFiles | None = None
     title: str = ""
     """The data's name, numbered if another upload has it too."""
 
@@ -126,7 +126,7 @@ def use(key: str) -> None:
 
 
 def keep_upload(
-    data: Dataset, *, code: str | None = None, origin: Origin | None = None, replace: str | None = None
+    data: Dataset, *, code: str | None = None, origin: DataFiles | None = None, replace: str | None = None
 ) -> str:
     """Keep the visitor's own data, and return its key. Raises a `DataError` rather than drop another.
 
@@ -160,7 +160,7 @@ def keep_upload(
 
 
 def use_upload(
-    data: Dataset, *, code: str | None = None, origin: Origin | None = None, replace: str | None = None
+    data: Dataset, *, code: str | None = None, origin: DataFiles | None = None, replace: str | None = None
 ) -> str:
     """`keep_upload`, and switch to it."""
     key = keep_upload(data, code=code, origin=origin, replace=replace)
