@@ -22,10 +22,12 @@ function addEntriesOnlyForPages() {
 }
 
 // Each page, and each step of a lesson, is one entry of the history. A change of setting adds none.
+// biome-ignore lint/correctness/noUnusedVariables: the shell appends the call
 function settle({ runs, query, step, cookie }) {
   const isAnotherStep = (history.state?.step ?? step) !== step;
   const write = isAnotherStep ? History.prototype.pushState : History.prototype.replaceState;
   write.call(history, { step }, "", location.pathname + (query ? `?${query}` : ""));
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS, which a classroom may lack
   document.cookie = `${cookie}; path=/; samesite=lax`;
   if (!document.body.dataset.runs) {
     document.addEventListener("click", saveFigure);

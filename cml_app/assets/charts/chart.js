@@ -5,6 +5,7 @@ import { correct } from "./corrections.js";
 import { layOut } from "./layout.js";
 import { Ruler } from "./text.js";
 
+const { Plotly } = window;
 const INK = "#000037"; // as in theme.py
 const CLEAR = "rgba(0,0,0,0)";
 const CONFIG = { displayModeBar: false, showTips: false };
@@ -43,7 +44,8 @@ export class Chart {
 
   refresh() {
     this.frame.ariaBusy = "true";
-    const drawing = (this.drawing = this.drawing.then(() => this.draw()).catch(reportError));
+    const drawing = this.drawing.then(() => this.draw()).catch(reportError);
+    this.drawing = drawing;
     drawing.then(() => (this.frame.ariaBusy = String(drawing !== this.drawing)));
   }
 

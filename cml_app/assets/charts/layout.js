@@ -76,14 +76,15 @@ export function layOut(original, room, ruler) {
   const paper = { x: (pixels) => pixels / room.width, y: (pixels) => 1 - pixels / layout.height };
   const atLeft = (top) => ({ x: 0, xanchor: "left", y: paper.y(top), yanchor: "top" });
   moveIntoPlace(figure, columns, [...notes.titles, ...notes.inside], paper);
-  notes.captions.forEach((note) => Object.assign(note, atLeft(controls), { yshift: 0, align: "left" }));
-  notes.footers.forEach((note) => Object.assign(note, atLeft(bottom), { yshift: 0, align: "left" }));
+  for (const note of notes.captions) Object.assign(note, atLeft(controls), { yshift: 0, align: "left" });
+  for (const note of notes.footers) Object.assign(note, atLeft(bottom), { yshift: 0, align: "left" });
   for (const each of layoutsOf(figure)) {
-    each.updatemenus?.forEach((menu) => Object.assign(menu, atLeft(1), { pad: { l: 1 } }));
+    for (const menu of each.updatemenus ?? []) Object.assign(menu, atLeft(1), { pad: { l: 1 } });
     const beside = isNarrow
       ? { pad: { l: 4, r: 4, t: 0 } }
       : { pad: { l: each.sliders?.[0]?.pad?.l, r: 4, t: 0 } };
-    each.sliders?.forEach((slider) => Object.assign(slider, atLeft(controls - CONTROL_HEIGHT + 6), beside));
+    for (const slider of each.sliders ?? [])
+      Object.assign(slider, atLeft(controls - CONTROL_HEIGHT + 6), beside);
   }
   layout.legend = { ...layout.legend, ...atLeft(legendTop), orientation: "h", maxheight: 2000 };
   for (const trace of data.filter((each) => each.name)) {
@@ -189,7 +190,7 @@ function breakIntoLines(columns, width, layout, ruler) {
   const axesAt = (column, place) =>
     yAxes(column).map((axis) => (place || column === columns[0] ? axis : withOwnTicks(axis, layout)));
   const isReadable = (line) => {
-    line.forEach((column, place) => settle(column, structuredClone(axesAt(column, place))));
+    for (const [place, column] of line.entries()) settle(column, structuredClone(axesAt(column, place)));
     placeAcross(line, 0, width);
     return line.length === 1 || line.every((column) => column.width >= leastWidth(column));
   };
@@ -200,7 +201,7 @@ function breakIntoLines(columns, width, layout, ruler) {
     line.map((column, place) => [column, structuredClone(axesAt(column, place))]),
   );
   for (const [column, axes] of chosen) {
-    yAxes(column).forEach((axis, i) => Object.assign(axis, axes[i]));
+    for (const [i, axis] of yAxes(column).entries()) Object.assign(axis, axes[i]);
     settle(column, yAxes(column));
   }
   return lines;
@@ -239,7 +240,7 @@ function placeDown(line, top, usualHeight, ruler) {
         column.width / new Set(band.titles.map((note) => note.x)).size,
         ruler,
       );
-      band.titles.forEach((note) => Object.assign(note, { yshift: depths.top + 2 }));
+      for (const note of band.titles) Object.assign(note, { yshift: depths.top + 2 });
       Object.assign(band, { above: titles + depths.top, below: depths.bottom });
     }
     const gaps = column.bands.slice(1).map((band, i) => column.bands[i].below + band.above + 10);
@@ -271,8 +272,8 @@ function moveIntoPlace(figure, columns, notes, paper) {
       mark[xKey] = column.bands[0].top === home.bands[0].top ? x(column, mark[xKey]) : x(home, home.to);
     }
   };
-  notes.forEach((note) => move(note, [""]));
-  layoutsOf(figure).forEach((layout) => layout.shapes?.forEach((shape) => move(shape, ["0", "1"])));
+  for (const note of notes) move(note, [""]);
+  for (const shape of layoutsOf(figure).flatMap((layout) => layout.shapes ?? [])) move(shape, ["0", "1"]);
   const within = (value) => Math.min(1, Math.max(0, value));
   for (const column of columns) {
     for (const axis of column.axes) axis.domain = axis.domain.map((at) => within(x(column, at)));

@@ -67,7 +67,8 @@ export function columnsOf(figure) {
   const { layout, data } = figure;
   const idOf = (trace, letter) => trace[`${letter}axis`] ?? letter;
   const axisOf = (id) => {
-    const axis = (layout[layoutKey(id)] ??= {});
+    layout[layoutKey(id)] ??= {};
+    const axis = layout[layoutKey(id)];
     const values = data.filter((trace) => idOf(trace, id[0]) === id).flatMap((trace) => trace[id[0]] ?? []);
     listCategories(
       axis,
@@ -82,7 +83,7 @@ export function columnsOf(figure) {
     const traces = data.filter((trace) => xIds.includes(idOf(trace, "x")));
     const yIds = unique(traces.map((trace) => idOf(trace, "y")));
     const own = yIds.map((id) => (taken.has(id) ? copyAxis(figure, id, xIds) : id));
-    yIds.forEach((id) => taken.add(id));
+    for (const id of yIds) taken.add(id);
     column.bands = spans(own.map(axisOf)).reverse();
     for (const band of column.bands) {
       const inBand = traces.filter((trace) => band.axes.some((axis) => axis.id === idOf(trace, "y")));

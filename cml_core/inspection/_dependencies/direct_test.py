@@ -98,7 +98,7 @@ def direct_test(
     allowed = allowed & varies(labels)
     z, excess = np.full((2, size, size), np.nan)
     fits, determined = {}, _sums_of_others(labels)
-    for label in np.flatnonzero(varies(labels) & ~determined):
+    for label in np.flatnonzero(varies(labels) & ~determined).tolist():
         progress.report(label / size / 3)
         others = np.flatnonzero(allowed[label])
         partners = others[np.argsort(-closeness[label, others], kind="stable")[:_MOST_PARTNERS]]

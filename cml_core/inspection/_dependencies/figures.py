@@ -78,7 +78,7 @@ def link_map(result: "Dependence", layer: str, shown: list[int], marked: "Pair |
         colour = fade(POSITIVE if weight > 0 else NEGATIVE, min(0.3 + 0.1 * abs(weight), 0.9))
         traces.append(lines(result.ends[places[weights == weight]], color=colour, width=0.55 * abs(weight)))
     handles = [
-        (ends, point) for ends in result.ends[places].tolist() for point in arc(*ends, points=11)[2:-2]
+        (ends, point) for ends in result.ends[places].tolist() for point in arc(ends[0], ends[1], 11)[2:-2]
     ]
     hovers = {tuple(ends): _hover(result, *ends) for ends in result.ends[places].tolist()}
     x, y = np.reshape([point for _, point in handles], (-1, 2)).T

@@ -236,7 +236,7 @@ class Dependence(Result):
     @cached_property
     def _frame(self) -> pd.DataFrame:
         why = np.full(len(self.ends), words.NO_DEPENDENCE, object)
-        why[self.related] = [self.pair_at(place).why() for place in np.flatnonzero(self.related)]
+        why[self.related] = [self.pair_at(place).why() for place in np.flatnonzero(self.related).tolist()]
         given = self.conditional
         beyond_counts = {"beyond_counts": self.baseline.correlation, "beyond_counts_q": self.baseline.q_value}
         columns = {
