@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cml_app.cli import output
 from cml_core.errors import SettingError
 
 if TYPE_CHECKING:
@@ -141,3 +142,11 @@ def load(
     test: str | None = None,
 ) -> "Dataset":
     return Reading(labels, tags, download=download).load(source, test)
+
+
+def note_quality(data: "Dataset") -> None:
+    """On standard error: how the file was read, and what the check on arrival found."""
+    from cml_core.data.quality import check_data_quality
+
+    for message in (*data.notes, *(issue.message for issue in check_data_quality(data))):
+        output.note(message)
