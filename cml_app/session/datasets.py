@@ -125,6 +125,20 @@ def use(key: str) -> None:
         url_state.put("data", key)
 
 
+def twin_of(data: Dataset) -> str | None:
+    """The key of an upload that is the same in every way."""
+    return next((key for key, each in uploads().items() if fingerprint(each.data) == fingerprint(data)), None)
+
+
+def require_places(wanted: int) -> None:
+    """Raises a `DataError` unless this many more uploads can be kept."""
+    if (excess := len(uploads()) + wanted - MOST_UPLOADS) > 0:
+        raise DataError(
+            f"A browser can keep {MOST_UPLOADS} data sets here, and you have {len(uploads())}. "
+            f"Remove {excess} under Workspace, on the left."
+        )
+
+
 def keep_upload(
     data: Dataset, *, code: str | None = None, origin: DataFiles | None = None, replace: str | None = None
 ) -> str:
@@ -134,14 +148,11 @@ def keep_upload(
     """
     mine = _mine()
     replace = replace if replace in mine.uploads else None
-    others = {key: each for key, each in mine.uploads.items() if key != replace}
-    twins = (key for key, each in others.items() if fingerprint(each.data) == fingerprint(data))
-    if not replace and (twin := next(twins, None)):
+    if not replace and (twin := twin_of(data)):
         return twin
-    if len(others) >= MOST_UPLOADS:
-        raise DataError(f"You have {MOST_UPLOADS} data sets here. Remove one under Workspace, on the left.")
+    require_places(0 if replace else 1)
     visitors.require_room((data, origin))
-    taken = {each.title for each in others.values()}
+    taken = {each.title for key, each in mine.uploads.items() if key != replace}
     title = next(t for n in count(1) if (t := data.name + f" ({n})" * (n > 1)) not in taken)
     code = code or f"from cml_core import load_dataset\n\ndata = load_dataset({data.name + '.arff'!r})"
     mine.uploads_so_far += replace is None

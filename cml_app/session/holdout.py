@@ -196,6 +196,14 @@ def current_split() -> HoldoutSplit:
     return split(data, *size_picker("Trained on", _cost(data), whole, usual, ("train", "top"), held_out))
 
 
+def read_size(whole: tuple[int, int], usual: tuple[int, int], keys: tuple[str, str]) -> tuple[int, int]:
+    """The rows and labels that `size_picker` would give, without drawing it."""
+    return (
+        controls.read_choice(keys[0], sizes(_ROW_STEPS, whole[0]), usual[0]),
+        controls.read_choice(keys[1], sizes(_LABEL_STEPS, whole[1]), usual[1]),
+    )
+
+
 def size_picker(
     lead: str,
     cost: Cost,
@@ -206,8 +214,7 @@ def size_picker(
 ) -> tuple[int, int]:
     """One line on the rows and labels in use, and the way to others, each with its estimated time."""
     row_sizes, label_sizes = sizes(_ROW_STEPS, whole[0]), sizes(_LABEL_STEPS, whole[1])
-    n_rows = controls.read_choice(keys[0], row_sizes, usual[0])
-    n_labels = controls.read_choice(keys[1], label_sizes, usual[1])
+    n_rows, n_labels = read_size(whole, usual, keys)
     is_chosen = any(url_state.get(key) for key in keys)
     long_fits.note_size(keys[0], accepted_seconds=cost(n_rows, n_labels) if is_chosen else 0)
     rows = count(n_rows, "row") if n_rows == whole[0] else f"a random {n_rows:,} of {whole[0]:,} rows"

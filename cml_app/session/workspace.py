@@ -3,15 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from cml_app import navigation
 from cml_app.runtime import jobs, visitors, waiting
 from cml_app.runtime.cache import fingerprint
-from cml_app.session import datasets, holdout, method_choice, url_state
-from cml_app.ui import controls
-from cml_core.errors import DataError
+from cml_app.session import datasets, holdout, method_choice, predicting, url_state
+from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import Comparison
 from cml_core.export.workspace import Workspace, from_bytes
-from cml_core.methods import METHODS
 
 MOST_COMPARISONS = 20
 
@@ -36,8 +33,11 @@ def comparisons() -> list[Comparison]:
 def snapshot() -> Workspace:
     """Every upload, and the sample in use, so that the file stands alone."""
     uploads, current, data = datasets.uploads(), datasets.source(), datasets.dataset()
-    default = navigation.module("predict").DEFAULT_METHOD
-    method = controls.read_choice("predict.method", [*METHODS, *method_choice.OWN_METHODS], default)
+    method = predicting.chosen_method()
+    try:
+        parameters = predicting.chosen_parameters(method)
+    except SettingError:  # A mistyped list of values to tune must not stand in the way of saving.
+        parameters = method_choice.parameters(method)
     size = holdout.read_size(data.labels.shape, data.labels.shape, ("predict.train", "predict.top"))
     rows, labels = (
         part if part < whole else None for part, whole in zip(size, data.labels.shape, strict=True)
@@ -46,7 +46,7 @@ def snapshot() -> Workspace:
         {key: datasets.load(key) for key in (*uploads, current)},
         current,
         method,
-        method_choice.parameters(method) if method in METHODS else {},
+        parameters,
         list(data.labels.columns),
         rows,
         labels,

@@ -1,1 +1,0 @@
-"""What each page draws, apart from its thin file in pages/."""
