@@ -27,6 +27,7 @@ _IMPLIES = {
 }
 
 
+@inputs.reads_files
 def compare(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help=inputs.FILE_HELP)],
     methods: running.Methods = None,
@@ -53,10 +54,6 @@ def compare(
         str | None, typer.Option(help="One-error on a row with no labels: skip, error or correct.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Seed of the splits and models.  [default: 0]")] = None,
-    labels: inputs.Labels = None,
-    tags: inputs.Tags = None,
-    text: running.Text = None,
-    download: inputs.Download = False,
     jobs: running.Jobs = None,
     scheduler: running.Scheduler = None,
     save: running.Save = None,
@@ -71,6 +68,8 @@ def compare(
         typer.Option(help="A table for each data set, or one of data sets by methods for each metric."),
     ] = "data-set",
     json: inputs.Json = False,
+    *,
+    reading: inputs.Reading,
 ) -> None:
     """Score methods on the same splits, and test the differences.
 
@@ -121,11 +120,8 @@ def compare(
             raise SettingError(f"Give --test once for each FILE: {len(files)} times, not {len(test)}.")
         if test and chosen.kind != "test-file":
             raise SettingError(f"The {chosen.kind} protocol does not use --test.")
-        datasets = [
-            inputs.load(file, labels, tags, download, own).with_text_columns(text or ())
-            for file, own in zip_longest(files, test or ())
-        ]
-        running.warn_about(datasets)
+        datasets = [reading.load(file, own) for file, own in zip_longest(files, test or ())]
+        running.note_quality(datasets)
         running.run(running.plan(datasets, contenders, chosen, saved), jobs, scheduler, save, show)
 
 

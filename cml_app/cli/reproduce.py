@@ -17,20 +17,20 @@ if TYPE_CHECKING:
 _BRIEF_HELP = "Also write the paper's metrics alone, as the Papers page stores them."
 
 
+@inputs.reads_files
 def reproduce(
     paper: Annotated[Literal["zhang-schneider", "cheng-huellermeier"], typer.Argument(metavar="PAPER")],
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Further data sets.")] = None,
     only: Annotated[str | None, typer.Option(help="Some of the paper's data sets, joined by commas.")] = None,
     repeats: Annotated[int | None, typer.Option(min=1, help="Runs, or repeats of cross-validation.")] = None,
     seed: inputs.Seed = 0,
-    labels: inputs.Labels = None,
-    tags: inputs.Tags = None,
-    download: inputs.Download = False,
     jobs: running.Jobs = None,
     scheduler: running.Scheduler = None,
     save: running.Save = None,
     brief: Annotated[Path | None, typer.Option(metavar="FILE.json", dir_okay=False, help=_BRIEF_HELP)] = None,
     json: inputs.Json = False,
+    *,
+    reading: inputs.Reading,
 ) -> None:
     """Run a paper's experiment, and judge its claims.
 
@@ -46,9 +46,9 @@ def reproduce(
     if unknown := [name for name in names if name not in source.data_sets]:
         raise SettingError(f"{paper} does not use {unknown[0]!r}. Choose from {', '.join(source.data_sets)}.")
     if brief:
-        check_destination(brief, [*(files or ()), labels, save])
-    datasets = [load_benchmark(name, download=download) for name in names]
-    datasets += [inputs.load(file, labels, tags, download) for file in files or ()]
+        check_destination(brief, [*(files or ()), reading.labels, save])
+    datasets = [load_benchmark(name, download=reading.download) for name in names]
+    datasets += [reading.load(file) for file in files or ()]
 
     def show(comparison: "Comparison") -> None:
         (_print_json if json else _print)(source, comparison)

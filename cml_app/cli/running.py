@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cml_app.cli.inputs import split_list
+from cml_app.cli import inputs
 from cml_app.cli.output import check_destination, note, progress_bar
 from cml_core import progress
 from cml_core._text import duration
@@ -52,16 +52,15 @@ def chosen_method(text: str) -> "MethodSpec":
 def chosen_methods(text: str | None) -> list["MethodSpec"]:
     from cml_core.evaluation import DEFAULT_METHODS
 
-    return [chosen_method(each) for each in (DEFAULT_METHODS if text is None else split_list(text))]
+    return [chosen_method(each) for each in (DEFAULT_METHODS if text is None else inputs.split_list(text))]
 
 
-def warn_about(datasets: Sequence["Dataset"]) -> None:
+def note_quality(datasets: Sequence["Dataset"]) -> None:
     """A leaked label or duplicated rows would flatter every score."""
-    from cml_core.data.quality import check_data_quality
-
     for data in datasets:
-        for issue in check_data_quality(data):
-            note(f"{data.name}: {issue.message}")
+        if len(datasets) > 1:
+            note(f"Read {data.name}.")
+        inputs.note_quality(data)
 
 
 @contextmanager
