@@ -4,7 +4,7 @@ import streamlit as st
 
 from cml_app.session import datasets, method_choice, url_state
 from cml_app.session.holdout import HoldoutSplit, current_split, usual_split
-from cml_app.ui import controls, inside, pickers, widgets
+from cml_app.ui import controls, inside, pickers, playground, widgets
 from cml_app.ui.inside import Fit
 from cml_core.data import Dataset
 from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR
@@ -58,11 +58,7 @@ def show() -> None:
 
     def survey(kind: str) -> Survey:
         found = inside.survey(fit, result.weight, result.inference, result.floor)
-        return replace(
-            found,
-            kind=kind,
-            chosen=row.held_out_position,
-        )
+        return replace(found, kind=kind, chosen=row.held_out_position)
 
     def next_row() -> None:
         """Each choice moves on to the next row of its kind, the most striking first."""
@@ -104,6 +100,8 @@ def show() -> None:
             view = f".survey({kind!r})"
         case "sets":
             return inside.likeliest_sets(split, row)
+    if has_tables and tab not in ("damage", "rows"):
+        playground.open_button()
     explained = pickers.held_out_row(split, row.held_out_position or 0) if tab in ("damage", "rows") else row
     inside.python(split, fit, f"inspection.mean_field({inside.arguments(explained, **settings)}){view}")
 

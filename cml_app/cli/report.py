@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from cml_app.cli import inputs, results, running
-from cml_app.cli.output import note, progress_bar
+from cml_app.cli.output import check_destination, note, progress_bar
 from cml_core import progress
 from cml_core.errors import SettingError
 from cml_core.files import write_atomically
 
 
+@inputs.reads_files
 def report(
     file: inputs.File,
     output: Annotated[Path, typer.Option(dir_okay=False, help="The HTML file to write.")] = Path(
@@ -24,11 +25,9 @@ def report(
     methods: running.Methods = None,
     metrics: results.Metrics = None,
     seed: inputs.Seed = 0,
-    labels: inputs.Labels = None,
-    tags: inputs.Tags = None,
-    text: running.Text = None,
-    download: inputs.Download = False,
     jobs: running.Jobs = None,
+    *,
+    reading: inputs.Reading,
 ) -> None:
     """Write an HTML report of the data, its dependencies and a comparison.
 
@@ -40,12 +39,9 @@ def report(
 
     if saved and methods:
         raise SettingError("Give --comparison or --methods, not both.")
-    if not output.parent.is_dir():
-        raise SettingError(f"There is no folder {output.parent} to write the report in.")
-    if output.resolve() in (Path(file).resolve(), saved and saved.resolve()):
-        raise SettingError(f"The report would overwrite {output}, which it reads. Choose another --output.")
+    check_destination(output, [file, saved, reading.labels])
     shown = results.chosen_metrics(metrics)
-    data = inputs.load(file, labels, tags, download).with_text_columns(text or ())
+    data = reading.load(file)
     if saved:
         comparison = load_comparison(saved)
         if all(study.digest != data.digest for study in comparison.studies):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from cml_core._plotting.assembly import HIDDEN, MUTE, UNFADED, Spec, assemble, markers
+from cml_core._plotting.assembly import HIDDEN, MUTE, Spec, assemble, markers
 from cml_core._plotting.graph_layout import ring_positions
 from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, fade, text_width, wrapped
 
@@ -42,7 +42,6 @@ def arrow_graph(
         "customdata": [[arrow.source, arrow.target] for arrow in arrows],
         "hovertext": [arrow.hover for arrow in arrows],
         "hovertemplate": "%{hovertext}<extra></extra>",
-        **UNFADED,
     }
     listed = [names[label] for label in shown]
     reach = 1.25 + 0.03 * min(max(map(text_width, listed)), 30)
@@ -90,5 +89,4 @@ def _nodes(points: np.ndarray, names: Sequence[str]) -> Spec:
         "textfont": {"size": 13 if len(names) <= 16 else 11, "color": INK},
         "cliponaxis": False,
         **MUTE,
-        "unselected": {"marker": {"opacity": 1}, "textfont": {"color": INK}},
     }

@@ -21,8 +21,6 @@ _WIDEST = 40  # letters on one line of a slanting name
 
 HIDDEN: Spec = {"visible": False, "fixedrange": True}
 MUTE: Spec = {"hoverinfo": "skip", "hovertemplate": None}
-# After a click, Plotly would fade every point but the clicked one.
-UNFADED: Spec = {"unselected": {"marker": {"opacity": 1}}}
 PROBABILITY: Spec = {"range": [-0.03, 1.03], "tickvals": [0, 0.25, 0.5, 0.75, 1], "zeroline": False}
 
 
@@ -117,16 +115,6 @@ def heatmap(
     unit: str | None = None,
 ) -> tuple[list[Spec], Spec]:
     """The traces and layout of a square matrix, as `theme.add_heatmap` draws it. A click reports its cell."""
-    cells = np.indices(values.shape).reshape(2, -1)
-    targets = markers(cells[1], cells[0], "", "rgba(0,0,0,0)", "square", showlegend=False) | {
-        "customdata": cells.T.tolist(),
-        "hovertext": [each for line in hover for each in line],
-        "hovertemplate": "%{hovertext}<extra></extra>",
-    }
-    if text is not None:
-        font = {"textfont": {"color": theme.INK, "size": 13 if len(names) <= 10 else 12}}
-        targets |= {"mode": "markers+text", "text": text.ravel().tolist(), **font}
-        targets["unselected"] = {"textfont": {"color": theme.INK}}
     down = names_down(names)
     # Left to itself, Plotly slants long names off the right edge and then hides them.
     slant = {"tickangle": -40} if _widest(names) > 16 else {}
@@ -138,7 +126,7 @@ def heatmap(
         "shapes": [theme.cell_outline(*selected)],
         "coloraxis": theme.colour_axis(limit, unit),
     }
-    return [theme.cell_colours(values), targets], layout
+    return [theme.cell_colours(values), theme.cell_targets(values, hover, text)], layout
 
 
 def matrix_height(names: Sequence[object]) -> int:

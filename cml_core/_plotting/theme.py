@@ -21,7 +21,7 @@ TRUTH = "#009e73"
 HIGHLIGHT = "#c2569b"
 MUTED = "#8a9099"
 GRID = "rgba(138,144,153,0.22)"
-# Near black by itself; Streamlit swaps this exact value for the text colour of the visitor's theme.
+# Near black by itself; the app's charts swap this exact value for the text colour of the visitor's theme.
 INK = "#000037"
 SERIES = (POSITIVE, NEGATIVE, TRUTH, HIGHLIGHT, "#56b4e9", "#d55e00", "#8172d5", "#b5a400", MUTED)
 
@@ -117,6 +117,18 @@ def cell_colours(matrix: np.ndarray) -> dict[str, Any]:
     return trace | {"xgap": gap, "ygap": gap}
 
 
+def cell_targets(matrix: np.ndarray, hover: Any, text: ArrayLike | None) -> dict[str, Any]:
+    """A heatmap reports no clicks, so invisible markers lie over it and the nearest one answers."""
+    cells = np.indices(matrix.shape).reshape(2, -1)
+    trace = {"type": "scatter", "mode": "markers", "x": cells[1], "y": cells[0], "showlegend": False}
+    trace |= {"marker": {"color": "rgba(0,0,0,0)", "symbol": "square"}, "customdata": cells.T.tolist()}
+    trace |= {"hovertext": [each for line in hover for each in line], "hoverinfo": "text"}
+    if text is not None:
+        font = {"color": INK, "size": 13 if max(matrix.shape) <= 10 else 12}
+        trace |= {"mode": "markers+text", "text": np.ravel(text).tolist(), "textfont": font}
+    return trace
+
+
 def colour_axis(limit: float, unit: str | None = None, diverging: bool = True) -> dict[str, Any]:
     title = {} if unit is None else {"title": {"text": unit, "side": "right", "font": {"color": INK}}}
     return {
@@ -173,22 +185,7 @@ def add_heatmap(
 
     if hover is None:
         hover = cell_hovers(matrix, rows, columns, unit)
-    # A heatmap reports no clicks, so invisible markers lie over it and the nearest one answers.
-    cells = np.indices(matrix.shape).reshape(2, -1)
-    targets = go.Scatter(
-        x=cells[1],
-        y=cells[0],
-        mode="markers" if text is None else "markers+text",
-        marker={"color": "rgba(0,0,0,0)", "symbol": "square"},
-        text=None if text is None else np.ravel(text),
-        textfont={"color": INK, "size": FONT_SIZE - 1},
-        unselected={"textfont": {"color": INK}},
-        customdata=cells.T.tolist(),
-        hovertext=np.ravel(hover),
-        hoverinfo="text",
-        showlegend=False,
-    )
-    figure.add_trace(targets, **place)
+    figure.add_trace(cell_targets(matrix, hover, text), **place)
 
     axes = {"xref": figure.data[-1].xaxis or "x", "yref": figure.data[-1].yaxis or "y"}
     for cell in selected:

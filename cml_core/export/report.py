@@ -8,14 +8,13 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from cml_core.data import Dataset
-from cml_core.data.arrival import check_arrival
+from cml_core.data.quality import check_data_quality
 from cml_core.evaluation import figures as comparison_plots
 from cml_core.evaluation.comparison import DEFAULT_METRICS, Comparison
 from cml_core.evaluation.metrics import METRICS
 from cml_core.export.comparison_tables import Cell, ResultTable, rank_table, study_table
 from cml_core.inspection._dependencies import Dependence, words
-from cml_core.inspection._label_sets.figures import label_frequencies, upset
-from cml_core.inspection._label_sets.statistics import label_statistics
+from cml_core.inspection._label_sets import label_sets
 
 _PAIRS_SHOWN, _PAIRS_EXPLAINED = 30, 3
 _PAIR_COLUMNS = {
@@ -78,8 +77,10 @@ def html_report(
 
 
 def _data_section(data: Dataset) -> Iterator[str]:
-    statistics = label_statistics(data.labels)
+    sets = label_sets(data)
+    statistics = sets.statistics
     yield "<h2>The data</h2>"
+    yield _paragraph(sets.summary(), "finding")
     if data.description:
         yield _paragraph(data.description)
     figures = {
@@ -92,10 +93,10 @@ def _data_section(data: Dataset) -> Iterator[str]:
         "Mean imbalance ratio": f"{statistics.mean_imbalance:.1f}",
     }
     yield _table(figures, [map(Cell, figures.values())])
-    findings = [finding.message for finding in (*check_arrival(data), *statistics.warnings)]
+    findings = [finding.message for finding in (*check_data_quality(data), *statistics.warnings)]
     yield _list([*data.notes, *findings])
-    yield _figure(label_frequencies(statistics), "The commonest labels, and how many rows have each.")
-    yield _figure(upset(statistics), "Each bar counts the rows with exactly the labels marked below it.")
+    yield _figure(sets.plot_frequencies(), "The commonest labels, and how many rows have each.")
+    yield _figure(sets.plot(), "Each bar counts the rows with exactly the labels marked below it.")
 
 
 def _dependence_section(result: Dependence, data: Dataset | None) -> Iterator[str]:

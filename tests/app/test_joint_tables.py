@@ -16,6 +16,8 @@ def test_the_tables_are_the_models_with_the_first_label_down_the_side(visit):
     shown, variables, row = page.app.dataframe[0].value, page.run_python(), row_of(page)
     model, labels = variables["model"], variables["train"].labels
     tables = model.tables(row)
+    ratios, shown = shown["Log odds ratio"], shown.drop(columns="Log odds ratio")
+    assert ratios["Fitted table"] < -1 and ratios["Mean field, Qi·Qj"] == pytest.approx(0, abs=1e-6)
     assert "clubbing and sunrise yoga as avoiding each other" in page.sentence()
     assert np.allclose(shown.loc["Fitted table"], tables.pairwise[0, 3, 2].ravel(), atol=1e-5)
     assert shown.loc["Own models' product", "Both"] == pytest.approx(tables.unary[0, [2, 3]].prod(), abs=1e-5)

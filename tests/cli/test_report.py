@@ -21,7 +21,7 @@ def test_it_compares_or_takes_a_saved_comparison(command):
     ("line", "cause"),
     [
         ("report hobbies --output absent/report.html", "no folder absent"),
-        ("report data.csv --output data.csv", "would overwrite"),
+        ("report data.csv --output data.csv", "one of the input files"),
         ("report hobbies --methods br --comparison run.json", "not both"),
     ],
 )

@@ -13,7 +13,6 @@ from cml_core._plotting import theme
 from cml_core._plotting.assembly import (
     HIDDEN,
     MUTE,
-    UNFADED,
     Spec,
     assemble,
     markers,
@@ -82,7 +81,7 @@ def link_map(result: "Dependence", layer: str, shown: list[int], marked: "Pair |
     ]
     hovers = {tuple(ends): _hover(result, *ends) for ends in result.ends[places].tolist()}
     x, y = np.reshape([point for _, point in handles], (-1, 2)).T
-    pointer = {"hovertemplate": "%{hovertext}<extra></extra>", **UNFADED}
+    pointer = {"hovertemplate": "%{hovertext}<extra></extra>"}
     traces.append(
         markers(x.tolist(), y.tolist(), "", "rgba(0,0,0,0)", **pointer)
         | {

@@ -156,7 +156,7 @@ class Pair(Result):
                 name="Other labels",
             ),
         ]
-        table = pd.concat(parts, axis=1)
+        table = pd.concat(map(pd.DataFrame, parts), axis=1)
         table.columns = [
             f"{name} " if twice else name
             for name, twice in zip(table, table.columns.duplicated(), strict=True)

@@ -10,7 +10,6 @@ from cml_core._plotting.arrows import Arrow, arrow_graph
 from cml_core._plotting.assembly import (
     HIDDEN,
     MUTE,
-    UNFADED,
     Spec,
     assemble,
     markers,
@@ -52,7 +51,7 @@ def coefficient_map(found: "Influence") -> go.Figure:
     ):
         bars = {"array": (high - value)[lines], "color": colour, "width": 0, "thickness": 2}
         dots = markers(value[lines], np.flatnonzero(lines), "", colour, size=9, error_x=bars, xaxis="x2")
-        intervals.append(dots | MUTE | UNFADED)
+        intervals.append(dots | MUTE)
     layout = {
         "height": base["height"] + 15,
         "showlegend": False,

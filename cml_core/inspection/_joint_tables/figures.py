@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 from cml_core._plotting.assembly import (
     MUTE,
     PROBABILITY,
-    UNFADED,
     Spec,
     assemble,
     markers,
@@ -136,7 +135,7 @@ def opinion_strips(
         "shapes": [upright(0.5)],
     }
     traces = [dots, *(trace | MUTE for trace in others)]
-    return assemble([trace | UNFADED for trace in traces], layout)
+    return assemble(traces, layout)
 
 
 def table_curves(

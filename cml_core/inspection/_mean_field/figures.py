@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 
 from cml_core._plotting.assembly import (
     PROBABILITY,
-    UNFADED,
     Spec,
     assemble,
     markers,
@@ -114,7 +113,6 @@ def survey_figure(
         | {
             "customdata": [[place, plain(names[place])] for place in np.flatnonzero(rows).tolist()],
             "hovertemplate": "%{customdata[1]}<extra></extra>",
-            **UNFADED,
         }
         for name, rows, *look in groups
     ]
