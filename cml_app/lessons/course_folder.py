@@ -131,7 +131,7 @@ def _parse(path: Path, model: type[Model]) -> tuple[_Source, Model]:
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     place = fault["loc"][:3]
     key = next(part for part in reversed(place) if isinstance(part, str))
-    table = {"step": _StepTable, "data": _DataTable}[str(place[0])] if len(place) > 2 else model
+    table: type[BaseModel] = model if len(place) < 3 else _StepTable if place[0] == "step" else _DataTable
     messages = {
         "extra_forbidden": _unknown("key", key, table.model_fields),
         "missing": f"`{key}` is missing.",

@@ -46,7 +46,7 @@ class _Mounted:
 def open_button() -> None:
     """For a page that shows one row's tables: the way to that row in the playground."""
     help = "Drag this row's probabilities by hand. It opens with undamaged tables, and at most four labels."
-    if st.button(
+    if controls.is_shown("open-playground") and st.button(
         "Open in the Playground",
         key="open-playground",
         type="tertiary",
@@ -65,8 +65,8 @@ def draw(content: Playground) -> View:
         examples[controls.read_choice("pg.example", examples)],
     )
     edited, neighbours = _edited_example(example), _edited_neighbours(example, content.plane)
-    view = {"part": part, "example": example.key, "neighbours": neighbours}
-    view["tables"] = edited and edited.as_json()["tables"]
+    tables = edited and edited.as_json()["tables"]
+    view = {"part": part, "example": example.key, "tables": tables, "neighbours": neighbours}
 
     mounted, as_json = st.session_state.setdefault("_playground", _Mounted()), content.as_json()
     if (mounted.content, mounted.settings) != (as_json, _settings()):
@@ -145,12 +145,10 @@ def _edited_example(example: Example) -> Example | None:
     ):
         return None
     tables = Tables(own[None], example.tables.pairs, cells.reshape(joint.shape))
-    changes = {
-        "weight": float(weight[0]),
-        "shown": np.flatnonzero(shown).tolist(),
-        "start": start.tolist() or None,
-    }
-    return replace(example, tables=tables, **changes)
+    labels = np.flatnonzero(shown).tolist()
+    return replace(
+        example, tables=tables, weight=float(weight[0]), shown=labels, start=start.tolist() or None
+    )
 
 
 def _edited_neighbours(example: Example, plane: Plane) -> dict[str, Any] | None:

@@ -51,7 +51,8 @@ def folder(tmp_path):
     data = load_sample("hobbies").take(slice(90))
     data.features.join(data.labels).to_csv(tmp_path / "members.csv", index=False)
     (tmp_path / "pets.arff").write_text(
-        "@relation 'x: -C 2'\n@attribute cat {0,1}\n@attribute dog {0,1}\n@attribute n real\n@data\n1,?,3\n0,1,2\n"
+        "@relation 'x: -C 2'\n@attribute cat {0,1}\n@attribute dog {0,1}\n@attribute n real\n"
+        "@data\n1,?,3\n0,1,2\n"
     )
     (tmp_path / "club.toml").write_text(LESSON)
     (tmp_path / "data.toml").write_text(DATA)

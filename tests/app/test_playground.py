@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 
-from cml_app.session import datasets
 from cml_app.ui.playground import _stamp
 from cml_core.inference import MeanField
 from cml_core.inspection._playground.examples import PRESETS
@@ -27,8 +26,7 @@ def test_the_mean_field_pages_row_opens_with_its_tables(visit):
 
 
 def test_the_snippets_give_the_numbers_of_a_row_of_two_labels(visit):
-    page = visit("playground", {"pg.source": "row"}).upload(datasets.sample("hobbies").take(slice(90)))
-    page.set({"pg.labels": '["chess","bridge"]'})
+    page = visit("playground", {"pg.source": "row", "pg.labels": '["chess","bridge"]'}, train=100)
     ran, content = page.run_python(), sent(page)["content"]
     assert ran["own"] == pytest.approx(content["examples"][0]["tables"]["own"])
     assert ran["cells"].ravel() == pytest.approx(

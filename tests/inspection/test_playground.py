@@ -35,7 +35,7 @@ def test_the_presets_show_what_their_notes_say():
     robust, kl, _ = ends("zero")
     assert (robust[:2] > 0.7).all() and kl[:2].min() < 0.01
     robust, kl, _ = ends("contradiction")
-    assert (abs(robust - 0.5) < 0.15).all() and np.median(abs(kl - 0.5)) > 0.4
+    assert (abs(robust - 0.5) < 0.15).all() and (kl > 0.8).all()
     (robust, kl, _), (robust_below, kl_below, _) = ends("minima"), ends("minima", [0.2, 0.4])
     assert (kl > 0.9).all() and (kl_below < 0.1).all() and robust == pytest.approx(robust_below, abs=1e-4)
     robust, kl, exact = (abs(q - 0.5) for q in ends("four"))

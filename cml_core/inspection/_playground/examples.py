@@ -88,7 +88,7 @@ def row_example(
 
 
 _TAGS = ["beach", "sea", "sunset", "boat"]
-_SAME, _OPPOSITE = (0.48, 0.02, 0.02, 0.48), (0.02, 0.48, 0.48, 0.02)
+_SAME, _OPPOSITE = (0.48, 0.02, 0.02, 0.48), (0.06, 0.44, 0.44, 0.06)
 
 
 def _preset(
@@ -123,8 +123,8 @@ PRESETS = (
         "contradiction",
         "Tables that contradict",
         "Beach goes with sea, and sea with sunset, but beach and sunset exclude each other. No label set "
-        "suits all three tables. KL gives one of them up and is sure of itself; robust stays in doubt.",
-        (0.65, 0.55, 0.45),
+        "suits all three tables. KL gives up the weakest and is sure of itself; robust stays in doubt.",
+        (0.7, 0.6, 0.6),
         {(0, 1): _SAME, (1, 2): _SAME, (0, 2): _OPPOSITE},
     ),
     replace(

@@ -135,9 +135,9 @@ def _telling_features(data: Dataset) -> list[str]:
 
 def _draw_rows(places: np.ndarray, labels: np.ndarray, points: int) -> np.ndarray:
     """Random rows, without the outliers that would squeeze the rest, and with some of each label's values."""
-    quantiles = pd.DataFrame(places).quantile
-    low, high = quantiles(0.02, interpolation="lower"), quantiles(0.98, interpolation="higher")
-    inside = ((places >= low.to_numpy()) & (places <= high.to_numpy())).all(axis=1)
+    low, high = pd.DataFrame(places).quantile([0.1, 0.9]).to_numpy()
+    reach = np.where(high > low, high - low, np.inf)
+    inside = (abs(places - (low + high) / 2) <= reach).all(axis=1)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(inside))
     needed = [rows[column == value][: points // 8] for column in labels[rows].T for value in (1, 0)]
     return pd.unique(np.concatenate([*needed, rows]))[:points]
