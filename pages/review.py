@@ -156,7 +156,8 @@ def _progress(decisions: list[Decision]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.caption(
             f"{n_accepted:,} accepted and {len(decisions) - n_accepted:,} dismissed. Last "
-            f"{'accepted' if last.is_accepted else 'dismissed'}, in {literal(last.name)}: {_suggestion(last)}.",
+            f"{'accepted' if last.is_accepted else 'dismissed'}, in {literal(last.name)}: "
+            f"{_suggestion(last)}.",
             width="content",
         )
         st.button("Undo", key="undo", type="tertiary", icon=":material/undo:", on_click=_undo, args=(last,))

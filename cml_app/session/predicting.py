@@ -20,7 +20,7 @@ def chosen_method() -> str:
 
 
 def chosen_parameters(method: str) -> dict[str, Any]:
-    """With a list for each that is tuned, from the setting `METHOD.tune`. Raises `SettingError` if that is bad."""
+    """With a list for each that the setting `METHOD.tune` names. Raises `SettingError` if that is bad."""
     if method not in METHODS:
         return {}
     parameters = method_choice.parameters(method)

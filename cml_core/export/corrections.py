@@ -11,7 +11,7 @@ from cml_core.data.frames import densify
 
 
 def corrected_table(data: Dataset, changes: pd.DataFrame, cells: pd.DataFrame | None = None) -> pd.DataFrame:
-    """`cells` are what `load_cells` gives, and `changes` has a `row` of the file and labels to `add` and `remove`.
+    """`cells` is from `load_cells`, and `changes` has a `row` of the file and labels to `add` and `remove`.
 
     Where the labels' own form cannot be kept, as with JSON records, they become columns of 0, 1 and ?.
     """

@@ -94,8 +94,8 @@ def _suggestions(
 ) -> pd.DataFrame:
     """The likeliest mistake in each of `rows`, whose labels are `known`, most suspect first.
 
-    The odds of a mistake are P(the row mended) / P(the row as it is), times the chance of such a slip. A label
-    is gained by mistake in proportion to its frequency, or every rare label would look wrong.
+    The odds of a mistake are P(the row mended) / P(the row as it is), times the chance of such a slip.
+    A label is gained by mistake in proportion to its frequency, or every rare label would look wrong.
     """
     each, has = np.arange(len(rows)), known == 1
     sizes, frequencies = has.sum(axis=1, keepdims=True), model.frequencies
@@ -214,8 +214,8 @@ class LabelAudit(Result):
         }
         totals = self.by_label().sum(axis=1)
         return (
-            f"{len(suspects):,} of {n_rows:,} rows {'deserves' if len(suspects) == 1 else 'deserve'} a second "
-            f"look: {listing([f'{number:,} {kind}' for kind, number in kinds.items() if number])}. "
+            f"{len(suspects):,} of {n_rows:,} rows {'deserves' if len(suspects) == 1 else 'deserve'} a "
+            f"second look: {listing([f'{number:,} {kind}' for kind, number in kinds.items() if number])}. "
             f"{style.name(totals.index[0])} is most often in doubt, in {count(totals.iloc[0], 'row')}."
         )
 
@@ -250,7 +250,7 @@ class LabelAudit(Result):
 
 
 class _Reasons:
-    """Says what speaks for a change. Its figures are plain counts of the other rows, which a user can check."""
+    """Says what speaks for a change. Its shares are counts of the other rows, which a user can check."""
 
     def __init__(self, fitted: Completion, features: pd.DataFrame) -> None:
         self.model, self._names = fitted.conditionals, fitted.names

@@ -228,8 +228,8 @@ class Completion(Result):
         return (
             f"On held-out rows, knowing a row's other labels saves {saved:z.0%} of the log loss, and clearly "
             f"helps {len(helped)} of the {len(worth)} labels. {style.name(best.label)} gains "
-            f"{best.saved:.0%}, and {best.saved_by_it:z.0%} from knowing {style.name(best.most_telling)} alone: "
-            f"it is wrong in {best.wrong_given:.1%} of rows in place of {best.wrong_alone:.1%}."
+            f"{best.saved:.0%}, and {best.saved_by_it:z.0%} from knowing {style.name(best.most_telling)} "
+            f"alone: it is wrong in {best.wrong_given:.1%} of rows in place of {best.wrong_alone:.1%}."
         )
 
     def plot(self) -> go.Figure:

@@ -144,7 +144,8 @@ class Predictions(Result):
             text += helped * bool(self.n_completed) + "."
         if self.measured:
             loss = f", with a log loss of {self.measured['log_loss']:.3f}" if self.model.probabilistic else ""
-            text += f" From the features alone, {1 - self.measured['hamming_loss']:.1%} of labels are right{loss}."
+            right = 1 - self.measured["hamming_loss"]
+            text += f" From the features alone, {right:.1%} of labels are right{loss}."
         return text
 
     def model_notes(self, train: Dataset) -> list[str]:
@@ -162,8 +163,10 @@ class Predictions(Result):
         decided = self.scores.iloc[row][present & ~is_given].sort_values(ascending=False)
         gets = listing([f"{style.name(name)} ({p:.2f})" for name, p in decided.items()], 10)
         has = listing([style.name(name) for name in present.index[present & is_given]], 10)
-        further = "further " * bool(has)
-        return f"{style.literal(self.row_names[row])} {f'has {has}, and ' * bool(has)}gets {gets or f'no {further}label'}."
+        name = style.literal(self.row_names[row])
+        if has:
+            return f"{name} has {has}, and gets {gets or 'no further label'}."
+        return f"{name} gets {gets or 'no label'}."
 
     @property
     def is_linear(self) -> bool:
@@ -251,7 +254,7 @@ class Predictions(Result):
         return lines
 
 
-NOT_LINEAR = "Chief features are listed for BR, CMM and CLR with the logistic base learner, which are linear."
+NOT_LINEAR = "Chief features are listed for the linear methods: BR, CMM and CLR with logistic regression."
 
 
 def linear_weights(model: Any) -> np.ndarray | None:

@@ -1,0 +1,87 @@
+"""The tabs on what a row's known labels say of its others."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from cml_app.runtime.cache import cached
+from cml_app.session import url_state
+from cml_app.session.predicting import fitted_completion
+from cml_app.ui import controls, widgets
+from cml_app.ui.predict.rows import ABOUT_THE_ROW, Task, current_row, row_picker, show_python
+from cml_app.ui.text import MARKDOWN, literal
+from cml_core.data import Dataset
+from cml_core.data.frames import take_rows
+from cml_core.inspection._completion import Completion
+
+_MOST_PILLS = 24
+
+
+@cached(slow="Measuring on held-out rows")
+def measured(train: Dataset) -> Completion:
+    fitted_completion(train).frame()
+    return fitted_completion(train)
+
+
+def tick_labels(task: Task) -> None:
+    row, names = current_row(task), list(task.train.labels.columns)
+    given = task.known[[row]]
+    defaults = [[name for name, known in zip(names, given[0], strict=True) if known == v] for v in (1, 0)]
+    has = controls.read_choices("predict.has", names, defaults[0])
+    lacks = [name for name in controls.read_choices("predict.lacks", names, defaults[1]) if name not in has]
+    ticks = dict.fromkeys(has, 1) | dict.fromkeys(lacks, 0)
+    found = fitted_completion(task.train).what_if(
+        take_rows(task.rows.features, np.array([row])), ticks, given
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        row_picker(task)
+        if controls.is_shown("predict.row"):
+            st.button("Clear the ticks", key="clear", type="tertiary", on_click=_tick, args=([], []))
+            if np.isfinite(given).any():
+                st.button("Its known labels", key="known", type="tertiary", on_click=_tick, args=defaults)
+    _ticks("Has", "predict.has", names, has, lambda now: _tick(now, [n for n in lacks if n not in now]))
+    _ticks("Lacks", "predict.lacks", names, lacks, lambda now: _tick([n for n in has if n not in now], now))
+    widgets.sentence(found.summary(MARKDOWN))
+    reading = (
+        "Each label moves from its hollow dot to its full one. Ticks are a trial: they change no download."
+    )
+    widgets.chart(found.plot(), key="ticked-labels", reading=reading)
+    own = f", rows.labels[train.labels.columns].iloc[[{row}]]" * bool(np.isfinite(given).any())
+    call = f"what_if(rows.features.iloc[[{row}]], {ticks!r}{own})"
+    show_python(task, f"figure = inspection.completion(train).{call}.plot()")
+
+
+def _tick(has: list[str], lacks: list[str]) -> None:
+    for key, names in zip(ABOUT_THE_ROW, (has, lacks), strict=True):
+        url_state.put(key, controls.encode_choices(names))
+
+
+def _ticks(title: str, key: str, names: list[str], ticked: list[str], on_change: Any) -> None:
+    if controls.is_shown(key):
+        tied = controls.tie(key, ticked, controls.encode_choices, lambda: on_change(st.session_state[key]))
+        if len(names) <= _MOST_PILLS:
+            st.pills(title, names, selection_mode="multi", format_func=literal, **tied)
+        else:
+            st.multiselect(title, names, **tied)
+
+
+def worth(task: Task) -> None:
+    found = measured(task.train)
+    widgets.sentence(found.summary(MARKDOWN))
+    reading = (
+        "Each training row is held out in turn. A bar is how much better a label is predicted with the row's "
+        "other labels than from its features alone, with a 95% interval; pale bars may be chance."
+    )
+    widgets.chart(found.plot(), key="worth-of-known-labels", reading=reading)
+    shares = ("saved", "margin", "saved_by_it", "wrong_alone", "wrong_given")
+    config = {
+        name: st.column_config.NumberColumn(
+            name.replace("_", " "), format="percent" if name in shares else "%.3f"
+        )
+        for name in (*shares, "log_loss_alone", "log_loss_given")
+    }
+    with st.expander("Every label's figures", icon=":material/table:"):
+        widgets.table(found.frame(), key="worth-of-known-labels", column_config=config)
+    code = "found = inspection.completion(train)\ntable, figure = found.frame(), found.plot()"
+    widgets.python(f"from cml_core import inspection\n{task.train_code}\n{code}")
