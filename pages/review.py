@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,8 +55,13 @@ def _audit(data: Dataset) -> LabelAudit:
     return LabelAudit.of(data, fitted_completion(data))
 
 
+def _usual_size(data: Dataset) -> tuple[int, int]:
+    rows, labels = data.labels.shape
+    return affordable(completion_cost(data), rows, labels, _PATIENCE_SECONDS)
+
+
 def warm(data: Dataset) -> None:
-    _audit(part_of(data, affordable(completion_cost(data), *data.labels.shape, _PATIENCE_SECONDS))[0])
+    _audit(part_of(data, _usual_size(data))[0])
 
 
 def show() -> None:
@@ -63,7 +69,7 @@ def show() -> None:
     whole.require_labelled_rows()
     require_features(whole)
     cost, shape = completion_cost(whole), whole.labels.shape
-    usual, ending = affordable(cost, *shape, _PATIENCE_SECONDS), ", each by a model that never saw it"
+    usual, ending = _usual_size(whole), ", each by a model that never saw it"
     data, code = part_of(
         whole, size_picker("Judged", cost, shape, usual, ("review.rows", "review.top"), ending)
     )
@@ -188,7 +194,7 @@ def _pager(shown: slice, total: int) -> None:
         return
     page = shown.start // _ON_A_PAGE + 1
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="center"):
-        move = {"type": "tertiary", "on_click": url_state.put}
+        move: dict[str, Any] = {"type": "tertiary", "on_click": url_state.put}
         st.button("Previous", key="previous", args=("review.page", page - 1), disabled=page == 1, **move)
         st.caption(f"{shown.start + 1:,} to {shown.stop:,} of {total:,}", width="content")
         st.button("Next", key="next", args=("review.page", page + 1), disabled=shown.stop == total, **move)

@@ -254,7 +254,8 @@ class _Reasons:
 
     def __init__(self, fitted: Completion, features: pd.DataFrame) -> None:
         self.model, self._names = fitted.conditionals, fitted.names
-        self._terms = Contributions(fitted.encoder, fitted.tables.views[0].input_weights(), features)
+        weights = fitted.tables.views[0].input_weights()[:, : len(fitted.encoder.kept_)]
+        self._terms = Contributions(fitted.encoder, weights, features)
 
     @cached_property
     def _counts(self) -> np.ndarray:

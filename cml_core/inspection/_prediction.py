@@ -1,7 +1,7 @@
 """A fitted model's labels and probabilities for new rows, which keep the labels they already have."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -75,8 +75,10 @@ def predictions(
         notes.append("Every label was given, and is kept. The probabilities are from the features alone.")
     else:
         scores[is_given] = known[is_given]
-    frames = (pd.DataFrame(part, columns=names) for part in (labels, scores, is_given))
-    return Predictions(model, rows, *frames, len(partly), measured, tuple(notes))
+    named = partial(pd.DataFrame, columns=names)
+    return Predictions(
+        model, rows, named(labels), named(scores), named(is_given), len(partly), measured, tuple(notes)
+    )
 
 
 def rows_of(data: Dataset) -> NewRows:
@@ -244,7 +246,7 @@ class Predictions(Result):
     def _chief_features(self) -> list[str]:
         terms, lines = self._contributions(self.rows.features), []
         for row, predicted in enumerate(((self.labels == 1) & ~self.is_given).to_numpy()):
-            reasons = {label: terms.chief(row, label, 1) for label in np.flatnonzero(predicted)}
+            reasons = {label: terms.chief(row, label, 1) for label in np.flatnonzero(predicted).tolist()}
             parts = (
                 f"{self.labels.columns[k]}: {', '.join(n for n, _ in why)}"
                 for k, why in reasons.items()
@@ -254,7 +256,7 @@ class Predictions(Result):
         return lines
 
 
-NOT_LINEAR = "Chief features are listed for the linear methods: BR, CMM and CLR with logistic regression."
+NOT_LINEAR = "Chief features are listed for linear models: BR, CMM and CLR with the logistic base learner."
 
 
 def linear_weights(model: Any) -> np.ndarray | None:
@@ -274,8 +276,8 @@ def _cell_notes(model: Any, features: pd.DataFrame) -> list[str]:
             for column, values in encoder.unseen_categories(features).items()
         ]
         notes += [
-            f"{shown(column)} lies far beyond its training values in {count(number, 'row')}, and counts there "
-            "as only just beyond them. If that is a code or a slip, mark it as missing."
+            f"{shown(column)} lies far beyond its training values in {count(number, 'row')}, and counts "
+            "there as only just beyond them. If that is a code or a slip, mark it as missing."
             for column, number in encoder.clipped_cells(features).items()
         ]
     return notes

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cml_app import navigation
 from cml_app.session import holdout, method_choice
 from cml_core import make_model
 from cml_core.data import load_uploads
+from cml_core.evaluation import specs
 from tests.app.conftest import as_shown
 from tests.app.uploads import LABELS, as_csv, drop, shop_table, shops
 from tests.tickets import ticket_table
@@ -61,7 +61,7 @@ def test_a_new_file_is_matched_by_name_and_keeps_its_identifiers(visitor):
 
 @pytest.mark.parametrize("seconds_a_row", [0.05, 1])
 def test_a_new_file_is_never_labelled_from_a_subsample_unasked(visit, monkeypatch, seconds_a_row):
-    for module in (holdout, navigation.module("predict")):
+    for module in (holdout, specs):
         monkeypatch.setattr(module, "estimate_seconds", lambda model, rows, *_: seconds_a_row * rows)
     data = load_uploads({"shops.csv": shops(600)}, labels=LABELS)
     visitor = drop(visit("start").upload(data).go("predict"), NEW_FILE, "new-rows")

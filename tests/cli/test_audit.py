@@ -16,7 +16,7 @@ def file(command):
 def test_the_planted_mistakes_are_listed_with_reasons(command):
     found = {line["row"]: line for line in command(f"{AUDIT} --json").json}
     assert set(found) == {3, 6}, "rows are the file's, although its first has no labels"
-    assert (found[3]["name"], found[3]["add"], found[3]["remove"]) == ("1006", "billing", "login")
+    assert (found[3]["name"], found[3]["add"], found[3]["remove"]) == ("Ticket No 1006", "billing", "login")
     assert "“invoice”" in found[3]["reason"]
     assert "urgent" in found[6]["reason"] and "escalated" in found[6]["reason"]
     assert "2 of 149 rows deserve a second look" in command(AUDIT).out

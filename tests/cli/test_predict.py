@@ -118,7 +118,7 @@ def test_the_labels_xml_is_never_overwritten(command, option):
         (f"{PREDICT} --method br:depth=2", "depth"),
         (f"{PREDICT} --method br:random_state=2", "random_state"),
         (f"{PREDICT} --id key", "no column 'key'"),
-        (f"{PREDICT} --text size", "no text column 'size'"),
+        (f"{PREDICT} --text note", "'note'"),
         (f"{PREDICT} --output new.csv", "one of the input files"),
         (f"{PREDICT} --output nowhere/out.csv", "no folder"),
         (f"{PREDICT} --output out.csv --json", "not both"),

@@ -41,7 +41,8 @@ def test_tags_keep_their_form(a, b, ab, ba):
 @pytest.mark.parametrize(
     "text",
     [
-        'size,tags\n1,?\n2,"[{""name"": ""a""}]"\n3,"[{""name"": ""a""}, {""name"": ""b""}]"\n4,"[{""name"": ""b""}]"\n',
+        'size,tags\n1,?\n2,"[{""name"": ""a""}]"\n3,"[{""name"": ""a""}, {""name"": ""b""}]"\n'
+        '4,"[{""name"": ""b""}]"\n',
         'size,tags\n1,?\n2,"{""a"": 1, ""b"": 0}"\n3,"{""a"": 1, ""b"": 1}"\n4,"{""a"": 0, ""b"": 1}"\n',
     ],
 )

@@ -15,7 +15,7 @@ ROWS = 400
 
 @pytest.fixture(scope="module")
 def twins():
-    """Simulated: b repeats a, and c follows a feature. Rows 0, 1 and 2 are spoilt, and row 3 is unlabelled."""
+    """Simulated: b repeats a, and c follows a feature. Rows 0 to 2 are spoilt, and row 3 is unlabelled."""
     rng = np.random.default_rng(0)
     size, a = rng.normal(size=ROWS).round(2), rng.random(ROWS) < 0.4
     size[2], a[:2] = 2.5, True

@@ -37,7 +37,7 @@ class _Upload:
 
 @dataclass(frozen=True)
 class Task:
-    """What to learn from, and the rows to label: an upload, or `source`'s incomplete rows, or all its rows."""
+    """What to learn from, and the rows to label: an upload, or `source`'s incomplete rows, or all."""
 
     train: Dataset
     source: Dataset
