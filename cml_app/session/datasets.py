@@ -126,8 +126,9 @@ def use(key: str) -> None:
 
 
 def twin_of(data: Dataset) -> str | None:
-    """The key of an upload that is the same in every way."""
-    return next((key for key, each in uploads().items() if fingerprint(each.data) == fingerprint(data)), None)
+    """The key of an upload that is the same in every way, as it was read or with its text now in use."""
+    forms = ((key, form) for key, each in uploads().items() for form in (each.data, load(key)))
+    return next((key for key, form in forms if fingerprint(form) == fingerprint(data)), None)
 
 
 def require_places(wanted: int) -> None:
@@ -144,7 +145,7 @@ def keep_upload(
 ) -> str:
     """Keep the visitor's own data, and return its key. Raises a `DataError` rather than drop another.
 
-    `replace` is the upload that has been read again. Its text columns and attached state carry over.
+    `replace` is the upload that has been read again. What is attached to it carries over.
     """
     mine = _mine()
     replace = replace if replace in mine.uploads else None
@@ -157,16 +158,10 @@ def keep_upload(
     code = code or f"from cml_core import load_dataset\n\ndata = load_dataset({data.name + '.arff'!r})"
     mine.uploads_so_far += replace is None
     key = replace or f"upload-{mine.uploads_so_far}"
-    earlier = mine.uploads[key].data.text_columns if replace else ()
     mine.uploads[key] = Upload(data, code, origin, title)
+    mine.text_columns.pop(key, None)
     if replace:
         visitors.require_room()
-    if key in mine.text_columns:
-        # A column that was made text, or something else, in the reading has that role now.
-        chosen = [n for n in mine.text_columns[key] if n not in earlier or n in data.text_columns]
-        chosen += [name for name in data.text_columns if name not in (*earlier, *chosen)]
-        words = data.features.select_dtypes(exclude=["number", "bool", "datetime"]).columns
-        mine.text_columns[key] = tuple(name for name in chosen if name in words)
     return key
 
 

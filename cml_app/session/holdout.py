@@ -13,7 +13,6 @@ from cml_app.ui import controls
 from cml_app.ui.text import bold
 from cml_core._text import count, duration, listing
 from cml_core.data import Dataset
-from cml_core.data.roles import column_role
 from cml_core.errors import DataError
 from cml_core.methods import METHODS, estimate_seconds, make_model
 from cml_core.methods.cost import encoded_width
@@ -32,12 +31,16 @@ _LABEL_STEPS = (5, 10, 15, 20, 30, 40, 60, 100, 200, 500)
 
 @dataclass(frozen=True)
 class HoldoutSplit:
-    """`numbers` are the held-out rows' places in their file, from 1. `code` repeats the split."""
+    """`code` repeats the split."""
 
     train: Dataset
     test: Dataset
-    numbers: tuple[int, ...]
     code: str
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """The held-out rows' places in their file, from 1."""
+        return tuple(self.test.row_numbers.tolist())
 
     @property
     def names(self) -> list[str]:
@@ -71,20 +74,9 @@ def confirm_fit(train: Dataset, method: str, parameters: dict[str, Any]) -> None
     long_fits.ask_first(METHODS[method].short_name, seconds)
 
 
-@cached
-def _feature_use(data: Dataset) -> tuple[bool, list[str]]:
-    """Whether models have anything to learn from, and the text that they are not reading."""
-    roles = {name: column_role(column) for name, column in data.features.items()}
-    used = (name for name, role in roles.items() if role in ("numeric", "nominal"))
-    has_features = bool(data.text_columns) or any(data.features[name].nunique(False) > 1 for name in used)
-    return has_features, [
-        str(n) for n, role in roles.items() if role == "text" and n not in data.text_columns
-    ]
-
-
 def require_features(data: Dataset) -> None:
     """Offer the text that is not in use. With no feature in use, say so, and end the page."""
-    has_features, text = _feature_use(data)
+    has_features, text = data.has_features, data.unused_text
     if has_features and not text:
         return
     names = listing([bold(name) for name in text])
@@ -133,19 +125,17 @@ def split(data: Dataset, n_train: int, n_labels: int) -> HoldoutSplit:
     train = data.take(rows[start : start + n_train])
     lines.append(f"train = data.take(rows[{start}:{start + n_train}])")
     if (own_test := _own_test(data)) is None:
-        positions = np.sort(rows[:start])
-        test = data.take(positions)
+        test = data.take(np.sort(rows[:start]))
         lines.append(f"test = data.take(np.sort(rows[:{start}]))")
     else:
-        positions = np.arange(min(len(own_test.labels), MOST_HELD_OUT))
-        test = own_test.take(positions)
-        lines.append(f"test = data.test.take(np.arange({len(positions)}))")
+        test = own_test.take(slice(MOST_HELD_OUT))
+        lines.append(f"test = data.test.take(np.arange({len(test.labels)}))")
     if n_labels < data.labels.shape[1]:
         train = train.most_frequent_labels(n_labels)
         test = test.select_labels(list(train.labels.columns))
         lines.append(f"train = train.most_frequent_labels({n_labels})")
         lines.append("test = test.select_labels(train.labels.columns)")
-    return HoldoutSplit(train, test, tuple((positions + 1).tolist()), "\n".join(lines))
+    return HoldoutSplit(train, test, "\n".join(lines))
 
 
 def sizes(steps: Iterable[int], whole: int) -> list[int]:

@@ -94,4 +94,5 @@ def _keep_data(saved: Workspace, name: str) -> dict[str, str]:
     for key, data in own.items():
         code = f"from cml_core import load_workspace\n\ndata = load_workspace({name!r}).datasets[{key!r}]"
         keys[key] = datasets.keep_upload(data, code=code, origin=saved.origins.get(key))
+        datasets.use_text_columns(data.text_columns, keys[key])
     return keys

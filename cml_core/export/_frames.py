@@ -1,4 +1,4 @@
-"""DataFrames as JSON records and plain little-endian arrays, which give back their values and types exactly."""
+"""DataFrames as JSON records and plain little-endian arrays, which keep their values and types exactly."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -26,6 +26,11 @@ class Arrays:
         array = np.frombuffer(self._content, dtype, count, self._place)
         self._place += array.nbytes
         return array.copy()
+
+    def require_end(self) -> None:
+        """Bytes left over mean that the records no longer describe the arrays."""
+        if self._place != len(self._content):
+            raise ValueError("its arrays are longer than its description says")
 
 
 class _Plain(BaseModel):

@@ -1,7 +1,8 @@
 """A visitor's data, settings and comparisons as one versioned file. docs/workspaces.md describes it.
 
-Every later release must read version 1. A field may be added without a new version, since readers
-ignore those they do not know; changing or removing one needs a new version.
+Every later release must read version 1. A JSON field with a default, or a member of the archive, may be added
+without a new version, since readers ignore those they do not know. Any other change needs a new version, and
+so does any addition to arrays.bin, which is read in order.
 """
 
 import io
@@ -250,6 +251,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> Workspace:
         datasets[key] = Dataset(**fields, test=record.test and Dataset(**record.test.read(arrays)))
         if record.origin:
             origins[key] = record.origin.read(arrays)
+    arrays.require_end()
     members = [f"comparison-{number}.json" for number in range(1, manifest.comparisons + 1)]
     comparisons = [from_json(_unpack(archive, member), f"{member} in {name}") for member in members]
     fields = {name: getattr(manifest, name) for name in _PLAIN_FIELDS}

@@ -1,9 +1,12 @@
 import pandas as pd
 import pytest
 
+from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_core.data import Dataset
 from tests.app.figures import figures_in
+
+FITS_NO_UPLOAD = {"start", "sandbox", "papers", "decoders", "data"}
 
 
 @pytest.fixture
@@ -36,11 +39,16 @@ def notes():
     return Dataset("notes", pd.DataFrame({"note": text, "year": 2024}), labels)
 
 
-@pytest.mark.parametrize("name", ["methods", "joint_tables", "mean_field", "label_influence"])
+@pytest.mark.parametrize("name", sorted(navigation.PAGES.keys() - FITS_NO_UPLOAD))
 def test_a_page_says_when_no_feature_is_in_use_and_offers_the_text(visit, notes, name):
-    page = visit().upload(notes).go(name)
+    page = visit().upload(notes).set({"methods": '["br"]', "pg.source": "row"}).go(name)
     assert "No feature of **notes** is in use" in page.app.warning[0].value
     assert not figures_in(page.app) and page.app.selectbox(key="data")
     page.click("use-text")
-    assert figures_in(page.app) and not page.app.warning
-    assert "with_text_columns(['note'])" in page.app.get_by_key("python").code[0].value
+    assert not page.app.warning and not page.errors
+    assert "with_text_columns(['note'])" in page.call(datasets.loading_code)
+
+
+def test_held_out_rows_go_by_their_numbers_in_the_file():
+    later = datasets.sample("hobbies").take(slice(500, None))
+    assert min(holdout.usual_split(later).numbers) > 500

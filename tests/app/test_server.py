@@ -20,7 +20,8 @@ def files_that_match(pattern):
 
 
 def test_streamlits_private_parts_are_used_in_one_file():
-    private = r"streamlit\.(?!components\b|errors\b|typing\b)[a-z_]+[. ]\w|from streamlit import|\bst\._"
+    public = "components|delta_generator|errors|typing"
+    private = rf"streamlit\.(?!({public})\b)[a-z_]+[. ]\w|from streamlit import|\bst\._"
     assert files_that_match(private) == {"streamlit_internals.py"}
 
 

@@ -79,8 +79,7 @@ def test_a_split_is_disjoint_and_its_code_repeats_it(own_test):
     assert (variables["train"].digest, variables["test"].digest) == (split.train.digest, split.test.digest)
     assert split.train.labels.shape == (100, 5) and split.test.labels.shape == (200, 5)
     assert split.train.features.merge(split.test.features).empty
-    source = data.test or data
-    assert np.array_equal(source.features.iloc[np.array(split.numbers) - 1], split.test.features)
+    assert np.array_equal(whole.features.iloc[np.array(split.numbers) - 1], split.test.features)
     assert holdout.split(data, 300, 8).numbers == split.numbers
 
 

@@ -88,7 +88,7 @@ def test_no_upload_takes_anothers_place(visit):
 def test_an_upload_that_does_not_fit_is_refused_and_nothing_is_dropped(visit, monkeypatch):
     page = visit().upload(mine())
     monkeypatch.setattr(datasets, "MOST_UPLOADS", 1)
-    with pytest.raises(DataError, match="Remove one"):
+    with pytest.raises(DataError, match="Remove 1 under Workspace"):
         page.call(datasets.use_upload, mine(61))
     monkeypatch.setattr(datasets, "MOST_UPLOADS", 9)
     monkeypatch.setattr(memory, "UPLOAD_BYTES", 3 * page.tab.browser.size)
@@ -106,15 +106,9 @@ def test_a_full_server_makes_room_only_at_the_cost_of_closed_tabs(visit, monkeyp
     assert own_titles(third.upload(mine())) and own_titles(second.run()) and not first.tab.browser.states
 
 
-def test_reading_an_upload_again_keeps_its_place_its_text_and_what_is_attached(visit):
-    data = mine()
-    data = replace(data, features=data.features.assign(note=[f"about person {n}" for n in range(60)]))
-    page = visit().upload(data).upload(mine(50, "other")).set(data="upload-1", a="chess")
-    page.call(datasets.use_text_columns, ["note"])
+def test_reading_an_upload_again_keeps_its_place_and_what_is_attached(visit):
+    page = visit().upload(mine()).upload(mine(50, "other")).set(data="upload-1", a="chess")
     page.call(datasets.set_new_rows, pd.DataFrame({"age": [30]}), "")
-    page.upload(data.select_labels(["chess", "bridge"]), replace="upload-1")
+    page.upload(mine().select_labels(["chess", "bridge"]), replace="upload-1")
     assert own_titles(page) == ["mine (yours)", "other (yours)"] and page.settings["a"] == "chess"
-    assert page.call(datasets.dataset).text_columns == ("note",) and "2 labels" in page.text
-    assert len(page.call(datasets.new_rows)) == 1
-    page.upload(mine(), replace="upload-1")
-    assert page.call(datasets.dataset).text_columns == ()
+    assert "2 labels" in page.text and len(page.call(datasets.new_rows)) == 1

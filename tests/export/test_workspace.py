@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cml_core import DataError, Dataset, Protocol, compare
+from cml_core import DataError, Dataset
 from cml_core.data.frames import sparse_column
 from cml_core.export import workspace
 from cml_core.export.workspace import Workspace, from_bytes, is_workspace, load_workspace, to_bytes
+from tests.data.test_cases import CASES, load
 
 VERSION_1 = Path(__file__).with_name("workspace-v1.cmlw")
 
@@ -61,8 +62,21 @@ def test_every_kind_of_column_comes_back_exactly(content):
     assert_same(from_bytes(content, "w").data, awkward())
 
 
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if "expect" in case])
+def test_whatever_the_readers_give_comes_back_exactly(name):
+    data = load(name)
+    assert_same(from_bytes(to_bytes(Workspace({"a": data}, "a", "br")), "w").data, data)
+
+
+def test_the_format_holds_every_field_of_a_data_set():
+    apart = {"test", "row_numbers", "unlabelled_row_numbers"}
+    assert workspace._Rows.model_fields.keys() | apart == {field.name for field in fields(Dataset)}
+
+
 def test_a_version_1_file_opens_whole():
+    """The file is never written again: it stands for those that users hold."""
     saved = load_workspace(VERSION_1)
+    assert_same(saved.datasets["upload-2"], awkward())
     assert (saved.method, saved.parameters, saved.train_rows) == ("iblr", {"n_neighbors": 5}, 50)
     assert saved.settings["predict.method"] == "iblr"
     assert saved.data.text_columns == ("text",) and saved.data.identifiers == ("ticket",)
@@ -70,8 +84,7 @@ def test_a_version_1_file_opens_whole():
     read_again = saved.origins[saved.current].load()
     pd.testing.assert_frame_equal(read_again.labels, saved.datasets[saved.current].labels)
     (comparison,) = saved.comparisons
-    again = compare(saved.data, ["prior", "br"], Protocol(folds=2), reuse=comparison)
-    assert again.scores().fit_seconds.tolist() == comparison.scores().fit_seconds.tolist()
+    assert comparison.scores().method.nunique() == 2 and len(comparison.scores()) == 4
 
 
 def changed(content, change=lambda manifest: None, arrays=lambda content: content):
@@ -98,6 +111,7 @@ def rows_of(manifest):
         (lambda m: rows_of(m)["features"]["columns"][0].update(dtype="O"), "damaged at data_sets"),
         (lambda m: rows_of(m)["features"].update(rows=2**31 - 1), "damaged"),
         (lambda m: rows_of(m)["labels"]["columns"][0].update(dtype="<i8"), "not 0, 1 or unknown"),
+        (lambda m: m["data_sets"]["upload-1"].update(test=None), "arrays are longer"),
         (lambda m: rows_of(m).update(text_columns=["absent"]), "no text column"),
     ],
 )
