@@ -90,18 +90,21 @@ def load_dataset(
     if isinstance(labels, os.PathLike) or (isinstance(labels, str) and is_file_name(labels)):
         second = read_file(Path(os.path.expanduser(labels)))
         labels = None if second.is_xml else second.name
+    given: dict[str, Any] = {
+        "labels": labels,
+        "roles": roles,
+        "unknown": unknown,
+        "positive": positive,
+        "negative": negative,
+    }
     options = ReadOptions(
-        labels,
-        tags,
-        roles,
-        header,
-        tag_separator,
-        unknown,
-        positive,
-        negative,
-        blank,
-        encoding,
-        partial,  # type: ignore[arg-type]
+        **given,
+        tags=tags,
+        header=header,
+        tag_separator=tag_separator,
+        blank=blank,
+        encoding=encoding,
+        partial=partial,
     )
     return _load(open_files(source, options, second), options, test)
 
@@ -214,10 +217,9 @@ def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options
     if (partly := aside & ~unknown.all(axis=1)).any():
         table.notes.append(
             f"{count(partly.sum(), 'row')} with some labels unknown {'is' if partly.sum() == 1 else 'are'} "
-            "set "
-            f"aside, which loses {(values[partly] == 1).sum():,} of "
-            f"{count((values == 1).sum(), 'positive')}. "
-            "With partial=True they stay, with NaN for what is unknown."
+            f"set aside, which loses {(values[partly] == 1).sum():,} of "
+            f"{count((values == 1).sum(), 'positive')}. With partial=True they stay, with NaN for what is "
+            "unknown."
         )
     kept, unknown = (values[~aside], unknown[~aside]) if aside.any() else (values, unknown)
     # Integers wide enough that counting with `labels.T @ labels` cannot overflow.

@@ -24,10 +24,6 @@ def listed(values: Iterable[object], most: int = 6) -> str:
     return ", ".join(map(shown, items[:most])) + rest
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def suggestion(name: str, known: Iterable[str]) -> str:
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     close = get_close_matches(name.lower()[:200], by_lower_case, n=1, cutoff=0.75)

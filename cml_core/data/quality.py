@@ -78,11 +78,9 @@ def _unlabelled(data: Dataset) -> Iterator[QualityIssue]:
         if part is not None and (unknown := part.labels.isna()).any(axis=None):
             yield QualityIssue(
                 "partly labelled",
-                f"{count(unknown.sum(axis=None), 'label cell')} "
-                f"{'is' if unknown.sum(axis=None) == 1 else 'are'} "
-                f"unknown, in {count(unknown.any(axis=1).sum(), 'row')}{where}. Fits, scores and statistics "
-                "use "
-                "every known cell.",
+                f"Unknown: {count(unknown.sum(axis=None), 'label cell')}, in "
+                f"{count(unknown.any(axis=1).sum(), 'row')}{where}. Fits, scores and statistics use every "
+                "known cell.",
                 tuple(part.labels.columns[unknown.any()]),
             )
 
@@ -148,11 +146,9 @@ def _unused_columns(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIss
 
 def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     found = {}
-    for name in (
-        profile["column"][(profile["role"] == "numeric") & (profile["distinct"] > 2)]
-        if len(data.features)
-        else ()
-    ):
+    if not len(data.features):
+        return
+    for name in profile["column"][(profile["role"] == "numeric") & (profile["distinct"] > 2)]:
         values = data.features[name].to_numpy(float, na_value=np.nan)
         low, high = robust_bounds(values)
         if len(rows := np.flatnonzero((values < low) | (values > high))):
@@ -164,8 +160,8 @@ def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
         yield QualityIssue(
             "wild cells",
             f"Far beyond the rest of the column: {'; '.join([*found.values()][:4])}{more}. Models treat "
-            "such a "
-            "value as just beyond the ordinary ones. If it is a code for no answer, leave the cell empty.",
+            "such a value as just beyond the ordinary ones. If it is a code for no answer, leave the cell "
+            "empty.",
             tuple(found),
         )
 

@@ -89,13 +89,13 @@ def find_identifiers(frame: pd.DataFrame, skip: Container[str] = ()) -> tuple[li
 
 
 def is_running_number(column: pd.Series) -> bool:
-    """Distinct whole numbers that only rise, that count down, or that are called a number ("Order No")."""
+    """Distinct whole numbers that only rise, that leave no gap, or that are called a number ("Order No")."""
     if column.dtype.kind not in "iuf" or is_sparse(column):
         return False
     values = column.dropna().to_numpy(float)
     if len(values) < max(_LEAST_RUNNING_NUMBERS, 0.9 * len(column)) or (values != values.round()).any():
         return False
-    if (values[1:] > values[:-1]).all() or (values[1:] == values[:-1] - 1).all():
+    if (values[1:] > values[:-1]).all() or (np.diff(np.sort(values)) == 1).all():
         return True
     return _NUMBER_NAME.fullmatch(str(column.name)) is not None and len(set(values)) == len(values)
 

@@ -150,8 +150,7 @@ def _attribute(tokens: list[bytes], number: int) -> Attribute:
         raise at_line(
             number,
             f"{shown(name)} holds CLUS's hierarchical labels, which are not read. Give each label a 0/1 "
-            "column, "
-            "or save the paths in one column of a table, as tags.",
+            "column, or save the paths in one column of a table, as tags.",
         )
     # Weka ignores the rest of the line, where a range may stand. A type there shows a mistake.
     if not any(word.lower() in _TYPES or word.startswith("@") for word in rest):

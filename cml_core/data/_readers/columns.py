@@ -144,7 +144,7 @@ def _readings(column: TextColumn, table: Table) -> dict[str, np.ndarray] | None:
     if not fitting:
         rarer = min(unread.values(), key=lambda among: among[column.codes].sum())
         raise column.fault(
-            rarer.argmax(), "has another decimal mark than the rest. Use either points or commas."
+            int(rarer.argmax()), "has another decimal mark than the rest. Use either points or commas."
         )
     for values in fitting.values():
         if np.isinf(values).any():
@@ -177,7 +177,7 @@ def _check_strays(column: TextColumn, strays: np.ndarray, numbers: np.ndarray, n
             return
     elif n_strays <= max(2, n_numbers / 10) or (strays.sum() <= 3 and numbers.sum() > 10):
         raise column.fault(
-            strays.argmax(),
+            int(strays.argmax()),
             "is text in a numeric column. Correct it or leave the cell empty; if the line holds units, "
             "totals or a second header, remove it.",
         )

@@ -18,6 +18,7 @@ from cml_core.errors import DataError
 # In order of preference when two fit equally well: a comma is often part of a value.
 _SEPARATORS = "\t;,|"
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\n', re.IGNORECASE)
+_QUOTED_NAMES = re.compile(rb'"[^"\n]*+"(?: "[^"\n]*+")++\n')  # R's write.table
 _CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _SAMPLE_LINES = 200
 _DOS_END_OF_FILE = b"\x1a"
@@ -36,6 +37,8 @@ def read_delimited(text: bytes) -> tuple[list[Row], str]:
         text = _CODE_FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text)
     if (declared := _SEP_LINE.match(text)) and declared[1] not in b'" ':
         separator, text = declared[1].decode(), text[declared.end() - 1 :]
+    elif _QUOTED_NAMES.match(text):
+        separator = " "
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
     return _rows_however_quoted(text, separator), separator
@@ -49,6 +52,7 @@ def split_single_column(rows: list[Row], hints: Hints, notes: list[str]) -> tupl
     if any(known_names(row, hints) for row in rows[:HEADER_WITHIN]):
         return None
     text = "\n".join(row.cells[0].strip() for row in rows).encode()
+    text = text.removeprefix(b"# ")  # NumPy's savetxt makes a comment of the header
     for separator in f"{_SEPARATORS} ":
         with suppress(DataError):
             split = _rows(text, separator) if separator in rows[0].cells[0].strip() else []

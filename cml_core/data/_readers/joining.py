@@ -5,17 +5,36 @@ import pandas as pd
 
 from cml_core._text import count
 from cml_core.data._readers.labels import UNKNOWN, is_binary
-from cml_core.data._readers.table import Table, match_names
+from cml_core.data._readers.table import Table, TextColumn, match_names
 from cml_core.data.messages import shown
+from cml_core.data.options import ReadOptions
 from cml_core.data.roles import is_named_like_identifier
 from cml_core.errors import DataError
 
 
+def prepare_join(table: Table, second: Table) -> None:
+    """An index that only counted the rows was left out. It is needed after all if the other file has those
+    numbers in another order."""
+    for counted, other in ((table, second), (second, table)):
+        if counted.counts_from is not None and other.index_column and "index" not in counted.columns:
+            rows = np.arange(len(counted.lines), dtype=np.int32)
+            numbers = [str(row + counted.counts_from) for row in rows]
+            if set(other.text(other.index_column).texts) <= set(numbers):
+                counted.columns = {
+                    "index": TextColumn("index", rows, numbers, counted.lines),
+                    **counted.columns,
+                }
+                counted.index_column = "index"
+                counted.notes = [note for note in counted.notes if "only numbers the rows" not in note]
+    if second.labels == []:  # the extreme-classification repository's matrix of labels
+        second.columns = {name.removeprefix("feature "): column for name, column in second.columns.items()}
+
+
 def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
-    """A column of each table that names the same items: one of the same name, or else the first."""
-    first = next(iter(second.columns))
-    pairs = [*match_names(table.columns, second.columns).items(), (next(iter(table.columns)), first)]
-    pairs += [(name, first) for name in table.columns if is_named_like_identifier(name)]
+    """A column of each table that names the same items: one of the same name, or else one at either end."""
+    pairs = [*match_names(table.columns, second.columns).items()]
+    owns = [*_ends(table), *filter(is_named_like_identifier, table.columns)]
+    pairs += [(own, other) for other in _ends(second) for own in owns]
     for own, other in sorted(pairs, key=lambda pair: not is_named_like_identifier(pair[0])):
         if is_binary(second, other) and not is_named_like_identifier(other):
             continue
@@ -28,14 +47,19 @@ def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
     return None
 
 
+def _ends(table: Table) -> list[str]:
+    """The last column only if it holds no plain numbers, which may well recur in another file by chance."""
+    first, *_, last = [*table.columns] * 2
+    return [first] if table.text(last).texts[0].replace(".", "").isdecimal() else [first, last]
+
+
 def matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> np.ndarray:
     """For each row of `table`, the position of its first row in `second`, or -1."""
     if key is None:
         if len(second.lines) != len(table.lines):
             raise DataError(
                 f"It has {count(len(second.lines), 'row')} and {table.name} has {len(table.lines):,}, and "
-                "they "
-                "share no identifier. Give both a column of the same name that tells the rows apart."
+                "they share no identifier. Give both a column of the same name that tells the rows apart."
             )
         return np.arange(len(table.lines))
     keys = _keys(second, key[1])
@@ -44,7 +68,7 @@ def matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> n
 
 
 def align_labels(
-    labels: pd.DataFrame, table: Table, second: Table, key: tuple[str, str] | None, *, are_tags: bool
+    labels: pd.DataFrame, table: Table, second: Table, key: tuple[str, str] | None, options: ReadOptions
 ) -> pd.DataFrame:
     """`second`'s labels, in the order of `table`'s rows. An item's tags may come a row each."""
     rows = matching_rows(table, second, key)
@@ -53,7 +77,7 @@ def align_labels(
             f"{second.name} shares no identifier with {table.name}, so they are joined row by row."
         )
         return labels
-    keys = _keys(second, key[1])
+    keys, are_tags = _keys(second, key[1]), options.tags is not None
     merged = labels.groupby(keys.to_numpy(), sort=False).transform("max")
     for row in np.flatnonzero((merged != labels).any(axis=1) & (keys != "") & (not are_tags))[:1]:
         raise second.text(key[1]).fault(
@@ -63,13 +87,15 @@ def align_labels(
     if (rows < 0).all():
         raise DataError(f"No value of {shown(key[1])} is also in {table.name}. Do the files belong together?")
     lacking, spare = (rows < 0).sum(), (~keys.isin(_keys(table, key[0]))).sum()
+    says_no = are_tags and options.blank == "no"
+    meaning = "which then have no tags." if says_no else "whose labels are then not known."
+    advice = " If they have none, say so (--blank no)." * (are_tags and not says_no)
     table.notes.append(
         f"{second.name} is joined on {shown(key[0])}."
-        + f" It lacks {count(lacking, 'row')} of {table.name}, whose labels are then not known."
-        * bool(lacking)
+        + f" It lacks {count(lacking, 'row')} of {table.name}, {meaning}{advice}" * bool(lacking)
         + f" Its {count(spare, 'row')} for other items are left out." * bool(spare)
     )
-    values = np.where(rows[:, None] < 0, np.int8(UNKNOWN), merged.to_numpy()[rows])
+    values = np.where(rows[:, None] < 0, np.int8(0 if says_no else UNKNOWN), merged.to_numpy()[rows])
     return pd.DataFrame(values, columns=labels.columns)
 
 

@@ -13,8 +13,8 @@ from cml_core._text import count
 from cml_core.data._readers import limits
 from cml_core.data._readers.files import File
 from cml_core.data._readers.labels import is_binary
+from cml_core.data._readers.separators import USUAL, find_separator, split
 from cml_core.data._readers.table import Table, TextColumn, match_names
-from cml_core.data._readers.tags import SEPARATORS
 from cml_core.data._readers.text import check_is_data, plain_text
 from cml_core.data._readers.values import is_code_list, is_number
 from cml_core.data.messages import NO_HEADER, ORIGIN_OF_LABELS, at_line, listed, naming, shown, suggestion
@@ -23,6 +23,9 @@ from cml_core.errors import DataError
 _ENDS = re.compile(r"\s*(first|last)\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
 _MEKA_COUNT = re.compile(r"(?:^|[\s:])-C\s*([+-]?[0-9]{1,9})(?!\.?[0-9])")
 _LABEL_PREFIX = re.compile(r"(tag|label|class|target|topic|category)(?![a-z])", re.IGNORECASE)
+# How REDCap, LimeSurvey, Google Forms and ODK name the boxes of one question.
+_QUESTION = re.compile(r"(.+?)(___| \(choice=| \[|/).+")
+_LIST = re.compile(r"[\w.]*\(.*\)|\[.*\]|\{.*\}|<.*>", re.DOTALL)
 _TAGS_NAME = re.compile(r"tag|label|genre|categor|topic|class|keyword", re.IGNORECASE)
 
 
@@ -95,7 +98,8 @@ def declared_columns(table: Table, xml_labels: list[str], xml_name: str | None) 
 
 
 def propose_labels(table: Table) -> list[str]:
-    """Binary columns named like labels, else the longer run of them at either end, else all of them."""
+    """Binary columns named like labels or like one question's boxes, else the longer run of them at either
+    end, else all of them."""
     names = [name for name in table.columns if name != table.index_column]
     binary = dict.fromkeys(name for name in names if is_binary(table, name))
     last = list(takewhile(binary.__contains__, reversed(names)))[::-1]
@@ -107,6 +111,12 @@ def propose_labels(table: Table) -> list[str]:
     if len(binary) == len(names):
         return []
     run = max(last, first, key=len)
+    questions: dict[str, list[str]] = {}
+    for box in filter(None, map(_QUESTION.fullmatch, binary)):
+        questions.setdefault(box[1], []).append(box[0])
+    boxes = max(questions.values(), key=len, default=[])
+    if len(boxes) > max(2, len(run) / 2):
+        return boxes
     return run if len(run) >= 2 else list(binary)
 
 
@@ -118,16 +128,34 @@ def propose_tags(table: Table, surely: bool = False) -> str | None:
             text = table.text(name)
             cells = [text.texts[code] for code in text.codes[:500] if text.texts[code]]
             is_named = _TAGS_NAME.search(name) is not None
-            if all(map(is_number, cells)) and not (is_named and any(map(is_code_list, cells))) and cells:
+            if not is_named and cells and all(map(is_number, cells)):
                 continue
-            pieces = [
-                piece.strip("[]{}'\" ") for cell in cells for piece in re.split(f"[{SEPARATORS}]", cell)
-            ]
-            is_short = sum(len(piece.split()) for piece in pieces) < 4 * len(pieces)
-            recurring = is_short and len(cells) < len(pieces) and len(set(pieces)) < 0.8 * len(pieces)
-            if recurring or is_named or any(cell.startswith(("[", "{")) for cell in cells[:5]):
+            recurring = _has_recurring_tags(cells, is_named)
+            if cells and all(map(is_number, cells)) and not any(map(is_code_list, cells)):
+                continue
+            if recurring or is_named or any(map(_LIST.fullmatch, cells[:5])):
                 found.append((not (recurring and is_named), not is_named, not recurring, name))
     return next((name for is_doubtful, *_, name in sorted(found) if not (surely and is_doubtful)), None)
+
+
+def _has_recurring_tags(cells: list[str], is_named: bool) -> bool:
+    distinct = [cell[:500] for cell in dict.fromkeys(cells)]
+    if (separator := find_separator(distinct[:100])) is None:
+        return False
+    lists = [split(cell[:500], separator) for cell in cells]
+    pieces = [piece.strip("[]{}'\" ") for each in lists for piece in each]
+    is_short = sum(len(piece.split()) for piece in pieces) < 4 * len(pieces)
+    # Words recur in any text, and numbers in any date. Tags are few, and rows differ in how many they have.
+    is_plain = separator in USUAL or is_named
+    are_few = (
+        len(set(pieces)) < len(distinct) and len(set(map(len, lists))) > 1 and len(pieces) < 4 * len(cells)
+    )
+    return (
+        (is_plain or are_few)
+        and is_short
+        and len(cells) < len(pieces)
+        and len(set(pieces)) < 0.8 * len(pieces)
+    )
 
 
 def at_either_end(table: Table, labels: list[str]) -> str | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from cml_core._text import count
 from cml_core.data._readers import label_columns as locate, read_table
 from cml_core.data._readers.files import FileSet
-from cml_core.data._readers.joining import align_labels, merge_items, shared_identifier
+from cml_core.data._readers.joining import align_labels, merge_items, prepare_join, shared_identifier
 from cml_core.data._readers.labels import UNKNOWN, is_binary, read_labels
 from cml_core.data._readers.table import Hints, Table, match_names, name_key
 from cml_core.data._readers.tags import read_tags
@@ -35,8 +35,11 @@ class LabelledFile:
         xml_labels = locate.read_label_names(files.xml) if files.xml else []
         names = [*xml_labels, *locate.names_in(options.labels), *filter(None, [options.tags]), *options.roles]
         hints = Hints(frozenset(map(name_key, names)), options.header, options.encoding)
-        second = files.labels and read_table(files.labels, hints.for_another_file())
-        return cls(read_table(files.data, hints), second, files.xml and files.xml.name, xml_labels)
+        table = read_table(files.data, hints)
+        second = read_table(files.labels, hints.for_another_file()) if files.labels else None
+        if second:
+            prepare_join(table, second)
+        return cls(table, second, files.xml.name if files.xml else None, xml_labels)
 
     def split(self, options: ReadOptions) -> tuple[Table, pd.DataFrame, ReadOptions]:
         """The table of features, the labels, and the options as they were understood."""
@@ -62,6 +65,8 @@ class LabelledFile:
                 )
             if options.tags:
                 table, labels = _check_several_tags(table, labels, options)
+            elif table.labels and not _has_several(labels):
+                table.notes.append("No row has more than one label, so this is multi-class data.")
         return table, labels, options
 
     def _label_columns(self, table: Table, options: ReadOptions) -> list[str]:
@@ -119,25 +124,33 @@ def _from_second_file(table: Table, second: Table, options: ReadOptions) -> tupl
     key = shared_identifier(table, second)
     names, tags = second_file_labels(table, second, options.roles)
     options = replace(options, tags=options.tags or tags)
+    if key and options.tags and len(second.text(key[1]).texts) < len(second.lines):
+        for name in (name for name in names if is_binary(second, name) and len(second.text(name).texts) > 1):
+            raise DataError(
+                f"It has a line for each tag, and {shown(name)} seems to say whether the tag holds. That "
+                f"form is not read. Keep only the lines that say yes; or, if all count, drop {shown(name)} "
+                "(--role)."
+            )
     labels, options = _take_labels(second, None if options.tags else names, options)
     table.notes += [
         note if note.startswith(ORIGIN_OF_LABELS) else f"In {second.name}: {note}" for note in second.notes
     ]
-    labels = align_labels(labels, table, second, key, are_tags=options.tags is not None)
+    labels = align_labels(labels, table, second, key, options)
     return labels, replace(options, roles={key[0]: "id", **options.roles}) if key else options
+
+
+def _has_several(labels: pd.DataFrame) -> bool:
+    return bool(((labels.to_numpy() == 1).sum(axis=1) > 1).any())
 
 
 def _check_several_tags(
     table: Table, labels: pd.DataFrame, options: ReadOptions
 ) -> tuple[Table, pd.DataFrame]:
-    def has_several(labels: pd.DataFrame) -> bool:
-        return bool(((labels.to_numpy() == 1).sum(axis=1) > 1).any())
-
-    if not has_several(labels):
+    if not _has_several(labels):
         table, labels = merge_items(
             table, labels, [name for name, role in options.roles.items() if role == "id"]
         )
-    if not has_several(labels):
+    if not _has_several(labels):
         table.notes.append(
             f"No row has more than one tag in {shown(options.tags)}, so this is multi-class data, unless the "
             "tags are joined by something that was not found (--tag-separator)."
@@ -160,7 +173,7 @@ def labels_like(table: Table, like: Dataset, *, required: bool) -> tuple[Table, 
     labels = pd.DataFrame(index=range(len(table.lines)))
     if tags:
         blank = options.blank if required else "unknown"
-        labels = read_tags(table, tags, replace(options, blank=blank, header=False))[0]
+        labels = read_tags(table, tags, replace(options, blank=blank, header=False), names)[0]
     elif found:
         labels = read_labels(table, list(found.values()), options)[0].set_axis(list(found), axis=1)
     if unseen := [name for name in table.labels or labels.columns if name not in names]:

@@ -11,6 +11,7 @@ from cml_core._text import count
 from cml_core.data._readers.table import Hints, Table, TextColumn, name_key, reported
 from cml_core.data._readers.values import DASHES, NO_NUMBER, WORDS, clean, is_code_list, is_number
 from cml_core.data.messages import NO_HEADER, at_line, listed, shown
+from cml_core.data.roles import is_named_like_identifier
 from cml_core.errors import DataError
 
 HEADER_WITHIN = 50
@@ -35,6 +36,8 @@ def find_header(all_rows: list[Row], hints: Hints) -> int:
     regular = [at for at in lower if len(rows[at].cells) == width]
     used = set().union(*(filled[at] for at in regular))
     wide = [at for at in range(min(len(rows), HEADER_WITHIN)) if len(filled[at]) > len(used) / 2]
+    if len(used) == 2 and filled[0] == {max(used)} and len(rows[0].cells) == width:
+        wide.insert(0, 0)  # one column, beside an index without a name
     if not wide or not used:
         return 0
     named = max(wide, key=lambda at: known_names(rows[at], hints))
@@ -104,22 +107,32 @@ def lay_out(name: str, rows: list[Row], separator: str | None, hints: Hints, not
     if hints.header or known_names(rows[0], hints):
         header, body = _header_and_body(rows, hints, notes)
         names = [" ".join(clean(cell).splitlines()) for cell in header.cells]
-        if all(len(row.cells) == len(names) + 1 and row.cells[-1] for row in body) and _counts(
-            [row.cells[0] for row in body]
-        ):
-            names.insert(0, "")  # R writes no name, and no separator, for its row numbers
+        if all(len(row.cells) == len(names) + 1 and row.cells[-1] for row in body):
+            firsts = [row.cells[0] for row in body]
+            # With commas, one cell too many is more likely an unquoted comma.
+            if _counts(firsts) or (separator in ("\t", " ") and len(set(firsts)) == len(firsts)):
+                names.insert(0, "")  # R writes no name, and no separator, for its row names
     else:
         header, body = None, rows
         width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
         names = [f"column {place}" for place in range(1, width + 1)]
     line, lines = header and header.line, np.array([row.line for row in body])
-    cells, index_column = _name_columns(names, _rectangle(body, names), line or 1, notes)
+    grid = _rectangle(body, names)
+    is_counted = _UNNAMED.fullmatch(names[0]) and _counts(grid[:, 0].tolist())
+    cells, index_column = _name_columns(names, grid, line or 1, notes)
     columns = {}
     for title, column in reported(cells.items()):
         codes, texts = pd.factorize(column)
         columns[title] = TextColumn(title, codes.astype(np.int32), list(map(clean, texts)), lines)
     return Table(
-        name, columns, lines, notes, index_column=index_column, header_line=line, separator=separator
+        name,
+        columns,
+        lines,
+        notes,
+        index_column=index_column,
+        counts_from=int(grid[0, 0]) if is_counted else None,
+        header_line=line,
+        separator=separator,
     )
 
 
@@ -147,15 +160,17 @@ def _header_and_body(rows: list[Row], hints: Hints, notes: list[str]) -> tuple[R
             header.line, "the header has no rows after it, so there is no data: the table is empty."
         )
     is_lower_half = start > 0 and (
-        header.cells.count("Response") > 1 or "Open-Ended Response" in header.cells
+        header.cells.count("Response") > 1
+        or "Open-Ended Response" in header.cells
+        or (not header.cells[0] and is_named_like_identifier(rows[start - 1].cells[0]))
     )
     if is_lower_half or _continues_header(header, body):
         second = header if is_lower_half else body[0]
         raise at_line(
             second.line,
-            f"there is a second header line ({listed(filter(str.strip, second.cells), 3)}). The two-line "
-            "headers "
-            "of survey tools, and lines of units, are not read. Keep one line, with a name for each column.",
+            f"there is a second header line ({listed((cell for cell in second.cells if cell.strip()), 3)}). "
+            "The two-line headers of survey tools, and lines of units, are not read. Keep one line, with a "
+            "name for each column.",
         )
     return header, body
 
@@ -170,8 +185,8 @@ def _continues_header(header: Row, body: list[Row]) -> bool:
     if len(rows) < 4 or len(body[0].cells) != len(header.cells):
         return False
     columns = [(name, first, set(rest)) for name, first, *rest in zip(*rows, strict=True)]
-    over_numbers = [first for _, first, rest in columns if first and _holds_values(rest)]
-    if len(over_numbers) > 1 and not any(map(_could_be_value, over_numbers)):
+    has_values = any(is_number(first) and _holds_values(rest) for _, first, rest in columns)
+    if not has_values and sum(_stands_out(*column, len(rows)) for column in columns) > 1:
         return True
     # SurveyMonkey names a question once, with its options below, and has nothing below the identifier.
     if (
@@ -183,7 +198,7 @@ def _continues_header(header: Row, body: list[Row]) -> bool:
     return any(
         first not in rest
         and (
-            first in ("Response ID", "Start Date", "Response", "Open-Ended Response")
+            first in ("Response ID", "ResponseID", "Start Date", "Response", "Open-Ended Response")
             or (
                 re.match(r"Q\d", name)
                 and first.endswith("?")
@@ -191,6 +206,19 @@ def _continues_header(header: Row, body: list[Row]) -> bool:
             )
         )
         for name, first, rest in columns
+    )
+
+
+def _stands_out(name: str, first: str, rest: set[str], n_rows: int) -> bool:
+    """Words over numbers, a question over answers, or a phrase over the choices of a numbered question."""
+    if not first or first in rest:
+        return False
+    if _holds_values(rest):
+        return not _could_be_value(first)
+    if first.endswith("?"):
+        return not any(cell.endswith("?") for cell in rest)
+    return (
+        bool(re.match(r"Q\d", name)) and first.count(" ") > 1 and "," not in first and len(rest) < n_rows / 3
     )
 
 
@@ -267,6 +295,12 @@ def _name_columns(
             name = "index" if not columns and "index" not in names else f"column {place}"
             index_column = index_column if columns else name
             notes.append(f"Column {place} has no name and is called {shown(name)}.")
+        if name in columns and re.search(r"(?i)tag|label|component", name):
+            raise at_line(
+                line,
+                f"the column name {shown(name)} appears twice. Tags spread over several columns are not "
+                "read: join them in one column, with commas between.",
+            )
         if name in columns:
             raise at_line(
                 line, f"the column name {shown(name)} appears twice. Rename the duplicate. {NO_HEADER}"

@@ -13,11 +13,11 @@ from cml_core.data.frames import sparse_column, sparse_columns
 from cml_core.data.messages import at_line, shown
 from cml_core.errors import DataError
 
-_SIZE = re.compile(rb"(\d{1,9}) (\d{1,9}) (\d{1,9}) *\n")
+_SIZE = re.compile(rb"(\d{1,9})( \d{1,9}){1,2} *\n")
 # A first line of labels and index:value pairs, perhaps after comments and rows that have only labels.
 _OPENING = re.compile(
-    rb"(?:#.*+\n|[-+\d,]*+ *+\n)*+"
-    rb"(?:[-+\d,.]*+[ \t]++)?(?:qid:\d++ )?(?:\d++:[-+\d.eE]++[ \t]*+)++(?:#.*+)?$",
+    rb"(?:#.*+\n|(?:[-+\d]|, ?)*+ *+\n)*+"
+    rb"(?:(?:[A-Za-z_,]++|(?:[-+\d.]|, ?)*+)[ \t]++)?(?:qid:\d++ )?(?:\d++:[-+\d.eE]++[ \t]*+)++(?:#.*+)?$",
     re.MULTILINE,
 )
 
@@ -30,16 +30,21 @@ def looks_like_libsvm(text: bytes) -> bool:
 class _CountedLines(io.BytesIO):
     """A file that knows where the loader has got to, since its errors name no line."""
 
-    def __init__(self, text: bytes, start: int) -> None:
-        self.text, self.start, self.line = text, start, b""
+    def __init__(self, text: bytes, announced: int | None) -> None:
+        self.text, self.line = text, b""
+        self.start, self.announced = int(announced is not None), announced or 0
         self.rows: list[int] = []
 
     def __iter__(self) -> Iterator[bytes]:
         for number, line in enumerate(lines_of(self.text), start=1):
-            if number > self.start and line.partition(b"#")[0].strip():
+            if number <= self.start:
+                continue
+            # The loader would skip a row that has neither labels nor features.
+            is_empty_row = line.isspace() and (line[0] == 32 or len(self.rows) < self.announced)
+            if is_empty_row or line.partition(b"#")[0].strip():
                 self.line = line
                 self.rows.append(number)
-                yield line
+                yield b" 1:0" if is_empty_row else line.replace(b", ", b",")
 
 
 def read_libsvm(name: str, text: bytes, notes: list[str]) -> Table:
@@ -49,7 +54,7 @@ def read_libsvm(name: str, text: bytes, notes: list[str]) -> Table:
 
     limits.check(text.count(b":"), limits.MAX_CELLS, "stored values")
     size = _SIZE.match(text)
-    lines = _CountedLines(text, start=1 if size else 0)
+    lines = _CountedLines(text, int(size[1]) if size else None)
     try:
         matrix, label_sets = load_svmlight_file(lines, multilabel=True, zero_based=True)
     except (ValueError, OverflowError):

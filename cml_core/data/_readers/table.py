@@ -66,6 +66,8 @@ class Table:
     comments: list[str] = field(default_factory=list)
     index_column: str | None = None
     """Row names that pandas or R wrote. "first:N" does not count them."""
+    counts_from: int | None = None
+    """The first number of such an index, if it only counted the rows and was left out."""
     header_line: int | None = None
     separator: str | None = None
     labels: list[str] | None = None

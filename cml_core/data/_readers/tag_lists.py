@@ -15,7 +15,8 @@ _NESTED = re.compile(
     r"""\[(?![^\[\]'"]*\]\s*\S)|\{|\(\s*([ub]?['"]|\))|(c|list|set|frozenset|tensor|(np\.)?array)\("""
 )
 _UNQUOTED = re.compile(
-    r"""\[((?:[^\[\]{}'"]|(?<=\w\w)')*+)\]|\{([^\[\]{}'":]*+)\}|\(([\d\s,]++)\)|character\(0\)"""
+    r"""\[((?:[^\[\]{}'"]|(?<=\w\w)')*+)\]|\{([^\[\]{}'":]*+)\}|\(([\d\s,]++)\)"""
+    r"""|(?:character|integer|numeric)\(0\)|(?:WrappedArray|ArraySeq|List)\(([^()'"]*+)\)"""
 )
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 _MOST_DEPTH = 20
@@ -44,6 +45,8 @@ def parse_cell(cell: str) -> Any:
     if (unquoted := _UNQUOTED.fullmatch(cell)) and not re.search(r"\bnp\.", cell):
         # NumPy prints the number 2 as "2."
         return re.sub(r"(?<![^\s,])(-?\d+)\.0*(?![^\s,])", r"\1", "".join(unquoted.groups("")).strip())
+    if re.fullmatch(r"'[^']++'(, ?'[^']++')*+", cell):  # a list that has lost its brackets
+        cell = f"[{cell}]"
     if not _NESTED.match(cell):
         return cell
     cell = re.sub(r",\s*dtype=[^()]*\)$", ")", cell)
@@ -89,8 +92,9 @@ def tags_in(value: Any, nested: bool = False) -> list[str]:
     if isinstance(value, str):
         return [value]
     if isinstance(value, list):
-        if nested and len(value) == 2 and not is_score(value[0]) and is_score(value[1]):
-            value = value[:1]  # a tag and its score
+        named = [item for item in value if not is_score(item)]
+        if nested and len(named) == 1:
+            value = named  # a tag with its score, or with where it starts and ends
         return [tag for item in value for tag in tags_in(item, nested=True)]
     if nested and any(_is_off(value.get(flag, "1")) for flag in ("selected", "checked", "present")):
         return []
@@ -102,7 +106,8 @@ def tags_in(value: Any, nested: bool = False) -> list[str]:
                 return tags_in(item)
     if all(map(is_score, value.values())) or all(isinstance(item, dict) for item in value.values()):
         return [key for key, item in value.items() if not _is_off(item)]
-    named = [item for item in value.values() if not is_score(item)]
+    lists = [item for item in value.values() if isinstance(item, list)]
+    named = lists or [item for item in value.values() if not is_score(item)]
     if len(named) > 1 and (nested or len(named) < len(value)):
         raise ValueError(value)
     return [tag for item in named for tag in tags_in(item)]

@@ -1,6 +1,7 @@
 """One column of tags as a column for each tag."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,69 +10,140 @@ import pandas as pd
 
 from cml_core._text import count
 from cml_core.data._readers import limits
-from cml_core.data._readers.labels import UNKNOWN, read_labels
+from cml_core.data._readers.labels import UNKNOWN, is_spelling, read_labels
+from cml_core.data._readers.separators import (
+    USUAL,
+    Splitter,
+    find_separator,
+    options_with_commas,
+    split,
+    spoken,
+)
 from cml_core.data._readers.table import Table, TextColumn, name_key, reported
 from cml_core.data._readers.tag_lists import is_score, parse_cell, tags_in
-from cml_core.data._readers.values import NO_NUMBER, is_code_list, missing_words
+from cml_core.data._readers.values import NO_NUMBER, is_code_list, is_number, missing_words
 from cml_core.data.messages import NO_HEADER, at_line, listed, shown
 from cml_core.data.options import ReadOptions
 
-# In order of preference when two fit equally well.
-SEPARATORS = "|\n\t;,"
-# These are as often part of a tag, so they separate only where the pieces recur in other combinations.
-_WEAK_SEPARATORS = " /+"
-_SPOKEN = {" ": "spaces", "\n": "line breaks", "\t": "tabs"}
 _INDICATOR = re.compile(r"(-?1|0)(\.0*)?|true|false|nan|none|null|\?", re.IGNORECASE)
-_MOST_CELLS_JUDGED = 5000
+_WITH_SCORE = re.compile(r"(.+?) ?[:=] ?([01]?\.\d+|[01])")
+_NO_TAG = re.compile(r"\W*(no|none|not|unknown)\b.*", re.IGNORECASE)
 
 
-def read_tags(table: Table, name: str, options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
-    """The tags of every row, sorted by name, and the options with the separator that was found."""
-    column = table.text(name)
-    unknown = (
-        missing_words(column.texts) - {""}
-        | {*options.unknown}
-        | ({""} if options.blank == "unknown" else set())
-    )
+def read_tags(
+    table: Table, name: str, options: ReadOptions, known: Collection[str] = ()
+) -> tuple[pd.DataFrame, ReadOptions]:
+    """The tags of every row, sorted by name, and the options with the separator that was found.
+
+    `known` are the training file's tags, if this is another file.
+    """
+    column, notes = table.text(name), table.notes
+    unknown = {*(missing_words(column.texts) - {""}), *options.unknown, *[""] * (options.blank == "unknown")}
     cells = {
         code: _parsed(column, code) for code, text in enumerate(reported(column.texts)) if text not in unknown
     }
     joined = {code: cell for code, cell in cells.items() if isinstance(cell, str) and cell}
-    separator = options.tag_separator
-    if separator is None:
-        separator = _separator(list(joined.values())[:_MOST_CELLS_JUDGED], name, table.notes)
-        if all(cell == column.texts[code] for code, cell in joined.items()):
-            options = replace(options, tag_separator=separator)
-    cells |= {code: _split(cell, separator) for code, cell in reported(joined.items())}
+    splitter, found_notes = _splitter(column, cells, options.tag_separator, known)
+    separator = splitter.separator
+    if all(cell == column.texts[code] for code, cell in joined.items()):
+        options = replace(options, tag_separator=separator)
+    cells |= {code: splitter(cell) for code, cell in reported(joined.items())}
     filled = {code: cell for code, cell in cells.items() if column.texts[code]}
     if places := _indicators(column, filled, options):
-        table.notes.append(
+        notes.append(
             f"{shown(name)} holds 0/1 indicators, with a label for each of their {len(places)} places."
         )
         return read_labels(replace(table, columns=places), list(places), options)[0], options
 
-    tag_sets = {
-        code: set(_tags(column, code, cell)) - {"", *options.negative}
-        for code, cell in reported(cells.items())
-    }
-    objects = (code for code, tags in tag_sets.items() if tags and re.match(r"\[?\{.*:", column.texts[code]))
-    if (code := next(objects, None)) is not None:
-        table.notes.append(
-            f"In {shown(name)}, {shown(column.texts[code])} is read as {listed(sorted(tag_sets[code]))}."
-        )
-    _split_further(tag_sets, joined, separator, name, table.notes)
+    notes += found_notes
+    tag_sets = _tag_sets(column, cells, options, notes)
+    _split_further(tag_sets, joined, separator, name, notes)
+    tag_sets = _bare_names(tag_sets, name, notes)
     names = sorted(set().union(*tag_sets.values()))
     limits.check(len(names), limits.MAX_COLUMNS, "labels")
     limits.check(len(column.codes) * len(names), limits.MAX_LABEL_CELLS, "rows times labels")
     if options.header:
         _require_name(table, name, names, separator)
-    _note_doubtful(names, table.notes)
+    _note_doubtful(names, tag_sets.values(), notes)
     position = {tag: place for place, tag in enumerate(names)}
     patterns = np.full((len(column.texts), len(names)), UNKNOWN, np.int8)
     for code, tags in tag_sets.items():
         patterns[code] = 0
         patterns[code, [position[tag] for tag in tags]] = 1
     return pd.DataFrame(patterns[column.codes], columns=names, copy=False), options
+
+
+def _splitter(
+    column: TextColumn, cells: dict[int, Any], separator: str | None, known: Collection[str]
+) -> tuple[Splitter, list[str]]:
+    """With notes on what is a guess."""
+    joined = [cell for cell in cells.values() if isinstance(cell, str) and cell]
+    if separator is not None or not joined:
+        return Splitter(separator, known), []
+    # R and Label Studio write several tags as a list, but one tag as it is.
+    lists = (_tags(column, code, cell) for code, cell in cells.items() if not isinstance(cell, str))
+    in_lists = {tag for tags in lists for tag in tags}
+    separator, notes = find_separator([cell for cell in joined if cell not in in_lists]), []
+    whole = {*known, *in_lists}
+    if separator == "," and (with_commas := options_with_commas(joined) - whole) and not known:
+        whole |= with_commas
+        notes.append(
+            "Each of these is read as one tag, since its parts never come apart: "
+            f"{listed(sorted(with_commas))}. To split at every comma, name that separator (--tag-separator)."
+        )
+    if separator not in (None, *USUAL) and any(re.search(r"[^-\d\s.]", cell) for cell in joined):
+        notes.append(
+            f"The tags in {shown(column.name)} are split at {spoken(separator)}, since the pieces recur in "
+            "other combinations. If that is wrong, name the separator (--tag-separator)."
+        )
+    return Splitter(separator, whole), notes
+
+
+def _tag_sets(
+    column: TextColumn, cells: dict[int, Any], options: ReadOptions, notes: list[str]
+) -> dict[int, set[str]]:
+    scored = {
+        code: cell
+        for code, cell in cells.items()
+        if isinstance(cell, dict) and all(map(is_score, cell.values()))
+    }
+    scores = {score for cell in scored.values() for score in cell.values() if is_number(score)}
+    if not all(map(_INDICATOR.fullmatch, scores)):
+        # Among 0 and 1, a 0 says no. Among other scores, a tag is there because it is listed.
+        zeros = {score for score in scores if re.fullmatch(r"0(\.0*)?", score)}
+        is_kept = not any(re.fullmatch(r"0(\.0*)?", value) for value in options.negative)
+        if zeros and is_kept:
+            notes.append("A tag with the score 0 counts too. If 0 means no, say so (--negative 0).")
+            cells = cells | {
+                code: {tag: "1" if score in zeros else score for tag, score in cell.items()}
+                for code, cell in scored.items()
+            }
+    tag_sets = {
+        code: set(_tags(column, code, cell)) - {"", *options.negative}
+        for code, cell in reported(cells.items())
+    }
+    objects = (code for code, tags in tag_sets.items() if tags and re.match(r"\[?\{.*:", column.texts[code]))
+    if (code := next(objects, None)) is not None:
+        notes.append(
+            f"In {shown(column.name)}, {shown(column.texts[code])} is read as "
+            f"{listed(sorted(tag_sets[code]))}."
+        )
+    return tag_sets
+
+
+def _bare_names(tag_sets: dict[int, set[str]], name: str, notes: list[str]) -> dict[int, set[str]]:
+    """Without the score in "cat:0.9", and without the ".0" that a lone class number gets as a float."""
+    tags = set().union(*tag_sets.values())
+    bare = {tag: found[1] for tag in tags if (found := _WITH_SCORE.fullmatch(tag))}
+    if len(bare) == len(tags) and any(not tag.endswith("1") or "." in tag for tag in tags):
+        notes.append(f"The scores after the tags in {shown(name)} are left out, as in {shown(min(tags))}.")
+        return {
+            code: {bare[tag] for tag in each if not re.search(r"[:=] ?0(\.0*)?$", tag)}
+            for code, each in tag_sets.items()
+        }
+    if all(re.fullmatch(r"-?\d+(\.0)?", tag) for tag in tags):
+        return {code: {tag.removesuffix(".0") for tag in each} for code, each in tag_sets.items()}
+    return tag_sets
 
 
 def _parsed(column: TextColumn, code: int) -> Any:
@@ -96,50 +168,6 @@ def _tags(column: TextColumn, code: int, cell: Any) -> list[str]:
     return tags
 
 
-def _split(cell: str, separator: str | None) -> list[str]:
-    """Within brackets, or a tag's own quotes, only a bar or a line break separates."""
-    if separator is None:
-        return [cell]
-    mark = r"\s" if separator == " " else re.escape(separator)
-    if separator in "|\n" or not re.search(r'[("\[]', cell):
-        return [piece.strip() for piece in re.split(mark, cell) if piece.strip()]
-    piece = rf'\s*+(?:"([^"]*+)" *?|((?:\([^()]*+\)|\[[^\[\]]*+\]|(?!{mark}).)*+))(?:{mark}|\Z)'
-    return [tag for found in re.findall(piece, cell, re.DOTALL) if (tag := "".join(found).strip())]
-
-
-def _separator(cells: list[str], name: str, notes: list[str]) -> str | None:
-    """The one that fits the whole column: a wrong one leaves many more distinct tags."""
-    pieces = {each: [_split(cell, each) for cell in cells] for each in SEPARATORS + _WEAK_SEPARATORS}
-    splits = {each: sum(len(tags) > 1 for tags in lists) for each, lists in pieces.items()}
-    if splits[" "] and all(re.fullmatch(r"[-\d\s]+", cell) for cell in cells):
-        return " "
-    present = [each for each in SEPARATORS if splits[each] or any(cell.endswith(each) for cell in cells)]
-    best = min(present, key=lambda each: len({tag for tags in pieces[each] for tag in tags}), default=None)
-    if best is None or splits[best] < len(cells) / 10:
-        for each in _WEAK_SEPARATORS:
-            if splits[each] and _recombine(pieces[each]):
-                notes.append(
-                    f"The tags in {shown(name)} are split at {_spoken(each)}, since the pieces recur in "
-                    "other "
-                    "combinations. If that is wrong, name the separator (--tag-separator)."
-                )
-                return each
-    return best
-
-
-def _recombine(lists: list[list[str]]) -> bool:
-    """Whether pieces recur, and not always in one place, as "issue" does in "login issue"."""
-    pieces = {piece for each in lists for piece in each}
-    if sum(map(len, pieces)) > 0.85 * sum(len(piece) for each in lists for piece in each):
-        return False
-    first, later = {each[0] for each in lists if each}, {piece for each in lists for piece in each[1:]}
-    return len(first & later) > 1 or pieces == {each[0] for each in lists if len(each) == 1}
-
-
-def _spoken(separator: str) -> str:
-    return _SPOKEN.get(separator) or shown(separator)
-
-
 def _split_further(
     tag_sets: dict[int, set[str]], joined: dict[int, str], separator: str | None, name: str, notes: list[str]
 ) -> None:
@@ -147,23 +175,20 @@ def _split_further(
     if separator is None:
         return
     known, kept = set().union(*tag_sets.values()), set()
-    for other in SEPARATORS.replace(separator, ""):
-        mixed = {
-            code: cell for code, cell in joined.items() if other in cell and len(_split(cell, other)) > 1
-        }
-        lists = {code: set(_split(cell, other)) for code, cell in mixed.items()}
+    for other in (each for each in USUAL if each not in separator):
+        mixed = {code: cell for code, cell in joined.items() if other in cell and len(split(cell, other)) > 1}
+        lists = {code: set(split(cell, other)) for code, cell in mixed.items()}
         if not any(other in tag for code in mixed for tag in tag_sets[code]):
             continue
         if all(len(tag_sets[code]) == 1 and tags <= known for code, tags in lists.items()):
             tag_sets |= lists
-            notes.append(f"The tags in {shown(name)} are split at {_spoken(separator)} or {_spoken(other)}.")
+            notes.append(f"The tags in {shown(name)} are split at {spoken(separator)} or {spoken(other)}.")
         else:
             kept.add(other)
     if kept:
         notes.append(
-            f"The tags in {shown(name)} are split at {_spoken(separator)} only; {listed(sorted(kept))} is "
-            "kept "
-            "as part of a tag."
+            f"The tags in {shown(name)} are split at {spoken(separator)} only; {listed(sorted(kept))} is "
+            "kept as part of a tag."
         )
 
 
@@ -172,9 +197,15 @@ def _indicators(column: TextColumn, cells: dict[int, Any], options: ReadOptions)
     texts = [column.texts[code] for code in cells]
     if all(re.fullmatch("[01]{3,}", text) for text in texts) and any(text[0] == "0" for text in texts):
         cells = {code: list(text) for code, text in zip(cells, texts, strict=True)}
+    if all(
+        isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], list) for cell in cells.values()
+    ):
+        cells = {code: cell[0] for code, cell in cells.items()}  # a matrix of one row
     rows = list(cells.values())
     if all(
-        isinstance(row, dict) and row.keys() == rows[0].keys() and all(map(is_score, row.values()))
+        isinstance(row, dict)
+        and row.keys() == rows[0].keys()
+        and all(is_score(value) or is_spelling(value) for value in row.values())
         for row in rows
     ):
         names = list(rows[0]) if len(rows) > 1 else []
@@ -196,6 +227,7 @@ def _indicators(column: TextColumn, cells: dict[int, Any], options: ReadOptions)
         names = [str(place) for place in range(len(rows[0]))]
         cells = {code: dict(zip(names, row, strict=True)) for code, row in cells.items()}
     else:
+        _refuse_scores(column, cells)
         return {}
     places = {}
     for name in names if len(names) > 1 else ():
@@ -205,6 +237,16 @@ def _indicators(column: TextColumn, cells: dict[int, Any], options: ReadOptions)
         codes, distinct = pd.factorize(np.array(values, dtype=object))
         places[name] = TextColumn(name, codes[column.codes], list(distinct), column.lines)
     return places
+
+
+def _refuse_scores(column: TextColumn, cells: dict[int, Any]) -> None:
+    rows = list(cells.values())
+    if all(
+        isinstance(row, list) and len(row) == len(rows[0]) > 1 and all(map(is_score, row)) for row in rows
+    ):
+        for code, row in cells.items():
+            if any(re.fullmatch(r"0?\.\d*[1-9]\d*([eE]-\d+)?", item) for item in row):
+                raise column.fault(code, "is a vector of scores, not of tags. Round them to 0 and 1 first.")
 
 
 def _require_name(table: Table, name: str, tags: list[str], separator: str | None) -> None:
@@ -217,20 +259,28 @@ def _require_name(table: Table, name: str, tags: list[str], separator: str | Non
         return
     is_numbers = all(map(str.isdecimal, tags)) and (name.isdecimal() or is_code_list(name))
     if len(tags) > 1 and (
-        is_numbers or name.startswith(("['", '["')) or set(_split(name, separator)) <= set(tags)
+        is_numbers or name.startswith(("['", '["')) or set(split(name, separator)) <= set(tags)
     ):
         raise at_line(
             table.header_line, f"the tags {shown(name)} stand where the column names should be. {NO_HEADER}"
         )
 
 
-def _note_doubtful(names: list[str], notes: list[str]) -> None:
+def _note_doubtful(names: list[str], tag_sets: Collection[set[str]], notes: list[str]) -> None:
     spellings: dict[str, list[str]] = {}
     for name in names:
         spellings.setdefault(name_key(name), []).append(name)
     if alike := [name for group in spellings.values() if len(group) > 1 for name in group]:
         notes.append(f"The tags {listed(alike)} differ only in case or spacing, and are kept apart.")
-    if doubtful := [tag for tag in names if tag.lower() in NO_NUMBER]:
+    fractions = [tag for tag in names if not tag.isdecimal()]
+    if 0 < len(fractions) < len(names) and all(re.fullmatch(r"\d+\.\d+", tag) for tag in fractions):
+        notes.append(
+            f"Read as single tags, though a spreadsheet may have made them of lists: {listed(fractions)}."
+        )
+    in_company = {tag for tags in tag_sets if len(tags) > 1 for tag in tags}
+    if doubtful := [
+        tag for tag in names if tag.lower() in NO_NUMBER or (_NO_TAG.fullmatch(tag) and tag not in in_company)
+    ]:
         notes.append(
             f"Read as tags: {listed(doubtful)}. Say so if that means no tags (--negative) or not known "
             "(--unknown)."

@@ -25,6 +25,9 @@ _NOT_DATA = {
     ),
     rb"(?s)(<\?xml.*)?<(\w+:)?labels\b": "XML begins. It only names the labels: give its ARFF file too",
     rb"<\?xml": "XML begins, in place of the data. If it is a server's error page, download the file again",
+    rb"(__label__[^\s,;]++ )++(?!__label__)": (
+        "fastText's format begins, which is not read. Save the text and the labels as two columns of a table"
+    ),
     rb"\[\s*[{\[]|\{\s*\"": "JSON begins. Save the data as CSV or ARFF",
 }
 
@@ -52,8 +55,7 @@ def _decode(content: bytes, other: str, notes: list[str]) -> str:
     if found is None:
         raise DataError(
             "This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding "
-            "(--encoding); "
-            "if not, save the data as CSV, XLSX or ARFF."
+            "(--encoding); if not, save the data as CSV, XLSX or ARFF."
         )
     if found.encoding != "utf_8":
         name = "Windows-1252" if found.encoding == "cp1252" else found.encoding.upper().replace("_", "-")

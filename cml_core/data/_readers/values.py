@@ -14,6 +14,8 @@ WORDS = dict.fromkeys(_RELEVANT, 1.0) | dict.fromkeys(_IRRELEVANT, 0.0)
 NO_TEXT = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
 
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
+# As Google Forms writes it. pandas refuses some of these, and takes GMT+1 for an hour behind.
+_ZONE_NAME = re.compile(r" (GMT[+-][\d:]+|[A-Z]{1,3}T)$")
 _TIME = r"([ T,]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[AP]M)?( ?(Z|UTC|[+-]\d\d:?\d\d))?)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = re.compile(rf"(\d\d?)([/.-])(\d\d?)\2(\d{{4}}|\d\d){_TIME}", re.IGNORECASE)
@@ -44,6 +46,7 @@ def is_code_list(text: str) -> bool:
 
 def read_dates(texts: list[str]) -> tuple[np.ndarray, bool] | None:
     """The dates, if every text is one, and whether day and month could be the other way round."""
+    texts = [_ZONE_NAME.sub("", text) if text[:1].isdigit() else text for text in texts]
     if not all(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text) for text in texts):
         return None
     year_last = [_YEAR_LAST.fullmatch(text) for text in texts]
