@@ -18,17 +18,8 @@ if TYPE_CHECKING:
 FILE_HELP = "An ARFF, CSV, TSV, XLSX or LIBSVM file, or the name of a sample or benchmark."
 
 File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP)]
-Labels = Annotated[
-    str | None,
-    typer.Option(
-        "--labels",
-        help="Label columns: names joined by commas, first:N, last:N, an XML file or a second table.",
-    ),
-]
-Tags = Annotated[str | None, typer.Option("--tags", help="The one column that holds lists of tags.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31 - 1, help="Seed of everything random.")]
-Download = Annotated[bool, typer.Option("--download", help="Fetch a benchmark that is not on this machine.")]
 
 
 def split_list(text: str) -> list[str]:
@@ -43,8 +34,16 @@ def _repeatable(flag: str, metavar: str, help: str) -> Any:
 class Reading:
     """The options that `reads_files` adds to a command."""
 
-    labels: Labels = None
-    tags: Tags = None
+    labels: Annotated[
+        str | None,
+        typer.Option(
+            "--labels",
+            help="Label columns: names joined by commas, first:N, last:N, an XML file or a second table.",
+        ),
+    ] = None
+    tags: Annotated[str | None, typer.Option("--tags", help="The one column that holds lists of tags.")] = (
+        None
+    )
     text: Annotated[
         list[str] | None, _repeatable("--text", "COLUMN", "A text column to use through TF-IDF.")
     ] = None
@@ -75,7 +74,9 @@ class Reading:
         str | None,
         typer.Option("--encoding", help="For text that is not UTF or Windows-1252, such as cp1251."),
     ] = None
-    download: Download = False
+    download: Annotated[
+        bool, typer.Option("--download", help="Fetch a benchmark that is not on this machine.")
+    ] = False
 
     def load(self, source: str, test: str | None = None) -> "Dataset":
         """A file if there is one of that name, otherwise the sample or benchmark. Every known label is
@@ -132,16 +133,6 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in (*own, *options)}
     return run
-
-
-def load(
-    source: str,
-    labels: str | None = None,
-    tags: str | None = None,
-    download: bool = False,
-    test: str | None = None,
-) -> "Dataset":
-    return Reading(labels, tags, download=download).load(source, test)
 
 
 def note_quality(data: "Dataset") -> None:

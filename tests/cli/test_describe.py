@@ -51,3 +51,31 @@ def test_genbase_has_an_identifier_and_constant_columns(command, data_dir):
     kinds = {each["kind"]: each["columns"] for each in command("describe genbase --json").json["warnings"]}
     assert kinds["identifier"] == ["protein"]
     assert len(kinds["constant"]) > 1000
+
+
+def test_the_reading_options_reach_the_reader(command):
+    rows = "Москва;a~b;5\nКазань;b;6\n" * 3 + "Казань;n;6\nКазань;;6\n"
+    Path("t.csv").write_bytes(f"city;t;x\n{rows}".encode("cp1251"))
+    flags = "--encoding cp1251 --tags t --tag-separator ~ --unknown n --blank unknown --role x=drop"
+    found = command(f"describe t.csv {flags} --json").json
+    assert (found["rows"], found["unlabelled_rows"], found["label_names"]) == (6, 2, ["a", "b"])
+    assert [column["column"] for column in found["columns"]] == ["city"]
+    Path("u.csv").write_text("5,1,0\n6,0,1\n")
+    found = command("describe u.csv --no-header --labels last:2 --json").json
+    assert (found["rows"], found["label_names"]) == (2, ["column 2", "column 3"])
+    assert "COLUMN=ROLE" in command("describe t.csv --role zone").error
+
+
+def test_labels_from_a_second_table(command):
+    Path("X.csv").write_text("id,x\n1,5\n2,6\n")
+    Path("y.csv").write_text("id,a,b\n2,1,\n1,0,1\n3,0,0\n")
+    found = command("describe X.csv --labels y.csv --json").json
+    assert (found["rows"], found["unknown_label_cells"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "name", ["describe", "dependencies", "compare", "predict", "audit", "report", "reproduce", "handout"]
+)
+def test_every_command_that_reads_a_file_takes_every_reading_option(command, name):
+    flags = "labels tags text role no-header tag-separator unknown positive negative blank encoding download"
+    assert {f"--{flag}" for flag in flags.split()} <= set(command(f"{name} --help").out.split())
