@@ -4,7 +4,7 @@ import platform
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
@@ -12,6 +12,7 @@ from itertools import accumulate, product
 from operator import itemgetter
 
 from cml_core import progress
+from cml_core._version import __version__
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import workers
@@ -29,7 +30,7 @@ from cml_core.evaluation.trials import (
     run_trial,
 )
 
-_PACKAGES = ("cml-explorer", "numpy", "scipy", "pandas", "scikit-learn")
+_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn")
 _LEAST_SECONDS = 0.02
 
 
@@ -213,11 +214,8 @@ def usual_kind(datasets: Sequence[Dataset]) -> str:
 
 
 def current_environment() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in _PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    return versions
+    ours = {"python": platform.python_version(), "cml-explorer": __version__}
+    return ours | {package: metadata.version(package) for package in _PACKAGES}
 
 
 def _seconds(spec: MethodSpec, rows: int, data: SplitData, most_labels: int) -> float:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cml_core._text import count, listing
+from cml_core._version import __version__
 from cml_core.evaluation import METRICS, Comparison
 from cml_core.evaluation.metrics import EMPTY_ROWS
 from cml_core.evaluation.records import Study
@@ -72,5 +73,20 @@ def on_methods(comparison: Comparison, metrics: Sequence[str]) -> Iterator[str]:
         yield f"Vote shares and margins have no log loss or Brier score: {listing(voters)}."
     if extensions := [spec.name for spec in comparison.contenders if spec.extension]:
         yield f"{listing(extensions)}: CML Explorer's own, not from the papers."
+    if note := on_versions(comparison):
+        yield note
+
+
+def on_versions(comparison: Comparison) -> str | None:
+    """Saved scores are reused whichever release computed them, and the fits change a little between those."""
+    releases = sorted({each.get("cml-explorer", __version__) for each in comparison.environments})
+    if len(releases) > 1:
+        return (
+            f"These scores come from CML Explorer {listing(releases)}, whose fits may differ slightly. "
+            "Before publishing them, run the comparison afresh."
+        )
+    if releases and releases != [__version__]:
+        return f"These scores come from CML Explorer {releases[0]}. The fits of {__version__} may differ slightly."
     if len(comparison.environments) > 1:
-        yield "These scores were computed with more than one set of package versions."
+        return "These scores were computed with more than one set of package versions."
+    return None

@@ -237,10 +237,10 @@ def test_a_saved_comparison_reopens_and_carries_on_for_this_visitor_only(visit, 
 
     trials.clear()
     assert visitor.click("carry-on").sentence() == saved.verdict()
-    finished(visitor.set(methods='["prior","mlknn","br"]'))
+    finished(visitor.set(methods='["prior","br"]'))
     assert trials == ["br"] * 3
     finished(visit("compare", visitor.settings))
-    assert len(trials) == 3 + 9
+    assert sorted(trials[3:]) == ["mlknn"] * 3 + ["prior"] * 3
 
 
 def test_a_comparison_survives_a_reload_and_an_emptied_cache(visit, trials, own):
@@ -250,7 +250,7 @@ def test_a_comparison_survives_a_reload_and_an_emptied_cache(visit, trials, own)
     visitor.tab.states.pop(running.CompareState)
     again = visitor.reload()
     assert (again.sentence(), len(trials)) == (before, 10)
-    assert finished(again.set({"cmp.folds": 2})).click("earlier-0").sentence() == kept.verdict()
+    assert finished(again.set({"cmp.folds": 2})).run().click("earlier-1").sentence() == kept.verdict()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from cml_core import METHODS, DataError, Dataset
+from cml_core import METHODS, DataError, Dataset, __version__
 from cml_core.evaluation import METRICS, Protocol, compare, load_comparison, save_comparison, saved
 from cml_core.evaluation.figures import curves_figure, scores_figure
 from cml_core.export.comparison_tables import to_latex, to_markdown
@@ -205,3 +205,11 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         save_comparison(load_comparison(VERSION_1), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_scores_of_an_earlier_release_are_reused_and_the_table_says_whose_they_are():
+    earlier = load_comparison(VERSION_1)
+    assert "come from CML Explorer 0.1.0. The fits of" in to_markdown(earlier)
+    mixed = compare(data_of_version_1(), ["prior", "br"], earlier.protocol, reuse=earlier)
+    assert f"come from CML Explorer 0.1.0 and {__version__}, whose" in to_markdown(mixed)
+    assert "come from" not in to_markdown(compare(data_of_version_1(), ["prior"], earlier.protocol))

@@ -23,6 +23,7 @@ from cml_core.methods import METHODS
 SAVED = "saved-"
 _MORE = "cmp.more"
 _MOST_VARIANTS = 30
+_DECISION_RULES = ("threshold", "loss")
 
 
 def goal() -> Goal:
@@ -32,7 +33,8 @@ def goal() -> Goal:
 def goal_control() -> None:
     def apply() -> None:
         _choose([*goal().methods, *(each for each in _listed() if each in OWN_METHODS)])
-        url_state.put("cmp.metrics", None)
+        rules = (f"{key}.{name}" for key in goal().methods for name in _DECISION_RULES)
+        url_state.forget(["cmp.metrics", *rules])
 
     titles = {key: each.name for key, each in GOALS.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -42,9 +44,13 @@ def goal_control() -> None:
 
 def chosen() -> dict[str, MethodSpec]:
     """By their names in the settings. Any that is not on offer is left out."""
-    keys = controls.read_choices("methods", METHODS, goal().methods)
-    specs = {key: method_spec((key, method_choice.parameters(key))) for key in keys}
-    return specs | {text: spec for text in _listed() if (spec := _read(text))}
+    further = {text: spec for text in _listed() if (spec := _read(text))}
+    taken, specs = {spec.identity for spec in further.values()}, {}
+    for key in controls.read_choices("methods", METHODS, goal().methods):
+        spec = method_spec((key, method_choice.parameters(key)))
+        # "Use this method" makes a further setting the shared one, which would then be here twice.
+        specs[key] = method_spec(key) if spec.identity in taken else spec
+    return specs | further
 
 
 def methods_control() -> dict[str, MethodSpec]:
@@ -74,16 +80,15 @@ def parameters_control(specs: Sequence[MethodSpec]) -> None:
 
 def adopt(specs: Sequence[MethodSpec]) -> None:
     """Choose these, which belong to one of the workspace's comparisons."""
-    texts: list[str] = []
+    texts = []
     for spec in specs:
         text = own_key(spec) or spec.text()
         if (found := _read(text)) is None or found.identity != spec.identity:
             text = _saved_name(spec)
-        elif spec.key in METHODS and spec.key not in texts and not spec.grid:
-            method_choice.set_parameters(text := spec.key, spec.params)
+        elif text in METHODS:
+            method_choice.set_parameters(text, {})
         texts.append(text)
-    # With no parameters, a second setting of a method would be read as the first.
-    _choose([f"{text}:bags=0" if text in texts[:at] else text for at, text in enumerate(texts)])
+    _choose(texts)
 
 
 def own_key(spec: MethodSpec) -> str | None:
