@@ -10,7 +10,7 @@ from cml_app.ui import controls, widgets
 from cml_app.ui.compare import results, saving
 from cml_app.ui.text import literal
 from cml_core._text import duration, listing
-from cml_core.data import load_benchmark
+from cml_core.data import Dataset, load_benchmark
 from cml_core.data.benchmarks import is_available
 from cml_core.errors import SettingError
 from cml_core.evaluation import METRICS, PAPERS, Comparison, Protocol, figures
@@ -37,6 +37,11 @@ def _stored(key: str) -> Comparison:
     return PAPERS[key].stored()
 
 
+def warm(_: Dataset) -> None:
+    for key, paper in PAPERS.items():
+        paper.judge(_stored(key))
+
+
 def show() -> None:
     mine = visitors.tab_state(_Reproductions)
     titles = {key: paper.authors for key, paper in PAPERS.items()}
@@ -51,9 +56,11 @@ def show() -> None:
         st.error(f"The run stopped: {literal(mine.job.error)}", icon=":material/error:")
     widgets.sentence(literal(paper.summary(comparison)))
     names = {_ALL: "All data sets"} | {study.name: study.name for study in comparison.studies}
-    name = controls.segments("Data set", names, key="paper.set", label_visibility="collapsed")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = controls.segments("Data set", names, key="paper.set", label_visibility="collapsed")
+        st.caption(literal(f"{comparison.protocol.describe()}."), width="stretch")
     if study := next((study for study in comparison.studies if study.name == name), None):
-        results.result_table(tables.paper_table(paper, comparison, study), titled=True)
+        results.result_table(tables.paper_table(paper, comparison, study), titled=False)
         widgets.chart(comparison.plot(paper.metrics, name), key="papers", reading=figures.SCORES_GUIDE)
         figure = f"comparison.plot(paper.metrics, {name!r})"
     else:
@@ -102,11 +109,11 @@ def _overview(paper: Paper, comparison: Comparison) -> str:
 
 def _source_controls(paper: Paper, mine: _Reproductions) -> Comparison:
     """Say where the results are from, and offer others."""
-    stored = f"Stored results, not computed now: `cml-explorer reproduce {paper.key}` measured them."
+    stored = f"Stored results, not computed now: `cml-explorer reproduce {paper.key}` measured them"
     origin, comparison = mine.shown.get(paper.key) or (stored, _stored(paper.key))
     on = listing([study.name for study in comparison.studies], most=8)
     with st.container(horizontal=True, vertical_alignment="center", gap="small", key="scope"):
-        st.caption(f"{origin} {literal(f'{comparison.protocol.describe()}, on {on}.')}", width="content")
+        st.caption(f"{origin} on {literal(on)}.", width="content")
         with st.popover("Run afresh", type="tertiary"), st.container(width=420), widgets.friendly_errors():
             _run_controls(paper, mine)
         with st.popover("Open saved", type="tertiary"), st.container(width=360), widgets.friendly_errors():
@@ -127,7 +134,7 @@ def _open(name: str, comparison: Comparison, mine: _Reproductions) -> None:
     keys = [key for key, paper in PAPERS.items() if paper.is_reproduced_by(comparison)]
     if not keys:
         raise SettingError(f"{name} has neither paper's methods and protocol. Open it on the Compare page.")
-    mine.shown[keys[0]] = f"Saved in **{literal(name)}**.", comparison
+    mine.shown[keys[0]] = f"Saved in **{literal(name)}**, and measured", comparison
     url_state.put("paper", keys[0])
     st.rerun()
 
@@ -166,4 +173,4 @@ def _reproduce(paper: Paper, names: list[str], protocol: Protocol, mine: _Reprod
     )
     if (earlier := mine.shown.get(paper.key)) and earlier[1].unfinished():
         experiment.reuse(earlier[1])
-    experiment.run(on_change=lambda so_far: mine.shown.update({paper.key: ("Run on this server.", so_far)}))
+    experiment.run(on_change=lambda so_far: mine.shown.update({paper.key: ("Run on this server", so_far)}))

@@ -66,7 +66,7 @@ def parameters(method: str) -> dict[str, Any]:
 def set_parameters(method: str, values: Mapping[str, Any]) -> None:
     url_state.forget(key for key in url_state.settings() if key.startswith(f"{method}."))
     for name, value in values.items():
-        url_state.put(f"{method}.{name}", value)
+        url_state.put(f"{method}.{name}", str(value))
 
 
 def parameter_control(method: str, name: str, **extra: Any) -> Any:

@@ -60,7 +60,8 @@ class EstimatorAdapter:
                 raise
             advice = "Wrap it in scikit-learn's OneVsRestClassifier, or make it the base_learner of br."
             raise SettingError(f"{type(self.estimator).__name__} takes one label only. {advice}") from error
-        self.best_params_ = getattr(self.estimator, "best_params_", {})
+        last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
+        self.best_params_ = getattr(last, "best_params_", {})
         return self
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -70,24 +72,27 @@ def method_lines(comparison: Comparison) -> dict[str, dict[str, str]]:
 def scores_figure(comparison: Comparison, study: Study, metrics: Sequence[str]) -> go.Figure:
     """A panel for each metric and a row for each method."""
     names = [spec.name for spec in comparison.contenders]
-    columns = min(len(metrics), _PANELS_IN_A_ROW)
-    rows = -(-len(metrics) // columns)
+    rows = math.ceil(len(metrics) / _PANELS_IN_A_ROW)
+    columns = math.ceil(len(metrics) / rows)
     lines = max(theme.wrapped(name).count("<br>") + 1 for name in names)
     height = rows * (80 + len(names) * (16 + 17 * lines))
     figure = make_subplots(
         rows, columns, shared_yaxes=True, horizontal_spacing=0.04, vertical_spacing=80 / height
     )
-    for index, metric in enumerate(metrics):
+    figure.update_yaxes(theme.name_axis(names), range=[len(names) - 0.5, -0.5], showgrid=True)
+    for index, metric in zip_longest(range(rows * columns), metrics):
         place = {"row": index // columns + 1, "col": index % columns + 1}
+        # A panel with no trace would not be drawn at all, and the one above would take its room.
+        figure.add_trace(go.Scatter(x=[None], y=[None], hoverinfo="skip"), **place)
+        if metric is None:
+            figure.update_xaxes(visible=False, **place).update_yaxes(visible=False, **place)
+            continue
         standing = comparison.standing(study, metric)
         for name, line in method_lines(comparison).items():
             if name in standing.table.index:
                 for trace in _marks(standing, name, names.index(name), line["color"]):
                     figure.add_trace(trace, **place)
-        # A panel with no trace would not be drawn at all.
-        figure.add_trace(go.Scatter(x=[None], y=[None], hoverinfo="skip"), **place)
         figure.update_xaxes(title_text=_axis_title(standing.metric), zeroline=False, nticks=6, **place)
-    figure.update_yaxes(theme.name_axis(names), range=[len(names) - 0.5, -0.5], showgrid=True)
     return theme.finish(figure, height=height, showlegend=False)
 
 

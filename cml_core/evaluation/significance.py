@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from numpy.typing import ArrayLike
+from scipy import special, stats
 
 from cml_core.evaluation.metrics import Metric
 
@@ -33,24 +34,27 @@ class PairedTest(NamedTuple):
     splits: int
 
 
-def standard_error(values: Any, test_to_train: float) -> Any:
-    """Of the mean over splits, for a Series or for each column of a DataFrame.
+def standard_error(variance: Any, splits: Any, test_to_train: float) -> Any:
+    """Of the mean over splits.
 
     The splits share rows, so the variance s² / n becomes s² (1 / n + test rows / training rows)
     (Nadeau and Bengio, 2003). A ratio of zero gives the plain error.
     """
-    return np.sqrt(values.var() * (1 / np.maximum(values.count(), 1) + test_to_train))
+    return np.sqrt(variance * (1 / np.maximum(splits, 1) + test_to_train))
 
 
-def paired_test(gains: pd.Series, test_to_train: float = 0.0) -> PairedTest:
+def paired_test(gains: ArrayLike, test_to_train: float = 0.0) -> PairedTest:
     """The t-test of one method's gain over another, split by split."""
-    gains = gains.dropna().round(ROUNDING)
-    mean, error = round(gains.mean(), ROUNDING), round(standard_error(gains, test_to_train), ROUNDING)
-    p_value = 2 * stats.t.sf(abs(mean) / error, len(gains) - 1) if error else float(mean == 0)
-    reach = error * stats.t.ppf(1 - ALPHA / 2, len(gains) - 1)
-    return PairedTest(
-        mean, mean - reach, mean + reach, p_value, (gains > 0).sum(), (gains < 0).sum(), len(gains)
-    )
+    values = np.asarray(gains, float).round(ROUNDING)
+    values = values[~np.isnan(values)]
+    splits = len(values)
+    mean = round(values.mean(), ROUNDING) if splits else np.nan
+    variance = values.var(ddof=1) if splits > 1 else np.nan
+    error = round(standard_error(variance, splits, test_to_train), ROUNDING)
+    p_value = 2 * special.stdtr(splits - 1, -abs(mean) / error) if error else float(mean == 0)
+    reach = error * special.stdtrit(splits - 1, 1 - ALPHA / 2)
+    won, lost = int((values > 0).sum()), int((values < 0).sum())
+    return PairedTest(mean, mean - reach, mean + reach, p_value, won, lost, splits)
 
 
 def holm(p_values: pd.Series) -> pd.Series:
@@ -154,7 +158,7 @@ class Standing:
     def table(self) -> pd.DataFrame:
         """A row for each method. It is `as_good` if it is the best, or the test cannot tell it from that."""
         values, merit = self.values, self.merits.mean().round(ROUNDING)
-        errors = standard_error(values, self.test_to_train)
+        errors = standard_error(values.var(), values.count(), self.test_to_train)
         table = pd.DataFrame({"mean": values.mean(), "standard_error": errors, "splits": values.count()})
         # The first method to finish has beaten nothing yet.
         table["best"] = table.index.isin(merit.index[merit == merit.max()]) & (len(merit) > 1)

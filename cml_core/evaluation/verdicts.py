@@ -40,11 +40,15 @@ def _lead(standing: Standing, leader: str) -> str:
     gap = standing.against(second).loc[leader]
     named = {name: _FREQUENCIES if name == standing.baseline else name for name in rivals.index}
     lead = f"ahead of {named[second]} by {_interval(gap)}" if gap["gain"] else f"level with {named[second]}"
-    equals = [named[name] for name in rivals.index if name in standing.where("as_good")]
-    if not equals:
+    equals = rivals[rivals.index.isin(standing.where("as_good"))]
+    if equals.empty:
         return f"{lead}, and detectably better{' than every other method' * (len(rivals) > 1)}."
     swept = "It won every split, but " if (rivals["lost"] == rivals["splits"]).all() else ""
-    return f"{lead}. {swept}{_too_few(gap, bool(swept))} it from {listing(equals)}."
+    whom = "any other method" if len(equals) == len(rivals) > 2 else listing([named[n] for n in equals.index])
+    # An interval is for one pair, so it can exclude zero where Holm's test finds nothing.
+    is_by_holm = gap["low"] > 0 and second in equals.index
+    allowing = f", allowing for {len(rivals)} comparisons" * bool(is_by_holm)
+    return f"{lead}. {swept}{_too_few(gap, bool(swept))} it from {whom}{allowing}."
 
 
 def _floor(standing: Standing, leader: str) -> str:
@@ -63,9 +67,8 @@ def _floor(standing: Standing, leader: str) -> str:
 
 
 def _interval(gap: pd.Series) -> str:
-    return (
-        f"{_figure(gap['gain'])} ({1 - ALPHA:.0%} interval {_figure(gap['low'])} to {_figure(gap['high'])})"
-    )
+    gain, low, high = (_figure(gap[part], like=gap["gain"]) for part in ("gain", "low", "high"))
+    return f"{gain} ({1 - ALPHA:.0%} interval {low} to {high})"
 
 
 def _too_few(gap: pd.Series, continues: bool) -> str:
@@ -93,5 +96,6 @@ def across_data_sets(test: RankTest | None, metric: Metric) -> str:
     return f"{scope} the methods differ in {name} ({friedman}): {lead}, {outcome}."
 
 
-def _figure(value: float) -> str:
-    return f"{value:.{4 if 0 < abs(value) < 0.01 else 3}f}".replace("-", "−")
+def _figure(value: float, like: float | None = None) -> str:
+    decimals = 4 if 0 < abs(value if like is None else like) < 0.01 else 3
+    return f"{value:.{decimals}f}".replace("-", "−")

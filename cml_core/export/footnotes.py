@@ -86,7 +86,7 @@ def on_versions(comparison: Comparison) -> str | None:
             "Before publishing them, run the comparison afresh."
         )
     if releases and releases != [__version__]:
-        return f"These scores come from CML Explorer {releases[0]}. The fits of {__version__} may differ slightly."
+        return f"These scores come from CML Explorer {releases[0]}, and {__version__}'s may differ slightly."
     if len(comparison.environments) > 1:
         return "These scores were computed with more than one set of package versions."
     return None

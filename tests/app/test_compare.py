@@ -271,7 +271,7 @@ def test_carrying_on_restores_text_labels_and_any_method_or_names_what_differs(v
     visitor.call(
         setattr, visitor.call(running.state), "opened", ("saved.json", from_json(to_json(saved).encode(), ""))
     )
-    assert "with 150 rows and" in visitor.go("compare").click("carry-on").errors[0]
+    assert "with 150 rows, and *mine* here has 100" in visitor.go("compare").click("carry-on").errors[0]
     visitor.upload(with_notes).click("carry-on")
     assert visitor.call(datasets.dataset).digest == compared.digest
     assert set(visitor.call(workspace.comparisons)[-1].run_keys()) == set(saved.run_keys())

@@ -209,7 +209,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
 
 def test_scores_of_an_earlier_release_are_reused_and_the_table_says_whose_they_are():
     earlier = load_comparison(VERSION_1)
-    assert "come from CML Explorer 0.1.0. The fits of" in to_markdown(earlier)
+    assert "come from CML Explorer 0.1.0, and" in to_markdown(earlier)
     mixed = compare(data_of_version_1(), ["prior", "br"], earlier.protocol, reuse=earlier)
     assert f"come from CML Explorer 0.1.0 and {__version__}, whose" in to_markdown(mixed)
     assert "come from" not in to_markdown(compare(data_of_version_1(), ["prior"], earlier.protocol))

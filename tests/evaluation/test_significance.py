@@ -141,3 +141,11 @@ def test_a_method_that_won_every_split_is_not_called_no_better_than_the_frequenc
         "A has the best micro F1 (0.420), ahead of the label frequencies by 0.190 (95% interval −0.242 to "
         "0.622). It won every split, but these 3 splits are too few to tell it from the label frequencies."
     )
+
+
+def test_an_interval_that_excludes_zero_beside_an_undetected_lead_is_explained():
+    gaps = np.array([0.005, 0.01, 0.02, 0.025, 0.04])
+    values = pd.DataFrame({"A": np.zeros(5), "B": gaps, "C": 2 * gaps, "D": 3 * gaps})
+    verdict = verdicts.on_one_data_set(Standing(values, METRICS["hamming_loss"], list(values), None, 0.01))
+    assert "ahead of B by 0.020 (95% interval 0.003 to 0.037)" in verdict
+    assert verdict.endswith("too few to tell it from any other method, allowing for 3 comparisons.")

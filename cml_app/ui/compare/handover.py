@@ -16,7 +16,7 @@ from cml_app.ui.text import literal
 from cml_core._text import count, listing
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
-from cml_core.evaluation import Comparison, MethodSpec
+from cml_core.evaluation import Comparison, MethodSpec, Protocol
 from cml_core.evaluation.records import Study
 from cml_core.methods import METHODS
 
@@ -30,7 +30,7 @@ class _Found(NamedTuple):
 
 def carry_on(comparison: Comparison) -> None:
     """Set the data, its labels and text columns, the protocol and the methods as they were compared."""
-    first, *others = found = [_find(study) for study in comparison.studies]
+    first, *others = found = [_find(study, comparison.protocol) for study in comparison.studies]
     for study, each in zip(comparison.studies[1:], others, strict=True):
         if each.source == first.source or len(each.labels) < datasets.load(each.source).labels.shape[1]:
             raise SettingError(
@@ -47,24 +47,30 @@ def carry_on(comparison: Comparison) -> None:
 def use_method(comparison: Comparison, study: Study, spec: MethodSpec) -> None:
     """The button that takes a method to Predict, and what it will be trained on there."""
     try:
-        found, title = _find(study), "Use this method"
+        found, title = _find(study, comparison.protocol), "Use this method"
         words = " ".join(_differences_on_predict(comparison, study, spec))
     except SettingError as error:
         found, title = None, f"Use it on {literal(datasets.dataset().name)} instead"
         words = f"{spec.name} was compared on other data than is here. {error}"
-    if st.button(title, key="use-method", icon=":material/arrow_forward:"):
-        key = method_list.own_key(spec) or _set_parameters(spec)
+    if (text := method_list.written(spec)) is None:
+        words = f"{spec.name} has parameters that can be set only from Python."
+        if spec.key not in METHODS:
+            words = f"To predict with {spec.name}, start the app with --method {spec.key} and its parameters."
+    if st.button(title, key="use-method", icon=":material/arrow_forward:", disabled=text is None):
+        if spec.key in METHODS:
+            method_choice.set_parameters(spec.key, spec.params)
+            url_state.put(f"{spec.key}.tune", replace(spec, params={}).text().partition(":")[2] or None)
         if found:
             _use(study, found)
-        url_state.forget(["predict.train", "predict.top"])
-        url_state.put("predict.method", key)
+        url_state.forget(["predict.train", "predict.top", "predict.tab"])
+        url_state.put("predict.method", spec.key if spec.key in METHODS else text)
         st.switch_page(navigation.page("predict"))
     st.caption(literal(words))
 
 
 def _differences_on_predict(comparison: Comparison, study: Study, spec: MethodSpec) -> Iterator[str]:
     protocol = comparison.protocol
-    yield f"Predict will train {spec.name} on all the labelled rows of {study.name}."
+    yield f"For new rows, Predict trains {spec.name} on all the labelled rows of {study.name}."
     if spec.grid:
         yield "It is tuned again on those."
     trained = max(split.train_rows for split in study.splits)
@@ -75,22 +81,6 @@ def _differences_on_predict(comparison: Comparison, study: Study, spec: MethodSp
         yield f"Here it was compared {listing(cuts)}."
 
 
-def _set_parameters(spec: MethodSpec) -> str:
-    if spec.key not in METHODS:
-        raise SettingError(
-            f"To predict with {spec.name}, start the app with --method {spec.key} and its parameters."
-        )
-    before, params = method_choice.parameters(spec.key), dict(spec.params)
-    method_choice.set_parameters(spec.key, params)
-    defaults = {name: parameter.default for name, parameter in method_choice.declared(spec.key).items()}
-    if defaults | method_choice.parameters(spec.key) != defaults | params:
-        method_choice.set_parameters(spec.key, before)
-        raise SettingError(f"{spec.name} has parameters that can be set only from Python.")
-    if spec.grid:
-        url_state.put(f"{spec.key}.tune", replace(spec, params={}).text().partition(":")[2])
-    return spec.key
-
-
 def _use(study: Study, found: _Found) -> None:
     datasets.use(found.source)
     datasets.use_text_columns(study.text_columns)
@@ -98,7 +88,7 @@ def _use(study: Study, found: _Found) -> None:
     datasets.choose_labels(None if is_all else found.labels)
 
 
-def _find(study: Study) -> _Found:
+def _find(study: Study, protocol: Protocol) -> _Found:
     """Among the data at hand, with any choice of labels and text. If it is not there, say what differs."""
     if datasets.dataset().digest == study.digest:
         return _Found(datasets.source(), tuple(datasets.dataset().labels.columns))
@@ -114,7 +104,7 @@ def _find(study: Study) -> _Found:
     alike += [data for data in loaded.values() if set(study.labels) <= set(data.labels)]
     if not alike:
         raise SettingError(f"First load {study.name} on the Data page.")
-    raise SettingError(f"{study.name} was compared {_difference(study, alike[0])}")
+    raise SettingError(f"{study.name} was compared {_difference(study, protocol, alike[0])}")
 
 
 @cached
@@ -124,14 +114,15 @@ def _digest(data: Dataset, labels: tuple[str, ...], text_columns: tuple[str, ...
     return None
 
 
-def _difference(study: Study, data: Dataset) -> str:
+def _difference(study: Study, protocol: Protocol, data: Dataset) -> str:
     if absent := [name for name in study.labels if name not in data.labels]:
         return f"on the labels {listing(absent)}, which {data.name} here lacks."
     if absent := [name for name in study.text_columns if name not in data.features]:
         return f"with the text in {listing(absent)}, which {data.name} here lacks."
-    then, now = (study.rows, study.features), data.features.shape
-    if then != now:
-        return (
-            f"with {then[0]:,} rows and {then[1]:,} features; {data.name} here has {now[0]:,} and {now[1]:,}."
-        )
+    # A study counts what was left after the protocol's cuts.
+    rows, features = data.features.shape
+    if study.rows not in (rows, protocol.max_rows) or study.rows > rows:
+        return f"with {count(study.rows, 'row')}, and {data.name} here has {rows:,}."
+    if (then := study.features + bool(protocol.group_by)) != features:
+        return f"with {count(then, 'feature column')}, and {data.name} here has {features:,}."
     return f"with other values, column roles or test rows than {data.name} has here."

@@ -38,6 +38,7 @@ def goal_control() -> None:
 
     titles = {key: each.name for key, each in GOALS.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Goal", width="content")
         controls.segments("Goal", titles, key="cmp.goal", on_change=apply, label_visibility="collapsed")
         st.caption(goal().reason, width="stretch")
 
@@ -82,18 +83,17 @@ def adopt(specs: Sequence[MethodSpec]) -> None:
     """Choose these, which belong to one of the workspace's comparisons."""
     texts = []
     for spec in specs:
-        text = own_key(spec) or spec.text()
-        if (found := _read(text)) is None or found.identity != spec.identity:
-            text = _saved_name(spec)
-        elif text in METHODS:
+        text = written(spec) or _saved_name(spec)
+        if text in METHODS:
             method_choice.set_parameters(text, {})
         texts.append(text)
     _choose(texts)
 
 
-def own_key(spec: MethodSpec) -> str | None:
-    """Its key, if the server was started with this very estimator."""
-    return next((key for key, own in OWN_METHODS.items() if own.identity == spec.identity), None)
+def written(spec: MethodSpec) -> str | None:
+    """Its name in the settings, if the controls could set it or the server was started with it."""
+    candidates = {**OWN_METHODS, spec.text(): _read(spec.text())} if spec.key in METHODS else OWN_METHODS
+    return next((text for text, each in candidates.items() if each and each.identity == spec.identity), None)
 
 
 def _several_values(method: str) -> None:

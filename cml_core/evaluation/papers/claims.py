@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from cml_core._text import listing
@@ -48,8 +49,9 @@ class ClaimRules:
                 standing = self._comparison.standing(study, metric)
                 if len(standing.finished) < len(self._names):  # the metric is undefined on this data
                     continue
-                ours, others = standing.merits[name], standing.merits.drop(columns=name)
-                theirs = others[self._names[rival]] if rival else others.median(axis=1)
+                merits = dict(zip(standing.finished, standing.merits.to_numpy().T, strict=True))
+                ours = merits.pop(name)
+                theirs = merits[self._names[rival]] if rival else np.median([*merits.values()], axis=0)
                 test = paired_test(ours - theirs, standing.test_to_train)
                 signs.append((1 if test.gain > 0 else -1) if test.p_value < ALPHA else 0)
         not_run = len(metrics) * sum(on is None or name in on for name in self._not_run)
