@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from threading import Event
+from threading import Event, Lock
 from typing import TypeVar
 
 import joblib
@@ -57,31 +57,37 @@ def thread_map(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> 
 
 
 def _in_threads(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
-    shares, stopped = [0.0] * len(items), Event()
+    shares, stopped, reporting = [0.0] * len(items), Event(), Lock()
+    futures: list[Future[_Result]] = []
+    running: set[Future[_Result]] = set()
+    allowed = _allowed()
 
     def run(index: int) -> _Result:
         def record(share: float) -> None:
+            with reporting:  # while the watcher holds the calling thread, the others wait too
+                shares[index] = share
             if stopped.is_set():
                 raise progress.Cancelled
-            shares[index] = share
 
-        with use_threads(1), progress.watch(record):
+        # Threads that the other parts leave idle go to this part's own parts.
+        with use_threads(lambda: allowed // max(len(running), 1)), progress.watch(record):
+            progress.report(0)
             result = function(items[index])
         shares[index] = 1
         return result
 
-    futures: list[Future[_Result]] = []
-    running: set[Future[_Result]] = set()
     with ThreadPoolExecutor(len(items)) as pool:
         try:
             while running or len(futures) < len(items):
-                while len(futures) < len(items) and len(running) < _allowed():
-                    futures.append(pool.submit(run, len(futures)))
-                    running.add(futures[-1])
+                with reporting:
+                    progress.report(sum(shares) / len(items))
+                    allowed = _allowed()
+                    while len(futures) < len(items) and len(running) < allowed:
+                        futures.append(pool.submit(run, len(futures)))
+                        running.add(futures[-1])
                 finished, running = wait(running, _REPORT_SECONDS, FIRST_COMPLETED)
                 for future in finished:
                     future.result()
-                progress.report(sum(shares) / len(items))
         finally:
             stopped.set()
     return [future.result() for future in futures]

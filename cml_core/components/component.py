@@ -32,8 +32,12 @@ class Subproblem:
 
     target: np.ndarray
     states: np.ndarray
-    given: tuple[int, ...]
     row_weights: np.ndarray
+    component: Component
+
+    @property
+    def given(self) -> tuple[int, ...]:
+        return self.component.given
 
 
 def subproblem(component: Component, Y: np.ndarray, row_weights: np.ndarray | float = 1.0) -> Subproblem:
@@ -42,20 +46,21 @@ def subproblem(component: Component, Y: np.ndarray, row_weights: np.ndarray | fl
     A row in which one of the component's own labels is unknown, NaN, gets a weight of 0.
     """
     values = Y[:, component.labels]
-    known = ~np.isnan(values).any(axis=1)
+    known = ~np.isnan(values.T).any(axis=0)
     row_weights = row_weights * known.astype(float)
-    # The other rows copy a known one, so that they bring no class of their own.
-    values = (np.where(known[:, None], values, values[known.argmax()]) == 1).astype(int)
+    if not known.all():  # the other rows copy a known one, so that they bring no class of their own
+        values = np.where(known[:, None], values, values[known.argmax()])
+    values = (values == 1).astype(int)
     if component.kind == "ranking":
         row_weights = row_weights * (values[:, 0] != values[:, 1])
-        return Subproblem(values[:, 0], np.array([[0, 1], [1, 0]]), component.given, row_weights)
+        return Subproblem(values[:, 0], np.array([[0, 1], [1, 0]]), row_weights, component)
     if values.shape[1] <= 2:
         target = values[:, 0] if values.shape[1] == 1 else 2 * values[:, 0] + values[:, 1]
-        return Subproblem(target, binary_states(values.shape[1]), component.given, row_weights)
+        return Subproblem(target, binary_states(values.shape[1]), row_weights, component)
     states, target = np.unique(values, axis=0, return_inverse=True)
     if len(states) == 1:  # a classifier needs a second class, even one that no row has
         states = np.vstack([states, 1 - states])
-    return Subproblem(target.ravel(), states, component.given, row_weights)
+    return Subproblem(target.ravel(), states, row_weights, component)
 
 
 class Predictor(Protocol):

@@ -8,14 +8,14 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from cml_core import progress
 from cml_core.components.arrays import Matrix
+from cml_core.parallel import thread_map
 
-_ROW_SHARE = 0.8
+# With more rows than this, trees on half of them and with coarser leaves are as good, and far quicker.
+_MANY_ROWS = 1000
 # These bound a tree's time and memory, whatever the size of the data.
 _MOST_ROWS = 10_000
 _MOST_LEAVES = 2000
-_MOST_OUTPUTS = 16
 _MOST_CANDIDATES = 300
 
 
@@ -52,28 +52,31 @@ def grow_forest(
     """`candidates` is the number of features that a split chooses among."""
     rows, Y = len(set_of_row), sets[set_of_row].astype(float)
     by_column, by_row = _for_trees(X, "csc"), _for_trees(X, "csr")
-    sample = max(1, min(round(_ROW_SHARE * rows), _MOST_ROWS))
+    share, outputs, least_split = (0.5, 4, 5) if rows > _MANY_ROWS else (0.8, 16, 2)
+    sample = max(1, min(round(share * rows), _MOST_ROWS))
     settings = {
         "max_features": int(np.clip(candidates, 1, _MOST_CANDIDATES)),
         "max_leaf_nodes": _MOST_LEAVES if sample > _MOST_LEAVES else None,
-        "random_state": np.random.RandomState(rng.integers(2**31)),
+        "min_samples_split": least_split,
     }
-    trees, out_of_bag = [], np.empty((count, rows), bool)
-    leaves, shares, nodes = [], [], 0
-    for index in range(count):
-        progress.report(index / count)
-        out_of_bag[index] = rng.permutation(rows) >= sample
+    out_of_bag = np.array([rng.permutation(rows) >= sample for _ in range(count)])
+
+    def grow(job: tuple[np.ndarray, np.random.Generator]) -> tuple[Any, np.ndarray]:
+        left_out, own_rng = job
         # A random projection keeps the distances between label sets, which is all that a split reads.
-        targets = Y if Y.shape[1] <= _MOST_OUTPUTS else Y @ rng.normal(size=(Y.shape[1], _MOST_OUTPUTS))
+        targets = Y if Y.shape[1] <= outputs else Y @ own_rng.normal(size=(Y.shape[1], outputs))
+        tree = ExtraTreeRegressor(**settings, random_state=int(own_rng.integers(2**31)))
         with config_context(skip_parameter_validation=True, assume_finite=True):
-            fitted = ExtraTreeRegressor(**settings).fit(
-                by_column, targets, 1.0 - out_of_bag[index], check_input=False
-            )
-        own = fitted.tree_.apply(by_row)[~out_of_bag[index]]
-        trees.append(fitted.tree_)
+            tree.fit(by_column, targets, 1.0 - left_out, check_input=False)
+        return tree.tree_, tree.tree_.apply(by_row)[~left_out]
+
+    grown = thread_map(grow, list(zip(out_of_bag, rng.spawn(count), strict=True)))
+    trees, leaves, shares, nodes = [], [], [], 0
+    for tree, own in grown:
+        trees.append(tree)
         leaves.append(nodes + own)
         shares.append(1 / np.bincount(own)[own])
-        nodes += fitted.tree_.node_count
+        nodes += tree.node_count
     columns = set_of_row[np.nonzero(~out_of_bag)[1]]
     leaf_sets = sparse.csr_array(
         (np.concatenate(shares), (np.concatenate(leaves), columns)), (nodes, len(sets))

@@ -6,44 +6,61 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cml_core import progress
-from cml_core.components.solver import Batch, Design, frequency_start, minimise, row_losses
+from cml_core.components.solver import (
+    Batch,
+    Design,
+    frequency_start,
+    minimise,
+    row_losses,
+    with_fitted_intercepts,
+)
 
 C_PATH = np.logspace(-1, 4, 8)
-# Comparing values of C needs far less precision than the final fit.
-_TOLERANCE = 0.05
+_LARGEST_C = 1e16
+# The log-likelihood, in nats, that a ridge model must promise before a rise in loss is walked past.
+_WORTH_LOOKING = 4
 
 
 @dataclass(frozen=True)
 class CVResult:
     C: np.ndarray  # (problems,)
-    weights: np.ndarray  # the first design's mean over its folds at that C, to start the final fit from
+    weights: list[np.ndarray]  # each design's, at that C: (classes, problems, folds, columns)
     held_out_logits: np.ndarray  # (classes, problems, rows); 0 for rows that no fold held out
 
 
 class FoldFits:
-    """Every problem fitted once for each fold of `held`, (folds, rows), without that fold's rows."""
+    """Every problem fitted once for each fold of `held`, (folds, rows), without that fold's rows.
 
-    def __init__(self, design: Design, held: np.ndarray, batch: Batch, adaptive_penalty: bool) -> None:
+    `start`, laid out as `weights`, need not have the right intercepts.
+    """
+
+    def __init__(
+        self, design: Design, held: np.ndarray, batch: Batch, adaptive_penalty: bool, start: np.ndarray | None
+    ) -> None:
         self.design, self.held = design, held.astype(np.float32)
         count = len(batch.C_multiplier)
         folded = batch.take(np.repeat(np.arange(count), len(held)))
         row_weights = folded.row_weights * np.tile(1 - self.held, (count, 1))
         folded = replace(folded, row_weights=row_weights)
-        if folded.C_multiplier.shape[1] != len(
-            design.means
-        ):  # a basis learnt within the fold has its own width
-            folded = replace(folded, C_multiplier=np.ones((len(row_weights), len(design.means)), np.float32))
+        if folded.C_multiplier.shape[1] != design.width:  # a basis learnt within the fold has its own width
+            folded = replace(folded, C_multiplier=np.ones((len(row_weights), design.width), np.float32))
         self._batch = with_adaptive_penalty(design, folded) if adaptive_penalty else folded
-        self._weights = frequency_start(folded)
+        self._weights = (
+            frequency_start(folded)
+            if start is None
+            else with_fitted_intercepts(design, folded, start.reshape(len(start), -1, design.width))
+        )
 
-    def refit(self, C: float) -> np.ndarray:
-        """Move to this C from the last, and give the held-out rows' logits."""
-        each = np.full(len(self._batch.C_multiplier), C)
-        self._weights, logits = minimise(self.design, self._batch, each, self._weights, _TOLERANCE)
+    @property
+    def weights(self) -> np.ndarray:
+        """(classes, problems, folds, columns)."""
+        return self._by_fold(self._weights)
+
+    def refit(self, C: np.ndarray, tolerance: float) -> np.ndarray:
+        """Move each problem to its next C, and give the held-out rows' logits."""
+        each = np.repeat(C, len(self.held))
+        self._weights, logits = minimise(self.design, self._batch, each, self._weights, tolerance)
         return np.einsum("kpfn,fn->kpn", self._by_fold(logits), self.held)
-
-    def mean_weights(self) -> np.ndarray:
-        return self._by_fold(self._weights).mean(axis=2)
 
     def keep(self, problems: np.ndarray) -> None:
         kept = np.flatnonzero(np.repeat(problems, len(self.held)))
@@ -53,31 +70,79 @@ class FoldFits:
         return values.reshape(len(values), -1, len(self.held), values.shape[-1])
 
 
-def choose_C(fits: Sequence[FoldFits], batch: Batch, path: np.ndarray) -> CVResult:
-    """Walk up `path` with warm starts, and drop each problem once its held-out loss rises."""
-    count = len(batch.C_multiplier)
+def fit_folds(fits: Sequence[FoldFits], C: np.ndarray, tolerance: float) -> CVResult:
+    """The folds' fits at each problem's given C."""
+    held_out = np.sum([fit.refit(C, tolerance) for fit in fits], axis=0)
+    return CVResult(C, [fit.weights for fit in fits], held_out)
+
+
+def choose_C(
+    fits: Sequence[FoldFits], batch: Batch, path: np.ndarray, look_until: np.ndarray, tolerance: float
+) -> CVResult:
+    """Walk up `path` with warm starts, and drop each problem once its held-out loss rises.
+
+    A problem goes on regardless while C is below its `look_until`, from `promising_C`.
+    """
+    count = len(look_until)
     scored = batch.row_weights * sum(fit.held.sum(axis=0) for fit in fits)
-    best = CVResult(np.full(count, path[0]), fits[0].mean_weights(), np.zeros_like(batch.targets))
-    best_loss = np.full(count, np.inf)
-    running = np.arange(count)
-    for step, C in enumerate(path):
-        progress.report(step / len(path))
-        held_out = np.sum([fit.refit(C) for fit in fits], axis=0)
-        loss = np.vecdot(row_losses(batch.targets[:, running], held_out), scored[running])
+    best = CVResult(
+        np.full(count, path[0]), [fit.weights.copy() for fit in fits], np.zeros_like(batch.targets)
+    )
+    best_loss, running = np.full(count, np.inf), np.arange(count)
+    for step, C in enumerate(extended(path)):
+        share = min(step / len(path), 1)
+        with progress.stage(share, share):
+            found = fit_folds(fits, np.full(len(running), C), tolerance)
+        loss = np.vecdot(row_losses(batch.targets[:, running], found.held_out_logits), scored[running])
         better = loss < best_loss[running]
         improved = running[better]
         best_loss[improved], best.C[improved] = loss[better], C
-        best.weights[:, improved] = fits[0].mean_weights()[:, better]
-        best.held_out_logits[:, improved] = held_out[:, better]
+        best.held_out_logits[:, improved] = found.held_out_logits[:, better]
+        for kept, weights in zip(best.weights, found.weights, strict=True):
+            kept[:, improved] = weights[:, better]
         # At a tiny C the loose stop can leave the loss all but unchanged, which is no sign of a minimum.
-        promising = loss < best_loss[running] + _TOLERANCE
-        if not promising.any():
+        going = goes_on(C, loss < best_loss[running] + tolerance, path, look_until[running])
+        if not going.any():
             break
-        if not promising.all():
-            running = running[promising]
+        if not going.all():
+            running = running[going]
             for fit in fits:
-                fit.keep(promising)
+                fit.keep(going)
     return best
+
+
+def extended(path: np.ndarray) -> np.ndarray:
+    """`path`, and then further values at the same ratio."""
+    beyond = path[-1] * (path[1] / path[0]) ** np.arange(1, 50)
+    return np.append(path, beyond[beyond < _LARGEST_C])
+
+
+def goes_on(C: float, is_best: np.ndarray | bool, path: np.ndarray, look_until: np.ndarray) -> np.ndarray:
+    """Whether each problem tries the next C. Only one with a promising C near the path's end passes that."""
+    return (is_best | (look_until > C)) & (np.maximum(path[-1], 100 * look_until) > C)
+
+
+def promising_C(design: Design, batch: Batch, n_axes: int, path: np.ndarray) -> np.ndarray:
+    """For each problem, the C at which its signal on axes of small variance appears; 0 if it has none.
+
+    Held-out loss can rise as noise on the large axes is fitted, and fall only much later, when the
+    penalty lets go of a small one. The first `n_axes` columns are uncorrelated, so around the class
+    frequencies a ridge fit shrinks each on its own, and its gain by Akaike's criterion is a closed form.
+    """
+    if not n_axes:
+        return np.zeros(len(batch.row_weights))
+    rows = batch.row_weights.sum(axis=1)
+    shares = np.vecdot(batch.targets, batch.row_weights) / np.maximum(rows, 1)
+    degrees = np.maximum((shares > 0).sum(axis=0) - 1, 1)
+    chi_squares = rows[:, None] * relevance(design, batch)[:, :n_axes]
+    curvature = (rows * (shares * (1 - shares)).sum(axis=0) / degrees)[:, None] * design.variances[:n_axes]
+    grid = np.geomspace(path[0], _LARGEST_C, 35)
+    gains = np.empty((len(grid), len(rows)))
+    for gain, C in zip(gains, grid, strict=True):
+        kept = curvature / (curvature + 1 / C)
+        gain[:] = np.vecdot(chi_squares, kept - kept**2 / 2) - degrees * kept.sum(axis=1)
+    reached = (gains >= gains.max(axis=0) - _WORTH_LOOKING).argmax(axis=0)
+    return np.where(reached > 0, grid[reached], 0)
 
 
 def relevance(design: Design, batch: Batch) -> np.ndarray:
@@ -90,7 +155,7 @@ def relevance(design: Design, batch: Batch) -> np.ndarray:
     covariances = design.backward((batch.targets - shares[..., None]) * batch.row_weights) / rows[:, None]
     spread = shares * (1 - shares) if len(shares) == 1 else shares
     between = (covariances**2 / np.maximum(spread, 1e-9)[..., None]).sum(axis=0)
-    return between / np.maximum(design.variances, 1e-12)
+    return between / np.maximum(design.variances, 1e-30)
 
 
 def with_adaptive_penalty(design: Design, batch: Batch) -> Batch:

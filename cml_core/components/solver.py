@@ -4,15 +4,19 @@ Arrays are laid out (classes, problems, rows or columns), so that a step is two 
 a softmax over contiguous slabs. A binary problem stores only its positive class.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from cml_core.components.arrays import Matrix, column_variances, side_by_side
+from cml_core import progress
+from cml_core.components.arrays import Matrix, chunks, column_variances, side_by_side
+from cml_core.parallel import thread_map
 
 # Keeps the probability of a class that was never seen small, but above zero.
 INTERCEPT_RIDGE = 0.01
+_CLASSES_A_THREAD = 128
 
 
 class Design:
@@ -26,28 +30,64 @@ class Design:
             self.matrix -= self.means
         self.variances = column_variances(self.matrix).astype(np.float32)
         self.variances[-1] = 1
+        self.width = len(self.means)
+        self._transposed = self.matrix.T
+        self._squares = self._transposed.power(2) if self.is_sparse else None
 
     def forward(self, weights: np.ndarray) -> np.ndarray:
-        flat = weights.reshape(-1, weights.shape[-1])
-        if self.is_sparse:
-            logits = np.subtract((self.matrix @ flat.T).T, (flat @ self.means)[:, None], order="C")
-        else:
-            logits = flat @ self.matrix.T
-        return logits.reshape(*weights.shape[:2], -1)
+        """Logits, (classes, problems, rows). Several classes' weights must sum to zero."""
+        return _by_class(self._forward, weights, self.matrix.shape[0])
 
     def backward(self, residuals: np.ndarray) -> np.ndarray:
-        flat = residuals.reshape(-1, residuals.shape[-1])
+        """Gradients, (classes, problems, columns). Several classes' residuals must sum to zero."""
+        return _by_class(self._backward, residuals, self.width)
+
+    def _forward(self, weights: np.ndarray, out: np.ndarray) -> None:
         if self.is_sparse:
-            gradient = np.subtract((self.matrix.T @ flat.T).T, np.outer(flat.sum(1), self.means), order="C")
+            np.subtract((self.matrix @ weights.T).T, (weights @ self.means)[:, None], out=out)
         else:
-            gradient = flat @ self.matrix
-        return gradient.reshape(*residuals.shape[:2], -1)
+            np.matmul(weights, self._transposed, out=out)
+
+    def _backward(self, residuals: np.ndarray, out: np.ndarray) -> None:
+        if self.is_sparse:
+            sums = (self._transposed @ residuals.T).T
+            np.subtract(sums, sums[:, -1:] * self.means, out=out)
+        else:
+            np.matmul(residuals, self.matrix, out=out)
+
+    def weighted_moments(self, row_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's mean under (..., rows) weights, and roughly its sum of squares about that."""
+        flat = row_weights.reshape(-1, row_weights.shape[-1])
+        totals = np.maximum(flat.sum(axis=1, keepdims=True), 1e-9)
+        means, squares = np.empty((len(flat), self.width), np.float32), totals * self.variances
+        self._backward(flat, means)
+        means /= totals
+        means[:, -1] = 0
+        if self.is_sparse:  # a word's rows may carry all of the weight, or none; a dense column's never do
+            exact = (self._squares @ flat.T).T - totals * (means + self.means) ** 2
+            squares = np.maximum(exact, squares / 10)
+        return means.reshape(*row_weights.shape[:-1], -1), squares.reshape(*row_weights.shape[:-1], -1)
 
     def uncentred(self, weights: np.ndarray) -> np.ndarray:
         """The same models, for columns that have not been centred."""
         weights = weights.copy()
         weights[..., -1] -= weights @ self.means
         return weights
+
+
+def _by_class(product: Callable[[np.ndarray, np.ndarray], None], values: np.ndarray, size: int) -> np.ndarray:
+    """The product for every class. Of several, the first needs none: it is minus the sum of the others."""
+    result, first = np.empty((*values.shape[:2], size), np.float32), int(len(values) > 1)
+    inputs, outputs = values[first:].reshape(-1, values.shape[-1]), result[first:].reshape(-1, size)
+    if len(values) > _CLASSES_A_THREAD:  # one problem with very many classes cannot be shared out otherwise
+        parts = list(chunks(len(inputs), 1, _CLASSES_A_THREAD))
+        with progress.stage(0, 0):
+            thread_map(lambda part: product(inputs[part], outputs[part]), parts)
+    else:
+        product(inputs, outputs)
+    if first:
+        np.negative(result[1:].sum(axis=0, out=result[0]), out=result[0])
+    return result
 
 
 @dataclass(frozen=True)
@@ -90,6 +130,15 @@ def frequency_start(batch: Batch) -> np.ndarray:
     return weights
 
 
+def with_fitted_intercepts(design: Design, batch: Batch, weights: np.ndarray) -> np.ndarray:
+    """Several classes' `weights`, with intercepts that predict each class about as often as it occurs."""
+    probabilities = softmax(design.forward(weights))[0]
+    seen, expected = (np.vecdot(values, batch.row_weights) + 0.1 for values in (batch.targets, probabilities))
+    shifts, weights = np.log(seen / expected), weights.copy()
+    weights[..., -1] += shifts - shifts.mean(axis=0)
+    return weights
+
+
 def minimise(
     design: Design, batch: Batch, C: np.ndarray, start: np.ndarray, tolerance: float, max_steps: int = 200
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -102,6 +151,7 @@ def minimise(
     descent = _ConjugateGradients(design, batch, C, weights, logits)
     running = np.arange(len(C))
     for _ in range(max_steps):
+        progress.report(0)  # lets a watcher cancel
         moving = descent.choose_direction() > tolerance
         if not moving.any():
             break
@@ -132,8 +182,10 @@ class _ConjugateGradients:
         self.ridge[:, -1] = INTERCEPT_RIDGE
         self.weights, self.logits = weights, logits
         self.probabilities, self.loss = self._evaluate(weights, logits)
-        curvature = np.vecdot(self.probabilities * (1 - self.probabilities), self.row_weights)
-        self.preconditioner = is_read / (curvature[..., None] * design.variances + self.ridge)
+        # The preconditioner is the Hessian's diagonal once the columns are centred where a class is in doubt.
+        doubt = self.probabilities * (1 - self.probabilities) * self.row_weights
+        self.centre, curvature = design.weighted_moments(doubt)
+        self.preconditioner = is_read / (curvature + self.ridge)
         self.direction = np.zeros_like(weights)
         self.gradient = np.zeros_like(weights)
         self.size = np.full(len(C), np.inf, np.float32)
@@ -145,6 +197,7 @@ class _ConjugateGradients:
             "logits",
             "probabilities",
             "preconditioner",
+            "centre",
             "direction",
             "gradient",
         ):
@@ -158,7 +211,8 @@ class _ConjugateGradients:
         residuals -= self.targets
         gradient = self.design.backward(residuals)
         gradient += self.ridge * self.weights
-        scaled = self.preconditioner * gradient
+        scaled = self.preconditioner * (gradient - self.centre * gradient[..., -1:])
+        scaled[..., -1] -= np.vecdot(self.centre, scaled)
         if len(scaled) > 1:  # moving all classes alike changes nothing but the penalty
             scaled -= scaled.mean(axis=0)
         size = _dot(gradient, scaled)

@@ -2,28 +2,32 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix, column_variances, sum_of_squares
-from cml_core.components.bases import Basis, LinearBasis, kernel_basis
-from cml_core.components.logistic import CVDesign, LogisticLearner
+from cml_core.components.bases import Basis, identity_basis, kernel_basis
+from cml_core.components.logistic import Designs, LogisticLearner
 from cml_core.components.regularisation import relevance
 from cml_core.components.solver import Batch, Design
 
 VIEWS = ("linear", "relevant_linear", "kernel", "relevant_kernel")
+# Pooling averages the views' noise away, so tuning each table gains nothing and a larger C is better.
+_TABLES_FROM_LABELS: dict[str, Any] = {"most_tuned_cells": 0, "table_C_share": 1.5}
 
 
 def view_learner(view: str, rng: np.random.Generator) -> LogisticLearner:
+    learner = partial(LogisticLearner, **_TABLES_FROM_LABELS)
     if view == "linear":
-        return LogisticLearner()
+        return learner()
     if view == "relevant_linear":  # principal axes would mix the relevant columns with the rest
-        return LogisticLearner(find_basis=lambda X: LinearBasis(None), adaptive_penalty=True)
+        return learner(find_basis=identity_basis, adaptive_penalty=True)
     if view == "kernel":
-        return LogisticLearner(find_basis=partial(_normalised_kernel, rng=rng))
-    return _RelevantKernelLearner(find_basis=partial(kernel_basis, rng=rng))
+        return learner(find_basis=partial(_normalised_kernel, rng=rng))
+    return _RelevantKernelLearner(find_basis=partial(kernel_basis, rng=rng), **_TABLES_FROM_LABELS)
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,9 @@ class _NormalisedBasis:
         return self.inner(_unit_rows(X))
 
 
-def _normalised_kernel(X: Matrix, rng: np.random.Generator) -> Basis:
-    return _NormalisedBasis(kernel_basis(_unit_rows(X), rng, gamma_scale=2.5))
+def _normalised_kernel(X: Matrix, rng: np.random.Generator) -> tuple[Basis, Matrix]:
+    basis, columns = kernel_basis(_unit_rows(X), rng, gamma_scale=2.5)
+    return _NormalisedBasis(basis), columns
 
 
 def _unit_rows(X: Matrix) -> Matrix:
@@ -59,19 +64,18 @@ class _RelevantKernelLearner(LogisticLearner):
     The stretch reads the labels, so each fold learns its own: a shared one would flatter this view.
     """
 
-    def _designs(
-        self, X: Matrix, Y: np.ndarray, given: list[int], held: np.ndarray
-    ) -> tuple[Basis, Design, list[CVDesign]]:
+    def _designs(self, X: Matrix, Y: np.ndarray, given: list[int], held: np.ndarray) -> Designs:
         features, cv_designs = Design(X), []
         for fold in held:
             progress.report(0)
-            cv_designs.append((Design(self._basis(X, features, Y, ~fold)(X)), fold[None]))
-        basis = self._basis(X, features, Y, np.ones(len(Y), bool))
-        return basis, Design(basis(X)), cv_designs
+            cv_designs.append((Design(self._basis(X, features, Y, ~fold)[1]), fold[None]))
+        basis, columns = self._basis(X, features, Y, np.ones(len(Y), bool))
+        return Designs(basis, Design(columns), cv_designs)
 
-    def _basis(self, X: Matrix, features: Design, Y: np.ndarray, rows: np.ndarray) -> Basis:
+    def _basis(self, X: Matrix, features: Design, Y: np.ndarray, rows: np.ndarray) -> tuple[Basis, Matrix]:
         row_weights = (rows & ~np.isnan(Y.T)).astype(np.float32)
         batch = Batch((Y.T[None] == 1).astype(np.float32), row_weights, np.empty(0))
         scales = np.sqrt(relevance(features, batch)[:, :-1].max(axis=0))
         scales /= np.sqrt(column_variances(X) @ scales**2) or 1
-        return _RescaledBasis(scales, self.find_basis(X @ sparse.diags_array(scales)))
+        basis, columns = self.find_basis(X @ sparse.diags_array(scales))
+        return _RescaledBasis(scales, basis), columns

@@ -73,14 +73,14 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         self.check_size(Y.shape[1])
         rng = _generator(self.random_state)
         is_tuned = self.threshold in TUNED
-        vars(self).pop("thresholds_", None)  # a fit that fails leaves no mixture of two models
+        self.__dict__.pop("thresholds_", None)  # a fit that fails leaves no mixture of two models
         self.label_names_ = names
         self.classes_ = np.tile([0, 1], (len(names), 1))
         with progress.stage(0, 1 / 3 if is_tuned else 1):
             encoded = self._learn_encoding(X)
             self._fit(*(_whole_sets(encoded, Y, rng) if self._needs_whole_sets else (encoded, Y)), rng)
         self.n_features_in_ = X.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         self.thresholds_ = self._thresholds(X, Y, rng)

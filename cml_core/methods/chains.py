@@ -80,7 +80,7 @@ class ClassifierChain(_Chains):
     def _orders(self, Y: np.ndarray, rng: np.random.Generator) -> list[list[int]]:
         count = Y.shape[1]
         if isinstance(self.order, str):
-            keys = {"random": rng.random(count), "file": np.arange(count), "frequency": -label_frequencies(Y)}
+            keys = {"random": rng.random(count), "file": np.zeros(count), "frequency": -label_frequencies(Y)}
             return [np.argsort(keys[self.order], kind="stable").tolist()]
         if len(self.order) != count or set(self.order) != set(range(count)):
             raise SettingError(

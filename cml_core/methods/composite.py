@@ -53,6 +53,7 @@ class CompositeModel(MultiLabelModel):
         is_linear = isinstance(fitted, FittedLogistic) and isinstance(fitted.basis, LinearBasis)
         if not (is_linear and self.components_[:count] == univariate(count)):
             raise SettingError("Only a model with a logistic regression for each label has feature weights.")
+        assert isinstance(fitted, FittedLogistic)
         return pd.DataFrame(fitted.input_weights()[:count, : len(names)], self.label_names_, names)
 
     def _scaling(self) -> Scaling:

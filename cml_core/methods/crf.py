@@ -9,8 +9,8 @@ from cml_core import progress
 from cml_core.components.arrays import Matrix, binary_states, chunks
 from cml_core.components.bases import linear_basis
 from cml_core.components.component import assign_folds
-from cml_core.components.regularisation import C_PATH
-from cml_core.components.solver import INTERCEPT_RIDGE, Design, softmax
+from cml_core.components.regularisation import C_PATH, extended, goes_on, promising_C
+from cml_core.components.solver import INTERCEPT_RIDGE, Batch, Design, softmax
 from cml_core.inference import LabelSetDistribution
 from cml_core.methods.base import MultiLabelModel, Prediction
 from cml_core.methods.composite import check_set_count, likely_sets
@@ -50,10 +50,13 @@ class PairwiseCRF(MultiLabelModel):
         else:
             check_set_count(Y, type(self).__name__)
             self.sets_ = np.unique(Y, axis=0)
-        self._basis = linear_basis(X)
-        likelihood = _Likelihood(Design(self._basis(X)), Y, self.sets_, self.pair_C)
+        self._basis, columns = linear_basis(X)
+        n_axes = len(self._basis.centre)
+        likelihood = _Likelihood(Design(columns), Y, self.sets_, self.pair_C)
         with progress.stage(0, 0.9):
-            self.C_, start = (self.C, None) if self.C else likelihood.choose_C(assign_folds(len(Y), rng))
+            self.C_, start = (
+                (self.C, None) if self.C else likelihood.choose_C(assign_folds(len(Y), rng), n_axes)
+            )
         with progress.stage(0.9, 1):
             weights, upper = likelihood.split(likelihood.maximise(np.ones(len(Y)), self.C_, start, 1e-3))
         self._weights, self.couplings_ = likelihood.design.uncentred(weights), upper + upper.T
@@ -89,19 +92,22 @@ class _Likelihood:
         upper[self.pairs] = vector[size:]
         return vector[:size].reshape(self.shape), upper
 
-    def choose_C(self, folds: np.ndarray) -> tuple[float, np.ndarray]:
+    def choose_C(self, folds: np.ndarray, n_axes: int) -> tuple[float, np.ndarray]:
         held = [(folds == fold).astype(float) for fold in range(3 if len(folds) < 2000 else 1)]
         vectors: list[Any] = [None] * len(held)
         best_loss = np.inf
-        for step, C in enumerate(C_PATH):
-            with progress.stage(step / len(C_PATH), (step + 1) / len(C_PATH)):
+        labels = Batch(self.Y.T[None].astype(np.float32), np.ones(self.Y.T.shape, np.float32), np.empty(0))
+        look_until = promising_C(self.design, labels, n_axes, C_PATH).max()
+        for step, C in enumerate(extended(C_PATH)):
+            with progress.stage(min(step / len(C_PATH), 1), min((step + 1) / len(C_PATH), 1)):
                 vectors = [
                     self.maximise(1 - rows, C, start, 0.05) for rows, start in zip(held, vectors, strict=True)
                 ]
             loss = sum(self.loss(vector, rows)[0] for vector, rows in zip(vectors, held, strict=True))
-            if loss >= best_loss:
+            if is_best := loss < best_loss:
+                best_loss, best = loss, (float(C), np.mean(vectors, axis=0))
+            if not goes_on(C, is_best, C_PATH, look_until):
                 break
-            best_loss, best = loss, (float(C), np.mean(vectors, axis=0))
         return best
 
     def maximise(self, rows: np.ndarray, C: float, start: np.ndarray | None, tolerance: float) -> np.ndarray:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
-from cml_core import progress
 from cml_core.components.arrays import Matrix
 from cml_core.components.blending import log_linear_weights
 from cml_core.components.component import Subproblem
-from cml_core.components.logistic import FittedLogistic
+from cml_core.components.logistic import FittedLogistic, LogisticLearner
 from cml_core.components.views import view_learner
 from cml_core.inference import Tables
 from cml_core.inference.tables import safe_log
 from cml_core.methods.cmm import read_tables
+from cml_core.parallel import thread_map
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,15 @@ def fit_views(
     rng: np.random.Generator,
 ) -> tuple[PooledTables, Tables]:
     """The pooled model, and its tables for the `held` rows from fits that had not seen them."""
-    views, held_out, n_labels = [], [], Y.shape[1]
-    for index, name in enumerate(names):
-        with progress.stage(index / len(names), (index + 1) / len(names)):
-            fitted = view_learner(name, rng).fit(X, Y, problems, folds, held_out=True)
-        held_out.append([table[held] for table in fitted.held_out])
-        views.append(replace(fitted, held_out=[]))
+    n_labels = Y.shape[1]
+    learners = [view_learner(*view) for view in zip(names, rng.spawn(len(names)), strict=True)]
+
+    def fit(learner: LogisticLearner) -> FittedLogistic:
+        fitted = learner.fit(X, Y, problems, folds, held_out=True)
+        return replace(fitted, held_out=[table[held] for table in fitted.held_out])
+
+    views = thread_map(fit, learners[::-1])[::-1]  # the kernels, which take longest, come last in `names`
+    held_out, views = [view.held_out for view in views], [replace(view, held_out=[]) for view in views]
     # A row of a subproblem is one case of up to four classes; a single label uses the first two.
     padded = [[np.pad(table, [(0, 0), (0, 4 - table.shape[1])]) for table in view] for view in held_out]
     known = np.concatenate([problem.row_weights[held] > 0 for problem in problems])
