@@ -44,9 +44,7 @@ PAGES = {
         "Two decoders", _LEARN, "alt_route", "Each label by itself, or the likeliest set?", None, listed=False
     ),
     "data": PageInfo("Data", _DATA, "table", "What is in the data, and how are its labels spread?"),
-    "dependencies": PageInfo(
-        "Dependencies", _DATA, "hub", "Which labels go together, and do the features explain it?"
-    ),
+    "dependencies": PageInfo("Dependencies", _DATA, "hub", "Which labels go together, and why?"),
     "review": PageInfo("Review labels", _DATA, "fact_check", "Which labels are most likely wrong?"),
     "compare": PageInfo("Compare", _DATA, "leaderboard", "Which method predicts best, on the same splits?"),
     "predict": PageInfo("Predict", _DATA, "label", "Which labels do new rows have?"),

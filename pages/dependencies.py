@@ -2,18 +2,18 @@ from functools import partial
 
 import streamlit as st
 
+from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, holdout, url_state
 from cml_app.session.dependence import PAIR_COLUMNS, seconds_to_test, tested
 from cml_app.ui import controls, pickers, widgets
-from cml_app.ui.text import MARKDOWN, bold, literal
-from cml_core._text import count
+from cml_app.ui.text import MARKDOWN, literal
 from cml_core.data import Dataset
 from cml_core.inspection._dependencies import Dependence, words
 from cml_core.inspection._dependencies.figures import pair_mosaic
 from cml_core.inspection._dependencies.graph import USUALLY_SHOWN
 from cml_core.inspection._dependencies.pair import Pair
-from cml_core.inspection._label_models import FOLDS
+from cml_core.inspection._dependencies.working import working
 
 DATA_SETTINGS = ("dep.rows", "dep.top", "dep.hide", "dep.focus", "dep.show", "dep.layer", "dep.counts")
 
@@ -30,11 +30,6 @@ _TABS = {
     "labels": "Each label",
     "rules": "Implications and exclusions",
 }
-_LIST_STYLE = """<style>
-.st-key-pair-list button { min-height: 0; padding-block: 0.05rem; text-align: left; }
-.st-key-pair-list button p { font-size: 0.92rem; }
-.st-key-pair-list [data-testid="stMarkdown"] { margin-bottom: 1rem; padding-top: 0.3rem; }
-</style>"""
 _CELLS = {"11": "Both", "10": "Only the first", "01": "Only the second", "00": "Neither"}
 _LABEL_COLUMNS = {
     "label": "Label",
@@ -102,7 +97,7 @@ def show() -> None:
             _rules(result)
     st.caption(words.CAVEAT)
     with st.expander("How it is tested", url_state.get("dep.tab") == "method", icon=":material/function:"):
-        _method(pair)
+        st.markdown(working(pair, MARKDOWN))
 
     options = {"model": learner, "hide": hidden, "keep_counts": keep_counts, "level": level}
     widgets.python(
@@ -187,6 +182,12 @@ def _pair_sentence(pair: Pair) -> None:
             f"and {row.true_residual:+z.2f} given all features).]"
         )
     widgets.sentence(text, key="pair")
+    if controls.is_shown("advice") and pair.whole.related[pair.place]:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="advice"):
+            st.caption(words.ADVICE[pair.reason], width="content")
+            if pair.reason == words.DIRECT:
+                st.page_link(navigation.page("review"), width="content")
+                st.page_link(navigation.page("predict"), label="Complete labels", width="content")
 
 
 def _strongest_pairs(result: Dependence, focus: list[str]) -> None:
@@ -196,7 +197,6 @@ def _strongest_pairs(result: Dependence, focus: list[str]) -> None:
     explained = table[table.reason != words.UNDECIDED]
     reasons = (explained if len(explained) else table).groupby("reason")
     with st.container(key="pair-list", gap=None):
-        st.html(_LIST_STYLE)
         for reason, pairs in reasons:
             listed = pairs.head(_PAIRS_LISTED // len(reasons))
             more = f" :gray[({len(listed)} of {len(pairs):,})]" if len(listed) < len(pairs) else ""
@@ -289,19 +289,9 @@ def _all_pairs(pair: Pair, most: int, focus: list[str]) -> None:
 
 
 def _rules(result: Dependence) -> None:
-    found = result.rules()
-    if found.empty:
-        chance = "the number of labels in a row" if result.keeps_counts else "chance"
-        st.markdown(f"No label implies or excludes another in every row, beyond what {chance} would give.")
+    widgets.sentence(words.about_rules(result, MARKDOWN), key="rules")
+    if (found := result.rules()).empty:
         return
-    first = found.iloc[0]
-    evidence = f"{'none' if first.rule == 'excludes' else 'all'} of its {count(first.rows_with_a, 'row')}"
-    widgets.sentence(
-        f"{count(len(found), 'rule')} {'holds' if len(found) == 1 else 'hold'} in every one of these "
-        f"{result.n_rows:,} rows, beyond chance. The surest: {bold(first.a)} {first.rule} {bold(first.b)}, "
-        f"which is present in {evidence}.",
-        key="rules",
-    )
     headings = {"a": "Label", "rule": "Rule", "b": "Other label", "rows_with_a": "Rows with the label"}
     columns = {
         **headings,
@@ -309,40 +299,3 @@ def _rules(result: Dependence) -> None:
         "q_value": st.column_config.NumberColumn("q", format="%.2g"),
     }
     widgets.table(found, key="implications-and-exclusions", column_config=columns)
-
-
-def _method(pair: Pair) -> None:
-    result, counts = pair.whole, pair.counts
-    row, ((n00, n01), (n10, n11)) = result.frame().loc[pair.place], counts.tolist()
-    totals = r"\cdot".join(map(str, [*counts.sum(axis=1), *counts.sum(axis=0)]))
-    st.markdown(f"**All co-occurrence.** φ is the correlation of {' and '.join(map(bold, pair.names))}.")
-    st.latex(
-        rf"\varphi = \frac{{{n11} \cdot {n00} - {n10} \cdot {n01}}}{{\sqrt{{{totals}}}}} = {row.phi:+z.2f}, "
-        rf"\quad \text{{Fisher's exact test: }} q = \text{{{row.phi_q:.2g}}}"
-    )
-    if result.keeps_counts:
-        st.markdown(
-            "**Given the number of labels.** The rows with both are counted in random tables with as many "
-            f"labels in each row, and rows for each label: q = {row.beyond_counts_q:.2g}.\n\n"
-            "**Given the features.** Take one label out of a row. A model that has not seen the row says "
-            f"which label fills the gap, and so how often the two should meet: q = {row.residual_q:.2g}."
-        )
-    else:
-        st.markdown(
-            f"**Given the features.** A model that has not seen a row ({FOLDS} folds) gives each label a "
-            "probability $p$. What it misses is the residual $r = y - p$."
-        )
-        st.latex(
-            rf"\frac{{\sum r_a r_b}}{{\sqrt{{\sum r_a^2 \sum r_b^2}}}} = {row.residual:+z.2f} \quad "
-            rf"({row.low:+z.2f} \text{{ to }} {row.high:+z.2f}), \quad q = \text{{{row.residual_q:.2g}}}"
-        )
-    outcome = f"q = {row.partial_q:.2g}" if row.notna().partial_q else "this pair cannot be tested"
-    st.markdown(
-        "**Given the other labels.** Each label is regressed on those probabilities and on the other "
-        "labels. A likelihood ratio says whether the one needs the other, and the weaker way round counts: "
-        f"{outcome}.\n\n"
-        f"A q-value is a p-value corrected for testing {count(len(result.ends), 'pair')}: of the pairs below "
-        f"{result.level}, about {result.level:.0%} at most should be false alarms. A pair's reason is the "
-        "first of these that holds.\n\n"
-        + "\n".join(f"- **{reason.capitalize()}.** {rule}" for reason, rule in words.RULES.items())
-    )

@@ -70,7 +70,7 @@ def dependencies(
         output.print_json(content | {"pairs": pairs, "rules": rules, "labels": result.labels()})
         return
     if chosen:
-        output.print_text(chosen.summary())
+        output.print_text(chosen.summary(), words.ADVICE[chosen.reason])
         output.print_table(chosen.frame().reset_index(), "Rows with both, beyond those expected", decimals=3)
         output.print_text(f"With both. {chosen.rows().sentence}", words.CAVEAT)
         return

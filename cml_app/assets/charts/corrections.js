@@ -17,7 +17,8 @@ function textBoxes(plot) {
         isUpright,
         box: line.getBoundingClientRect(),
       }));
-    });
+    })
+    .filter(({ box }) => box.width > 0); // Plotly hides a bar's text by scaling it to nothing
 }
 
 function collide(first, second) {

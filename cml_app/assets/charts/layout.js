@@ -61,7 +61,9 @@ export function layOut(original, room, ruler) {
   const lines = breakIntoLines(columns, room.width - sides.left - sides.right, layout, ruler);
   let bottom = legendTop + room.legendHeight + 10 - GAP;
   for (const line of lines) {
-    placeAcross(line, sides.left, room.width - sides.left - sides.right);
+    // A short last line keeps to the grid of those above it.
+    const share = Math.min(1, line.length / lines[0].length);
+    placeAcross(line, sides.left, share * (room.width - sides.left - sides.right));
     bottom = placeDown(
       line,
       bottom + GAP,

@@ -47,6 +47,14 @@ RULES = {
     UNDECIDED: "No dependence shows at all, or the rows are too few to say what explains it.",
 }
 
+ADVICE = {
+    DIRECT: "Use either label to complete or check the other, or look for a feature that is missing.",
+    EXPLAINED: "A model of each label alone captures this.",
+    OTHERS: "Look at the direct links along the path.",
+    COUNTS: "That is how the rows were tagged, and needs no action.",
+    UNDECIDED: "This does not show that they are independent. More rows might settle it.",
+}
+
 _WORTH_MENTIONING = 0.2
 _MOST_PAIRS_SUMMED = 200
 
@@ -122,6 +130,19 @@ def map_reading(result: "Dependence", layer: str, shown: Sequence[int], style: T
             f" {count(untested, 'more pair')} cannot be tested: the other labels predict {which} perfectly."
         )
     return text
+
+
+def about_rules(result: "Dependence", style: TextStyle) -> str:
+    if (found := result.rules()).empty:
+        chance = "the number of labels in a row" if result.keeps_counts else "chance"
+        return f"No label implies or excludes another in every row, beyond what {chance} would give."
+    first = found.iloc[0]
+    evidence = f"{'none' if first.rule == 'excludes' else 'all'} of its {count(first.rows_with_a, 'row')}"
+    return (
+        f"{count(len(found), 'rule holds', 'rules hold')} in every one of these {result.n_rows:,} rows, "
+        f"beyond chance. The surest: {style.name(first.a)} {first.rule} {style.name(first.b)}, which is "
+        f"present in {evidence}."
+    )
 
 
 def about_pair(pair: "Pair", style: TextStyle) -> str:

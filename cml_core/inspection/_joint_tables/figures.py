@@ -36,6 +36,8 @@ from cml_core._plotting.theme import (
     wrapped,
 )
 
+_GAP = 0.46  # the share of a line of small tables that its titles and ticks take
+
 
 def pair_matrix(
     values: np.ndarray,
@@ -71,14 +73,14 @@ def small_tables(
 
     A table of whole numbers holds counts, and has the two cells of pairwise ranking marked.
     """
-    across = 2 if len(tables) == 4 else min(len(tables), 3)
+    across = 3 if len(tables) == 3 else 2
     down, traces = -(-len(tables) // across), []
     key = f"Down: <b>{plain(names[0])}</b>. Across: <b>{plain(names[1])}</b>."
     layout: Spec = {"height": 90 + 150 * down, "margin": {"t": 72}, "shapes": []}
     layout["annotations"] = [note(key, 0, 1, xanchor="left", yshift=44)]
     for place, (title, table) in enumerate(tables.items()):
         (row, column), number = divmod(place, across), str(place + 1) if place else ""
-        x, y, top = f"x{number}", f"y{number}", 1 - row * 0.65
+        x, y, top = f"x{number}", f"y{number}", 1 - row / (down - _GAP)
         cells = {
             "type": "heatmap",
             "z": (table / max(table.sum(), 1)).tolist(),
@@ -91,7 +93,10 @@ def small_tables(
         traces.append(cells | still | {"xaxis": x, "yaxis": y})
         sides, domain = name_axis(["no", "yes"]), [column / across, (column + 0.92) / across]
         layout[f"xaxis{number}"] = sides | {"domain": domain, "anchor": y}
-        layout[f"yaxis{number}"] = sides | {"domain": [top - 0.35 if down > 1 else 0, top], "anchor": x}
+        layout[f"yaxis{number}"] = sides | {
+            "domain": [max(top - (1 - _GAP) / (down - _GAP), 0), top],
+            "anchor": x,
+        }
         layout[f"yaxis{number}"] |= {"range": [1.5, -0.5], "showticklabels": not column}
         layout["annotations"].append(note(title, sum(domain) / 2, top))
         outlines = [] if truth is None else [_outline(truth[1], truth[0], TRUTH)]

@@ -137,11 +137,11 @@ class JointTables(RowTables, Result):
         counts = pairs.pair_counts(self.model.training_labels_, [ends])[0]
         compared = {
             "Fitted table": fitted,
-            "Its marginals' product": None if fitted is None else pairs.own_product(fitted),
+            "Training counts": counts,
             "Own models' product": product(*self.tables.unary[0, ends]),
             "Mean field, Qi·Qj": product(*self._final[ends]),
-            "Training counts": counts,
             "Simulator's truth": None if known is None else known[self.pair],
+            "Fitted marginals' product": None if fitted is None else pairs.own_product(fitted),
         }
         caption = (
             f"{'Green: the true cell. ' * bool(self._true_cell)}Dotted: the {counts[0, 1] + counts[1, 0]:,} "

@@ -164,6 +164,6 @@ class RowTables(Example):
                 f"<b>{key}</b><br>log odds ratio {ratio:z.2f}"
                 for key, ratio in frame["Log odds ratio"].items()
             ]
-        return figures.small_tables(
-            dict(zip(titles, tables.values(), strict=True)), self._pair_names, true_cell
-        ), frame
+        drawn = list(zip(titles, tables.values(), strict=True))
+        drawn = drawn[:4] if len(drawn) == 5 else drawn  # they stand in twos
+        return figures.small_tables(dict(drawn), self._pair_names, true_cell), frame
