@@ -23,7 +23,7 @@ _KEEP_COUNTS = {"auto": None, "yes": True, "no": False}
 _LABEL_COUNTS = (8, 12, 16, 20, 30, 60)
 # Longer than for the other pages, since a test on few rows finds little.
 _PATIENCE_SECONDS = 30
-_PAIRS_LISTED = 9
+_PAIRS_LISTED = 10
 _TABS = {
     "pair": "This pair",
     "all": "All pairs",
@@ -198,7 +198,7 @@ def _strongest_pairs(result: Dependence, focus: list[str]) -> None:
     reasons = (explained if len(explained) else table).groupby("reason")
     with st.container(key="pair-list", gap=None):
         for reason, pairs in reasons:
-            listed = pairs.head(_PAIRS_LISTED // len(reasons))
+            listed = pairs.head((_PAIRS_LISTED // (len(reasons) + 1)) * (1 + (reason == words.DIRECT)))
             more = f" :gray[({len(listed)} of {len(pairs):,})]" if len(listed) < len(pairs) else ""
             st.markdown(f"**{reason.capitalize()}**{more}")
             for pair in listed.itertuples():

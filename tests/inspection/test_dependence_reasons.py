@@ -59,6 +59,19 @@ def test_reasons_follow_what_was_planted(result):
     assert not result.keeps_counts
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_where_tags_bring_others_the_rest_repel_by_their_number_and_noise_explains_nothing(seed):
+    rng, brings = np.random.default_rng(seed), [(0, 1), (2, 3), (3, 1), (4, 5), (5, 6), (7, 8)]
+    labels = np.eye(12, dtype=int)[rng.choice(12, 900, p=np.array([5, 1, 5, 1, 5, 1, 1, 3, 2, 2, 2, 2]) / 30)]
+    for first, second in brings:
+        labels[:, second] |= labels[:, first] & (rng.random(900) < 0.45)
+    found = dependencies(as_data(rng.normal(size=(900, 3)), labels))
+    assert found.ends[found.reasons == DIRECT].tolist() == sorted(map(sorted, brings))
+    repelling = found.reasons[found.found(found.marginal) & (found.marginal.excess < 0)]
+    assert len(repelling) > 30 and (repelling == COUNTS).mean() > 0.9
+    assert EXPLAINED not in found.reasons and "features account" not in found.pair("0", "2").summary()
+
+
 def test_a_hidden_feature_looks_like_a_direct_link(hobbies):
     assert dependencies(hobbies, hide=["age"]).pair("gardening", "bridge").reason == DIRECT
 

@@ -50,10 +50,11 @@ def link_map(result: "Dependence", layer: str, shown: list[int], marked: "Pair |
     strengths = result.layers[layer] * np.isin(result.ends, shown).all(axis=1)
     places = np.argsort(-abs(strengths), kind="stable")[: min(np.count_nonzero(strengths), words.MOST_LINKS)]
     bottom = bands[-1]["y1"]
+    longest = max([3, *(abs(level[j] - level[i]) for i, j in result.ends[places].tolist())])
 
     def arc(i: int, j: int, points: int = 25) -> np.ndarray:
         angles, half = np.linspace(0, np.pi, points), (level[j] - level[i]) / 2
-        bulge = _WIDEST_ARC * (2 * abs(half) / max(bottom, 8)) ** 0.7
+        bulge = _WIDEST_ARC * min(2 * abs(half) / longest, 1) ** 0.7
         return np.column_stack([bulge * np.sin(angles), level[i] + half * (1 - np.cos(angles))]).round(3)
 
     def lines(pairs: Sequence[Sequence[int]], **line: object) -> Spec:

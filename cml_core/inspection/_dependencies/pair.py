@@ -144,12 +144,13 @@ class Pair(Result):
         present = data.labels.to_numpy()
         rows = np.flatnonzero((present[:, self.i] == first) & (present[:, self.j] == second))
         columns, terms, own_terms = self.whole.effects.set_apart(rows, _MOST_TELLING)
+        texts = [name for name in (*data.text_columns, *data.unused_text)[:1] if name not in columns]
         names = np.array(self.whole.names)
         others = ~np.isin(np.arange(len(names)), [self.i, self.j])
         parts = [
             pd.Series(data.row_names(rows), dtype=str, name="Row"),
             *([pd.Series(own_terms, name="Telling words")] if any(own_terms) else []),
-            densify(take_rows(data.features[columns], rows)),
+            densify(take_rows(data.features[[*columns, *texts]], rows)),
             pd.Series(
                 [", ".join(names[others & (row == 1)]) for row in present[rows]],
                 dtype=str,

@@ -132,17 +132,33 @@ class Dependence(Result):
         plain, base, given, direct = self.marginal, self.baseline, self.conditional, self.direct
         left, whole = abs(given.excess), abs(base.excess)
         is_mostly_features = whole - left > np.maximum(whole / 2, Z_95 * given.error)
-        has_path = np.isin(np.arange(len(self.ends)), list(self.paths))
-        holds = {
-            DIRECT: self.is_direct,
-            COUNTS: self.found(plain) & ~self.found(base) & (ratio(base.excess, plain.excess) < 0.5),
-            OTHERS: has_path & (ratio(direct.excess, given.excess) < 0.5) & (left > whole / 4),
-            EXPLAINED: self.found(base) & ((self.verdicts == EXPLAINED) | is_mostly_features),
-        }
-        codes = np.select(
-            list(holds.values()), list(map(words.REASONS.index, holds)), words.REASONS.index(UNDECIDED)
+        by_features = (
+            self.found(base) & self.predictable & ((self.verdicts == EXPLAINED) | is_mostly_features)
         )
-        return pd.Categorical.from_codes(codes, words.REASONS)
+        has_path = np.isin(np.arange(len(self.ends)), list(self.paths))
+        is_reversed = self.found(base) & (base.excess * plain.excess < 0)
+        holds = [
+            (DIRECT, self.is_direct),
+            (COUNTS, self.found(plain) & (ratio(base.excess, plain.excess) < 0.5) & ~is_reversed),
+            (OTHERS, has_path & (ratio(direct.excess, given.excess) < 0.5) & (left > whole / 4)),
+            (EXPLAINED, by_features),
+            (COUNTS, self._crowded_out),
+        ]
+        codes = [words.REASONS.index(reason) for reason, _ in holds]
+        chosen = np.select([where for _, where in holds], codes, words.REASONS.index(UNDECIDED))
+        return pd.Categorical.from_codes(chosen, words.REASONS)
+
+    @cached_property
+    def predictable(self) -> np.ndarray:
+        """The pairs of whose labels the features predict both. They can explain no other."""
+        return (self.skill > _PREDICTABLE)[self.ends].all(axis=1)
+
+    @property
+    def _crowded_out(self) -> np.ndarray:
+        """The repelling pairs for which a label's direct partners take what little room a row has."""
+        has_partner = square(self.is_direct & (self.link_strengths > 0)).any(axis=0)[self.ends].any(axis=1)
+        repels = self.found(self.marginal) & (self.marginal.excess < 0)
+        return self.keeps_counts & repels & has_partner & (self.direct.q_value >= self.level)
 
     @cached_property
     def order(self) -> np.ndarray:

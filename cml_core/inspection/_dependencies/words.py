@@ -39,16 +39,17 @@ CAVEAT = (
 )
 RULES = {
     DIRECT: "The pair is dependent given the features and the other labels, and a simpler test agrees.",
-    COUNTS: "The pair meets about as often as in random tables with as many labels in each row.",
+    COUNTS: "Random tables with as many labels in each row account for at least half of the excess; or, "
+    "if nothing below holds, a label's direct partners take the room that there is.",
     OTHERS: "The features leave over a quarter of the pair's excess of rows with both. Other labels account "
     "for at least half of that, and direct links join the two.",
-    EXPLAINED: "The features account for at least half of the excess, and for more than chance could; or "
-    "they leave a correlation whose interval is narrow and holds zero.",
+    EXPLAINED: "The features predict both labels. They account for at least half of the excess, and for "
+    "more than chance could; or they leave a correlation whose interval is narrow and holds zero.",
     UNDECIDED: "No dependence shows at all, or the rows are too few to say what explains it.",
 }
 
 ADVICE = {
-    DIRECT: "Use either label to complete or check the other, or look for a feature that is missing.",
+    DIRECT: "Use either label to check or complete the other.",
     EXPLAINED: "A model of each label alone captures this.",
     OTHERS: "Look at the direct links along the path.",
     COUNTS: "That is how the rows were tagged, and needs no action.",
@@ -101,7 +102,7 @@ def about_group(result: "Dependence", members: Sequence[int]) -> tuple[str, str]
     inside = np.isin(result.ends, members).all(axis=1) & result.related & (result.baseline.excess > 0)
     links = int((inside & result.is_direct).sum())
     by_features = inside & (result.conditional.excess < (1 - _WORTH_MENTIONING) * result.baseline.excess)
-    shared = shared_features(result, np.flatnonzero(by_features))
+    shared = shared_features(result, np.flatnonzero(by_features & result.predictable))
     features = f"{'also ' if links else ''}through {listing(shared)}" if shared else ""
     return count(links, DIRECT) if links else f"no {DIRECT}", features
 
@@ -167,7 +168,7 @@ def _evidence(pair: "Pair", style: TextStyle) -> str:
     whole, place = pair.whole, pair.place
     base, given = whole.baseline.excess[place], whole.conditional.excess[place]
     direction = "go together" if given > 0 else "avoid each other"
-    by_features = min(1 - given / base, 1) if whole.found(whole.baseline)[place] else 0
+    by_features = min(1 - given / base, 1) if (whole.found(whole.baseline) & whole.predictable)[place] else 0
     named = listing([style.name(name) for name in whole.effects.names(pair.chief_terms)])
     features = f"{by_features:.0%} of the difference" + (f", chiefly through {named}" if named else "")
     aside = f". The features account for {features}" if by_features >= _WORTH_MENTIONING else ""
@@ -186,7 +187,9 @@ def _evidence(pair: "Pair", style: TextStyle) -> str:
     if pair.reason == OTHERS:
         return f"they {direction} through {path}, and little is left once the other labels are known{aside}"
     if pair.reason == COUNTS:
-        return "a row that has the one has little room for any other label"
+        crowded = whole.baseline.excess[place] / whole.marginal.excess[place] >= 0.5
+        partners = ", and labels that are directly linked take most of it" * bool(crowded)
+        return f"a row that has the one has little room for any other label{partners}"
     if whole.conditional_found[place]:
         return f"they {direction} given the features, but the link may or may not be direct{aside}"
     if whole.related[place]:
