@@ -40,7 +40,7 @@ def show_error(error: Exception) -> bool:
 APP_OPTIONS: dict[str, Any] = {
     "lifespan": server.lifespan,
     "routes": chart_files.ROUTES,
-    "middleware": server.MIDDLEWARE,
+    "middleware": server.middleware([f"{chart_files.FOLDER}/{name}.js" for name in ("plotly", "chart")]),
     "on_script_error": show_error,
 }
 
@@ -63,15 +63,22 @@ def run() -> None:
     if info.question:
         st.html(f'<div class="page-title"><h1>{info.title}</h1><p>{info.question}</p></div>')
 
-    server.load_libraries()
+    may_be_lesson = link is not None or url_state.get("lesson") is not None
+    if name == "start" and not may_be_lesson:
+        navigation.module(name)  # which loads the libraries itself, after its chart
+    else:
+        server.load_libraries()
     from cml_app import sidebar
-    from cml_app.lessons import course, panel
     from cml_app.runtime import waiting
 
     with waiting.banner():
-        if link is not None:
-            course.return_to(name, link)
-        place = course.follow(name)
+        place = None
+        if may_be_lesson:
+            from cml_app.lessons import course, panel
+
+            if link is not None:
+                course.return_to(name, link)
+            place = course.follow(name)
         sidebar.settle_data(info.sample, has_expired=st.session_state.pop("_has_expired", False))
         beside_page = panel.beside_page(name, *place) if place else nullcontext()
         with _contained(), beside_page, st.container(key="page"), _contained():

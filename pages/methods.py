@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from functools import partial
 
 import streamlit as st
 
@@ -103,9 +104,10 @@ def _panel(method: str, structure: Structure, side: str) -> None:
     widgets.chart(structure.plot(member - 1), key=f"factor-graph-{side}", reading=part.reading() + which)
     controls.steps("Member of the ensemble", range(1, members + 1), key=f"me.{side}.member")
     # In the page's flow, since a popover would cover the graph that these change.
-    with st.expander("Parameters", icon=":material/tune:", key=f"parameters-{side}"):
-        _parameter_controls(method, width=200)
-    st.latex(part.latex())
+    controls.section(
+        "Parameters", partial(_parameter_controls, method, 200), key=side, icon=":material/tune:"
+    )
+    st.markdown(f"${part.latex()}$", text_alignment="center")
     st.markdown(info.summary)
     if method in UNCOUNTED:
         st.caption(UNCOUNTED[method])
@@ -205,8 +207,8 @@ def _learnt_network(split: HoldoutSplit) -> None:
         reading="The label at an arrow's head reads the one at its tail. Blue pairs go together, orange ones "
         f"apart. Either direction often fits as well, so an arrow is not a cause.{left_out}",
     )
-    with st.expander("The arrows", icon=":material/table:"):
-        widgets.table(network.frame(), key="lead-network")
+    table = partial(widgets.table, network.frame(), key="lead-network")
+    controls.section("The arrows", table, key="arrows", icon=":material/table:")
     widgets.python(
         f"from cml_core import inspection\nmodel = {model_code(*fit)}\n"
         f"network = inspection.label_network(model, train.labels)\nfigure = network.plot({most})",

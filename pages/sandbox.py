@@ -1,3 +1,5 @@
+from functools import partial
+
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -76,8 +78,8 @@ def show() -> None:
     )
     if controls.is_shown("data"):
         _ways_on()
-    with st.expander("Every pair, beside its truth", icon=":material/table:"):
-        widgets.table(result.frame(), key="sandbox-pairs", column_config=PAIR_COLUMNS)
+    table = partial(widgets.table, result.frame(), key="sandbox-pairs", column_config=PAIR_COLUMNS)
+    controls.section("Every pair, beside its truth", table, key="pairs", icon=":material/table:")
     widgets.python(
         "from cml_core import inspection\n"
         "from cml_core.data.simulation import Dials\n"

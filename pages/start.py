@@ -2,11 +2,12 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from cml_app import navigation
-from cml_app.lessons import panel
+from cml_app.runtime import server
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
 from cml_app.ui import controls, widgets
 from cml_app.ui.text import MARKDOWN
+from cml_core.data import Dataset
 from cml_core.inspection._age_groups import age_groups
 
 _GROUPINGS = {1: "All together", 5: "With others of their age"}
@@ -16,6 +17,11 @@ _GROUPINGS = {1: "All together", 5: "With others of their age"}
 def _demonstration(groups: int) -> tuple[str, go.Figure]:
     result = age_groups(datasets.sample(datasets.SIMULATED_SAMPLE), groups)
     return result.summary(MARKDOWN), result.plot()
+
+
+def warm(data: Dataset) -> None:
+    for groups in _GROUPINGS:
+        _demonstration(groups)
 
 
 def show() -> None:
@@ -35,6 +41,10 @@ def show() -> None:
             key="hobbies-by-age",
             reading="Where the two bars differ, the first hobby tells you about the second.",
         )
+
+    # Only now, so that a server that has just started shows the chart while it loads the rest.
+    server.load_libraries()
+    from cml_app.lessons import panel
 
     with lessons:
         panel.lesson_list()

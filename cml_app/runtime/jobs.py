@@ -101,7 +101,7 @@ class JobQueue:
 
     def _run(self, job: Job, work: Work) -> None:
         def watcher(share: float) -> None:
-            job.share = min(max(share, job.share), 1.0)
+            job.share = float(min(max(share, job.share), 1))
             self._stop_if_unwanted(job)
 
         job.task.while_waiting = lambda: self._stop_if_unwanted(job)

@@ -7,7 +7,7 @@ import asyncio
 import gc
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from starlette.datastructures import MutableHeaders
@@ -15,6 +15,7 @@ from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from cml_app import navigation
 from cml_app.runtime import streamlit_internals, visitors
 
 _SWEEP_SECONDS = min(15.0, max(visitors.KEEP_SECONDS / 4, 0.5))
@@ -24,13 +25,23 @@ _importing = threading.Lock()
 
 
 def load_libraries() -> None:
-    """The numerical libraries take seconds to load, so they are imported only once the server is up."""
+    """The numerical libraries take seconds to load, so they are imported only once the server is up.
+
+    The Start page comes first. Its chart needs few of them, and does not wait for the rest.
+    """
+    navigation.module("start")
     with _importing:
         import cml_app.runtime.warming  # noqa: F401
 
 
 def _start_up() -> None:
-    load_libraries()
+    # What imports make lasts for good, so no collection need look through it, now or during a click.
+    gc.disable()
+    try:
+        load_libraries()
+    finally:
+        gc.freeze()
+        gc.enable()
     from joblib import cpu_count
     from threadpoolctl import threadpool_limits
 
@@ -68,23 +79,25 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     sweeping.cancel()
 
 
-def _with_cookie(app: ASGIApp) -> ASGIApp:
-    """Give a browser that loads a page its cookie, unless it has one. It lasts until the browser quits."""
+def _with_headers(app: ASGIApp, scripts: Sequence[str]) -> ASGIApp:
+    """With a page, name the scripts to fetch at once, and give a new browser its cookie, until it quits."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_cookie(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 if headers.get("content-type", "").startswith("text/html"):
-                    secure = "; Secure" * (scope["scheme"] == "https")
-                    cookie = f"{visitors.COOKIE}={visitors.new_token()}"
-                    headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax{secure}")
+                    headers.append("Link", ", ".join(f"<{path}>; rel=modulepreload" for path in scripts))
+                    if visitors.COOKIE not in HTTPConnection(scope).cookies:
+                        secure = "; Secure" * (scope["scheme"] == "https")
+                        cookie = f"{visitors.COOKIE}={visitors.new_token()}"
+                        headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax{secure}")
             await send(message)
 
-        is_new = scope["type"] == "http" and visitors.COOKIE not in HTTPConnection(scope).cookies
-        await app(scope, receive, send_with_cookie if is_new else send)
+        await app(scope, receive, send_with_headers)
 
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_cookie)]
+def middleware(scripts: Sequence[str]) -> list[Middleware]:
+    return [Middleware(_with_headers, scripts)]

@@ -31,7 +31,7 @@ def banner() -> Iterator[None]:
 
 def _show(share: float, message: str) -> None:
     if hasattr(_thread, "banner"):
-        _thread.banner.progress(min(max(share, 0.0), 1.0), message)
+        _thread.banner.progress(float(min(max(share, 0), 1)), message)
         _thread.showing = True
 
 

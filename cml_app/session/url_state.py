@@ -20,6 +20,8 @@ class View:
     """The visitor's own settings, during a lesson."""
     read: dict[str, None] = field(default_factory=dict)
     """The keys that this run has read, in order."""
+    refused: set[str] = field(default_factory=set)
+    """Those of them whose value was not on offer."""
     shown: frozenset[str] | None = None
     """The only controls that this run draws, if not all."""
     page: str = ""
@@ -40,7 +42,7 @@ def begin_run() -> bool:
     is_new = visitors.current_tab() is None
     if is_new:
         _begin_visit(st.query_params.to_dict(), urlsplit(st.context.url or "").path.rpartition("/")[2])
-    view().read, view().shown = {}, None
+    view().read, view().refused, view().shown = {}, set(), None
     return is_new
 
 

@@ -36,6 +36,14 @@ def popover(label: str, **extra: Any) -> Any:
     return st.popover(label, **extra) if url_state.view().shown is None else st.container(width="content")
 
 
+def section(label: str, draw: Callable[[], object], *, key: str, icon: str) -> None:
+    """An expander that is filled only while it is open. A shut one's content would delay the page's chart."""
+    box = st.expander(label, icon=icon, key=f"section-{key}", on_change="rerun")
+    if box.open:
+        with box:
+            draw()
+
+
 def is_shown(key: str) -> bool:
     """False only in a lesson's step that names its controls, and not this one."""
     shown = url_state.view().shown
@@ -74,6 +82,8 @@ def read_choice(key: str, options: Iterable[T], default: T | None = None) -> T:
     """The value that `select`, `segments` or `steps` would give, without drawing it."""
     by_text = {str(option): option for option in options}
     wanted = (url_state.get(key), default, next(iter(by_text)))
+    if wanted[0] is not None and wanted[0] not in by_text:
+        url_state.view().refused.add(key)
     return next(by_text[str(text)] for text in wanted if text is not None and str(text) in by_text)
 
 
@@ -84,7 +94,9 @@ def read_choices(key: str, options: Iterable[T], default: Iterable[T] = ()) -> l
         wanted = json.loads(url_state.get(key) or "null")
     except (ValueError, RecursionError):
         wanted = None
-    texts = map(str, wanted if isinstance(wanted, list) else default)
+    texts = list(map(str, wanted if isinstance(wanted, list) else default))
+    if url_state.get(key) is not None and not (isinstance(wanted, list) and by_text.keys() >= set(texts)):
+        url_state.view().refused.add(key)
     return [by_text[text] for text in dict.fromkeys(texts) if text in by_text]
 
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
-from cml_core._plotting import theme
-from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, TRUTH
+from cml_core._plotting.assembly import HIDDEN, MUTE, Spec, assemble, markers, note, titled
+from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, TRUTH, fade, name_axis
 from cml_core._results import Result
 from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data.simulation import PAIRS, Dials, simulate
@@ -57,64 +57,69 @@ def sandbox(dials: Dials | None = None) -> Sandbox:
     return Sandbox(truth.dials, pairs, pd.Series(list(map(truth.relation, pairs.a, pairs.b)), pairs.index))
 
 
-def _draw_wiring(figure: go.Figure, dials: Dials) -> None:
+def _wiring(dials: Dials) -> list[Spec]:
     links: dict[str, tuple[float, str, list[int], list[float]]] = {
         "attract": (dials.coupling, POSITIVE, [-1, 1], [0, 0]),
         "repel": (dials.coupling, NEGATIVE, [-1, 1], [0, 0]),
         "shared feature": (dials.shared, MUTED, [-1, 0, 1], [0, -0.3, 0]),
     }
+    traces: list[Spec] = []
     for level, (relation, names) in enumerate(PAIRS.items()):
         weight, colour, x, lift = links.get(relation, (0, "", [], []))
         if weight:
             line = {"color": colour, "width": 1 + 2 * weight}
-            figure.add_scatter(x=x, y=[level + dy for dy in lift], mode="lines", line=line)
+            traces.append({"x": x, "y": [level + dy for dy in lift], "mode": "lines", "line": line})
             if relation == "shared feature":
-                age = {"symbol": "square", "size": 16, "color": MUTED}
-                figure.add_scatter(x=[0], y=[level - 0.3], mode="markers", marker=age)
+                traces.append(markers([0], [level - 0.3], "", MUTED, "square", 16))
             text, height = ("age", -0.55) if relation == "shared feature" else (relation, -0.22)
-            figure.add_scatter(x=[0], y=[level + height], mode="text", text=[text])
-        figure.add_scatter(
-            x=[-1, 1],
-            y=[level, level],
-            mode="markers+text",
-            marker={"size": 17, "color": INK},
-            text=names,
-            textposition="bottom center",
-        )
-    figure.update_traces(hoverinfo="skip", showlegend=False, cliponaxis=False)
+            traces.append({"x": [0], "y": [level + height], "mode": "text", "text": [text]})
+        named: Spec = {"mode": "markers+text", "text": list(names), "textposition": "bottom center"}
+        traces.append(markers([-1, 1], [level, level], "", INK, size=17, **named))
+    return [trace | MUTE | {"type": "scatter", "cliponaxis": False} for trace in traces]
+
+
+def _found(estimates: pd.Series, truth: pd.Series, **bar_options: Spec) -> list[Spec]:
+    levels = np.arange(len(estimates))
+    bars = {
+        "type": "bar",
+        "x": estimates.tolist(),
+        "y": levels,
+        "orientation": "h",
+        "width": 0.45,
+        "marker": {"color": [fade(POSITIVE if value > 0 else NEGATIVE, 0.75) for value in estimates]},
+        "hovertemplate": "Estimate: %{x:+.2f}<extra></extra>",
+    }
+    triangles = markers(truth.tolist(), levels - 0.33, "", TRUTH, "triangle-down", 14)
+    return [bars | bar_options, triangles | {"hovertemplate": "Truth: %{x:+.2f}<extra></extra>"}]
 
 
 def _planted_and_found(dials: Dials, pairs: pd.DataFrame) -> go.Figure:
     """`pairs` has a row for each of `PAIRS`, with its estimates and their `true_` values."""
-    titles = ["What is planted", MARGINAL_TITLE, CONDITIONAL_TITLE]
-    figure = make_subplots(cols=3, shared_yaxes=True, horizontal_spacing=0.04, subplot_titles=titles)
-    _draw_wiring(figure, dials)
-    levels = list(range(len(pairs)))
-    interval = {"array": pairs.high - pairs.residual, "arrayminus": pairs.residual - pairs.low, "color": INK}
-    for panel, column in ((2, "phi"), (3, "residual")):
-        estimates = go.Bar(
-            x=pairs[column],
-            y=levels,
-            orientation="h",
-            width=0.45,
-            marker_color=[theme.fade(POSITIVE if value > 0 else NEGATIVE, 0.75) for value in pairs[column]],
-            error_x={**interval, "thickness": 1.2} if column == "residual" else None,
-            hovertemplate="Estimate: %{x:+.2f}<extra></extra>",
-            showlegend=False,
-        )
-        truth = go.Scatter(
-            x=pairs[f"true_{column}"],
-            y=[level - 0.33 for level in levels],
-            mode="markers",
-            marker={"symbol": "triangle-down", "size": 14, "color": TRUTH},
-            hovertemplate="Truth: %{x:+.2f}<extra></extra>",
-            showlegend=False,
-        )
-        figure.add_traces([estimates, truth], rows=1, cols=panel)
-        title = "Correlation of the labels" if column == "phi" else "Correlation of the residuals"
-        figure.update_xaxes(
-            range=[-1, 1], title_text=title, zeroline=True, showgrid=True, dtick=0.5, col=panel
-        )
-    figure.update_xaxes(range=[-1.8, 1.8], visible=False, col=1).update_xaxes(fixedrange=True)
-    figure.update_yaxes(range=[len(pairs) - 0.45, -0.55], visible=False, fixedrange=True)
-    return theme.finish(figure, height=370)
+    above, below = (pairs.high - pairs.residual).tolist(), (pairs.residual - pairs.low).tolist()
+    interval = {"array": above, "arrayminus": below, "color": INK, "thickness": 1.2}
+    panels = {
+        2: ("labels", _found(pairs.phi, pairs.true_phi)),
+        3: ("residuals", _found(pairs.residual, pairs.true_residual, error_x=interval)),
+    }
+    domains = {n: [0.35 * (n - 1), 0.35 * (n - 1) + 0.3] for n in (1, 2, 3)}
+    titles = zip(("What is planted", MARGINAL_TITLE, CONDITIONAL_TITLE), domains.values(), strict=True)
+    down = {"range": [len(pairs) - 0.45, -0.55]}
+    # The wiring names the pairs. These names show only when a narrow screen puts a panel on its own line.
+    names = name_axis([f"{a}, {b}" for a, b in pairs.index], width=14) | down | {"showticklabels": False}
+    traces = _wiring(dials)
+    layout: Spec = {
+        "height": 370,
+        "showlegend": False,
+        "margin": {"t": 36},
+        "annotations": [
+            note(title, sum(span) / 2, 1, font={"color": INK, "size": 16}) for title, span in titles
+        ],
+        "xaxis": HIDDEN | {"range": [-1.8, 1.8], "domain": domains[1]},
+        "yaxis": HIDDEN | down,
+    }
+    for n, (what, found) in panels.items():
+        traces += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in found]
+        across = {"range": [-1, 1], "dtick": 0.5, "showgrid": True, "domain": domains[n], "anchor": f"y{n}"}
+        layout[f"xaxis{n}"] = titled(f"Correlation of the {what}", zeroline=True, **across)
+        layout[f"yaxis{n}"] = names | {"anchor": f"x{n}"}
+    return assemble(traces, layout)

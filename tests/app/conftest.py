@@ -1,5 +1,6 @@
 import re
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import urlencode
@@ -33,7 +34,9 @@ class Visit:
         return Visit(self.view.page, self.view.query, self.cookies)
 
     def run(self):
-        with patch.object(type(st.context), "cookies", self.cookies):
+        """With every section open."""
+        opened = patch.object(st, "expander", partial(st.expander, expanded=True))
+        with patch.object(type(st.context), "cookies", self.cookies), opened:
             self.app.run()
         assert not self.app.exception, self.app.exception[0].stack_trace
         assert not [error for error in self.errors if "Something went wrong" in error]

@@ -31,7 +31,7 @@ def test_parameters_change_the_graph(visit):
     chain = ["hiking", "camping<br>given hiking", "chess<br>given hiking, camping"]
     assert squares(page.figure("factor-graph-left")) == chain
     assert squares(page.figure("factor-graph-right")) == ["hiking", "camping", "chess", "hiking, camping"]
-    assert r"f(y_{3} \mid x, y_{1}, y_{2})" in page.app.latex[0].value
+    assert r"f(y_{3} \mid x, y_{1}, y_{2})" in "".join(part.value for part in page.app.markdown)
 
 
 def test_the_crfs_pairs_are_not_said_to_read_the_features(visit):

@@ -37,6 +37,11 @@ def test_a_mistyped_link_still_opens(visit, nonsense):
     assert page.sentence() and not page.errors
 
 
+def test_a_setting_that_is_not_on_offer_is_noted(visit):
+    page = visit("methods", {"me.left": "bbr", "me.right": "cc", "me.labels": '["chess","chest"]'})
+    assert page.view.refused == {"me.left", "me.labels"}
+
+
 def test_the_first_page_chooses_the_data_and_the_others_keep_it(visit):
     assert "data=digits" in visit("mean_field").go("data").address
     assert "data=hobbies" in visit("data").go("mean_field").address

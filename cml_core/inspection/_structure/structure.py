@@ -30,7 +30,6 @@ _READS = {
     "evidence": "e is the neighbours' evidence for all labels.",
     "evidence and features": "e is the neighbours' evidence for all labels. All read the features too.",
 }
-_SYMBOLS_A_LINE = 14  # as many as fit in half a page
 
 
 def method_title(method: str, *, short: bool = False) -> str:
@@ -102,20 +101,13 @@ class Structure(Result):
         return f"f({about}{condition}){power}"
 
     def latex(self, most: int = 12) -> str:
-        """The product of the first `most` factors."""
+        """The product of the first `most` factors. In running text, a line may break between two."""
         terms = [self.factor_latex(factor) for factor in self.factors[:most]]
         if self.is_joint:
             terms.insert(0, r"\tfrac{1}{Z(x)}")
         if len(self.factors) > most:
             terms.append(rf"\cdots\, \text{{({len(self.factors) - most} more)}}")
-        lines, used = [""], 0
-        for term in terms:
-            width = 2 + term.count("y_")
-            if used and used + width > _SYMBOLS_A_LINE:
-                lines, used = [*lines, r"\times"], 0
-            lines[-1] += rf" \, {term}"
-            used += width
-        return r"\begin{gathered}" + r" \\ ".join(lines) + r"\end{gathered}"
+        return r" \, \allowbreak ".join(terms)
 
 
 def _symbol(label: int) -> str:
