@@ -105,7 +105,7 @@ def _panel(method: str, structure: Structure, side: str) -> None:
     controls.steps("Member of the ensemble", range(1, members + 1), key=f"me.{side}.member")
     # In the page's flow, since a popover would cover the graph that these change.
     controls.section(
-        "Parameters", partial(_parameter_controls, method, 200), key=side, icon=":material/tune:"
+        "Parameters", partial(_parameter_controls, method, 136), key=side, icon=":material/tune:"
     )
     st.markdown(f"${part.latex()}$", text_alignment="center")
     st.markdown(info.summary)
@@ -120,7 +120,7 @@ def _panel(method: str, structure: Structure, side: str) -> None:
 
 
 def _parameter_controls(method: str, width: int) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         for name in (*(parameter.name for parameter in METHODS[method].parameters), "bags"):
             method_choice.parameter_control(method, name, width=width)
     st.button(

@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -40,19 +41,25 @@ def _use_the_sandbox() -> None:
 
 
 def _draw_dials(dials: Dials) -> None:
-    shared, coupling, rarity, noise, rows, last = st.columns([3, 3, 3, 3, 3, 2], gap="medium")
-    ranges, turned = datasets.SANDBOX_RANGES, _use_the_sandbox
-    with rarity:
-        shares = {p: f"{100 * p:g}%" for p in sorted({*_PREVALENCES, dials.prevalence}, reverse=True)}
-        key = "sim.prevalence"
-        controls.steps("Rarity", shares, key=key, default=dials.prevalence, help=_RARITY, on_change=turned)
-    for column, name in zip((shared, coupling, noise, rows), _SLIDERS, strict=True):
+    """They wrap, two to a line on a phone, where columns would push the chart off the screen."""
+    ranges = datasets.SANDBOX_RANGES
+    common: dict[str, Any] = {"on_change": _use_the_sandbox, "width": 160}
+
+    def slider(name: str) -> None:
         label, step, style, meaning = _SLIDERS[name]
-        with column:
-            options = {"step": step, "format": style, "help": meaning, "default": getattr(dials, name)}
-            controls.slider(label, *ranges[name], key=f"sim.{name}", on_change=turned, **options)
-    with last:
-        controls.number("Seed", *ranges["seed"], key="sim.seed", default=0, on_change=turned)
+        options = {"step": step, "format": style, "help": meaning, "default": getattr(dials, name)}
+        controls.slider(label, *ranges[name], key=f"sim.{name}", **options | common)
+
+    shares = {p: f"{100 * p:g}%" for p in sorted({*_PREVALENCES, dials.prevalence}, reverse=True)}
+    with st.container(horizontal=True):
+        slider("shared")
+        slider("coupling")
+        controls.steps(
+            "Rarity", shares, key="sim.prevalence", default=dials.prevalence, help=_RARITY, **common
+        )
+        slider("noise")
+        slider("rows")
+        controls.number("Seed", *ranges["seed"], key="sim.seed", default=0, **common | {"width": 130})
 
 
 def _ways_on() -> None:

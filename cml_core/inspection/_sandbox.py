@@ -119,7 +119,7 @@ def _planted_and_found(dials: Dials, pairs: pd.DataFrame) -> go.Figure:
     }
     for n, (what, found) in panels.items():
         traces += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in found]
-        across = {"range": [-1, 1], "dtick": 0.5, "showgrid": True, "domain": domains[n], "anchor": f"y{n}"}
-        layout[f"xaxis{n}"] = titled(f"Correlation of the {what}", zeroline=True, **across)
+        across = {"range": [-1, 1], "tickvals": [-0.5, 0, 0.5], "domain": domains[n], "anchor": f"y{n}"}
+        layout[f"xaxis{n}"] = titled(f"Correlation of the {what}", zeroline=True, showgrid=True, **across)
         layout[f"yaxis{n}"] = names | {"anchor": f"x{n}"}
     return assemble(traces, layout)
