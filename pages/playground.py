@@ -14,24 +14,30 @@ from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
 from cml_core.errors import DataError
 from cml_core.inference import Tables
+from cml_core.inspection._mean_field.survey import opening_row
 from cml_core.inspection._playground import Playground, examples, plane, real_rows
 
 DATA_SETTINGS = ("pg.labels", "pg.rows", *playground.EDITS)
+_HANDOUT_WIDTH = 440
 
 
 def show() -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    # The row's own title says what it is, and a projector has no height to spare.
+    st.html("<style>.st-key-playground-row label { display: none; }</style>")
+    with st.container(horizontal=True, vertical_alignment="center"):
         sources = {"examples": "Made-up examples", "row": "A row of the data"}
         source = controls.segments("Start from", sources, key="pg.source", label_visibility="collapsed")
-        st.space("stretch")
-        button_place = st.container(width="content")
-    if source == "examples":
+        choice_place = st.container(horizontal=True, width="content") if source == "row" else None
+        button_place = st.container(horizontal=True, horizontal_alignment="right")
+    stage = st.container()
+    if choice_place is None:
         content, arguments = Playground(), ""
         with button_place, controls.popover("Handout", icon=":material/download:"):
             _offer(content)
     else:
-        content, arguments = _real_row(button_place)
-    view = playground.draw(content)
+        content, arguments = _real_row(choice_place, button_place)
+    with stage:
+        view = playground.draw(content)
     numbers = _iblr_code(content.plane, view) if view.part == "iblr" else _mean_field_code(view.example)
     widgets.python(
         f"from cml_core import inspection\n{numbers}\n\n"
@@ -41,22 +47,18 @@ def show() -> None:
     )
 
 
-def _real_row(button_place: DeltaGenerator) -> tuple[Playground, str]:
+def _real_row(choice_place: DeltaGenerator, button_place: DeltaGenerator) -> tuple[Playground, str]:
     """The chosen row under the Mean field page's model, and the arguments for such a playground in Python."""
     split = holdout.current_split()
     if len(split.names) < 2:
         raise DataError("The playground is about pairs of labels, and the data has one.")
-    with st.container(horizontal=True):
-        row_place, labels_place, model_place = (
-            st.container(width=170),
-            st.container(),
-            st.container(width=170),
-        )
-    with model_place:
+    row_place = choice_place.container(width=150, key="playground-row")
+    with choice_place, controls.popover("Labels", icon=":material/filter_list:"):
+        labels_place = st.container(width=340)
         method = inside.model_picker(inside.WITH_TABLES)
     fit, weight = inside.chosen_fit(split, method), inside.inference_settings(method)["weight"]
     with row_place:
-        row = pickers.row_picker(split)
+        row = pickers.row_picker(split, default=opening_row(inside.survey(fit).table))
     usual = examples.telling_labels(_tables(fit, row.rows).take([row.position]))
     with labels_place:
         chosen = controls.multiselect(
@@ -74,11 +76,12 @@ def _real_row(button_place: DeltaGenerator) -> tuple[Playground, str]:
         own = [] if row.held_out_position is None else [row.position]
         telling = real_rows.telling_rows(_tables(fit, fit.test), shown, weight)
         numbers = controls.multiselect(
-            "Held-out rows",
+            "Rows in the handout",
             split.numbers,
             key="pg.rows",
             default=[split.numbers[position] for position in [*own, *telling]],
             max_selections=real_rows.MOST_ROWS,
+            width=_HANDOUT_WIDTH,
             help="At first this row, and those that these labels' tables change most.",
         )
         points = plane.USUAL_POINTS * controls.toggle(
@@ -107,7 +110,8 @@ def _on_rows(
 
 def _offer(handout: Playground) -> None:
     if controls.is_shown("handout"):
-        st.caption(f"One HTML file that opens without a server. {literal(handout.contents)}", width=420)
+        st.markdown("One HTML file, which opens in any browser without a server.", width=_HANDOUT_WIDTH)
+        st.caption(literal(handout.contents), width=_HANDOUT_WIDTH)
         name = re.sub(r"\W+", "-", handout.title.lower()).strip("-")
         widgets.download("Download the handout", handout.html, f"{name}.html", type="primary")
 

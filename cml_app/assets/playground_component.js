@@ -9,6 +9,7 @@ export default function render({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".playground");
   const own = mounted.get(root) ?? {};
   mounted.set(root, own);
+  root.dataset.hidden = data.hidden.join(" ");
   if (own.opening !== data.opening) {
     clearTimeout(own.timer);
     own.opening = data.opening;

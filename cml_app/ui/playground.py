@@ -21,8 +21,12 @@ EDITS = ("pg.tables", "pg.neighbours")
 _PARTS = ("mean_field", "iblr")
 _WEIGHTINGS = ("uniform", "distance")
 _MOST_WEIGHT = 100
-# On a phone the results stay in sight below the app's header.
-_FRAME = '<div class="playground" style="--header-height: 3.75rem"></div>'
+_FRAME = '<div class="playground"></div>'
+# On a phone the results stay in sight below the app's header. A lesson hides the choices that it has made.
+_STYLE = """
+.playground { --header-height: 3.75rem; }
+[data-hidden~="pg.part"] .top, [data-hidden~="pg.example"] .toolbar { display: none; }
+"""
 
 
 @dataclass(frozen=True)
@@ -77,10 +81,13 @@ def draw(content: Playground) -> View:
             _store(changed, content)
             mounted.settings = _settings()
 
-    component = st.components.v2.component("playground", html=_FRAME, css=handout.style(), js=_script())
+    hidden = [key for key in ("pg.part", "pg.example") if not controls.is_shown(key)]
+    component = st.components.v2.component(
+        "playground", html=_FRAME, css=handout.style() + _STYLE, js=_script()
+    )
     component(
         key="playground",
-        data={"opening": mounted.opening, "content": as_json, "view": view},
+        data={"opening": mounted.opening, "content": as_json, "view": view, "hidden": hidden},
         on_view_change=remember,
     )
     untouched = content.plane.settings | ({"query": example.query} if example.query else {})

@@ -18,9 +18,7 @@ def test_the_mean_field_pages_row_opens_with_its_tables(visit):
     result = page.run_python()["result"]
     (example,) = sent(page.click("open-playground"))["content"]["examples"]
     shown = [result.names.index(name) for name in example["names"]]
-    assert (
-        example["title"] == f"Row {page.settings['row']}" and "Left out: 4 of its 8 labels" in example["note"]
-    )
+    assert example["title"] == f"Row {page.settings['row']}" and "Left out: 4 of the" in example["omitted"]
     assert example["tables"]["own"] == pytest.approx(result.tables.unary[0, shown], abs=1e-6)
     assert example["tables"]["weight"] == 0.3 and example["truth"] == result.labels[shown].tolist()
 

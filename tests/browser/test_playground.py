@@ -266,7 +266,7 @@ def test_hard_names_stay_text_and_nothing_overprints_at_any_width(open_file):
     )
     page = open_file(playground(data, rows=[3]))
     assert page.locator(".toggles button").all_inner_texts() == HARD_NAMES
-    for title in ("Mean field", *HARD_NAMES[2:], "IBLR", "Sum of ±1/distance"):
+    for title in ("Mean field", *HARD_NAMES[2:], "IBLR", "±1/distance"):
         page.locator("button").filter(has_text=title).click()
         for width in (390, 700, 1024, 1366):
             page.set_viewport_size({"width": width, "height": 3000})

@@ -49,12 +49,9 @@ def test_a_row_keeps_its_own_tables_and_says_what_is_left_out(hobbies):
     example = row_example("Row 1", names, tables, shown, 1.0)
     assert np.array_equal(example.tables.pairwise[0], tables.pairwise[0][np.ix_(shown, shown)])
     kept = len(example.tables.pairs)
-    assert (
-        f"4 of its 8 labels ({names[0]}, {names[2]}, {names[3]} and 1 more) and their {10 - kept}"
-        in example.note
-    )
-    assert f"ends at {model.predict_proba(hobbies.features[:1])[0, 1]:.2f}," in example.note
-    assert f"no table for {6 - kept} of" in example.note
+    assert f"4 of the model's 8 labels, and their {10 - kept} tables" in example.omitted
+    assert f"ends at {model.predict_proba(hobbies.features[:1])[0, 1]:.2f}," in example.omitted
+    assert f"no table for {6 - kept} of" in example.omitted
 
 
 def test_the_shown_rows_labels_inform_nothing(hobbies):
@@ -81,7 +78,9 @@ def test_a_handout_holds_no_more_than_it_says(hobbies):
     handout = inspection.playground(data, rows=[9, 2], labels=["chess", "bridge"], axes=axes, points=12)
     content = json.loads(re.search(r'"main"\), (.*)\);', handout.html())[1])
     assert "2 rows of hobbies (9 and 2)" in handout.contents and "12 of the other rows" in handout.contents
-    assert len(content["plane"]["points"]) == 12 and not re.search(r"Secret|\.98765\b|income", handout.html())
+    assert len(content["plane"]["points"]) == 12 and not re.search(
+        r"Secret|\.98765\b|income|hiking", handout.html()
+    )
     assert {tuple(point) for point in content["plane"]["points"]} <= set(
         map(tuple, features[axes].to_numpy())
     )

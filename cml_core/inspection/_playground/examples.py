@@ -27,6 +27,8 @@ class Example:
     truth: list[int | None] | None = None
     query: list[float] | None = None
     """Where the row lies in the IBLR part's plane."""
+    omitted: str = ""
+    """What a real row's model has that the playground leaves out, in words."""
 
     def as_json(self) -> dict[str, object]:
         cells = self.tables.joint[0].reshape(-1, 4).tolist()
@@ -36,9 +38,8 @@ class Example:
         ]
         tables = {"own": self.tables.unary[0].tolist(), "pairs": pairs}
         tables |= {name: getattr(self, name) for name in ("shown", "weight", "start")}
-        return {name: getattr(self, name) for name in ("key", "title", "note", "names", "truth", "query")} | {
-            "tables": tables
-        }
+        plain = ("key", "title", "note", "omitted", "names", "truth", "query")
+        return {name: getattr(self, name) for name in plain} | {"tables": tables}
 
 
 def restricted(tables: Tables, labels: Sequence[int]) -> Tables:
@@ -71,19 +72,19 @@ def row_example(
     title: str, names: Sequence[str], tables: Tables, labels: list[int], weight: float
 ) -> Example:
     """`tables` are one row's, for all of `names`."""
-    kept = restricted(tables, labels)
-    note = "The model never saw this row, and these are its tables for it."
-    if left_out := [name for label, name in enumerate(names) if label not in labels]:
+    kept, shown, omitted = restricted(tables, labels), [names[label] for label in labels], []
+    if left_out := len(names) - len(labels):
         whole = MeanField(tables, weight).run().marginals[0, labels]
-        note += (
-            f" Left out: {len(left_out)} of its {len(names)} labels ({listing(left_out, 3)}) and their "
+        omitted.append(
+            f"Left out: {left_out} of the model's {len(names)} labels, and their "
             f"{count(len(tables.pairs) - len(kept.pairs), 'table')}. With them, robust mean field at "
             f"λ = {weight:g} ends at {listing([f'{p:.2f}' for p in whole])}."
         )
     if missing := len(labels) * (len(labels) - 1) // 2 - len(kept.pairs):
-        note += f" The model has no table for {missing} of the pairs shown."
+        omitted.append(f"The model has no table for {missing} of the pairs shown.")
+    note = f"{title}, as seen by a model that was not trained on it. Drag any probability, or λ."
     return Example(
-        title, title, note, [names[label] for label in labels], kept, list(range(len(labels))), weight
+        title, title, note, shown, kept, list(range(len(labels))), weight, omitted=" ".join(omitted)
     )
 
 
@@ -106,7 +107,7 @@ PRESETS = (
     _preset(
         "two",
         "Two labels",
-        "Made-up tags of a photo. By itself, sea is unlikely, but the pair's table expects it with a beach. "
+        "Made-up tags of a photo. Its own model doubts sea, but the pair's table expects it with a beach. "
         "Drag a cell, or take λ down to 0.",
         (0.8, 0.4),
         {(0, 1): (0.17, 0.05, 0.1, 0.68)},

@@ -49,6 +49,8 @@ class Playground:
     plane: Plane = field(default_factory=simulated_plane)
     contents: str = _NO_DATA
     """What data the file holds, in words."""
+    about: str = ""
+    """The data's own description."""
 
     def as_json(self) -> dict[str, object]:
         return {"examples": [example.as_json() for example in self.examples], "plane": self.plane.as_json()}
@@ -58,6 +60,7 @@ class Playground:
         parts = {
             "title": html.escape(self.title),
             "contents": html.escape(self.contents),
+            "about": html.escape(self.about),
             "style": style(),
             "script": script(),
             # No name can then end the script element.

@@ -108,7 +108,8 @@ def rows_playground(
         for row, title in enumerate(titles)
     ]
     contents = _contents(train, titles, chosen, picture)
-    return Playground(f"Playground: {train.name}", (*made, *PRESETS), picture, contents)
+    about = textwrap.shorten(train.description, 700, placeholder=" ...")
+    return Playground(f"Playground: {train.name}", (*made, *PRESETS), picture, contents, about)
 
 
 def _contents(train: Dataset, titles: Sequence[str], labels: list[str], picture: plane.Plane) -> str:
@@ -118,19 +119,15 @@ def _contents(train: Dataset, titles: Sequence[str], labels: list[str], picture:
         f"the labels {listing(labels)}, and the probabilities given them by a model fitted to "
         f"{count(len(train.labels), 'other row')}."
     )
-    if train.labels.shape[1] > len(labels):
-        words += " It names some of the labels that are left out."
     if picture.is_real:
         words += (
             f" For IBLR it holds those labels of {len(picture.points)} of the other rows, and where all "
             f"these rows lie on two axes: {listing(picture.axes)}."
         )
-    words += (
-        f" It holds no {'other ' * picture.is_real}features and no identifiers. The examples with beach "
-        f"and sea are made up{'' if picture.is_real else ', and the points for IBLR are simulated'}."
+    return words + (
+        f" It holds no {'other ' * picture.is_real}features. The examples with beach and sea are made "
+        f"up{'' if picture.is_real else ', and the points for IBLR are simulated'}."
     )
-    about = textwrap.shorten(train.description, 700, placeholder=" ...")
-    return f"{words} About the data: {about}" if about else words
 
 
 def _check(data: Dataset, labels: Sequence[str] | None, axes: Sequence[str] | None, points: int) -> None:

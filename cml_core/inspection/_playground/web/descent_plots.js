@@ -52,7 +52,7 @@ export function tracePlot(title, colours) {
   const lines = colours.map((colour) => svg("path", { class: `path label-${colour}` }));
   const ends = colours.map((colour) => svg("path", { class: `dot label-${colour}` }));
   const area = drawing(svg("path", { class: "guide", d: "M0,50H100" }), lines, ends);
-  const frame = plotFrame(area, ["Updates", "Probability"], [[], UNIT_TICKS]);
+  const frame = plotFrame(area, ["updates", "probability"], [[], UNIT_TICKS]);
   return {
     element: html("figure", { class: "trace" }, html("figcaption", {}, title), frame),
     show({ path }, update, updates) {

@@ -6,7 +6,7 @@ import { fitIblr } from "./iblr.js";
 import { sum } from "./inference.js";
 
 const MARGIN = 0.07;
-const WEIGHTINGS = { uniform: "Share of neighbours", distance: "Sum of ±1/distance" };
+const WEIGHTINGS = { uniform: "Shares", distance: "±1/distance" };
 
 // A disc with a sector for each label, coloured where it is present.
 function sectors(present, radius) {
@@ -96,18 +96,18 @@ function posterTable(plane, icon) {
   const icons = () =>
     range(count, (n) => html("th", { title: plane.names[n], "aria-label": plane.names[n] }, icon(n)));
   const heads = [
-    html("tr", {}, head("", 2), head("Features", 2), evidenceHead, head("Labels", count)),
+    html("tr", {}, head(""), head(""), head("Features", 2), evidenceHead, head("Labels", count)),
     html(
       "tr",
       {},
-      head(""),
+      head("Nearest"),
       head("Distance"),
       plane.axes.map((axis) => head(axis)),
       icons(),
       icons(),
     ),
   ];
-  const table = html("table", { class: `of-${count}` }, html("thead", {}, heads), body);
+  const table = html("table", {}, html("thead", {}, heads), body);
   return {
     element: html(
       "div",
@@ -194,7 +194,7 @@ export function iblrPart(plane, settings, onChange) {
     names.forEach((_, label) => {
       const share = sum(neighbours.map(({ row }) => plane.labels[row][label])) / settings.k;
       const count = `${Math.round(share * settings.k)} of ${settings.k}`;
-      votes[label].show(share, isShare ? count : `${count}, evidence ${written(evidence[label])}`);
+      votes[label].show(share, isShare ? count : `${count}: ${written(evidence[label])}`);
       sums[label].show(
         model.weights[label],
         evidence.map(written),
@@ -205,7 +205,7 @@ export function iblrPart(plane, settings, onChange) {
     });
     const place = (point) => point.map((value, n) => plot.scales[n].text(value));
     const rows = neighbours.map(({ row, distance }, n) => [
-      `Neighbour ${n + 1}`,
+      String(n + 1),
       distance.toFixed(2),
       ...place(plane.points[row]),
       ...model.trainingEvidence[row].map(written),
@@ -220,27 +220,32 @@ export function iblrPart(plane, settings, onChange) {
 
   draw();
   return box(
-    "iblr",
-    box("map", plot.element, box("dial", html("span", {}, "Neighbours k"), size.element), weighting.element),
+    `iblr of-${names.length}`,
+    box(
+      "map",
+      plot.element,
+      box("dial", html("span", {}, "Neighbours k"), size.element),
+      box("dial", html("span", {}, "Evidence"), weighting.element),
+    ),
     box(
       "evidence",
       html("h3", {}, "Among the query's neighbours"),
-      names.map((_, label) => box(`vote label-${label}`, named(label), votes[label].element)),
-      html("h3", {}, "Each label's log odds: a bias, and coefficient × evidence"),
+      box(
+        "votes",
+        names.map((_, label) => box(`vote label-${label}`, named(label), votes[label].element)),
+      ),
+      html("h3", {}, "Each label's log odds: bias + coefficient × evidence"),
       box(
         "sums",
         sums.map(({ element }) => element),
       ),
-    ),
-    box(
-      "wide",
       html("h3", {}, "The neighbours' labels as extra features"),
       table.element,
       html(
         "p",
         { class: "reading" },
         `Each of the ${plane.points.length} points has such a line, from its own neighbours. One logistic regression for `,
-        `each label (C = ${plane.C}) learns the right-hand columns from the middle ones. Distances scale each feature to its range.`,
+        `each label (C\u00a0=\u00a0${plane.C}) learns the right-hand columns from the middle ones. Distances scale each feature to its range.`,
       ),
     ),
   );

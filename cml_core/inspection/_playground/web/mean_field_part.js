@@ -44,6 +44,9 @@ function verdict(runs, marginals) {
   return (alone.length ? split : "All three predict the same label set.") + traps.join("");
 }
 
+const named = (label, ...words) =>
+  box(`name label-${label}`, html("i", { class: "swatch" }), html("span", {}, words));
+
 function pairTable(pair, names, track, changed) {
   const [down, across] = [names[pair.i], names[pair.j]];
   const answers = ["no", "yes"];
@@ -70,12 +73,30 @@ function pairTable(pair, names, track, changed) {
   );
 }
 
+// Where there is room, the style sheet sets the tables in a triangle, so that each name is written once.
+function pairTables({ pairs, shown }, names, track, changed) {
+  const placed = (element, row, column) => {
+    element.style.cssText = `--row: ${row + 1}; --column: ${column + 1}`;
+    return element;
+  };
+  return box(
+    "pairs",
+    shown.slice(1).map((j, n) => placed(box("column-name", named(j, names[j])), 0, n + 1)),
+    shown.slice(0, -1).map((i, n) => placed(box("row-name", named(i, names[i])), n + 1, n + 1)),
+    pairs
+      .filter(({ i, j }) => shown.includes(i) && shown.includes(j))
+      .map((pair) =>
+        placed(pairTable(pair, names, track, changed), shown.indexOf(pair.i) + 1, shown.indexOf(pair.j)),
+      ),
+  );
+}
+
 // Play, step and a slider over the updates. `at` is Infinity at the end, wherever a drag moves that.
 function player(redraw) {
   let at = Infinity;
   let last = 1;
   let timer = null;
-  const scale = { text: (update) => `${update} of ${last}` };
+  const scale = { text: (update) => `Update ${update} of ${last}` };
   const play = button("Play", () => (timer ? stop() : begin()));
   const bar = slider("Update", scale, () => Math.min(at, last), byHand);
 
@@ -111,7 +132,7 @@ function player(redraw) {
 }
 
 // `tables` is {own, pairs, weight, shown, start}, and is changed in place before `onChange` is called.
-export function meanFieldPart({ names, truth }, tables, onChange) {
+export function meanFieldPart({ names, truth, omitted }, tables, onChange) {
   const { shown } = tables;
   const sliders = [];
   const track = (...settings) => sliders[sliders.push(slider(...settings)) - 1].element;
@@ -138,18 +159,18 @@ export function meanFieldPart({ names, truth }, tables, onChange) {
   const meters = shown.map(() => METHODS.map(() => meter("result")));
   const rows = shown.map((i, n) => {
     const fact =
-      truth?.[i] == null ? "" : html("small", { class: "truth" }, truth[i] ? "in fact yes" : "in fact no");
+      truth?.[i] == null
+        ? ""
+        : html("small", { class: "truth" }, truth[i] ? "(in fact yes)" : "(in fact no)");
     return box(
       "label-row",
-      box(`name label-${i}`, html("i", { class: "swatch" }), html("span", {}, names[i], " ", fact)),
+      named(i, names[i], " ", fact),
       track(`Own probability of ${names[i]}`, PROBABILITY, () => tables.own[i], setter(tables.own, i)),
       meters[n].map(({ element }) => element),
     );
   });
   const weight = track("Pair weight λ", WEIGHT, () => tables.weight, setter(tables, "weight"));
-  const pairs = tables.pairs
-    .filter(({ i, j }) => shown.includes(i) && shown.includes(j))
-    .map((pair) => pairTable(pair, names, track, changed));
+  const pairs = pairTables(tables, names, track, changed);
   const plots = Object.keys(DIVERGENCES).map((title) =>
     shown.length === 2
       ? surfacePlot(
@@ -190,19 +211,21 @@ export function meanFieldPart({ names, truth }, tables, onChange) {
   const reading =
     shown.length === 2
       ? "The objective: bluer is lower, and orange dots are minima. Each update goes to the lowest point along one axis. Drag the ring to start elsewhere."
-      : "Each update moves one label. Keep two labels to see the objective's surface.";
+      : "Each update moves one label. Untick all but two labels to see the objective's surface.";
   return box(
     `mean-field of-${shown.length}`,
     box("labels", box("label-row heads", heads), rows),
     box(
       "tables",
       box("dial", html("span", {}, "Pair weight λ"), weight),
-      box("pairs", pairs),
+      html("h3", {}, shown.length === 2 ? "The pair's table" : "The pairs' tables"),
+      pairs,
       html(
         "p",
         { class: "reading" },
-        "Drag any bar with a handle. A table always sums to 1. Push a bar past its left end for 0.001 and less.",
+        "Drag any bar that has a knob. A table always sums to 1. Push a knob past its left end for 0.001 and less.",
       ),
+      omitted ? html("p", { class: "reading" }, omitted) : "",
     ),
     box(
       "descent",
@@ -216,7 +239,7 @@ export function meanFieldPart({ names, truth }, tables, onChange) {
         "p",
         { class: "reading" },
         reading,
-        " Exact sums over every label set: it is exact for these tables' product, and is not the truth.",
+        " “Exact” sums these tables' product over every label set; that does not make it the truth.",
       ),
     ),
   );

@@ -23,14 +23,14 @@ export function mount(root, content, view = {}, onChange = () => {}) {
 
   const picker = (label, titles, isPressed, changes) =>
     choices(label, titles, isPressed, (n) => change(changes(n))).element;
-  const examplePicker = (examples, current, changes) =>
+  const examplePicker = (examples, current) =>
     examples.length < 2
       ? ""
       : picker(
           "Example",
           examples.map(({ title }) => title),
           (n) => examples[n] === current,
-          (n) => ({ example: examples[n].key, tables: null, ...changes(examples[n]) }),
+          (n) => ({ example: examples[n].key, tables: null, neighbours: null }),
         );
 
   // `key` names the part of the state that `value` becomes, once `draw`'s part has changed it.
@@ -58,10 +58,7 @@ export function mount(root, content, view = {}, onChange = () => {}) {
     labels.classList.add("toggles");
     for (const label of tables.shown.length === 2 ? tables.shown : [])
       labels.children[label].ariaDisabled = true;
-    const pickers = [
-      examplePicker(content.examples, example, () => ({ neighbours: null })),
-      example.names.length > 2 ? labels : "",
-    ];
+    const pickers = [examplePicker(content.examples, example), example.names.length > 2 ? labels : ""];
     return withReset("tables", tables, pickers, example.note, (changed) =>
       meanFieldPart(example, tables, changed),
     );
@@ -71,7 +68,7 @@ export function mount(root, content, view = {}, onChange = () => {}) {
     const { plane } = content;
     const settings = state.neighbours ?? { ...plane.settings, query: example.query ?? plane.settings.query };
     const placed = content.examples.filter(({ query }) => query);
-    const pickers = examplePicker(placed, example, () => ({ neighbours: null }));
+    const pickers = examplePicker(placed, example);
     return withReset("neighbours", settings, pickers, plane.note, (changed) =>
       iblrPart(plane, settings, changed),
     );
