@@ -24,8 +24,8 @@ def show() -> None:
     inside.chart(result, "two-decoders")
     st.markdown(result.example(MARKDOWN))
     left, right = st.columns(2, gap="large")
-    left.latex(r"\text{Each label by itself: } \hat y_i = [\,P(y_i = 1 \mid x) > 1/2\,]")
-    right.latex(r"\text{The likeliest set: } \hat y = \arg\max_y P(y \mid x)")
+    left.markdown(r"Each label by itself: $\hat y_i = [\,P(y_i = 1 \mid x) > 1/2\,]$")
+    right.markdown(r"The likeliest set: $\hat y = \arg\max_y P(y \mid x)$")
     inside.figures(result, "two-decoders", index=True)
     widgets.python(
         f"from cml_core import {imports}\nresult = inspection.decoders(inspection.{data})\n"

@@ -85,7 +85,7 @@ LESSON = Lesson(
         Step(
             "decoders",
             {"dec.example": "digits", "dec.pixels": 1},
-            "Look at the gap between the two bars of subset loss, in the middle.",
+            "Look at the gap between the two bars of subset loss.",
             "What happens to that gap as the model sees half of the picture?",
             _GAP,
             "Raise **Rows of pixels** to 4, one row at a time.",

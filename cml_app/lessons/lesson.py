@@ -35,7 +35,7 @@ class Step:
     """None stands for a setting's default."""
     answer: Callable[[], Answer]
     controls: tuple[str, ...] = ()
-    """The settings whose controls the page shows, besides those in `tried`."""
+    """The settings whose controls the page shows, if not those in `tried`."""
     source: str = ""
     """For a teacher's step, its place in its file."""
 

@@ -93,6 +93,7 @@ LESSON = Lesson(
             "Open the tab **Coefficients**. The diagonal is a label's evidence for itself.",
             {"li.tab": "coefficients", "b": "top", "li.self": "top"},
             _own_label,
+            controls=("li.tab",),
         ),
         Step(
             "label_influence",
@@ -104,6 +105,7 @@ LESSON = Lesson(
             "Open the tab **Coefficients**, and look off the diagonal.",
             {"li.tab": "coefficients", "a": "gardening", "b": "bridge"},
             _largest_link,
+            controls=("li.tab",),
         ),
         Step(
             "label_influence",

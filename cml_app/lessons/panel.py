@@ -1,7 +1,7 @@
 """A lesson's step beside its page, and the list of lessons on Start."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ from cml_app.ui import controls
 from cml_app.ui.text import literal
 from cml_core._text import listing
 
+_Kind = Literal["primary", "secondary", "tertiary"]
 _STYLE = f"<style>{(Path(__file__).parents[1] / 'assets' / 'lesson.css').read_text(encoding='utf-8')}</style>"
 
 
@@ -41,41 +42,52 @@ def beside_page(page: str, lesson: Lesson, number: int) -> Iterator[None]:
     """Draw the step, and have the page in the block draw only the controls that the step needs."""
     step, progress = lesson.steps[number - 1], course.progress()
     is_answered = progress.answered_view == course.current_view(page)
+    # On a phone, a new one of these unfolds the text and brings it back to its top.
+    stage = f"{progress.openings}-{is_answered:d}"
     st.html(_STYLE)
     with st.container(key="lesson", gap="xsmall"):
-        _title(lesson, number)
-        # A new key brings a phone's scrolling text back to its top.
-        text = st.container(key=f"lesson-text-{progress.openings}-{is_answered:d}", gap="xsmall")
-        _buttons(lesson, number)
-        with text:
+        _heading(lesson, number, stage)
+        with st.container(key=f"lesson-text-{stage}", gap="xsmall"):
             if is_answered:
                 _answer(step)
             elif progress.answered_view:
                 st.markdown(f":gray-badge[Predict] {step.question}")
                 st.markdown("The view has changed, so the answer no longer describes it.")
-                st.button("Back to the answer", key="lesson-reveal", on_click=_reveal, args=(step,))
             else:
                 _question(step)
             warning = st.empty()
-            if st.toggle("All controls", key=f"lesson-all-{progress.openings}"):
-                st.html('<span class="all-controls"></span>')
-            else:
-                controls.show_only([*step.tried, *step.controls])
+        _actions(lesson, number, is_answered)
+        if st.toggle("All controls", key=f"lesson-all-{progress.openings}"):
+            st.html('<span class="all-controls"></span>')
+        else:
+            controls.show_only(step.controls or step.tried)
     yield
     progress.keys_read |= url_state.view().read.keys()
     if is_answered:
         # The page may have filled in settings of its own, such as the pair that it opens with.
         progress.answered_view = course.current_view(page)
         if step.source and (unread := {*step.settings, *step.tried} - progress.keys_read - {"data"}):
-            warning.caption(literal(f"{step.source}: this page has not used {listing(sorted(unread))}."))
+            warning.warning(literal(f"{step.source}: this page has not used {listing(sorted(unread))}."))
 
 
-def _title(lesson: Lesson, number: int) -> None:
-    place = course.series(lesson.is_teachers).index(lesson) + 1
-    marks = "".join(f"<i class='{'done' * (k < number)}'></i>" for k in range(len(lesson.steps)))
+def _button(
+    label: str, key: str, action: Callable[..., None], *args: object, kind: _Kind = "tertiary"
+) -> None:
+    st.button(label, key=f"lesson-{key}", on_click=action, args=args, type=kind)
+
+
+def _heading(lesson: Lesson, number: int, stage: str) -> None:
+    place, steps = course.series(lesson.is_teachers).index(lesson) + 1, len(lesson.steps)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-place"):
+        st.html(f"<small>Lesson {place}, step {number} of {steps}</small>")
+        if number > 1:
+            _button("Back", "back", course.go_to, lesson.key, number - 1)
+        _button("Reset", "reset", course.go_to, lesson.key, number)
+        _button("Leave", "leave", course.leave)
+    marks = "".join(f"<i class='{'done' * (k < number)}'></i>" for k in range(steps))
     st.html(
-        f"<div class='lesson-title'><small>Lesson {place}, step {number} of {len(lesson.steps)}"
-        f"<span>{marks}</span></small><h2>{html.escape(lesson.title)}</h2></div>"
+        f"<div class='lesson-title'><span>{marks}</span><h2>{html.escape(lesson.title)}</h2>"
+        f"<details open data-stage='{stage}'><summary aria-label='Fold the text'></summary></details></div>"
     )
 
 
@@ -100,10 +112,6 @@ def _question(step: Step) -> None:
         )
     if step.task:
         st.markdown(f":blue-badge[Try] {step.task}")
-    with st.container(horizontal=True):
-        if step.tried:
-            st.button("Try it for me", key="lesson-try", on_click=course.do_task, args=(step,))
-        st.button("See why", key="lesson-reveal", on_click=_reveal, args=(step,), type="primary")
 
 
 def _answer(step: Step) -> None:
@@ -116,23 +124,29 @@ def _answer(step: Step) -> None:
         st.markdown(f"**{literal(outcome.rstrip('.'))}.** {remark}\n\n{why}" if outcome else why)
 
 
-def _buttons(lesson: Lesson, number: int) -> None:
-    def move(
-        label: str, key: str, *target: object, kind: Literal["primary", "tertiary"] = "tertiary"
-    ) -> None:
-        st.button(label, key=f"lesson-{key}", on_click=course.go_to, args=target, type=kind)
-
-    series = course.series(lesson.is_teachers)
+def _actions(lesson: Lesson, number: int, is_answered: bool) -> None:
+    """These stand outside the text, which may scroll."""
+    step, series = lesson.steps[number - 1], course.series(lesson.is_teachers)
     later = series[series.index(lesson) + 1 :]
-    emphasis: Literal["primary", "tertiary"] = "primary" if course.progress().answered_view else "tertiary"
-    with st.container(horizontal=True, vertical_alignment="center", key="lesson-buttons"):
+    was_answered = bool(course.progress().answered_view)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-actions"):
+        if step.tried and not was_answered:
+            _button("Try it for me", "try", course.do_task, step, kind="secondary")
+        if not is_answered:
+            _button(
+                "Back to the answer" if was_answered else "See why", "reveal", _reveal, step, kind="primary"
+            )
+        kind: _Kind = "primary" if is_answered else "tertiary"
         if number < len(lesson.steps):
-            move("Next step", "next", lesson.key, number + 1, kind=emphasis)
+            _button(
+                "Next step" if was_answered else "Skip",
+                "next",
+                course.go_to,
+                lesson.key,
+                number + 1,
+                kind=kind,
+            )
         elif later:
-            move("Next lesson", "next", later[0].key, kind=emphasis)
+            _button("Next lesson" if was_answered else "Skip", "next", course.go_to, later[0].key, kind=kind)
         else:
-            st.button("Finish", key="lesson-next", on_click=course.leave, type=emphasis)
-        if number > 1:
-            move("Back", "back", lesson.key, number - 1)
-        move("Reset", "reset", lesson.key, number)
-        st.button("Leave", key="lesson-leave", on_click=course.leave, type="tertiary")
+            _button("Finish", "next", course.leave, kind=kind)

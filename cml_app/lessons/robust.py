@@ -78,7 +78,8 @@ def _severe_damage() -> Answer:
         f"from {kl_before.subset_loss:.1%} to {kl.subset_loss:.1%}.\n\nKL reads a cell's logarithm, which "
         f"falls from {math.log(_MILD):.0f} to {math.log(_SEVERE):.0f}. The robust update reads the cell "
         f"itself, which moves by {_MILD}. So robustness is insurance against tables that are too sure. "
-        "Step 2 showed what it costs when they are sound.",
+        "Step 2 showed what it costs when they are sound. In the **Playground** you can push such a cell to "
+        "zero by hand.",
     )
 
 

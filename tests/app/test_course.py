@@ -1,6 +1,8 @@
+import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cml_app.cli import main
@@ -9,6 +11,8 @@ from cml_app.lessons.course_folder import open_course
 from cml_app.session import datasets
 from cml_core import load_sample
 from cml_core.errors import SettingError
+from cml_core.inference import MeanField, Tables
+from cml_core.inference.exact import composite_distribution
 from tests.app.conftest import as_shown
 
 EXAMPLE = Path(__file__).parents[2] / "sample_data" / "course"
@@ -63,6 +67,34 @@ def shown_answer(page):
     return as_shown(page.click("lesson-reveal").app.get_by_key("lesson-answer").markdown[0].value)
 
 
+def test_the_example_of_version_1_opens_and_its_pages_say_what_its_answers_do(visit):
+    open_course(EXAMPLE)
+    page = visit().click("start-conditions")
+    assert re.match("arthritis and cancer meet in 282 .* give 168. Direct link", page.sentence("pair"))
+    for answer, shown in [
+        ("The features explain it", "arthritis and cancer .* Explained by the features.* through age"),
+        ("A direct link", r"heart attack and stroke .* Direct link.* account for 2\d%"),
+        ("Other labels explain it", "asthma and anxiety .* Explained by other labels.*→ trouble sleeping →"),
+    ]:
+        assert not re.match(shown, page.sentence("pair"))
+        assert shown_answer(page).startswith(answer) and re.match(shown, page.sentence("pair"))
+        assert not page.app.warning
+        page.click("lesson-next")
+
+    assert "takes both" in shown_answer(page) and not page.app.warning
+    (row,) = json.loads(page.app.get("bidi_component")[0].proto.json)["content"]["examples"]
+    own, cells = (
+        np.array([row["tables"]["own"]]),
+        np.reshape(row["tables"]["pairs"][0]["cells"], (1, 1, 2, 2)),
+    )
+    tables = Tables(own, np.array([[0, 1]]), cells)
+    robust, kl = (MeanField(tables, 1.0, kind).run().marginals for kind in ("composite", "kl"))
+    assert row["truth"] == [1, 1] and own[0] == pytest.approx(
+        [cells[0, 0, 1].sum(), cells[0, 0, :, 1].sum()], abs=0.1
+    )
+    assert (np.maximum(kl, composite_distribution(tables).marginals) < 0.7 * robust).all()
+
+
 def test_a_folders_data_are_samples_and_its_lessons_start_from_start(visit, folder, monkeypatch):
     open_course(folder)
     assert datasets.sample_names()[-2:] == ["club", "pets"] and len(datasets.sample("pets").labels) == 2
@@ -72,12 +104,14 @@ def test_a_folders_data_are_samples_and_its_lessons_start_from_start(visit, fold
     assert page.app.multiselect(key="dep.hide").value == ["age"]
     page.app.get_by_key("lesson").radio[0].set_value("Yes")
     assert shown_answer(page).startswith("No, $1 or $2. You said: Yes.")
-    assert page.app.multiselect(key="dep.hide").value == [] and "has not used" not in page.text
+    assert page.app.multiselect(key="dep.hide").value == [] and not page.app.warning
     monkeypatch.chdir(folder)
     assert page.run_python()["data"].digest == datasets.sample("club").digest
 
     assert shown_answer(page.click("lesson-next")).strip() == "It *vetoes*."
-    assert "club.toml, line 13 (step 2): this page has not used pg.exmaple." in page.text
+    assert "club.toml, line 13 (step 2): this page has not used pg.exmaple." in as_shown(
+        page.app.warning[0].value
+    )
     assert page.app.button(key="lesson-next").label == "Finish"
 
 

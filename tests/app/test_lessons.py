@@ -67,7 +67,7 @@ def test_each_claim_holds_on_its_own_data_and_the_page_shows_it(visit, key):
     for step, (claim, before, after) in zip(LESSONS[key].steps, CLAIMS[key], strict=True):
         assert page.address.startswith(f"/{step.page}?")
         assert re.search(before, page.sentence()) and not answer(page)
-        assert controls_shown(page) <= {*step.tried, *step.controls}
+        assert controls_shown(page) <= set(step.controls or step.tried)
         at_first = settings_shown(page)
         panel(page).radio[0].set_value(claim)
         page.click("lesson-reveal")

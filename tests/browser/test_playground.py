@@ -172,41 +172,47 @@ def test_a_cell_dragged_past_its_end_nears_zero_and_the_table_still_sums_to_one(
     assert results(page) == inferred(tables)
 
 
-@pytest.mark.parametrize("part", ["Mean field", "IBLR"])
-def test_every_handle_is_a_slider_for_the_keyboard(open_file, part):
-    page = open_file(playground())
+def drag_by_mouse(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end)
+    page.mouse.up()
+
+
+def drag_by_touch(page, start, end):
+    session = page.context.new_cdp_session(page)
+    for kind, (x, y) in zip(
+        ["touchStart", "touchMove", "touchMove"], np.linspace(start, end, 3), strict=True
+    ):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@pytest.mark.parametrize(("part", "count"), [("Mean field", 12), ("IBLR", 3)])
+def test_every_handle_is_a_slider_for_keyboard_mouse_and_finger(open_file, part, count):
+    page = open_file(playground(), has_touch=True)
     press(page, part)
     sliders = page.get_by_role("slider").all()
-    assert len(sliders) == {"Mean field": 12, "IBLR": 3}[part]
+    assert len(sliders) == count
     for slider in sliders:
+        is_upright = slider.get_attribute("aria-orientation") == "vertical"
         slider.press("Home")
-        low = float(slider.get_attribute("aria-valuenow"))
-        slider.press("ArrowUp" if slider.get_attribute("aria-orientation") else "ArrowRight")
-        assert (
-            float(slider.get_attribute("aria-valuemin")) == low < float(slider.get_attribute("aria-valuenow"))
-        )
-        expect(slider).to_be_focused()
+        values = [slider.get_attribute("aria-valuemin"), slider.get_attribute("aria-valuenow")]
+        page.keyboard.press("ArrowUp" if is_upright else "ArrowRight")
+        values.append(slider.get_attribute("aria-valuenow"))
+        for drag, across in ((drag_by_mouse, 0.2), (drag_by_touch, 0.5)):
+            x, y = place(slider, across)
+            drag(page, (x, y), (x, y - 50) if is_upright else (x + 50, y))
+            values.append(slider.get_attribute("aria-valuenow"))
+        assert values[0] == values[1] and (np.diff(np.array(values[1:], float)) > 0).all(), slider
 
 
-def test_a_finger_drags_handles_and_scrolls_past_them(open_file):
+def test_on_a_phone_a_finger_scrolls_past_a_handle_without_moving_it(open_file):
     page = open_file(playground(), width=390, has_touch=True)
-    session = page.context.new_cdp_session(page)
-
-    def swipe(locator, across, right, down):
-        x, y = place(locator, across)
-        for kind, share in [("touchStart", 0), *(("touchMove", n / 4) for n in range(1, 5))]:
-            points = [{"x": x + share * right, "y": y + share * down}]
-            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-        session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
-    swipe(handle(page, BOTH), 0.68, -0.4 * handle(page, BOTH).bounding_box()["width"], 0)
-    expect(handle(page, BOTH)).to_have_attribute("aria-valuenow", "0.28")
-    swipe(handle(page, BOTH), 0.9, 0, 80)
-    assert value(page, BOTH) == 0.28
-    press(page, "IBLR")
-    before = value(page, "Query: age"), value(page, "Query: height (cm)")
-    swipe(page.locator(".point"), 0.5, 60, 60)
-    assert value(page, "Query: age") > before[0] and value(page, "Query: height (cm)") < before[1]
+    x, y = place(handle(page, BOTH), 0.2)
+    drag_by_touch(page, (x, y), (x, y - 120))
+    page.wait_for_function("scrollY > 0")
+    assert value(page, BOTH) == 0.68
 
 
 def test_step_and_play_follow_pythons_updates_and_the_start_chooses_a_minimum(open_file):
@@ -262,7 +268,11 @@ def test_hard_names_stay_text_and_nothing_overprints_at_any_width(open_file):
     data = load_sample("hobbies").take(slice(150))
     features = data.features.rename(columns={"age": HARD_NAMES[0].upper()})
     data = replace(
-        data, name="<b>mine", features=features, labels=data.labels.iloc[:, :4].set_axis(HARD_NAMES, axis=1)
+        data,
+        name="<b>mine",
+        description=HARD_NAMES[1],
+        features=features,
+        labels=data.labels.iloc[:, :4].set_axis(HARD_NAMES, axis=1),
     )
     page = open_file(playground(data, rows=[3]))
     assert page.locator(".toggles button").all_inner_texts() == HARD_NAMES
@@ -271,24 +281,26 @@ def test_hard_names_stay_text_and_nothing_overprints_at_any_width(open_file):
         for width in (390, 700, 1024, 1366):
             page.set_viewport_size({"width": width, "height": 3000})
             assert page.evaluate(MISPLACED_TEXT) == [], (title, width)
-        assert page.locator("img, h1 b").count() == 0
+        assert page.locator("img, h1 b, footer b").count() == 0
 
 
-def test_in_the_app_a_change_survives_reruns_and_travels_in_the_address(new_tab):
-    tab = new_tab().open("/playground")
-    with tab.rerun() as page:
-        handle(page, BOTH).press("Home")
-    expect(handle(page, BOTH)).to_be_focused()
-    changed, other = results(page), new_tab().open("/playground?" + page.url.partition("?")[2]).page
-    assert value(other, BOTH) == 1e-9 and np.array_equal(results(other), changed)
+def test_a_row_goes_from_the_mean_field_page_to_the_playground_a_link_and_a_handout(
+    new_tab, browser, tmp_path
+):
+    tab = new_tab().open("/mean_field?data=hobbies&train=100").press("Open in the Playground")
+    page, cell = tab.page, tab.page.locator(".cells .handle").first
+    cell.wait_for()
+    untouched = results(page)
+    with tab.rerun():
+        cell.press("Home")
+    expect(cell).to_be_focused()
+    other = new_tab().open("/playground?" + page.url.partition("?")[2]).page
+    expect(other.locator(".cells .handle").first).to_have_attribute("aria-valuenow", "1e-9")
+    assert np.array_equal(results(other), results(page)) and not np.array_equal(results(page), untouched)
 
-
-def test_the_apps_button_gives_a_handout_of_the_row_on_screen(tab, browser, tmp_path):
-    page = tab.open("/playground?pg.source=row&data=hobbies&train=100").page
-    page.locator(".labels").wait_for()
     page.get_by_role("button", name="Handout").click()
     offline = browser.new_page()
     offline.goto(tab.download("Download the handout", tmp_path / "handout.html").as_uri())
-    assert np.array_equal(results(offline), results(page))
+    assert np.array_equal(results(offline), untouched)
     assert "rows of hobbies" in offline.locator("#contents").inner_text()
     offline.close()

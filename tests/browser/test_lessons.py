@@ -1,0 +1,56 @@
+"""A lesson in the browser: its history, and its place on a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+
+def step_of(tab):
+    """The page, and the lesson's place if one is shown."""
+    place = tab.control("lesson-place").locator("small").filter(visible=True)
+    return tab.page.locator(".page-title h1").text_content(), "".join(place.all_text_contents())
+
+
+def travel(tab, direction):
+    with tab.rerun():
+        tab.page.evaluate(f"history.{direction}()")
+    return step_of(tab)
+
+
+def click(tab, key):
+    with tab.rerun():
+        tab.control(key).get_by_role("button").first.click()
+    return step_of(tab)
+
+
+def test_back_and_forward_move_between_a_lessons_steps_and_out_of_it(tab):
+    places = [step_of(tab.open()), click(tab, "start-cooccurrence")]
+    places += [click(tab, "lesson-next"), click(tab, "lesson-next")]
+    tab.press("Try it for me")
+    assert [page for page, _ in places[1:]] == ["Dependencies", "Sandbox", "Sandbox"] and not places[0][1]
+    assert [travel(tab, "back") for _ in range(3)] == places[-2::-1]
+    expect(tab.page.get_by_test_id("stSidebarNav")).to_be_visible()
+    assert [travel(tab, "forward") for _ in range(3)] == places[1:]
+    assert click(tab, "lesson-leave") == places[0]
+    assert travel(tab, "back") == places[-1]
+
+
+def test_on_a_phone_a_linked_step_stays_in_sight_and_back_leaves_it(new_tab):
+    tab = new_tab(width=390, height=700).open("/?lesson=losses")
+    step, page = step_of(tab), tab.page
+    assert step == ("Two decoders", "Lesson 4, step 1 of 3") and tab.control("lesson-answer").count() == 0
+    page.get_by_text("The likeliest set:").scroll_into_view_if_needed()
+    for text in ("Everyone here has exactly one pet", "See why", "Leave"):
+        expect(page.get_by_text(text).first).to_be_in_viewport()
+    page.get_by_text("Each decoder wins on one loss").click()
+    page.get_by_label("Fold the text").click()
+    assert tab.control("lesson").bounding_box()["height"] < 150
+    expect(tab.press("See why").control("lesson-answer")).to_contain_text("As you predicted")
+    expect(tab.control("lesson-answer")).to_be_in_viewport()
+    with tab.rerun():
+        page.get_by_role("slider").press("ArrowRight")
+    assert tab.control("lesson-answer").count() == 0
+
+    assert travel(tab, "back") == ("When labels come together", "")
+    assert travel(tab, "forward") == step
