@@ -19,16 +19,22 @@ from cml_core.inspection._playground import Playground, examples, plane, real_ro
 
 DATA_SETTINGS = ("pg.labels", "pg.rows", *playground.EDITS)
 _HANDOUT_WIDTH = 440
+# The controls keep to one line, since a projector has no height to spare. A row's title says what it is.
+_STYLE = """<style>
+.st-key-playground-row label { display: none; }
+div:has(> .st-key-playground-handout) { margin-left: auto; }
+</style>"""
 
 
 def show() -> None:
-    # The row's own title says what it is, and a projector has no height to spare.
-    st.html("<style>.st-key-playground-row label { display: none; }</style>")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    st.html(_STYLE)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         sources = {"examples": "Made-up examples", "row": "A row of the data"}
         source = controls.segments("Start from", sources, key="pg.source", label_visibility="collapsed")
-        choice_place = st.container(horizontal=True, width="content") if source == "row" else None
-        button_place = st.container(horizontal=True, horizontal_alignment="right")
+        choice_place = (
+            st.container(horizontal=True, width="content", gap="xsmall") if source == "row" else None
+        )
+        button_place = st.container(width="content", key="playground-handout")
     stage = st.container()
     if choice_place is None:
         content, arguments = Playground(), ""
@@ -52,7 +58,7 @@ def _real_row(choice_place: DeltaGenerator, button_place: DeltaGenerator) -> tup
     split = holdout.current_split()
     if len(split.names) < 2:
         raise DataError("The playground is about pairs of labels, and the data has one.")
-    row_place = choice_place.container(width=150, key="playground-row")
+    row_place = choice_place.container(width=135, key="playground-row")
     with choice_place, controls.popover("Labels", icon=":material/filter_list:"):
         labels_place = st.container(width=340)
         method = inside.model_picker(inside.WITH_TABLES)

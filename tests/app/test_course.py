@@ -74,7 +74,10 @@ def test_the_example_of_version_1_opens_and_its_pages_say_what_its_answers_do(vi
     for answer, shown in [
         ("The features explain it", "arthritis and cancer .* Explained by the features.* through age"),
         ("A direct link", r"heart attack and stroke .* Direct link.* account for 2\d%"),
-        ("Other labels explain it", "asthma and anxiety .* Explained by other labels.*→ trouble sleeping →"),
+        (
+            "Other labels explain it",
+            "asthma and anxiety .* Explained by other labels.* through trouble sleeping",
+        ),
     ]:
         assert not re.match(shown, page.sentence("pair"))
         assert shown_answer(page).startswith(answer) and re.match(shown, page.sentence("pair"))

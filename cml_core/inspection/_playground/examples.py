@@ -49,9 +49,9 @@ def restricted(tables: Tables, labels: Sequence[int]) -> Tables:
 
 
 def movement(tables: Tables, weight: float = 1.0) -> np.ndarray:
-    """How far the pairs move each label of each row. A changed decision counts 1 more."""
+    """How far the pairs move each label of each row. A move that changes the decision counts treble."""
     after = MeanField(tables, weight).run().marginals
-    return abs(after - tables.unary) + ((after > 0.5) != (tables.unary > 0.5))
+    return abs(after - tables.unary) * np.where((after > 0.5) != (tables.unary > 0.5), 3, 1)
 
 
 def telling_labels(tables: Tables) -> list[int]:
