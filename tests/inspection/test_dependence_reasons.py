@@ -72,6 +72,26 @@ def test_where_tags_bring_others_the_rest_repel_by_their_number_and_noise_explai
     assert EXPLAINED not in found.reasons and "features account" not in found.pair("0", "2").summary()
 
 
+def test_where_the_two_commonest_tags_repel_their_other_partners_are_not_linked():
+    rng, labels = np.random.default_rng(0), np.zeros((3000, 10), int)
+    for row in labels:
+        appeal = 1 / np.arange(2, 12)
+        for _ in range(rng.choice([1, 2, 3], p=[0.5, 0.35, 0.15])):
+            label = rng.choice(10, p=appeal / appeal.sum())
+            row[label], appeal[label] = 1, 0
+            appeal[1 - label] *= 0.1 if label < 2 else 1
+    found = dependencies(as_data(rng.normal(size=(3000, 2)), labels))
+    assert found.ends[found.reasons == DIRECT].tolist() == [[0, 1]]
+
+
+def test_none_of_these_does_not_make_the_others_repel():
+    rng = np.random.default_rng(0)
+    labels = rng.random((1500, 4)) < 0.3
+    labels = np.column_stack([labels, ~labels.any(axis=1)]).astype(int)
+    found = dependencies(as_data(rng.normal(size=(1500, 2)), labels))
+    assert found.determined.tolist() == [False] * 4 + [True] and not found.found(found.direct).any()
+
+
 def test_a_hidden_feature_looks_like_a_direct_link(hobbies):
     assert dependencies(hobbies, hide=["age"]).pair("gardening", "bridge").reason == DIRECT
 

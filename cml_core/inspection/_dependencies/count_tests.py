@@ -10,20 +10,24 @@ from scipy import optimize, sparse
 from scipy.special import chdtrc, log_softmax, logit, xlogy
 
 from cml_core import progress
-from cml_core.inspection._dependencies.pair_tests import PairCounts, PairTest, upper
+from cml_core.inspection._dependencies.pair_tests import PairCounts, PairTest, ratio, upper
 
 _WARM_UP, _DRAWS, _APART = 30, 100, 3
 _MOST_SLOT_CELLS = 2_000_000
 _RIDGE = 0.1
+_MOST_PAIRS = 2 / 3
 
 
 def counts_drive(counts: PairCounts, found: np.ndarray) -> bool:
-    """Whether a shortfall common to all pairs makes up half of what the `found` repelling pairs lack."""
+    """Whether a shortfall common to most pairs makes up half of what the `found` repelling pairs lack."""
     excess = counts.both - counts.by_chance
     repelling = found & (excess < 0)
     if repelling.sum() < 2:
         return False
-    common = excess.sum() / counts.scale.dot(counts.scale) * counts.scale**2
+    weights = counts.scale**2
+    # In the mean, a few pairs that attract can cancel the shortfall of all the rest.
+    typical = np.quantile(ratio(excess, weights), _MOST_PAIRS, weights=weights, method="inverted_cdf")
+    common = min(typical, excess.sum() / weights.sum()) * weights
     return bool(common[repelling].sum() < excess[repelling].sum() / 2)
 
 

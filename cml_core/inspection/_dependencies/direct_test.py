@@ -22,6 +22,7 @@ _MOST_COUNTED = 5
 _INTERCEPT_RIDGE, _SLOPE_RIDGE, _AXIS_RIDGE, _PARTNER_RIDGE = 0.01, 1.0, 4.0, 1 / 2.5**2
 # Below this Wald z a pair cannot be significant, and is not worth refitting.
 _PROMISING = 1.7
+_NEEDED = 3.0  # the score's z at which a label enters by name, where the counts are kept
 _ENOUGH_ERRORS = 10
 
 
@@ -46,18 +47,21 @@ class _Regressions:
         self._axes = np.sqrt(len(labels)) * axes[:, sizes > 1e-6][:, :_MOST_AXES]
         self._sizes, self._most_counted = np.nansum(labels, axis=1), _MOST_COUNTED * keep_counts
 
-    def fit(self, label: int, partners: np.ndarray, rows: np.ndarray, like: _Fit | None = None) -> _Fit:
-        """With the counts kept, each number of other labels in a row has its own intercept."""
-        y, offset = self.labels[rows, label], self._logits[rows, label]
-        others = np.minimum(self._sizes[rows] - y, self._most_counted)
+    def _design(self, label: int, partners: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The columns and their penalties. With counts kept, each number of other labels has an intercept."""
+        others = np.minimum(self._sizes[rows] - self.labels[rows, label], self._most_counted)
         blocks = [
             (others[:, None] == np.arange(self._most_counted + 1), _INTERCEPT_RIDGE),
             (self._centred[rows, label, None], _SLOPE_RIDGE),
             (self._axes[rows], _AXIS_RIDGE),
             (self.residuals[:, partners][rows], _PARTNER_RIDGE),
         ]
-        X = np.hstack([block for block, _ in blocks])
         ridge = np.concatenate([np.full(block.shape[1], each) for block, each in blocks])
+        return np.hstack([block for block, _ in blocks]), ridge
+
+    def fit(self, label: int, partners: np.ndarray, rows: np.ndarray, like: _Fit | None = None) -> _Fit:
+        y, offset = self.labels[rows, label], self._logits[rows, label]
+        X, ridge = self._design(label, partners, rows)
         start, shared = np.zeros(len(ridge)), len(ridge) - len(partners)
         if like is not None:
             start = np.append(
@@ -68,6 +72,26 @@ class _Regressions:
         loss = np.logaddexp(0, logits).sum() - y @ logits + ridge @ weights**2 / 2
         variances = np.diag(np.linalg.inv(information(X, expit(logits)) + np.diag(ridge)))
         return _Fit(partners, weights, variances, loss, y - expit(logits))
+
+    def scores(self, label: int, fit: _Fit, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rao's score and its variance, for adding each candidate to the fit by itself."""
+        rows = self.known[:, label]
+        (X, ridge), added = self._design(label, fit.partners, rows), self.residuals[:, candidates][rows]
+        chances = self.labels[rows, label] - fit.residuals
+        weighted = added * (chances * (1 - chances))[:, None]
+        shared = X.T @ weighted
+        known = (shared * np.linalg.solve(information(X, chances) + np.diag(ridge), shared)).sum(axis=0)
+        return fit.residuals @ added, (added * weighted).sum(axis=0) - known + _PARTNER_RIDGE
+
+    def select(self, label: int, candidates: np.ndarray) -> _Fit:
+        """Forward selection: the candidate with the highest score enters, until none is needed."""
+        fit = self.fit(label, candidates[:0], self.known[:, label])
+        while len(left := np.setdiff1d(candidates, fit.partners)) and len(fit.partners) < _MOST_PARTNERS:
+            scores, variances = self.scores(label, fit, left)
+            if (z := abs(scores) / np.sqrt(variances)).max() < _NEEDED:
+                break
+            fit = self.fit(label, np.append(fit.partners, left[z.argmax()]), self.known[:, label], fit)
+        return fit
 
     def likelihood_ratio(
         self, label: int, other: int, rows: np.ndarray, like: _Fit
@@ -87,22 +111,29 @@ def direct_test(
     A pair is as sure as the weaker of its two regressions. Wald's z picks out the promising pairs, and a
     likelihood ratio decides them, since Wald's overstates a few chance meetings of rare labels.
 
-    To keep the counts, give the matrix of the pairs that they do not explain. Only those are partners:
-    the other labels then enter through their number, and are what a partner is measured against.
+    To keep the counts, give the matrix of the pairs that they do not explain. The other labels then enter
+    through their number, and only the few that are needed by name: the rest are what those are measured
+    against.
     """
     size = labels.shape[1]
     model = _Regressions(labels, probabilities, beyond_counts is not None)
     squares = (model.residuals**2).sum(axis=0)
     closeness = abs(ratio(model.residuals.T @ model.residuals, np.sqrt(np.outer(squares, squares))))
     allowed = ~np.eye(size, dtype=bool) if beyond_counts is None else beyond_counts
-    allowed = allowed & varies(labels)
+    allowed = allowed & varies(labels) & ~_means_none(labels)
     z, excess = np.full((2, size, size), np.nan)
     fits, determined = {}, _sums_of_others(labels)
     for label in np.flatnonzero(varies(labels) & ~determined).tolist():
         progress.report(label / size / 3)
         others = np.flatnonzero(allowed[label])
-        partners = others[np.argsort(-closeness[label, others], kind="stable")[:_MOST_PARTNERS]]
-        fit = fits[label] = model.fit(label, partners, model.known[:, label])
+        if beyond_counts is None:
+            closest = others[np.argsort(-closeness[label, others], kind="stable")[:_MOST_PARTNERS]]
+            fit = model.fit(label, closest, model.known[:, label])
+        else:
+            fit = model.select(label, others)
+            excess[label, others], variances = model.scores(label, fit, others)
+            z[label, others] = excess[label, others] / np.sqrt(variances)
+        fits[label], partners = fit, fit.partners
         weights, variances = (each[len(each) - len(partners) :] for each in (fit.weights, fit.variances))
         z[label, partners], excess[label, partners] = weights / np.sqrt(variances), weights / variances
         squares[label] = fit.residuals @ fit.residuals
@@ -129,6 +160,13 @@ def direct_test(
         scale[i, j] = widened * np.linalg.norm(residuals, axis=1).prod()
     p_value = np.where(tested, 2 * ndtr(-abs(z)), np.nan)
     return PairTest(*map(upper, (excess, abs(ratio(excess, z)), scale, p_value))), determined
+
+
+def _means_none(labels: np.ndarray) -> np.ndarray:
+    """Labels such as "none of these". Holding one fixed would make all the others repel."""
+    whole = labels[~np.isnan(labels).any(axis=1)]
+    has_no_other = whole.sum(axis=1, keepdims=True) == whole
+    return varies(whole) & (has_no_other == whole).all(axis=0)
 
 
 def _sums_of_others(labels: np.ndarray) -> np.ndarray:

@@ -105,7 +105,7 @@ class Dependence(Result):
         agrees = (self.found(self.baseline) | self.conditional_found) & (
             self.direct.excess * self.conditional.excess > 0
         )
-        is_rule = self.untested & (self._rules != "")
+        is_rule = self.untested & (self._rules != "") & ~self._stands_alone
         return self.found(self.direct) & agrees | is_rule
 
     @cached_property
@@ -158,7 +158,14 @@ class Dependence(Result):
         """The repelling pairs for which a label's direct partners take what little room a row has."""
         has_partner = square(self.is_direct & (self.link_strengths > 0)).any(axis=0)[self.ends].any(axis=1)
         repels = self.found(self.marginal) & (self.marginal.excess < 0)
-        return self.keeps_counts & repels & has_partner & (self.direct.q_value >= self.level)
+        return (
+            self.keeps_counts & repels & has_partner & ~self.found(self.direct) | repels & self._stands_alone
+        )
+
+    @property
+    def _stands_alone(self) -> np.ndarray:
+        """With the counts kept, the pairs with a label that is only ever a row's one label."""
+        return self.keeps_counts & ~square(self.counts.both).any(axis=0)[self.ends].all(axis=1)
 
     @cached_property
     def order(self) -> np.ndarray:
