@@ -135,7 +135,7 @@ def _options(data: Dataset) -> tuple[str, list[str], bool | None, float]:
     with controls.popover("Options", icon=":material/tune:"):
         learner = controls.select("Model of the features", _LEARNERS, key="dep.model", width=280)
         hidden = controls.multiselect(
-            "Hide features from it", data.features.columns, key="dep.hide", placeholder="None", width=280
+            "Hide features", data.features.columns, key="dep.hide", placeholder="None", width=280
         )
         keep = controls.segments(
             "Allow for the number of labels in a row",

@@ -90,9 +90,12 @@ def _tables(fit: Fit, result: JointTables) -> str:
     with st.container(horizontal=True):
         controls.segments("Colour the pairs by", MEASURES, key="jt.measure")
         inside.label_count_control(len(fit.names))
-    with st.expander("The figures", icon=":material/table:"):
+
+    def figures() -> None:
         widgets.table(view.frame(), key="pair-tables", index=True)
         widgets.table(result.frame(), key="all-pairs")
+
+    inside.figures_section("tables", figures)
     return "  # .pair_table() is the second chart"
 
 

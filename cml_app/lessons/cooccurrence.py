@@ -9,12 +9,11 @@ from cml_core._text import count
 from cml_core.data import Dataset
 from cml_core.data.simulation import PAIRS, Dials
 from cml_core.inspection._dependencies import UNEXPLAINED
-from cml_core.inspection._dependencies.words import DIRECT, EXPLAINED, OTHERS
 
 _PAIR_NAMES, _LINKED = tuple(LINKED_HOBBIES), list(LINKED_HOBBIES.values())
 _FOUND = ("Neither", "One of them", "Both")
 _CHANGE = ("It falls", "It stays about the same", "It rises")
-_SHARES = ("Hardly any", "Fewer than half", "Most")
+_CONDITIONS = ("Arthritis and cancer", "Heart attack and stroke", "Asthma and depression medicine")
 _BARS = ("Neither", "Only the one ignoring the features", "Only the one given the features", "Both")
 
 
@@ -70,12 +69,13 @@ def _rare_hobbies() -> Answer:
 def _peeling_back() -> Answer:
     result = tested(datasets.sample("health"))
     before, after = (int((result.layers[layer] != 0).sum()) for layer in ("all", "direct"))
-    strongest = result.frame().drop_duplicates("reason").reset_index().set_index("reason")["index"]
-    examples = (result.pair_at(strongest[reason]) for reason in (DIRECT, EXPLAINED, OTHERS))
-    listed = "\n".join(f"- *{' and '.join(pair.names).capitalize()}*: {pair.why()}." for pair in examples)
+    pairs = {title: result.pair(*title.lower().split(" and ")) for title in _CONDITIONS}
+    listed = "\n".join(
+        f"- *{title}*: {pair.why().replace('features:', 'explained by')}." for title, pair in pairs.items()
+    )
     return Answer(
-        _SHARES[(after > before / 10) + (after > before / 2)],
-        f"{after} of the {before} are left. The strongest pair of each kind:\n\n{listed}\n\n"
+        max(pairs, key=lambda title: abs(result.layers["direct"][pairs[title].place])),
+        f"{listed}\n\nOnly {after} of the {before} arcs are left. "
         "If A goes with B and B with C, then A goes with C too, without any link of its own. A model of the "
         "labels needs only the direct links, and the rest follow.",
     )
@@ -89,7 +89,8 @@ def _better_model() -> Answer:
         f"Of {len(linear.ends)} pairs, the linear model leaves {before} dependent given the features, and "
         f"the curved one {after}.\n\nThe picture decides the digit, and so every segment: a perfect model "
         "would leave nothing. But a model that takes a 9 for a 4 gets several segments wrong at once. "
-        "However seldom that happens, it draws an arc. So a link holds only as far as *this model* can tell.",
+        "That draws an arc, even where the features explain most of a pair. So a link holds only as far as "
+        "*this model* can tell.",
     )
 
 
@@ -106,9 +107,10 @@ LESSON = Lesson(
             "anyone's age.",
             "Three pairs look directly linked. Which arc goes once the model sees age?",
             _PAIR_NAMES,
-            "Under **Hide features from it**, remove *age*.",
+            "Under **Hide features**, remove *age*.",
             {"dep.hide": "[]", "a": "gardening", "b": "bridge"},
             _seeing_age,
+            controls=("dep.hide",),
         ),
         Step(
             "sandbox",
@@ -147,8 +149,8 @@ LESSON = Lesson(
             {"data": "health", "dep.layer": "all"},
             "Last, adults in a health survey, and twelve conditions that they report. Nearly every "
             "condition goes with every other.",
-            "How many of the arcs outlast both the features and the other conditions?",
-            _SHARES,
+            "Which of these arcs outlasts both the features and the other conditions?",
+            _CONDITIONS,
             "Above the map, choose **Given the other labels**.",
             {"dep.layer": "direct"},
             _peeling_back,

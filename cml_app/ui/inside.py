@@ -167,8 +167,11 @@ def chart(result: Any, key: str, hint: str = "", on_click: Callable[[Any], None]
 
 
 def figures(result: Any, key: str, *, index: bool = False) -> None:
-    with st.expander("The figures", icon=":material/table:"):
-        widgets.table(result.frame(), key=key, index=index)
+    figures_section(key, lambda: widgets.table(result.frame(), key=key, index=index))
+
+
+def figures_section(key: str, draw: Callable[[], object]) -> None:
+    controls.section("The figures", draw, key=f"figures-{key}", icon=":material/table:")
 
 
 def show(result: Any, key: str, hint: str = "", on_click: Callable[[Any], None] | None = None) -> None:

@@ -7,7 +7,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -15,12 +15,14 @@ import plotly.io
 import streamlit as st
 
 from cml_app.session import datasets
-from cml_app.session.holdout import HoldoutSplit
-from cml_app.ui import chart_files
+from cml_app.ui import chart_files, controls
 from cml_app.ui.text import literal
 from cml_core.data.frames import densify
 from cml_core.errors import DataError, SettingError
 from cml_core.export.tables import to_csv
+
+if TYPE_CHECKING:  # it loads scikit-learn, for which the Start page's chart must not wait
+    from cml_app.session.holdout import HoldoutSplit
 
 _MOST_ROWS_SHOWN = 2000
 _chart = st.components.v2.component(
@@ -86,7 +88,7 @@ def download(label: str, content: Callable[[], str | bytes], file_name: str, **e
     st.download_button(label, content, file_name, on_click="ignore", **extra)
 
 
-def python(body: str, *, study: HoldoutSplit | None = None, load: bool = True) -> None:
+def python(body: str, *, study: "HoldoutSplit | None" = None, load: bool = True) -> None:
     """The Python that gives the page's result.
 
     `body` may use `data`, and with a study also `train`, `test`, `np`, `make_model` and a `Row.code`.
@@ -101,8 +103,13 @@ def python(body: str, *, study: HoldoutSplit | None = None, load: bool = True) -
     imports = {line for line in lines if re.match(r"import \w|from [\w.]+ import [^(]", line)}
     heading = sorted(imports, key=lambda line: (line.startswith("from"), line))
     rest = "\n".join(line for line in lines if line not in imports)
-    with st.expander("Do this in Python", icon=":material/code:"), st.container(key="python"):
-        st.code("\n".join(heading) + "\n\n" + re.sub(r"\n{3,}", "\n\n", rest).strip(), language="python")
+    code = "\n".join(heading) + "\n\n" + re.sub(r"\n{3,}", "\n\n", rest).strip()
+    controls.section(
+        "Do this in Python",
+        lambda: st.container(key="python").code(code),
+        key="python",
+        icon=":material/code:",
+    )
 
 
 @contextmanager

@@ -31,9 +31,15 @@ def composite_distribution(tables: Tables, weight: float = 1.0) -> LabelSetDistr
 
 
 def exact_inference(unary: Any, pairwise: Any, *, weight: float = 1.0) -> LabelSetDistribution:
-    """Zhang and Schneider's equation 16, normalised. The arguments are those of `mean_field`.
+    """The paper's equation 16, normalised. `unary`, `pairwise` and `weight` are as in `mean_field`.
 
     The product counts each label once for every table that it appears in, so its marginals are
     sharper than calibrated ones. It is exact for the composite model, and is not the truth.
+
+    >>> import numpy as np
+    >>> pairwise = np.zeros((1, 2, 2, 2, 2))
+    >>> pairwise[0, 0, 1] = [[0.4, 0.1], [0.1, 0.4]]
+    >>> exact_inference([[0.9, 0.5]], pairwise).marginals.round(2)
+    array([[0.9 , 0.74]])
     """
     return composite_distribution(Tables.from_pairwise(unary, pairwise), weight)

@@ -130,7 +130,8 @@ def mean_field(
 
     `unary[n, i]` is P(y_i=1) and `pairwise[n, i, j, a, b]` is P(y_i=a, y_j=b), read for i < j.
     `weight` is the λ of the pairs. `"composite"` is the robust squared-difference divergence and
-    `"kl"` the classical one. `trace=True` records every update.
+    `"kl"` the classical one. It begins at `unary`, or at the probabilities in `start`, and ends when no
+    label moves by `tolerance`, or after `max_sweeps`. `trace=True` records every update.
 
     >>> pairwise = np.zeros((1, 2, 2, 2, 2))
     >>> pairwise[0, 0, 1] = [[0.1, 0.0], [0.0, 0.9]]

@@ -18,6 +18,10 @@
   const faults = [];
   for (const plot of [...document.querySelectorAll(".js-plotly-plot")].filter((each) => each.checkVisibility())) {
     const edge = plot.querySelector(".main-svg").getBoundingClientRect();
+    const panel = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
+    if (panel && panel.left > plot.parentElement.getBoundingClientRect().right - 40) {
+      faults.push("the first panel is out of sight");
+    }
     const lines = [...plot.querySelectorAll("text")]
       .filter((text) => !text.closest(".hoverlayer") && Number(getComputedStyle(text).fillOpacity) > 0)
       .flatMap((text) => (text.querySelector("tspan.line") ? [...text.querySelectorAll("tspan.line")] : [text]))

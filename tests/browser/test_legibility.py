@@ -96,7 +96,17 @@ def test_chart_text_is_legible(visitor, name):
     assert not faults
 
 
-@pytest.mark.parametrize("address", ["/sandbox", "/decoders", "/joint_tables?data=yeast", "/mean_field"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/sandbox",
+        "/decoders",
+        "/dependencies?data=health",
+        "/joint_tables?data=yeast",
+        "/mean_field",
+        "/label_influence?data=digits&li.tab=neighbours",
+    ],
+)
 def test_chart_text_is_legible_on_the_samples(tab, address):
     tab.open(address)
     for window in WINDOWS:

@@ -35,7 +35,7 @@ _WITH_NUMBERS = 8
 # In lines of the map: the gap between groups, and the height of a line of a group's note.
 _GAP, _NOTE_LINE = 0.45, 0.8
 _NAME_WIDTH, _NOTE_WIDTH = 48, 26
-_WIDEST_ARC = 0.55
+_WIDEST_ARC = 0.5
 
 
 def _hover(result: "Dependence", i: int, j: int) -> str:

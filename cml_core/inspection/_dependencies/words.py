@@ -83,7 +83,8 @@ def overview(result: "Dependence", style: TextStyle) -> str:
     }
     said = "; ".join(part for reason, part in parts.items() if tally[reason])
     verbs = "goes together or apart" if related == 1 else "go together or apart"
-    return f"{related:,} of {count(pairs, 'pair')} {verbs} beyond chance. {said[0].upper()}{said[1:]}."
+    tests = ", in one test or another" * (related > int((result.layers["all"] != 0).sum()))
+    return f"{related:,} of {count(pairs, 'pair')} {verbs} beyond chance{tests}. {said[0].upper()}{said[1:]}."
 
 
 def shared_features(result: "Dependence", places: np.ndarray, most: int = 2) -> list[str]:

@@ -146,7 +146,7 @@ def picture_strip(pictures: np.ndarray) -> go.Figure:
     strip = np.hstack(list(np.pad(pictures, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)))
     scale = [[0, fade(MUTED, 0.1)], [1, INK]]
     ticks = {
-        "tickvals": np.arange(count) * (width + 1) + (width - 1) / 2,
+        "tickvals": [place * (width + 1) + (width - 1) / 2 for place in range(count)],
         "showgrid": False,
         "zeroline": False,
     }
