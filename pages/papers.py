@@ -9,7 +9,8 @@ from cml_app.session import url_state
 from cml_app.ui import controls, widgets
 from cml_app.ui.compare import results, saving
 from cml_app.ui.text import literal
-from cml_core._text import duration, listing
+from cml_core import progress
+from cml_core._text import count, duration, listing
 from cml_core.data import Dataset, load_benchmark
 from cml_core.data.benchmarks import is_available
 from cml_core.errors import SettingError
@@ -30,6 +31,8 @@ class _Reproductions:
 
     shown: dict[str, tuple[str, Comparison]] = field(default_factory=dict)
     job: jobs.Job | None = None
+    unfinished: Comparison | None = None
+    """What the latest run has done so far, if it has not ended."""
 
 
 @cached
@@ -50,10 +53,12 @@ def show() -> None:
         st.caption(f"*{paper.title}*", width="stretch")
     comparison = _source_controls(paper, mine)
     if mine.job and jobs.is_awaited(mine.job):
-        jobs.show_progress(mine.job, "Running the experiment")
-        return
-    if mine.job and mine.job.error:
+        jobs.show_progress(mine.job, "Running afresh. Its results will replace those below")
+    elif mine.job and mine.job.error:
         st.error(f"The run stopped: {literal(mine.job.error)}", icon=":material/error:")
+    elif mine.unfinished and paper.is_reproduced_by(mine.unfinished):
+        kept = count(len(mine.unfinished.scores()), "finished fit is", "finished fits are")
+        st.info(f"Cancelled. {kept} kept, and **Run afresh** with the same settings goes on from there.")
     widgets.sentence(literal(paper.summary(comparison)))
     names = {_ALL: "All data sets"} | {study.name: study.name for study in comparison.studies}
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -168,9 +173,10 @@ def _run_controls(paper: Paper, mine: _Reproductions) -> None:
 
 def _reproduce(paper: Paper, names: list[str], protocol: Protocol, mine: _Reproductions) -> None:
     """A run that was cancelled goes on from where it stopped."""
-    experiment = Experiment(
-        prepare([load_benchmark(name, download=True) for name in names], protocol), paper.methods
-    )
-    if (earlier := mine.shown.get(paper.key)) and earlier[1].unfinished():
-        experiment.reuse(earlier[1])
-    experiment.run(on_change=lambda so_far: mine.shown.update({paper.key: ("Run on this server", so_far)}))
+    with progress.stage(0, 0.01):
+        datasets = [load_benchmark(name, download=True) for name in names]
+    experiment = Experiment(prepare(datasets, protocol), paper.methods)
+    if mine.unfinished:
+        experiment.reuse(mine.unfinished)
+    finished = experiment.run(on_change=partial(setattr, mine, "unfinished"))
+    mine.shown[paper.key], mine.unfinished = ("Computed afresh by this server", finished), None

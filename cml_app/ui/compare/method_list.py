@@ -65,7 +65,8 @@ def methods_control() -> dict[str, MethodSpec]:
     return specs
 
 
-def parameters_control(specs: Sequence[MethodSpec]) -> None:
+def parameters_control(specs: Sequence[MethodSpec], metric: str) -> None:
+    """`metric` is what tuning aims for, unless the visitor picks another."""
     names = {spec.key: METHODS[spec.key].name for spec in specs if spec.key in METHODS}
     if not names:
         return
@@ -76,7 +77,7 @@ def parameters_control(specs: Sequence[MethodSpec]) -> None:
             for name in method_choice.declared(method):
                 method_choice.parameter_control(method, name)
         with several, st.container(border=True), widgets.friendly_errors():
-            _several_values(method)
+            _several_values(method, metric)
 
 
 def adopt(specs: Sequence[MethodSpec]) -> None:
@@ -96,7 +97,7 @@ def written(spec: MethodSpec) -> str | None:
     return next((text for text, each in candidates.items() if each and each.identity == spec.identity), None)
 
 
-def _several_values(method: str) -> None:
+def _several_values(method: str, usual_metric: str) -> None:
     declared = method_choice.declared(method)
     titles = {name: parameter.label for name, parameter in declared.items()}
     name = controls.select("Try several values of", titles, key="cmp.vary")
@@ -106,7 +107,7 @@ def _several_values(method: str) -> None:
         "Values", offered, offered[:4], key=f"values-{method}-{name}", accept_new_options=True, help=hint
     )
     metrics = {key: metric.name for key, metric in METRICS.items()}
-    metric = controls.select("Tune for", metrics, key="cmp.for", default=goal().metrics[0])
+    metric = controls.select("Tune for", metrics, key="cmp.for", default=usual_metric)
     others = {key: value for key, value in method_choice.parameters(method).items() if key != name}
     start = f"{method_spec((method, others)).text()}:{name}="
     with st.container(horizontal=True):

@@ -83,7 +83,7 @@ def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, 
                     "Also compare on", others, key="cmp.also", placeholder="None", wrap=True, help=hint
                 )
             protocol = _protocol_controls(kind, compared[0])
-        method_list.parameters_control(list(methods.values()))
+        method_list.parameters_control(list(methods.values()), metrics[0])
         last_in_line()
     unused = " The test file is not used." if compared[0].test and kind != "test-file" else ""
     on = listing([data.name for data in compared])

@@ -162,7 +162,7 @@ _PAPERS = (
         claims=_cheng_huellermeier_claims,
         caveats=(
             "The poster prints no results to set beside these; the claims are those its motivation implies.",
-            "It also lists image, reuters and mediamill. Add them as further files if you have them.",
+            "It also lists image, reuters and mediamill. The command takes them as further files.",
         ),
     ),
 )
