@@ -46,8 +46,7 @@ def _lead(standing: Standing, leader: str) -> str:
     swept = "It won every split, but " if (rivals["lost"] == rivals["splits"]).all() else ""
     whom = "any other method" if len(equals) == len(rivals) > 2 else listing([named[n] for n in equals.index])
     # An interval is for one pair, so it can exclude zero where Holm's test finds nothing.
-    is_by_holm = gap["low"] > 0 and second in equals.index
-    allowing = f", allowing for {len(rivals)} comparisons" * bool(is_by_holm)
+    allowing = f", allowing for {len(rivals)} comparisons" * bool((equals["high"] < 0).any())
     return f"{lead}. {swept}{_too_few(gap, bool(swept))} it from {whom}{allowing}."
 
 

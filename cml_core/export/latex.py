@@ -16,7 +16,7 @@ _PREAMBLE = "% Needs \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n"
 _TEXT_WIDTH = 345
 _GAP = 6
 _NAME_WIDTH, _NARROW_NAME_WIDTH, _WORD_WIDTH = 150, 75, 56
-_MOST_LINES, _PAGE_LINES, _NAME_LINES = 42, 54, 12
+_MOST_LINES, _PAGE_LINES, _NAME_LINES = 40, 50, 12
 # LaTeX gives up when too many tables wait for a place.
 _TABLES_BETWEEN_PAGE_BREAKS = 16
 
@@ -119,7 +119,11 @@ def _tabulars(
         lines = row([_wrapped(name, names), *(figure(cells[at]) for at in widths)])
         if bodies[-1] and len(row(headings)) + len(bodies[-1]) + len(lines) > _MOST_LINES:
             bodies.append([])
-        bodies[-1] += [r"\midrule"] * (name == table.last_row) + lines
+        if name == table.last_row:
+            bodies[-1].append(r"\midrule")
+        elif bodies[-1] and is_stacked:
+            lines[0] = rf"\addlinespace[2pt] {lines[0]}"
+        bodies[-1] += lines
     for body in bodies:
         start = rf"\begin{{tabular}}{{@{{}}{'l' * (len(widths) + 1)}@{{}}}}"
         yield [start, r"\toprule", *row(headings), r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]

@@ -59,7 +59,7 @@ def open_control() -> None:
             st.caption("Or one from this workspace, the latest first:")
         for position, comparison in enumerate(earlier):
             if st.button(
-                literal(comparison.describe()), key=f"earlier-{position}", type="tertiary", wrap=True
+                literal(comparison.describe()), key=f"earlier-{position}", width="stretch", wrap=True
             ):
                 opened = "this workspace", comparison
         if opened:
@@ -81,7 +81,7 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
     about, choice = st.columns([7.1, 3.5])
     with choice:
         metrics = settings.metrics_control()
-    with about, st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with about, st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(f"Saved in **{literal(name)}**. {literal(comparison.describe())}", width="stretch")
         hint = "Take over its settings and scores, to finish it or add methods."
         carry_on = st.button("Carry on from it", key="carry-on", help=hint)
