@@ -269,9 +269,9 @@ def _require_name(table: Table, name: str, tags: list[str], separator: str | Non
 def _note_doubtful(names: list[str], tag_sets: Collection[set[str]], notes: list[str]) -> None:
     spellings: dict[str, list[str]] = {}
     for name in names:
-        spellings.setdefault(name_key(name), []).append(name)
+        spellings.setdefault(name_key(name).rstrip("."), []).append(name)
     if alike := [name for group in spellings.values() if len(group) > 1 for name in group]:
-        notes.append(f"The tags {listed(alike)} differ only in case or spacing, and are kept apart.")
+        notes.append(f"The tags {listed(alike)} look alike, but are kept apart.")
     fractions = [tag for tag in names if not tag.isdecimal()]
     if 0 < len(fractions) < len(names) and all(re.fullmatch(r"\d+\.\d+", tag) for tag in fractions):
         notes.append(
