@@ -12,14 +12,12 @@ Each hobby also follows one feature of its own, so that there is something to pr
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import ndtri, softmax
-from scipy.stats import qmc
 
 from cml_core.data.dataset import Dataset
 from cml_core.errors import SettingError
@@ -149,28 +147,33 @@ class Truth:
         energy = np.column_stack([0 * first, second, first, first + second + self._coupling(relation)])
         return softmax(energy, axis=1).reshape(-1, 2, 2)
 
-    @cached_property
-    def _biases(self) -> dict[Relation, float]:
-        """Solved for, so that turning one dial does not also change how common the hobbies are."""
-        population = ndtri(qmc.Sobol(3, rng=0).random(1024))
-
-        def excess(bias: float, relation: Relation) -> float:
-            table = self._pair_table(relation, bias, population)
-            return float(table[:, 1].sum(axis=1).mean()) - self.dials.prevalence
-
-        return {relation: brentq(excess, -30, 30, args=(relation,), xtol=1e-6) for relation in PAIRS}
-
     def _planted_tables(self, features: pd.DataFrame) -> dict[tuple[str, str], np.ndarray]:
         noise = self.dials.noise
         recorded = np.array([[1 - noise, noise], [noise, 1 - noise]])
-        tables = {}
+        tables, biases = {}, _biases(Dials(self.dials.shared, self.dials.coupling, self.dials.prevalence))
         for relation, (a, b) in PAIRS.items():
             used = (_AGE, _OWN_FEATURE[a], _OWN_FEATURE[b])
             standard = np.column_stack(
                 [(features[name].to_numpy(float) - mean) / spread for name, mean, spread in used]
             )
-            tables[a, b] = recorded @ self._pair_table(relation, self._biases[relation], standard) @ recorded
+            tables[a, b] = recorded @ self._pair_table(relation, biases[relation], standard) @ recorded
         return tables
+
+
+@lru_cache(maxsize=64)
+def _biases(dials: Dials) -> dict[Relation, float]:
+    """Solved for, so that turning one dial does not also change how common the hobbies are."""
+    # Imported here, since they take most of a second and the app's first chart needs neither.
+    from scipy.optimize import brentq
+    from scipy.stats import qmc
+
+    truth, population = Truth(dials), ndtri(qmc.Sobol(3, rng=0).random(1024))
+
+    def excess(bias: float, relation: Relation) -> float:
+        table = truth._pair_table(relation, bias, population)
+        return float(table[:, 1].sum(axis=1).mean()) - dials.prevalence
+
+    return {relation: brentq(excess, -30, 30, args=(relation,), xtol=1e-6) for relation in PAIRS}
 
 
 class Simulation(NamedTuple):
