@@ -10,20 +10,25 @@ def warm(data: Dataset) -> None:
     sections.warm(data)
 
 
+def _choices() -> None:
+    with st.popover("Samples and benchmarks", icon=":material/inventory_2:"):
+        choosing.catalogue()
+    with st.popover("Labels and rows", icon=":material/filter_alt:"):
+        choosing.labels_and_rows()
+        upload.test_file()
+    if upload.current_files():
+        st.button("Column roles", icon=":material/view_column:", key="choose-again", on_click=upload.reopen)
+
+
 def show() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=420):
             upload.uploader()
-        with st.popover("Samples and benchmarks", icon=":material/inventory_2:"):
-            choosing.catalogue()
-        with st.popover("Labels and rows", icon=":material/filter_alt:"):
-            choosing.labels_and_rows()
-            upload.test_file()
-        if upload.current_files() and not upload.draft().files:
-            st.button(
-                "Column roles", icon=":material/view_column:", key="choose-again", on_click=upload.reopen
-            )
+        if not upload.draft().files:
+            _choices()
     roles.editor()
+    if upload.draft().files:
+        return
 
     data = datasets.dataset()
     titles = {"labels": "Label statistics", "preview": "Preview", "columns": "Columns", "export": "Export"}

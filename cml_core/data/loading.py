@@ -30,7 +30,7 @@ from cml_core.data._readers.matching import match_features, read_like
 from cml_core.data._readers.table import Table, TextColumn
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import densify, frame_of, take_rows
-from cml_core.data.messages import listed, naming, shown
+from cml_core.data.messages import listed, naming, running_number_note
 from cml_core.data.options import ReadOptions
 from cml_core.data.roles import find_identifiers
 from cml_core.errors import DataError
@@ -193,11 +193,7 @@ def _load(file_set: FileSet, options: ReadOptions, test: Source | None) -> Datas
     features = frame_of(table.columns, table.columns.values(), len(table.lines))
     declared = {name: role for name, role in options.roles.items() if name in table.columns}
     identifiers, numbering = find_identifiers(features, skip=declared)
-    for name in numbering:
-        table.notes.append(
-            f"{shown(name)} numbers the rows, so it is an identifier and not a feature. If it is a "
-            "measurement, give it the role number (--role)."
-        )
+    table.notes += map(running_number_note, numbering)
     data = replace(
         _dataset(table, features, labels, options),
         roles=dict.fromkeys(identifiers, "id")

@@ -30,6 +30,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {shown(by_lower_case[close[0]])}?" if close else ""
 
 
+def running_number_note(column: str) -> str:
+    return (
+        f"{shown(column)} numbers the rows, so it is an identifier and not a feature. If it is a "
+        "measurement, give it the role number (--role)."
+    )
+
+
 def at_line(line: int, problem: str) -> DataError:
     return DataError(f"On line {line}, {problem}")
 

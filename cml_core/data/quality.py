@@ -11,7 +11,7 @@ from cml_core._text import count
 from cml_core.data._readers.table import name_key
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import is_sparse
-from cml_core.data.messages import listed, shown
+from cml_core.data.messages import listed, running_number_note, shown
 from cml_core.data.outliers import robust_bounds
 from cml_core.data.roles import Role, column_role
 
@@ -133,7 +133,9 @@ def _unused_columns(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIss
     }
     for role, message in reasons.items():
         unused = profile["column"][(profile["role"] == role) & ~profile["used"]]
-        if names := tuple(name for name in unused if name not in data.options.roles):
+        # The user has said so, or a note on the reading has.
+        unsaid = (name for name in unused if name not in data.options.roles)
+        if names := tuple(name for name in unsaid if running_number_note(name) not in data.notes):
             yield QualityIssue(role, message.format(listed(names)), names)
     if data.text_columns:
         message = f"Used as TF-IDF word weights, learnt from the training rows: {listed(data.text_columns)}."

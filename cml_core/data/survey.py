@@ -13,8 +13,9 @@ from cml_core.data._readers.columns import type_columns
 from cml_core.data._readers.files import family, open_files, part, stem
 from cml_core.data._readers.joining import shared_identifier
 from cml_core.data._readers.labelled import LabelledFile, second_file_labels
-from cml_core.data._readers.labels import UNKNOWN
+from cml_core.data._readers.labels import UNKNOWN, is_spelling
 from cml_core.data._readers.table import Table, TextColumn
+from cml_core.data._readers.values import NO_NUMBER, read_number
 from cml_core.data.frames import frame_of, is_sparse
 from cml_core.data.loading import DataFiles
 from cml_core.data.messages import ORIGIN_OF_LABELS, naming
@@ -27,6 +28,8 @@ ROLES = ("number", "category", "text", "identifier", "label", "tags", "dropped",
 """As the user sees them. Dates, and free text until it is switched on, are kept but not used."""
 DATA, TEST, LABELS, XML = "data", "test rows", "labels", "names of the labels"
 """What a file can be for, unless it is not used."""
+FREE_TEXT = "free text"
+_NOTES = {"text": FREE_TEXT, "date": "dates are not used"}
 _LABEL_FILE = re.compile(r"(^|[\W_])(y|labels?|targets?|tags)([\W_]|$)", re.IGNORECASE)
 _DECLARED = {
     "number": "number",
@@ -135,6 +138,11 @@ class Survey:
         return LabelPreview(pd.DataFrame(counts), summary, notes)
 
 
+def needs_no_meaning(value: str) -> bool:
+    """Whether everyone would read this in a label's cell in the same way."""
+    return (is_spelling(value) and read_number(value, ".") != -1) or value.lower() in NO_NUMBER
+
+
 def survey_files(files: DataFiles) -> Survey:
     """Of the options, only those that concern the files count: `header`, `encoding` and a table of
     `labels`."""
@@ -158,18 +166,16 @@ def survey_files(files: DataFiles) -> Survey:
     columns, problems = _describe(table)
     if second:
         for name in [tags] if tags else labels:
-            columns.loc[name] = ["label", _examples(second, name), f"From {second.name}", "label"]
+            columns.loc[name] = ["label", _examples(second, name), "", "label"]
         if key := shared_identifier(table, second):
             columns.loc[key[0], ["role", "default", "note"]] = [
                 "identifier",
                 "identifier",
-                "Joins the two files",
+                "joins the two files",
             ]
     columns.loc[[tags] if tags else labels, "role"] = "tags" if tags else "label"
     if not columns["role"].isin(["number", "category"]).any():
-        columns.loc[(columns["role"] == NOT_USED) & columns["note"].str.startswith("Free text"), "role"] = (
-            "text"
-        )
+        columns.loc[(columns["role"] == NOT_USED) & (columns["note"] == FREE_TEXT), "role"] = "text"
     return Survey(file, origin, columns, problems)
 
 
@@ -182,11 +188,11 @@ def _describe(table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
     for name, column in frame.items():
         guess = "identifier" if name in numbering else guess_role(column)
         role = default = _GUESSED.get(guess, NOT_USED)
-        note = {"text": "Free text: its words can be features", "date": "Dates are not used"}.get(guess, "")
+        note = "it numbers the rows, so it is no feature" if name in numbering else _NOTES.get(guess, "")
         if name in problems:
             role, default = "number" if column.nunique() > _MANY_VALUES else "category", ""
-            note = "Not all numbers"
-        rows[name] = role, _examples(table, name), "Numbers the rows" if name in numbering else note, default
+            note = ""
+        rows[name] = role, _examples(table, name), note, default
         if guess == "numeric" and len(getattr(table.columns[name], "texts", ())) > 1000:
             table.columns[name] = typed.columns[name]  # no label, and far smaller as numbers
     return pd.DataFrame.from_dict(rows, orient="index", columns=["role", "values", "note", "default"]), {

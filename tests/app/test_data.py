@@ -71,7 +71,7 @@ def test_it_opens_on_a_sample_and_its_python_gives_its_figures(visit):
 def test_the_xml_wins_over_the_count_whichever_file_comes_first(visit, order):
     visitor = visit("data")
     for name in list(ROOMS)[::order]:
-        assert "hobbies" in visitor.sentence()
+        assert current(visitor).name == "hobbies"
         drop(visitor, {name: ROOMS[name]})
     assert label_names(visitor) == ["quiet", "bright"]
     assert "-C 1 points at other columns" in visitor.text
@@ -80,7 +80,7 @@ def test_the_xml_wins_over_the_count_whichever_file_comes_first(visit, order):
 def test_labels_from_the_count_alone_wait_for_confirmation(visit):
     visitor = drop(visit("data"), {"rooms.arff": STALE})
     assert previewed(visitor) == {"north": 2}
-    assert "hobbies" in visitor.sentence()
+    assert current(visitor).name == "hobbies"
     give_role(give_role(visitor, "category", "north"), "label", "quiet")
     assert label_names(visitor.click("confirm")) == ["quiet"]
     visitor.click("choose-again").click("cancel-upload")
@@ -89,7 +89,7 @@ def test_labels_from_the_count_alone_wait_for_confirmation(visit):
 
 def test_a_column_of_tags_is_proposed(visit):
     visitor = drop(visit("data"), {"books.csv": b"pages,genres\n1,comic|travel\n2,travel\n3,\n"})
-    assert "genres looks like a list of tags" in visitor.text
+    assert "The tags seem to be in genres" in visitor.text
     assert label_names(visitor.click("confirm")) == ["comic", "travel"]
 
 
@@ -108,7 +108,7 @@ def test_a_failed_upload_leaves_the_data_and_settings_in_place(visit, files, mes
     visitor = drop(visit("data"), ROOMS).set(labels='["quiet"]', row=2)
     before = visitor.sentence(), dict(visitor.settings)
     assert message in drop(visitor, files).errors[0]
-    assert (visitor.sentence(), visitor.settings) == before
+    assert (visitor.click("cancel-upload").sentence(), visitor.settings) == before
 
 
 def test_a_decision_in_reading_is_shown_unasked(visit):
@@ -246,6 +246,13 @@ def test_a_table_without_a_header_whose_only_feature_is_text(visit):
     choose(visitor, "The first row holds", "Data").click("confirm")
     data = current(visitor)
     assert (len(data.labels), list(data.labels), data.text_columns) == (30, list("012345"), ("column 1",))
+
+
+def test_unused_text_is_offered_beside_the_roles(visit):
+    visitor = drop(visit("data"), {"shops.csv": shops(40)})
+    assert "not used yet: review" in visitor.text
+    assert "not used yet" not in visitor.click("use-words").text
+    assert current(visitor.click("confirm")).text_columns == ("review",)
 
 
 def test_labels_from_a_file_that_comes_later(visit, tmp_path, monkeypatch):

@@ -1,5 +1,7 @@
 """From an upload to downloaded predictions, in Chromium."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -8,6 +10,37 @@ from cml_core import load_dataset
 from tests.app.uploads import LABELS, as_csv, shop_table, shops
 
 pytestmark = pytest.mark.browser
+
+
+def give_role(tab, place, role):
+    """The table is a canvas: a header of 36 pixels, rows of 30, and the roles in the second of 3 columns."""
+    box = tab.control("roles").locator("canvas").first.bounding_box()
+    tab.page.mouse.dblclick(box["x"] + 0.37 * box["width"], box["y"] + 51 + 30 * place)
+    tab.page.locator("#portal").get_by_role("combobox").fill(role)
+    with tab.rerun():
+        tab.page.get_by_role("option", name=role, exact=True).click()
+
+
+def test_a_change_of_roles_shows_in_the_preview_and_reaches_the_data(tab, tmp_path):
+    table = shop_table(60).assign(people=[*"123456"] * 10)
+    table.loc[7, "people"] = "7 or more"
+    (tmp_path / "shops.csv").write_bytes(as_csv(table))
+    places = {name: place for place, name in enumerate(table)}
+
+    tab.open("/data").upload(tmp_path / "shops.csv")
+    preview = tab.control("label-preview")
+    expect(preview).to_contain_text("3 labels in 60 rows")
+    give_role(tab, places["12"], "dropped")
+    expect(preview).to_contain_text("2 labels in 60 rows")
+    give_role(tab, places["people"], "number")
+    tab.press("Learn from its words").press("Use these labels")
+    expect(tab.page.get_by_text("its other text is missing: '7 or more', in 1 row")).to_be_visible()
+
+    with tab.rerun():
+        tab.control("drop-leaking").get_by_role("button").click()
+    data = load_dataset(tab.press("Export").download("MULAN style", tmp_path / "export.zip"))
+    assert (list(data.features), list(data.labels)) == (["id", "size", "review", "people"], LABELS[:2])
+    expect(tab.page.get_by_text("Used as TF-IDF word weights")).to_contain_text("review")
 
 
 def test_upload_export_and_predict(tab, tmp_path):
@@ -28,17 +61,17 @@ def test_upload_export_and_predict(tab, tmp_path):
 
     tab.upload(tmp_path / "cut.csv")
     expect(tab.page.get_by_role("alert")).to_contain_text("On line 4, the row has too few values")
-    assert tab.sentence() == sentence
+    assert tab.press("Cancel").sentence() == sentence
 
     exported = tab.press("Export").download("MULAN style", tmp_path / "export.zip")
     assert load_dataset(exported).digest == load_dataset(tmp_path / "shops.csv", labels=LABELS).digest
 
     tab.go("Predict").upload(tmp_path / "new.csv").click_chart("predictions", 4, 1)
-    expect(tab.page.get_by_text("New row 5 (id")).to_contain_text(new["id"][4])
+    expect(tab.page.get_by_role("combobox", name="Row", exact=True)).to_have_value(f"id {new['id'][4]}")
     found = pd.read_csv(tab.download("Labels and probabilities", tmp_path / "out.csv"), dtype={"id": str})
     columns = ["id", *LABELS[:2]]
     assert found[columns].to_dict("list") == new[columns].to_dict("list")
 
     tab.press("Open in Mean field")
     expect(tab.page.get_by_role("heading", name="Mean field")).to_be_visible()
-    expect(tab.control("row").get_by_role("combobox")).to_have_value("New row 5")
+    expect(tab.control("row").get_by_role("combobox")).to_have_value(re.compile(new["id"][4]))

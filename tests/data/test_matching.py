@@ -32,6 +32,7 @@ def test_files_named_train_and_test_are_a_pair_and_are_written_as_one():
     ("text", "message"),
     [
         (b"zone,sise,a,b\nnorth,1,1,0\n", "u.csv: It lacks the column 'size'.*Did you mean 'sise'"),
+        (b"zone,size\nnorth,1\n", "none of the labels.*Predict its rows"),
         (b"zone,size,a\nnorth,1,1\n", "no column 'b'"),
         (b"zone,size,a,b\nnorth,big,1,0\n", "line 2, 'big' in 'size' is not a number"),
         (b"zone,size,a,b\nnorth,1,?,?\n", "cannot be a test file"),

@@ -167,6 +167,12 @@ def test_the_lines_of_a_quoted_cell_do_not_choose_the_separator():
     assert data.features.to_dict("list") == {"x": [0.5] * 2, "text": ["a\nb,c"] * 2}
 
 
+@pytest.mark.parametrize("separator", "\t;")
+def test_commas_that_happen_to_be_in_every_line_do_not_separate(separator):
+    data = load("t.txt", f"1,5{separator}2,5{separator}1\n" * 3, header=False, labels="last:1")
+    assert data.features.iloc[0].tolist() == [1.5, 2.5]
+
+
 def test_tab_separated_text_may_begin_with_a_quotation():
     data = load("t.tsv", 'text\ty\n"Go" she said\t1\nno\t0\n', labels="y")
     assert values(data.features["text"]) == ['"Go" she said', "no"]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from cml_app.runtime.cache import cached
@@ -13,7 +14,19 @@ from cml_app.ui.text import bold, literal
 from cml_core._text import count, listing
 from cml_core.data.loading import DataFiles
 from cml_core.data.options import ReadOptions
-from cml_core.data.survey import DATA, LABELS, NOT_USED, ROLES, TEST, XML, LabelPreview, Survey, survey_files
+from cml_core.data.survey import (
+    DATA,
+    FREE_TEXT,
+    LABELS,
+    NOT_USED,
+    ROLES,
+    TEST,
+    XML,
+    LabelPreview,
+    Survey,
+    needs_no_meaning,
+    survey_files,
+)
 from cml_core.errors import DataError, SettingError
 
 _BLANKS = {None: "Judge from the file", "no": "No", "unknown": "Not known"}
@@ -37,7 +50,7 @@ _ENCODINGS = {
     "mac_roman": "Old Mac (mac_roman)",
 }
 _MEANINGS = {"positive": "Also means yes", "negative": "Also means no", "unknown": "Means not known"}
-_ROW_HEIGHT, _MOST_ROWS = 30, 12
+_ROW_HEIGHT, _MOST_ROWS, _MOST_REMARKS = 30, 12, 4
 
 
 @cached(slow="Reading")
@@ -59,17 +72,17 @@ def editor() -> None:
             _refusal(failure)
         return
     with st.container(border=True, key="confirmation"):
-        question = st.empty()
+        top, refusal = st.container(horizontal=True, vertical_alignment="center"), st.container()
+        question = top.container().empty()
         _file_uses(pending)
         files = None
         try:
             files = _choose(pending, question)
         except (DataError, SettingError) as error:
             failure = str(error)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            confirmed = st.button("Use these labels", type="primary", key="confirm", disabled=files is None)
-            st.button("Cancel", key="cancel-upload", on_click=pending.clear)
-            st.caption(f"Until then, the app goes on showing {bold(datasets.dataset().name)} as it is.")
+        confirmed = top.button("Use these labels", type="primary", key="confirm", disabled=files is None)
+        help = f"The other pages show {bold(datasets.dataset().name)} until you confirm."
+        top.button("Cancel", key="cancel-upload", on_click=pending.clear, help=help)
         if confirmed and files:
             try:
                 upload.load(files, pending.replaces)
@@ -79,11 +92,12 @@ def editor() -> None:
                 pending.clear()
                 st.rerun()
         if failure:
-            _refusal(failure)
+            with refusal:
+                _refusal(failure)
 
 
 def _refusal(message: str) -> None:
-    st.error(f"{on_screen(message)}\n\nThe current data and results are unchanged.", icon=":material/error:")
+    st.error(f"{on_screen(message)} The current data and results are unchanged.", icon=":material/error:")
 
 
 def _select(label: str, titles: dict[Any, str], value: Any, key: str, **extra: Any) -> Any:
@@ -91,7 +105,7 @@ def _select(label: str, titles: dict[Any, str], value: Any, key: str, **extra: A
     titles = {**titles, value: titles.get(value, value)}
     # A select box takes None for no choice at all, so the titles stand in for the values.
     chosen = st.selectbox(
-        label, list(titles.values()), list(titles).index(value), key=key, width=200, **extra
+        label, list(titles.values()), list(titles).index(value), key=key, width=185, **extra
     )
     return next((value for value, title in titles.items() if title == chosen), chosen)
 
@@ -116,7 +130,7 @@ def _choose(pending: Draft, question: Any) -> DataFiles | None:
     if len(pending.named(TEST)) > 1 or len(pending.named(LABELS)) > 1:
         raise DataError("Only one file can hold the test rows, and only one the labels.")
     names = listing([bold(name) for name in pending.named(DATA)])
-    question.markdown(f"{names} cannot be read as it is.")
+    question.markdown(f"{names} cannot be read as it is. Change how it is read, or upload another file.")
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         _file_options(pending)
@@ -138,8 +152,12 @@ def _choose(pending: Draft, question: Any) -> DataFiles | None:
         )
         pending.roles = {name: role for name, role in roles.items() if role != proposed[name]}
     with controls:
-        _label_options(pending, survey, roles)
+        _label_options(pending, roles)
+        _range_of_roles(pending, roles)
+    preview = right.container()
     with right:
+        _value_meanings(pending, survey, roles)
+    with preview:
         try:
             options = survey.options_for(roles, replace(pending.options, labels=second))
             _show_preview(_preview(files, options))
@@ -157,11 +175,10 @@ def _question(survey: Survey, names: str, is_new: bool) -> str:
     elif survey.origin == "count":
         origin = (
             f"Its MEKA option `-C` points at {found} as labels, but `-C` can be out of date. If the data "
-            "came "
-            "with an XML file, upload that too."
+            "came with an XML file, upload that too."
         )
     elif (roles == "tags").any():
-        origin = f"{bold(roles.index[roles == 'tags'][0])} looks like a list of tags."
+        origin = f"The tags seem to be in {bold(roles.index[roles == 'tags'][0])}."
     elif survey.origin == "guess":
         origin = (
             f"The labels are a guess: {found}."
@@ -170,7 +187,7 @@ def _question(survey: Survey, names: str, is_new: bool) -> str:
         )
     else:
         origin = f"The files name {found} as labels."
-    return f"What is each column of {names}? {origin} Double-click a role to change it."
+    return f"What is each column of {names}? Double-click a role to change it. {origin}"
 
 
 def _file_options(pending: Draft) -> None:
@@ -185,12 +202,12 @@ def _file_options(pending: Draft) -> None:
     pending.options = replace(options, header=header, encoding=encoding)
 
 
-def _label_options(pending: Draft, survey: Survey, roles: dict[str, str]) -> None:
+def _label_options(pending: Draft, roles: dict[str, str]) -> None:
     options, key = pending.options, f"reading-{pending.version}"
     chosen: dict[str, Any] = {
         "blank": _select("An empty label cell means", _BLANKS, options.blank, f"{key}-blank")
     }
-    if has_tags := "tags" in roles.values():
+    if "tags" in roles.values():
         help = "Any other separator can be typed in."
         chosen["tag_separator"] = _select(
             "Tags are joined by",
@@ -200,15 +217,20 @@ def _label_options(pending: Draft, survey: Survey, roles: dict[str, str]) -> Non
             accept_new_options=True,
             help=help,
         )
+    pending.options = replace(options, **chosen)
+
+
+def _value_meanings(pending: Draft, survey: Survey, roles: dict[str, str]) -> None:
+    options, has_tags = pending.options, "tags" in roles.values()
     values = survey.label_values([name for name, role in roles.items() if role in ("label", "tags")])
-    with st.popover("What values mean", help="Such as -1 for not known, or 1 and 2 for yes and no."):
+    chosen: dict[str, Any] = {name: getattr(options, name) for name in _MEANINGS}
+    is_needed = any(chosen.values()) or not (has_tags or all(map(needs_no_meaning, values)))
+    with st.expander("What the values mean", expanded=is_needed):
         for name, title in _MEANINGS.items():
             if not (has_tags and name == "positive"):
-                given = getattr(options, name)
-                offered = list(dict.fromkeys([*values, *given]))
-                chosen[name] = st.multiselect(
-                    title, offered, given, key=f"{key}-{name}", accept_new_options=True, width=280
-                )
+                offered = list(dict.fromkeys([*values, *chosen[name]]))
+                key = f"reading-{pending.version}-{name}"
+                chosen[name] = st.multiselect(title, offered, chosen[name], key=key, accept_new_options=True)
     pending.options = replace(options, **chosen)
 
 
@@ -220,27 +242,52 @@ def _roles_table(pending: Draft, survey: Survey, roles: dict[str, str]) -> dict[
     frame = survey.columns.assign(role=st.session_state["_roles-drawn"][1]).reset_index(names="column")
     with st.container(key="roles"):
         edited = st.data_editor(
-            frame[["column", "role", "values", *["note"] * bool(frame["note"].str.len().any())]],
+            frame[["column", "role", "values"]],
             key=key,
             hide_index=True,
-            disabled=["column", "values", "note"],
+            disabled=["column", "values"],
             row_height=_ROW_HEIGHT,
             height=_height(len(frame)),
             column_config={
-                "column": st.column_config.TextColumn("Column", width=170),
+                "column": st.column_config.TextColumn(
+                    "Column", width=min(max(120, 20 + 7 * frame["column"].str.len().max()), 280)
+                ),
                 "role": st.column_config.SelectboxColumn("Role", options=ROLES, required=True, width=100),
                 "values": st.column_config.TextColumn("Its first values", width=200),
-                "note": st.column_config.TextColumn("Note"),
             },
         )
     roles = dict(zip(roles, edited["role"], strict=True))
-    _range_of_roles(pending, roles)
-    for name, problem in survey.problems.items():
-        st.caption(
-            f":material/warning: {on_screen(problem)} Its role is now {roles[name]}; as a number, such "
-            "cells are missing."
-        )
+    _remarks(pending, survey, roles)
     return roles
+
+
+def _remarks(pending: Draft, survey: Survey, roles: dict[str, str]) -> None:
+    """What the table cannot say: why a role was proposed, and that text is lying unused."""
+
+    def use_words(names: list[str]) -> None:
+        pending.roles |= dict.fromkeys(names, "text")
+        pending.version += 1
+
+    proposed = survey.columns[survey.columns["role"] == pd.Series(roles)]
+    lines = [
+        f"{listing([bold(name) for name in columns.index], 4)}: {note}."
+        for note, columns in proposed.groupby("note", sort=False)
+        if note not in ("", FREE_TEXT)
+    ]
+    lines += [
+        f":material/warning: {on_screen(problem)} As a number, such cells are missing."
+        for name, problem in list(survey.problems.items())[:_MOST_REMARKS]
+        if roles[name] in ("number", "category")
+    ]
+    if lines:
+        st.caption("  \n".join(lines))
+    texts = survey.columns.index[survey.columns["note"] == FREE_TEXT]
+    if unused := [name for name in texts if roles[name] == NOT_USED]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"Free text, not used yet: {listing([bold(name) for name in unused], 3)}.", width="content"
+            )
+            st.button("Learn from its words", key="use-words", on_click=use_words, args=(unused,))
 
 
 def _range_of_roles(pending: Draft, roles: dict[str, str]) -> None:
@@ -253,10 +300,10 @@ def _range_of_roles(pending: Draft, roles: dict[str, str]) -> None:
         pending.roles |= dict.fromkeys(names[first : last + 1], st.session_state["roles-role"])
         pending.version += 1
 
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        st.selectbox("Or give the columns from", names, key="roles-from", width=180)
-        st.selectbox("to", names, None, key="roles-to", placeholder="The same", width=160)
-        st.selectbox("the role", ROLES, ROLES.index("label"), key="roles-role", width=120)
+    with st.popover("Many roles at once"):
+        st.selectbox("Give the columns from", names, key="roles-from", width=300)
+        st.selectbox("to", names, None, key="roles-to", placeholder="The same", width=300)
+        st.selectbox("the role", ROLES, ROLES.index("label"), key="roles-role", width=300)
         st.button("Apply", key="roles-apply", on_click=apply)
 
 

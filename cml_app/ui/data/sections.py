@@ -60,7 +60,7 @@ def arrival(data: Dataset) -> None:
     wants_attention = datasets.is_upload() and bool(issues or decisions)
     icon = ":material/warning:" if issues else ":material/check_circle:"
     with st.expander(title, expanded=wants_attention, icon=icon):
-        if lines := [*decisions, *(issue.message for issue in issues)]:
+        if lines := [*(issue.message for issue in issues), *decisions]:
             st.markdown("\n".join(f"- {upload.on_screen(line)}" for line in lines))
         leaking = [name for issue in issues if issue.kind == "copied label" for name in issue.columns]
         if leaking and st.button(f"Drop {listing([bold(name) for name in leaking], 3)}", key="drop-leaking"):

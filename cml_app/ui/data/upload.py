@@ -124,8 +124,6 @@ def load(files: DataFiles, replaces: str | None) -> None:
     with waiting.turn("Reading"), st.spinner("Reading…"):
         data = files.load()
     datasets.use_upload(data, code=files.code(), origin=files, replace=replaces)
-    if replaces:
-        datasets.use_text_columns(data.text_columns)
 
 
 def read_again(files: DataFiles) -> None:

@@ -66,9 +66,10 @@ def _lines(text: bytes) -> Iterator[str]:
     return (line.replace(b"\0", b"").decode() for line in lines_of(text))
 
 
-def _fit(text: bytes, separator: str) -> tuple[int, int]:
-    """How many of the first lines agree on a width above one, and that width. Lines are counted rather
-    than rows, because a wrong separator breaks a quoted cell of several lines into several rows."""
+def _fit(text: bytes, separator: str) -> tuple[int, bool, int]:
+    """How many of the first lines agree on a width above one, whether values rarely hold the separator,
+    and that width. Lines are counted rather than rows, because a wrong separator breaks a quoted cell of
+    several lines into several rows."""
     reader = csv.reader(islice(_lines(text), _SAMPLE_LINES), delimiter=separator, skipinitialspace=True)
     widths: Counter[int] = Counter()
     start = 0
@@ -78,9 +79,10 @@ def _fit(text: bytes, separator: str) -> tuple[int, int]:
                 widths[len(row)] += reader.line_num - start
             start = reader.line_num
     except csv.Error:
-        return 0, 0
+        return 0, False, 0
     # A single column has no separator; a comma is then what its quoting was written for.
-    return max(((count, width) for width, count in widths.items()), default=(0, separator == ","))
+    fits = ((count, separator in "\t;", width) for width, count in widths.items())
+    return max(fits, default=(0, False, separator == ","))
 
 
 def _rows_however_quoted(text: bytes, separator: str) -> list[Row]:

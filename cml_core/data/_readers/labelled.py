@@ -169,6 +169,10 @@ def labels_like(table: Table, like: Dataset, *, required: bool) -> tuple[Table, 
     others = set(table.columns) - set(match_names(like.features.columns, table.columns).values())
     found = {options.tags: tags} if tags else match_names(names, others)
     if required and not tags and not table.labels:
+        if not found:
+            raise DataError(
+                "It has none of the labels, so it cannot be a test file. Predict its rows instead."
+            )
         locate.named_columns(table, [options.tags] if options.tags else names)
     labels = pd.DataFrame(index=range(len(table.lines)))
     if tags:
