@@ -11,7 +11,7 @@ from cml_core._plotting import theme
 from cml_core._results import Result
 from cml_core._text import PLAIN, TextStyle, listing
 from cml_core.data import Dataset
-from cml_core.errors import SettingError
+from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import score
 from cml_core.methods import make_model
 
@@ -26,9 +26,13 @@ _PANELS = {
 
 
 def exclusive_pets(cat_share: float, rows: int = 2000) -> Dataset:
-    """Simulated owners of exactly one pet, in turn, so that any long run of rows has these shares.
+    """So many `rows` of simulated owners of one pet: `cat_share` of them a cat, the rest a dog or a fish.
 
-    The one feature is noise, so the best that a model can do is to learn the shares.
+    They come in turn, so any long run of rows has these shares. The one feature is noise, so the best that
+    a model can do is to learn the shares.
+
+    >>> exclusive_pets(0.4).labels.mean().round(1).tolist()
+    [0.4, 0.3, 0.3]
     """
     golden_steps = np.arange(rows) * (np.sqrt(5) - 1) / 2 % 1
     pet = np.digitize(golden_steps, [cat_share, (1 + cat_share) / 2])
@@ -38,8 +42,14 @@ def exclusive_pets(cat_share: float, rows: int = 2000) -> Dataset:
 
 
 def top_of_image(data: Dataset, pixel_rows: int) -> Dataset:
-    """The same pictures, with only their top rows of pixels as features."""
-    assert data.image_shape is not None
+    """The pictures of `data`, with only their top `pixel_rows` as features.
+
+    >>> from cml_core import load_sample
+    >>> top_of_image(load_sample("digits"), 1).features.shape[1]
+    8
+    """
+    if data.image_shape is None:
+        raise DataError(f"The rows of {data.name} are not pictures.")
     width = data.image_shape[1]
     return replace(
         data, features=data.features.iloc[:, : pixel_rows * width], image_shape=(pixel_rows, width)
