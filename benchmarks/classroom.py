@@ -8,6 +8,7 @@ computers. Each session takes about 250 MB.
 """
 
 import argparse
+import os
 import re
 import sys
 import time
@@ -40,8 +41,8 @@ _CLICK = """([key, at]) => {
 
 def clicks(lesson: str) -> Iterator[str]:
     yield f"start-{lesson}"
-    for number in range(len(LESSONS[lesson].steps)):
-        yield from ["lesson-next"] * (number > 0) + ["lesson-try", "lesson-reveal"]
+    for number, step in enumerate(LESSONS[lesson].steps):
+        yield from ["lesson-next"] * (number > 0) + ["lesson-try"] * bool(step.tried) + ["lesson-reveal"]
 
 
 def click_together(tabs: list[Any], key: str) -> list[float]:
@@ -51,6 +52,8 @@ def click_together(tabs: list[Any], key: str) -> list[float]:
 
 
 def wait_until_warm(server: Server) -> str:
+    if os.environ.get("CML_WARM") == "0":
+        return "The server was not warmed up."
     deadline = time.monotonic() + _WARMING_SECONDS
     while "comparisons are ready" not in server.log.read_text():
         if time.monotonic() > deadline:

@@ -3,26 +3,47 @@
 python -m benchmarks.page_load [--rounds 3]
 
 - Start: from the command to the Start page's chart, in a browser that has never seen the app.
-- Load: from asking a warm server for a page to its charts, in a new tab of a browser that has.
-- Control: from a click or a key to the page's charts having been redrawn.
+- Load: from asking for a page whose results the server has, to its charts, in a browser that has seen the app.
+- Menu: from choosing such a page in the menu to its charts.
+- Control: from a click or a key to the charts having been redrawn. A slider moves to a value that is new.
 
-The browser shares the machine with the server, so run it with nothing else going on.
+The last column is the server's share. The browser runs on the same machine, so let nothing else run.
 """
 
 import argparse
+import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from statistics import median
 from typing import Any
 
-from benchmarks.classroom import wait_until_warm
+import psutil
+
+from cml_app.navigation import PAGES
 from tests.browser.driver import Tab, chromium, serve
 
 _COMMAND = (sys.executable, "-c", "from cml_app.cli import main; main()", "app")
-_TARGETS = {"Start": 4000, "Load": 1000, "Control": 150}
-_PAGES = ("", "sandbox", "methods", "data", "dependencies", "joint_tables", "mean_field", "label_influence")
-# Each is a page, and a control's key. Sliders move one step, to a value that no cache has seen.
-_CONTROLS = (("", "ages"), ("sandbox", "sim.noise"), ("mean_field", "cmm.weight"))
+_TARGETS = {"Start": 4000, "Load": 1000, "Menu": 1000, "Control": 150}
+_PAGES = (
+    "start",
+    "sandbox",
+    "methods",
+    "data",
+    "dependencies",
+    "joint_tables",
+    "mean_field",
+    "label_influence",
+)
+# A page, and the key of a slider or of a row of buttons.
+_CONTROLS = (
+    ("start", "ages"),
+    ("joint_tables", "jt.measure"),
+    ("mean_field", "cmm.weight"),
+    ("label_influence", "iblr.n_neighbors"),
+    ("sandbox", "sim.noise"),
+)
 
 # Notes when the visitor last did something, and when a chart was first and last drawn.
 _WATCH = """
@@ -60,6 +81,20 @@ def start(browser: Any) -> float:
     return times["origin"] + times["first"] - began
 
 
+def load(tab: Tab, page: str, number: int) -> float:
+    # Any setting makes it a link, which starts afresh.
+    return times_of(tab.open(f"/{page.removeprefix('start')}?n={number}"))["last"]
+
+
+def since_input(tab: Tab) -> float:
+    times = times_of(tab)
+    return times["last"] - times["input"]
+
+
+def choose(tab: Tab, page: str, _: int = 0) -> float:
+    return since_input(tab.go(PAGES[page].title))
+
+
 def operate(tab: Tab, key: str, number: int) -> float:
     control = tab.control(key)
     with tab.rerun():
@@ -67,31 +102,48 @@ def operate(tab: Tab, key: str, number: int) -> float:
             slider.press("ArrowRight")
         else:
             control.locator("button").nth(1 - number % 2).click()
-    times = times_of(tab)
-    return times["last"] - times["input"]
+    return since_input(tab)
 
 
-def report(kind: str, what: str, milliseconds: list[float]) -> None:
-    middle, worst = median(milliseconds), max(milliseconds)
-    print(f"{kind:9}{what:30}{middle:10.0f}{worst:10.0f}{_TARGETS[kind]:11}", flush=True)
+def report(kind: str, what: str, waits: list[float], server: list[float] | None = None) -> None:
+    cpu = f"{median(server):15.0f}" if server else ""
+    print(f"{kind:9}{what:34}{median(waits):10.0f}{max(waits):10.0f}{_TARGETS[kind]:11}{cpu}", flush=True)
+
+
+def measure(
+    server: psutil.Process, rounds: range, act: Callable[[int], float], before: Callable[[], object] = tuple
+) -> tuple[list[float], list[float]]:
+    """Each round's wait, and the server's processor time in it, in milliseconds."""
+    waits, spent = [], []
+    for number in rounds:
+        before()
+        began = sum(server.cpu_times()[:2])
+        waits.append(act(number))
+        spent.append(1000 * (sum(server.cpu_times()[:2]) - began))
+    return waits, spent
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 4))
     rounds = range(parser.parse_args().rounds)
-    print(f"{'':39}{'median ms':>10}{'worst ms':>10}{'target ms':>11}")
+    print(f"{'':43}{'median ms':>10}{'worst ms':>10}{'target ms':>11}{'server CPU ms':>15}")
     with chromium() as browser:
         report("Start", "first chart", [start(browser) for _ in rounds])
-        with serve(_COMMAND) as server:
-            wait_until_warm(server)
-            tab = watched_tab(browser, server.url).open()
+        # A first visit to each page does what warming up would, without the wait for every other sample.
+        with serve(_COMMAND, env={**os.environ, "CML_WARM": "0"}) as server:
+            tab, timed = (
+                watched_tab(browser, server.url),
+                partial(measure, psutil.Process(server.pid), rounds),
+            )
             for page in _PAGES:
-                # Any setting makes it a link, which starts afresh.
-                report("Load", f"/{page}", [times_of(tab.open(f"/{page}?n={n}"))["last"] for n in rounds])
+                load(tab, page, -1)
+                report("Load", page, *timed(partial(load, tab, page)))
+                if page != "start":
+                    report("Menu", page, *timed(partial(choose, tab, page), partial(choose, tab, "start")))
             for page, key in _CONTROLS:
-                tab.open(f"/{page}?n=new")
-                report("Control", f"/{page} {key}", [operate(tab, key, n) for n in rounds])
+                load(tab, page, -1)
+                report("Control", f"{page} {key}", *timed(partial(operate, tab, key)))
 
 
 if __name__ == "__main__":

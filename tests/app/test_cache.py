@@ -10,7 +10,6 @@ from cml_app.runtime.cache import Store
 from cml_app.runtime.memory import size_of
 from cml_app.session import datasets, holdout
 from cml_core.data import Dataset
-from tests.app.figures import figures_in
 
 
 def test_thirty_simultaneous_requests_compute_once():
@@ -137,8 +136,8 @@ def test_after_warming_no_page_of_a_sample_fits_anything(visit, monkeypatch, cap
 
     monkeypatch.setattr("cml_core.methods.base.MultiLabelModel.fit", None)
     page = visit(data="hobbies")
-    for name in navigation.PAGES.keys() - {"compare", "decoders", "papers", "playground", "review"}:
-        assert figures_in(page.go(name).app), name
+    for name in navigation.PAGES.keys() - {"compare"}:
+        assert page.go(name).app.get("bidi_component"), name
 
 
 def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):

@@ -10,7 +10,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from cml_app.cli import main
 from cml_app.navigation import SITE
+from cml_app.runtime import streamlit_internals
+from cml_app.session import method_choice
 from tests.browser.driver import PATIENCE_SECONDS, serve
 
 
@@ -30,6 +33,30 @@ def test_no_function_that_a_visitor_can_reach_changes_the_whole_process():
     calls += "|set_option|setswitchinterval|setrecursionlimit|random.seed|chdir|setlocale"
     # The server calls these once as it starts, and only the command line has worker processes.
     assert files_that_match(rf"^ +.*\b({calls})\(") <= {"server.py", "workers.py"}
+
+
+@pytest.fixture
+def served(monkeypatch):
+    """The arguments that Streamlit would have been started with."""
+    calls = []
+    monkeypatch.setattr(streamlit_internals, "run_command", calls.append)
+    monkeypatch.setattr(method_choice, "OWN_METHODS", {})
+    return calls
+
+
+def test_the_apps_own_flags_are_taken_and_the_rest_go_to_streamlit(served):
+    assert main(["app", "--server.port", "8600", "--method", "sklearn.tree.DecisionTreeClassifier"]) == 0
+    assert served[0][2:] == ["--server.port", "8600"]
+    assert [type(spec.estimator).__name__ for spec in method_choice.OWN_METHODS.values()] == [
+        "DecisionTreeClassifier"
+    ]
+
+
+def test_a_mistake_in_a_method_or_a_course_is_reported_before_serving(served, tmp_path, capsys):
+    (tmp_path / "first.toml").write_text("version = 1\ntitel = 'First'\n")
+    assert main(["app", "--course", str(tmp_path)]) == main(["app", "--method", "absent.Model"]) == 1
+    errors = capsys.readouterr().err
+    assert "first.toml, line 2" in errors and "Cannot make absent.Model" in errors and not served
 
 
 @pytest.fixture(scope="module")

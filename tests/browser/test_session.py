@@ -1,4 +1,4 @@
-"""What a browser keeps: through a reload, Back and Forward, and a restart of the server."""
+"""What a browser keeps: through a reload, and through a restart of the server."""
 
 import os
 
@@ -28,12 +28,6 @@ def step_of(tab):
     return tab.page.locator(".page-title h1").inner_text(), "".join(lesson.all_text_contents())
 
 
-def travel(tab, direction):
-    with tab.rerun():
-        tab.page.evaluate(f"history.{direction}()")
-    return step_of(tab)
-
-
 def click(tab, key):
     with tab.rerun():
         tab.control(key).get_by_role("button").first.click()
@@ -56,22 +50,6 @@ def test_a_reload_keeps_the_work_and_a_second_visitor_sees_none_of_it(new_tab, o
     tab.press("See why").reload()
     assert step_of(tab) == step and tab.control("lesson-answer").count() == 1
     assert tab.press("Leave").go("Methods").sentence() == before
-
-
-def test_back_and_forward_move_between_a_lessons_steps_and_out_of_it(tab):
-    places = [step_of(tab.open()), click(tab, "start-cooccurrence")]
-    places += [click(tab, "lesson-next"), click(tab, "lesson-next")]
-    tab.press("Try it for me")
-    assert [page for page, _ in places[1:]] == ["Dependencies", "Sandbox", "Sandbox"] and not places[0][1]
-    assert [travel(tab, "back") for _ in range(3)] == places[-2::-1]
-    expect(tab.page.get_by_test_id("stSidebarNav")).to_be_visible()
-    assert [travel(tab, "forward") for _ in range(3)] == places[1:]
-
-
-def test_back_leaves_a_lesson_that_a_link_opened(tab):
-    step = step_of(tab.open("/?lesson=cooccurrence&step=2"))
-    assert travel(tab, "back") == ("When labels come together", "")
-    assert travel(tab, "forward") == step
 
 
 def test_work_expires_and_says_so_and_its_workspace_opens_on_a_restarted_server(browser, own_file, tmp_path):

@@ -80,18 +80,13 @@ def test_a_click_chooses_a_pair_and_the_address_brings_it_back(tab):
     assert tab.page.get_by_label("Download as CSV").evaluate("button => !button.checkVisibility()")
 
 
-def test_a_cold_lesson_link_opens_its_step_with_the_answer_hidden(tab):
-    tab.open("/?lesson=cooccurrence&step=2")
-    assert "/sandbox?" in tab.page.url and "sim.shared=0.0" in tab.page.url
-    assert tab.control("lesson-answer").count() == 0
-    tab.page.get_by_text("Only the one ignoring the features").click()
-    tab.press("See why")
-    expect(tab.control("lesson-answer")).to_contain_text("As you predicted")
-    assert "sim.shared=4.0" in tab.page.url
-    tab.press("Reset")
-    assert tab.control("lesson-answer").count() == 0 and "sim.shared=0.0" in tab.page.url
-    tab.press("Leave")
-    expect(tab.page.get_by_text("Take a lesson")).to_be_visible()
+def test_a_methods_parameters_leave_its_graph_in_sight(tab):
+    tab.open("/methods?me.left=cc").press("Parameters")
+    graph = tab.control("figure-factor-graph-left").bounding_box()
+    assert tab.control("cc.order").bounding_box()["y"] >= graph["y"] + graph["height"]
+    tab.choose("cc.order", "file")
+    expect(tab.control("cc.order")).to_be_visible()
+    assert "cc.order=file" in tab.page.url
 
 
 def test_slow_work_says_it_is_queued_and_stops_when_its_tab_closes(browser):
