@@ -268,7 +268,7 @@ def is_workspace(file: str | Path | io.BytesIO) -> bool:
 
 
 def load_workspace(path: str | Path) -> Workspace:
-    """Open a file that the app saved under Workspace. Nothing in it is unpickled, imported or run.
+    """Open the file at `path`, which the app saved under Workspace. Nothing in it is unpickled or imported.
 
     Its `data` is the data set in use, and `method` and `parameters` are those of the Predict page. Raises
     `DataError` for a file that is missing, damaged, too large or from a newer version.

@@ -1,6 +1,5 @@
 import re
 from concurrent.futures import Future
-from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import urlencode
@@ -35,7 +34,8 @@ class Visit:
 
     def run(self):
         """With every section open."""
-        opened = patch.object(st, "expander", partial(st.expander, expanded=True))
+        expander = st.expander
+        opened = patch.object(st, "expander", lambda label, expanded=0, **more: expander(label, True, **more))
         with patch.object(type(st.context), "cookies", self.cookies), opened:
             self.app.run()
         assert not self.app.exception, self.app.exception[0].stack_trace
