@@ -3,7 +3,7 @@
 python -m benchmarks.page_load [--rounds 3]
 
 - Start: from the command to the Start page's chart, in a browser that has never seen the app.
-- Load: from asking for a page whose results the server has, to its charts, in a browser that has seen the app.
+- Load: from asking for a page whose results are kept, to its charts, in a browser that has seen the app.
 - Menu: from choosing such a page in the menu to its charts.
 - Control: from a click or a key to the charts having been redrawn. A slider moves to a value that is new.
 
