@@ -124,14 +124,9 @@ def _source_controls(paper: Paper, mine: _Reproductions) -> Comparison:
         with st.popover("Open saved", type="tertiary"), st.container(width=360), widgets.friendly_errors():
             if opened := saving.dropped_comparison("A file from reproduce --save"):
                 _open(*opened, mine)
-        if paper.key in mine.shown and not jobs.is_awaited(mine.job):
-            st.button(
-                "Back to the stored results",
-                key="stored",
-                type="tertiary",
-                on_click=mine.shown.pop,
-                args=(paper.key, None),
-            )
+        if paper.key in mine.shown and st.button("Back to the stored results", key="stored", type="tertiary"):
+            del mine.shown[paper.key]
+            st.rerun()
     return comparison
 
 

@@ -29,7 +29,6 @@ Methods = Annotated[
         "Values joined by / are tuned.  [default: prior,br,ecc,iblr,cmm,cmm_plus]"
     ),
 ]
-Text = Annotated[list[str] | None, typer.Option(help="A text column to use through TF-IDF.")]
 Jobs = Annotated[int | None, typer.Option(help="Processes; -1 is one for each core.  [default: as needed]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Save = Annotated[

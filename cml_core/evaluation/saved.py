@@ -16,9 +16,10 @@ from pydantic import BaseModel, Field, ValidationError, field_validator, model_v
 from cml_core.errors import DataError
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.metrics import METRICS
+from cml_core.evaluation.parameter_text import plain_values
 from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.records import Failure, FoldScores, MethodRun, SplitRecord, Study, run_key
-from cml_core.evaluation.specs import MethodSpec, plain_values
+from cml_core.evaluation.specs import MethodSpec
 from cml_core.evaluation.tallies import LabelTally, shapes_for
 from cml_core.files import write_atomically
 
@@ -36,17 +37,22 @@ def save_comparison(comparison: Comparison, path: str | Path) -> None:
     >>> from cml_core import compare, load_sample
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_comparison(compare(load_sample("hobbies"), ["prior"]), f"{folder}/saved.json")
-    ...     len(load_comparison(f"{folder}/saved.json").scores())
-    5
     """
     write_atomically(path, to_json(comparison))
 
 
 def load_comparison(path: str | Path) -> Comparison:
-    """Open the file at `path`, from `save_comparison` (which has an example), `--save` or the app.
+    """Open the file at `path`, from `save_comparison`, `--save` or the app.
 
     Nothing in it is imported or run. Pass the result to `compare(..., reuse=...)` to add to it. Raises
     `DataError` for a file that is missing, damaged or from a newer version.
+
+    >>> import tempfile
+    >>> from cml_core import compare, load_sample
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_comparison(compare(load_sample("hobbies"), ["prior"]), f"{folder}/saved.json")
+    ...     len(load_comparison(f"{folder}/saved.json").scores())
+    5
     """
     try:
         with open(path, "rb") as file:
@@ -164,9 +170,8 @@ class _Fold(BaseModel):
 
     def read(self) -> FoldScores:
         scores = {key: math.nan if (value := self.scores.get(key)) is None else value for key in METRICS}
-        return FoldScores(
-            **self.model_dump(exclude={"split"}) | {"scores": scores, "chosen": plain_values(self.chosen)}
-        )
+        seconds = self.fit_seconds, self.predict_seconds
+        return FoldScores(scores, self.left_out, *seconds, plain_values(self.chosen), self.note)
 
 
 class _Failure(BaseModel):
@@ -187,8 +192,9 @@ class _MethodResult(BaseModel):
     failure: _Failure | None = None
 
     def read(self) -> MethodRun:
-        tally = self.tally and LabelTally(**{name: np.array(counts, np.int64) for name, counts in self.tally})
-        failure = self.failure and Failure(**dict(self.failure))
+        counts = {name: np.array(each, np.int64) for name, each in self.tally or ()}
+        tally = LabelTally(**counts) if counts else None
+        failure = Failure(**dict(self.failure)) if self.failure else None
         return MethodRun({fold.split: fold.read() for fold in self.folds}, tally, failure)
 
 
@@ -216,9 +222,9 @@ class _DataSet(BaseModel):
         return self
 
     def read(self) -> Study:
-        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in self}
-        del fields["results"]
-        return Study(**fields | {"splits": tuple(SplitRecord(**dict(split)) for split in self.splits)})
+        splits = tuple(SplitRecord(**dict(split)) for split in self.splits)
+        names = tuple(self.text_columns), tuple(self.labels)
+        return Study(self.name, self.digest, self.rows, self.features, *names, splits, self.unknown_cells)
 
 
 class _ComparisonFile(BaseModel):

@@ -17,6 +17,7 @@ from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation.estimators import adapted, code_digest, gives_probabilities, is_estimator, parts_of
 from cml_core.evaluation.metrics import DEFAULT_METRICS, find_metric, score
+from cml_core.evaluation.parameter_text import as_settings, brief, parse_method, plain, plain_values
 from cml_core.methods import METHODS, MultiLabelModel, estimate_seconds, make_model
 
 DEFAULT_METHODS = ("prior", "br", "ecc", "iblr", "cmm", "cmm_plus")
@@ -27,7 +28,6 @@ MethodChoice = Any
 """A key, "key:parameter=value", an estimator, (either, parameters), (a name, any of these) or a spec."""
 
 _RESERVED = ("random_state", "text_columns")
-_WORDS = {"none": None, "true": True, "false": False}
 _KEYS = {info.estimator: key for key, info in METHODS.items()}
 
 
@@ -69,7 +69,7 @@ class MethodSpec:
     def text(self) -> str:
         """A built-in method as it is written on the command line."""
         tuning = {"tune_for": self.tune_for} if self.grid and self.tune_for != DEFAULT_METRICS[0] else {}
-        return ":".join([self.key, *_settings(self.plain_params | tuning, self.grid)])
+        return ":".join([self.key, *as_settings(self.plain_params | tuning, self.grid)])
 
     def code(self) -> str:
         """A user's estimator in Python: a line that imports its class, then an expression."""
@@ -196,24 +196,6 @@ def unused_name(name: str, taken: list[str]) -> str:
     return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
-def parse_method(text: str) -> tuple[str, dict[str, Any]]:
-    """The key and parameters of "key:name=value". Values joined by "/" become a list."""
-    key, *settings = (part.strip() for part in text.split(":"))
-    params = {}
-    for setting in settings:
-        name, _, written = setting.partition("=")
-        if not name or not all(written.split("/")):
-            raise SettingError(f"Cannot read {text!r}. Write parameters as in iblr:n_neighbors=5/10:C=10.")
-        values = [_value(each) for each in written.split("/")]
-        params[name] = values if len(values) > 1 else values[0]
-    return key, params
-
-
-def plain_values(params: Mapping[str, Any]) -> dict[str, Any]:
-    """Parameters as JSON can hold them."""
-    return {name: _plain(params[name]) for name in sorted(params)}
-
-
 def _spec(method: Any, params: dict[str, Any]) -> MethodSpec:
     if isinstance(method, str):
         method, written = parse_method(method)
@@ -232,7 +214,7 @@ def _spec(method: Any, params: dict[str, Any]) -> MethodSpec:
     spec = replace(spec, tune_for=metric.key)
     spec.check_size(1)
     # In the name, the mark reaches every sentence, figure and exported table.
-    shown = ["extension"] * spec.extension + _settings(_brief(spec.params), spec.grid)
+    shown = ["extension"] * spec.extension + as_settings(brief(spec.params), spec.grid)
     return replace(spec, name=f"{spec.name} ({', '.join(shown)})") if shown else spec
 
 
@@ -301,7 +283,7 @@ def _inner(params: Mapping[str, Any]) -> dict[str, Any]:
 def _changed(estimator: Any) -> dict[str, Any]:
     defaults = {name: each.default for name, each in inspect.signature(type(estimator)).parameters.items()}
     params = estimator.get_params(deep=False)
-    return {name: value for name, value in params.items() if _plain(value) != _plain(defaults.get(name))}
+    return {name: value for name, value in params.items() if plain(value) != plain(defaults.get(name))}
 
 
 def _is_default(value: Any, defaults: Mapping[str, Any], name: str) -> bool:
@@ -312,41 +294,3 @@ def _is_default(value: Any, defaults: Mapping[str, Any], name: str) -> bool:
 def _copied(params: Mapping[str, Any]) -> dict[str, Any]:
     """So that setting a nested parameter leaves the caller's objects as they were."""
     return {name: clone(value, safe=False) for name, value in params.items()}
-
-
-def _brief(params: Mapping[str, Any]) -> dict[str, Any]:
-    """For a name in a table, which has no room for a pipeline's steps or a search's grid."""
-    plain = plain_values(params)
-    return {name: plain[name] for name in plain if name != "steps" and not isinstance(params[name], dict)}
-
-
-def _settings(params: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]) -> list[str]:
-    """Each as name=value. An estimator is cut to the name of its class."""
-    listed = {name: [value] for name, value in params.items()} | plain_values(grid)
-    return [
-        f"{name}={'/'.join(str(value).split('(')[0] or str(value) for value in values)}"
-        for name, values in listed.items()
-    ]
-
-
-def _value(text: str) -> Any:
-    for kind in (int, float):
-        try:
-            if math.isfinite(number := kind(text)):
-                return number
-        except (ValueError, OverflowError):
-            continue
-    return _WORDS.get(text.lower(), text)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if is_estimator(value):  # an estimator's own repr is cut short when long
-        params = ", ".join(f"{name}={_plain(item)}" for name, item in value.get_params(deep=False).items())
-        return f"{type(value).__name__}({params})"
-    if isinstance(value, float):
-        return value if math.isfinite(value) else repr(value)
-    return value if value is None or isinstance(value, str | int) else repr(value)

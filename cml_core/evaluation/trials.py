@@ -11,9 +11,10 @@ from cml_core import progress
 from cml_core.data import Dataset
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
 from cml_core.evaluation.metrics import EmptyRows, score
+from cml_core.evaluation.parameter_text import plain_values
 from cml_core.evaluation.protocols import Protocol, Split, make_splits
 from cml_core.evaluation.records import Failure, FoldScores, SplitRecord, Study
-from cml_core.evaluation.specs import MethodSpec, plain_values, unused_name
+from cml_core.evaluation.specs import MethodSpec, unused_name
 from cml_core.evaluation.tallies import LabelTally
 from cml_core.evaluation.workers import one_thread
 from cml_core.methods.cost import encoded_width

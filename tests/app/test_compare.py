@@ -280,6 +280,8 @@ def test_carrying_on_restores_text_labels_and_any_method_or_names_what_differs(v
         False,
         [],
     )
+    assert visitor.set({"cmp.use": "Tree"}).app.button(key="use-method").disabled
+    assert "start the app with --method sklearn.tree.DecisionTreeClassifier" in visitor.text
 
 
 def test_use_this_method_goes_to_the_compared_data_or_says_that_it_cannot(visit, own):
@@ -313,11 +315,20 @@ def test_several_values_are_tuned_or_compared_and_can_be_removed(visit):
 
 def test_a_goal_picks_the_methods_their_thresholds_and_the_metrics(visit, monkeypatch):
     monkeypatch.setattr(running, "UNASKED_SECONDS", 0)
-    visitor = visit("compare", TWO | {"cmp.metrics": '["brier"]'})
+    visitor = visit("compare", TWO | {"cmp.metrics": '["brier"]', "br.threshold": 0.9, "br.C": 0.1})
     visitor.app.button_group(key="cmp.goal").set_value("f1")
     for each in (visitor.run(), visit("compare", {"cmp.goal": "f1"})):
         assert each.app.multiselect(key="methods").value == list(GOALS["f1"].methods)
         assert each.app.multiselect(key="cmp.metrics").value[0] == "micro_f1"
+    assert visitor.call(method_choice.parameters, "br") == {"C": 0.1}
+
+
+def test_a_further_setting_taken_to_predict_stays_beside_the_plain_method(visit):
+    settings = {"methods": '["br"]', "cmp.more": '["br:threshold=0.3"]', "cmp.use": "BR (threshold=0.3)"}
+    visitor = finished(visit("compare", settings | {"cmp.folds": 2}))
+    before = visitor.sentence()
+    assert visitor.click("use-method").settings["br.threshold"] == "0.3"
+    assert visitor.go("compare").sentence() == before
 
 
 def test_only_the_estimators_named_at_start_up_are_on_offer(visit, monkeypatch):

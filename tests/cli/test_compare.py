@@ -76,6 +76,7 @@ def test_own_files_with_a_test_file_or_groups(command):
     folds = pd.read_csv(io.StringIO(command(f"{start} --test test.csv --format folds").out))
     assert folds[["train_rows", "test_rows"]].to_numpy().tolist() == [[400, 200]]
     assert command(f"{start} --group-by site --json").json["protocol"]["kind"] == "grouped"
+    assert "no feature column 'site'" in command(f"{start} --group-by site --role site=drop").error
     assert "does not use --test" in command(f"{start} --test test.csv --protocol kfold").error
 
 

@@ -163,3 +163,9 @@ def test_tuning_follows_its_metric_and_is_not_mistaken_for_another_method(number
 @pytest.mark.parametrize("goal", GOALS.values(), ids=GOALS)
 def test_a_goals_methods_are_written_as_the_page_writes_them(goal):
     assert [method_spec(method).text() for method in goal.methods] == list(goal.methods)
+
+
+def test_a_search_shows_its_choice_also_at_the_end_of_a_pipeline(numbers):
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [9]}, cv=2)
+    found = compare(numbers, [search, make_pipeline(StandardScaler(), search)], HOLDOUT)
+    assert found.scores()["chosen"].tolist() == ["n_neighbors=9"] * 2

@@ -17,7 +17,8 @@ from cml_app.ui import controls, widgets
 from cml_core.errors import SettingError
 from cml_core.evaluation import METRICS, MethodSpec, method_spec
 from cml_core.evaluation.goals import GOALS, Goal
-from cml_core.evaluation.specs import parse_method, unused_name
+from cml_core.evaluation.parameter_text import parse_method
+from cml_core.evaluation.specs import unused_name
 from cml_core.methods import METHODS
 
 SAVED = "saved-"
