@@ -17,6 +17,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from cml_core import progress
 from cml_core.components.arrays import dense
 from cml_core.components.columns import TableColumns
 from cml_core.errors import DataError, SettingError
@@ -24,6 +25,8 @@ from cml_core.methods import MultiLabelModel, Prediction
 
 # Their versions are saved with the scores, which says as much as a digest of their code would.
 _VERSIONED = ("builtins", "abc", "sklearn", "cml_core")
+# Trees refuse what does not fit in 32 bits.
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 class EstimatorAdapter:
@@ -53,13 +56,7 @@ class EstimatorAdapter:
         self.columns_ = None if wants_table(self.estimator) else TableColumns(features, self.text_columns)
         if self.columns_:
             self.imputer_ = SimpleImputer(keep_empty_features=True).fit(self.columns_.numbers(features))
-        try:
-            self.estimator.fit(self._input(features), labels.to_numpy(int))
-        except ValueError as error:
-            if "1d array" not in str(error):
-                raise
-            advice = "Wrap it in scikit-learn's OneVsRestClassifier, or make it the base_learner of br."
-            raise SettingError(f"{type(self.estimator).__name__} takes one label only. {advice}") from error
+        self._call("fit", self._input(features), labels.to_numpy(int))
         last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
         self.best_params_ = getattr(last, "best_params_", {})
         return self
@@ -72,17 +69,30 @@ class EstimatorAdapter:
 
     def predict_all(self, features: pd.DataFrame) -> Prediction:
         X, shape = self._input(features), (len(features), len(self.label_names_))
-        decisions = _as_shape(self.estimator.predict(X), shape, "predict")
+        decisions = _as_shape(self._call("predict", X), shape, "predict")
         if not np.isin(decisions, (0, 1)).all():
             raise SettingError("The estimator's predict must give 0 or 1 for each label.")
         if hasattr(self.estimator, "predict_proba"):
-            scores = _as_shape(self._positive_class(self.estimator.predict_proba(X)), shape, "predict_proba")
+            scores = _as_shape(self._positive_class(self._call("predict_proba", X)), shape, "predict_proba")
         elif hasattr(self.estimator, "decision_function"):
-            margins = _as_shape(self.estimator.decision_function(X), shape, "decision_function")
+            margins = _as_shape(self._call("decision_function", X), shape, "decision_function")
             scores = 0.5 + np.arctan(margins) / np.pi  # unlike a sigmoid, it keeps large margins apart
         else:
             scores = decisions
         return Prediction(decisions.astype(int), scores)
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        """A fault in the user's code is reported as theirs, and not as the app's or the command's."""
+        name = type(self.estimator).__name__
+        try:
+            return getattr(self.estimator, method)(*arguments)
+        except (progress.Cancelled, DataError, SettingError):
+            raise
+        except Exception as error:
+            if method == "fit" and "1d array" in str(error):
+                advice = "Wrap it in scikit-learn's OneVsRestClassifier, or make it the base_learner of br."
+                raise SettingError(f"{name} takes one label only. {advice}") from error
+            raise SettingError(f"{name}.{method} raised {error!r}.") from error
 
     def _input(self, features: pd.DataFrame) -> Any:
         if self.columns_ is None:
@@ -90,10 +100,10 @@ class EstimatorAdapter:
         numbers = self.imputer_.transform(self.columns_.numbers(features))
         has_tags = hasattr(self.estimator, "__sklearn_tags__")
         if not (sparse.issparse(numbers) and has_tags and get_tags(self.estimator).input_tags.sparse):
-            return dense(numbers)
+            return dense(numbers).clip(-_LARGEST, _LARGEST)
         # Built from its parts, a csr_matrix takes the 32-bit indices that trees and SVMs insist on.
         rows = sparse.csr_array(numbers)
-        return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
+        return sparse.csr_matrix((rows.data.clip(-_LARGEST, _LARGEST), rows.indices, rows.indptr), rows.shape)
 
     def _positive_class(self, probabilities: Any) -> Any:
         """From one array, or from a list with a column for each class that a label had in training."""

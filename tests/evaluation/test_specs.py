@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from cml_core import METHODS, Dataset, make_model
+from cml_core import METHODS, Dataset, SettingError, make_model
 from cml_core.evaluation import Protocol, compare, method_spec
 from cml_core.evaluation.goals import GOALS
 from cml_core.evaluation.trials import prepare
@@ -169,3 +169,17 @@ def test_a_search_shows_its_choice_also_at_the_end_of_a_pipeline(numbers):
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [9]}, cv=2)
     found = compare(numbers, [search, make_pipeline(StandardScaler(), search)], HOLDOUT)
     assert found.scores()["chosen"].tolist() == ["n_neighbors=9"] * 2
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_huge_value_in_a_new_row_counts_as_a_large_one(numbers, messy):
+    for data in (numbers, messy):
+        model = method_spec(ExtraTreesClassifier(5)).fit(data)
+        huge, large = (model.predict_proba(data.features[:5].assign(y=value)) for value in (1e40, 99.0))
+        assert np.array_equal(huge, large)
+
+
+def test_an_estimators_own_fault_is_named(numbers):
+    model = method_spec(KNeighborsClassifier(999)).fit(numbers)
+    with pytest.raises(SettingError, match=r"KNeighborsClassifier\.predict raised ValueError"):
+        model.predict(numbers.features)
