@@ -17,6 +17,11 @@ from tests.chromium import find_chromium
 ROOT = Path(__file__).parents[2]
 PATIENCE_SECONDS = 180
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+# Browsers raise the one about ResizeObserver when a layout takes two frames to settle.
+_NOTE_ERRORS = """for (const kind of ["error", "unhandledrejection"]) addEventListener(kind, event => {
+    const fault = event.error ?? event.reason ?? event.message;
+    if (!String(fault).includes("ResizeObserver")) window.uncaught ??= String(fault.stack ?? fault);
+})"""
 
 
 class Server(NamedTuple):
@@ -75,6 +80,7 @@ class Tab:
             reduced_motion="reduce",
         ).new_page()
         self.page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        self.page.add_init_script(_NOTE_ERRORS)
 
     def open(self, address="/"):
         """Follow a link, which starts a new session."""
@@ -88,7 +94,7 @@ class Tab:
     def settle(self, after=0):
         """Wait until the page has run more than `after` times, and is at rest with its charts drawn."""
         self.page.wait_for_function(
-            """after => Number(document.body.dataset.runs ?? 0) > after
+            """after => window.uncaught || Number(document.body.dataset.runs ?? 0) > after
                 && document.querySelector('[data-test-script-state=notRunning]')
                 && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
                 && !document.querySelector('.chart[aria-busy=true]')
@@ -97,6 +103,7 @@ class Tab:
             arg=after,
             polling=100,
         )
+        assert not (fault := self.page.evaluate("window.uncaught")), fault
         assert self.page.get_by_text("Something went wrong").count() == 0
         assert self.page.get_by_test_id("stException").count() == 0
         return self

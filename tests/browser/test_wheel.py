@@ -17,8 +17,12 @@ def test_the_installed_wheel_serves_its_samples_from_elsewhere(browser, tmp_path
     where = [sys.executable, "-c", "import cml_app, cml_core; print(cml_app.__file__, cml_core.__file__)"]
     assert subprocess.check_output(where, text=True, **elsewhere).count(str(site)) == 2
 
-    with serve([sys.executable, site / "bin" / "cml-explorer", "app"], **elsewhere) as server:
-        tab = Tab(browser, server.url).open("/dependencies")
+    course = site / "cml_core" / "sample_data" / "course"
+    command = [sys.executable, site / "bin" / "cml-explorer", "app", "--course", course]
+    with serve(command, **elsewhere) as server:
+        tab = Tab(browser, server.url).open()
         assert tab.page.locator(".main-svg").get_by_text("hiking").count()
+        assert tab.page.get_by_text("This course").count()
+        tab.go("Playground").page.locator(".playground .handle").first.wait_for()
         tab.close()
         assert "Network URL" not in server.log.read_text()  # the packaged settings keep it on localhost
