@@ -96,7 +96,8 @@ def show() -> None:
         case "rules":
             _rules(result)
     st.caption(words.CAVEAT)
-    with st.expander("How it is tested", url_state.get("dep.tab") == "method", icon=":material/function:"):
+    is_asked_for = url_state.get("dep.tab") == "method"
+    with st.expander("How it is tested", expanded=is_asked_for, icon=":material/function:"):
         st.markdown(working(pair, MARKDOWN))
 
     options = {"model": learner, "hide": hidden, "keep_counts": keep_counts, "level": level}

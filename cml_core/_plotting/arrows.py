@@ -45,12 +45,14 @@ def arrow_graph(
     }
     listed = [names[label] for label in shown]
     reach = 1.25 + 0.03 * min(max(map(text_width, listed)), 30)
+    more_lines = max(wrapped(name, 30).count("<br>") for name in listed)
+    top = (1.2 if len(shown) <= 16 else 1.04) + 0.14 * more_lines
     layout = {
-        "height": max(370, 16 * len(shown)),
+        "height": max(370, 16 * len(shown)) + 36 * more_lines,
         "showlegend": False,
         "hovermode": "closest",
         "xaxis": HIDDEN | {"range": [-reach, reach]},
-        "yaxis": HIDDEN | {"range": [-1.2, 1.2] if len(shown) <= 16 else [-1.04, 1.04]},
+        "yaxis": HIDDEN | {"range": [-top, top]},
         "annotations": drawn,
     }
     return assemble([diamonds, _nodes(np.array(list(points.values())), listed)], layout)

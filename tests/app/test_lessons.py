@@ -15,7 +15,7 @@ CLAIMS = {
         ("Only the one ignoring the features", "finds 2 of the 2", "rightly called “explained by the"),
         ("Neither", "finds 2 of the 2", "finds 0 of the 2"),
         ("It falls", "of 21 pairs", "of 21 pairs"),
-        ("Fewer than half", "of 66 pairs", r"[12]\d are linked directly"),
+        ("Heart attack and stroke", "of 66 pairs", r"[12]\d are linked directly"),
     ],
     "likelihoods": [
         ("Just as many", "BR fits 4 subproblems and LP fits 1", "CC fits 4"),
