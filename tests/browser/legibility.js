@@ -27,11 +27,17 @@
       .flatMap((text) => (text.querySelector("tspan.line") ? [...text.querySelectorAll("tspan.line")] : [text]))
       .filter((line) => line.textContent.trim() && line.getBBox().width)
       .map((line) => ({ line, name: JSON.stringify(line.textContent), box: corners(line) }));
+    const discs = [...plot.querySelectorAll(".scatterlayer .point")].filter((point) => point.getBBox().width > 25 && point.style.fillOpacity === "1");
+    const behind = ([{ x, y }]) => {
+      const isUnder = ({ left, right, top, bottom }) => left < x && x < right && top < y && y < bottom;
+      const disc = discs.find((each) => isUnder(each.getBoundingClientRect()));
+      return disc ? lightness(getComputedStyle(disc).fill) : page;
+    };
     lines.forEach(({ line, name, box }, i) => {
       if (box.some(({ x, y }) => x < edge.left || x > edge.right || y < edge.top || y > edge.bottom)) {
         faults.push(`${name} is clipped`);
       }
-      if (!line.closest(".updatemenu-button") && Math.abs(lightness(getComputedStyle(line).fill) - page) < 60) {
+      if (!line.closest(".updatemenu-button") && Math.abs(lightness(getComputedStyle(line).fill) - behind(box)) < 60) {
         faults.push(`${name} has the page's colour`);
       }
       for (const other of lines.slice(i + 1)) {

@@ -194,7 +194,7 @@ function breakIntoLines(columns, width, layout, ruler) {
   const isReadable = (line) => {
     for (const [place, column] of line.entries()) settle(column, structuredClone(axesAt(column, place)));
     placeAcross(line, 0, width);
-    return line.length === 1 || line.every((column) => column.width >= leastWidth(column));
+    return line.length === 1 || line.every((column) => column.width >= leastWidth(column, width));
   };
   const split = (size) => columns.flatMap((_, i) => (i % size ? [] : [columns.slice(i, i + size)]));
   const ways = columns.map((_, fewer) => split(Math.ceil(columns.length / (fewer + 1))));
@@ -209,8 +209,8 @@ function breakIntoLines(columns, width, layout, ruler) {
   return lines;
 }
 
-function leastWidth(column) {
-  const wanted = most([170, ...column.axes.map((axis) => 26 * namesOf(axis).length)]);
+function leastWidth(column, room) {
+  const wanted = most([room < NARROW ? 170 : 135, ...column.axes.map((axis) => 26 * namesOf(axis).length)]);
   return Math.min(wanted, 0.5 * DESIGN_WIDTH * extent(column));
 }
 
