@@ -17,6 +17,11 @@ from cml_core._text import listing
 
 _Kind = Literal["primary", "secondary", "tertiary"]
 _STYLE = f"<style>{(Path(__file__).parents[1] / 'assets' / 'lesson.css').read_text(encoding='utf-8')}</style>"
+# With a step's other controls goes what would stand empty, or beside the point.
+_HIDE_THE_REST = """<style>
+.st-key-page :is(.stColumn, [data-testid="stLayoutWrapper"]):not(:has(.stElementContainer, .stTabs)),
+.st-key-page [data-testid="stLayoutWrapper"]:has(> .stExpander, > .stPopover) { display: none; }
+</style>"""
 
 
 def lesson_list() -> None:
@@ -57,17 +62,26 @@ def beside_page(page: str, lesson: Lesson, number: int) -> Iterator[None]:
                 _question(step)
             warning = st.empty()
         _actions(lesson, number, is_answered)
-        if st.toggle("All controls", key=f"lesson-all-{progress.openings}"):
-            st.html('<span class="all-controls"></span>')
-        else:
+        if not st.toggle("All controls", key=f"lesson-all-{progress.openings}"):
+            st.html(_HIDE_THE_REST)
             controls.show_only(step.controls or step.tried)
     yield
     progress.keys_read |= url_state.view().read.keys()
     if is_answered:
         # The page may have filled in settings of its own, such as the pair that it opens with.
         progress.answered_view = course.current_view(page)
-        if step.source and (unread := {*step.settings, *step.tried} - progress.keys_read - {"data"}):
-            warning.warning(literal(f"{step.source}: this page has not used {listing(sorted(unread))}."))
+    if step.source and (mistakes := _mistakes(step, is_answered)):
+        warning.warning(literal(f"{step.source}: this page has not used {listing(mistakes)}."))
+
+
+def _mistakes(step: Step, is_answered: bool) -> list[str]:
+    """Only the page can tell that a teacher's link has a wrong value, or once the task is done a wrong key."""
+    view, linked = url_state.view(), [*step.settings.items(), *step.tried.items()]
+    wrong = {
+        f"{key}={value}" for key, value in linked if key in view.refused and view.settings.get(key) == value
+    }
+    unread = {*dict(linked), *step.controls} - course.progress().keys_read - {"data"}
+    return sorted(wrong | unread if is_answered else wrong)
 
 
 def _button(

@@ -30,7 +30,7 @@ task_link = "/dependencies?data=club&a=hiking&b=chess"
 answer = "No, $1 or $2"
 
 [[step]]
-link = "/playground?pg.example=zero&pg.exmaple=1"
+link = "/playground?pg.example=zreo&pg.exmaple=1"
 text = "By hand."
 question = "What does KL do?"
 answer = "It *vetoes*."
@@ -103,7 +103,7 @@ def test_a_folders_data_are_samples_and_its_lessons_start_from_start(visit, fold
     assert datasets.sample_names()[-2:] == ["club", "pets"] and len(datasets.sample("pets").labels) == 2
     page = visit()
     assert "Our *club* <b>" in as_shown(page.app.button(key="start-club").label)
-    assert "&lt;b&gt;" in page.click("start-club").app.get_by_key("lesson").get("html")[0].proto.body
+    assert "&lt;b&gt;" in page.click("start-club").app.get_by_key("lesson").get("html")[1].proto.body
     assert page.app.multiselect(key="dep.hide").value == ["age"]
     page.app.get_by_key("lesson").radio[0].set_value("Yes")
     assert shown_answer(page).startswith("No, $1 or $2. You said: Yes.")
@@ -111,8 +111,9 @@ def test_a_folders_data_are_samples_and_its_lessons_start_from_start(visit, fold
     monkeypatch.chdir(folder)
     assert page.run_python()["data"].digest == datasets.sample("club").digest
 
-    assert shown_answer(page.click("lesson-next")).strip() == "It *vetoes*."
-    assert "club.toml, line 13 (step 2): this page has not used pg.exmaple." in as_shown(
+    assert as_shown(page.click("lesson-next").app.warning[0].value).endswith("has not used pg.example=zreo.")
+    assert shown_answer(page).strip() == "It *vetoes*."
+    assert "club.toml, line 13 (step 2): this page has not used pg.example=zreo and pg.exmaple." in as_shown(
         page.app.warning[0].value
     )
     assert page.app.button(key="lesson-next").label == "Finish"

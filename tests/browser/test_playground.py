@@ -200,7 +200,7 @@ def test_every_handle_is_a_slider_for_keyboard_mouse_and_finger(open_file, part,
         values = [slider.get_attribute("aria-valuemin"), slider.get_attribute("aria-valuenow")]
         page.keyboard.press("ArrowUp" if is_upright else "ArrowRight")
         values.append(slider.get_attribute("aria-valuenow"))
-        for drag, across in ((drag_by_mouse, 0.2), (drag_by_touch, 0.5)):
+        for drag, across in ((drag_by_mouse, 0.4), (drag_by_touch, 0.7)):
             x, y = place(slider, across)
             drag(page, (x, y), (x, y - 50) if is_upright else (x + 50, y))
             values.append(slider.get_attribute("aria-valuenow"))
