@@ -58,7 +58,7 @@ def _real_row(choice_place: DeltaGenerator, button_place: DeltaGenerator) -> tup
     split = holdout.current_split()
     if len(split.names) < 2:
         raise DataError("The playground is about pairs of labels, and the data has one.")
-    row_place = choice_place.container(width=135, key="playground-row")
+    row_place = choice_place.container(width=175, key="playground-row")
     with choice_place, controls.popover("Labels", icon=":material/filter_list:"):
         labels_place = st.container(width=340)
         method = inside.model_picker(inside.WITH_TABLES)

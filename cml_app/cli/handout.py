@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cml_app.cli import inputs
-from cml_app.cli.output import note, progress_bar
+from cml_app.cli.output import check_destination, note, progress_bar
 from cml_core import progress
 from cml_core.errors import SettingError
 
@@ -35,10 +35,9 @@ def handout(
     """Write the playground on some of the data's rows, as one HTML file that opens offline."""
     from cml_core.inspection import playground
 
-    if not output.parent.is_dir():
-        raise SettingError(f"There is no folder {output.parent} to write the handout in.")
-    if output.resolve() == Path(file).resolve():
-        raise SettingError(f"The handout would overwrite {output}, which it reads. Choose another --output.")
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"A browser opens the handout only if its name ends in .html, unlike {output}.")
+    check_destination(output, [file])
     numbers = inputs.split_list(rows or "")
     if not all(number.isdecimal() for number in numbers):
         raise SettingError(f"--rows takes row numbers joined by commas, such as 3,17, not {rows!r}.")

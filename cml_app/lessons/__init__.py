@@ -1,1 +1,1 @@
-"""Five lessons that run on the live pages, a module each; `lesson`, `course` and `panel` are the frame."""
+"""Lessons on the live pages, a module each. `lesson`, `course`, `course_folder` and `panel` are the frame."""

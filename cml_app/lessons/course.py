@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from cml_app import navigation
-from cml_app.lessons import cooccurrence, decoders, likelihoods, neighbours, robust
+from cml_app.lessons import completing, cooccurrence, decoders, likelihoods, neighbours, robust
 from cml_app.lessons.lesson import Lesson, Step
 from cml_app.runtime import visitors
 from cml_app.session import url_state
 from cml_app.ui import controls
 
-_IN_ORDER = (cooccurrence, likelihoods, robust, decoders, neighbours)
+_IN_ORDER = (cooccurrence, likelihoods, robust, decoders, neighbours, completing)
 LESSONS = {module.LESSON.key: module.LESSON for module in _IN_ORDER}
 
 

@@ -205,7 +205,9 @@ def _add_data(folder: Path) -> dict[str, Dataset]:
                 found[match[1]] = _add_sample(folder, match[1], {"file": path.name}, ["file"])
             except (DataError, SettingError) as error:
                 raise SettingError(
-                    f"{path.name}: {error} A name and reading options go in {DATA_FILE}."
+                    f"{path.name}: {str(error).removeprefix(f'{path.name}: ')}\n"
+                    f"In a course, a file's name and reading options go in {DATA_FILE}, such as:\n\n"
+                    f'version = {VERSION}\n[data.NAME]\nfile = "{path.name}"\nlabels = "last:3"'
                 ) from None
     return found
 

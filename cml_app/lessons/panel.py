@@ -75,7 +75,7 @@ def beside_page(page: str, lesson: Lesson, number: int) -> Iterator[None]:
 
 
 def _mistakes(step: Step, is_answered: bool) -> list[str]:
-    """Only the page can tell that a teacher's link has a wrong value, or once the task is done a wrong key."""
+    """Only its page can tell that a link has a wrong value, or once the task is done a wrong key."""
     view, linked = url_state.view(), [*step.settings.items(), *step.tried.items()]
     wrong = {
         f"{key}={value}" for key, value in linked if key in view.refused and view.settings.get(key) == value

@@ -68,11 +68,12 @@ def draw(content: Playground) -> View:
         controls.read_choice("pg.part", _PARTS),
         examples[controls.read_choice("pg.example", examples)],
     )
+    mounted, as_json = st.session_state.setdefault("_playground", _Mounted()), content.as_json()
+    if mounted.content != as_json and mounted.settings == _settings():
+        url_state.forget(EDITS)  # they would hide another model's tables for the same row
     edited, neighbours = _edited_example(example), _edited_neighbours(example, content.plane)
     tables = edited and edited.as_json()["tables"]
     view = {"part": part, "example": example.key, "tables": tables, "neighbours": neighbours}
-
-    mounted, as_json = st.session_state.setdefault("_playground", _Mounted()), content.as_json()
     if (mounted.content, mounted.settings) != (as_json, _settings()):
         mounted.opening, mounted.content, mounted.settings = mounted.opening + 1, as_json, _settings()
 

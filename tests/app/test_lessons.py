@@ -40,6 +40,12 @@ CLAIMS = {
         ("It fades", "bridge more likely", "unclear whether"),
         ("About the same", "95% interval", "Hamming loss on 805"),
     ],
+    "completing": [
+        ("Less than 2%", "log loss of 0.5", "log loss of 0.5"),
+        ("It rises a lot", "Tick what you know", "camping rises"),
+        ("It stays about the same", "Tick what you know", "no other moves"),
+        ("More than 8%", "Tick what you know", r"clearly helps \d of the 8"),
+    ],
 }
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,6 +36,15 @@ def test_the_snippets_give_the_numbers_of_a_row_of_two_labels(visit):
     ran = page.set({"pg.part": "iblr"}).run_python()
     assert ran["points"] == pytest.approx(np.array(content["plane"]["points"]), rel=1e-5)
     assert "at least two labels" in page.set({"pg.labels": '["chess"]'}).errors[0]
+
+
+def test_changes_lapse_when_the_row_gets_other_tables(visit):
+    page = visit("playground", {"pg.source": "row", "pg.labels": '["chess","bridge"]'}, train=100)
+    (row,) = sent(page)["content"]["examples"]
+    stamp = _stamp(replace(PRESETS[0], key=row["key"], names=row["names"]))
+    page.set({"pg.tables": f"{stamp}_1_1_1_0.1_0.2" + "_0.25" * 4})
+    assert sent(page.run())["view"]["tables"]["own"] == [0.1, 0.2]
+    assert sent(page.set(train=50))["view"]["tables"] is None
 
 
 def test_a_link_that_has_been_spoilt_opens_the_untouched_example(visit):

@@ -21,7 +21,7 @@ def test_it_reads_a_file_as_asked_and_says_what_it_wrote(command):
     ("line", "cause"),
     [
         ("handout hobbies --output absent/handout.html", "no folder absent"),
-        ("handout data.csv --output data.csv", "would overwrite"),
+        ("handout data.csv --output data.csv", "ends in .html"),
         ("handout hobbies --rows 3-5", "row numbers joined by commas"),
         ("handout hobbies --show hiking", "two to four labels"),
     ],

@@ -134,7 +134,7 @@ def test_awkward_data_gives_a_handout_that_says_what_it_shows(kind, note):
         ({"rows": [151]}, "no labelled row 151.*from 1 to 150"),
         ({"rows": range(1, 30)}, "at most 20 rows"),
         ({"labels": ["hiking"]}, "two to four labels, not 1"),
-        ({"labels": ["hiking", "biking"]}, "no label 'biking'"),
+        ({"labels": ["hiking", "biking"]}, "no label 'biking'. It has 'hiking'"),
         ({"axes": ["age", "height"]}, "two numeric features.*It has age"),
         ({"points": 3}, "10 to 100 points"),
     ],

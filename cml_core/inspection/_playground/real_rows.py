@@ -135,6 +135,9 @@ def _check(data: Dataset, labels: Sequence[str] | None, axes: Sequence[str] | No
         raise DataError(f"The playground is about pairs of labels, and {data.name} has one label.")
     if labels and not 2 <= len(set(labels)) <= MOST_LABELS:
         raise SettingError(f"The playground shows two to four labels, not {len(set(labels))}.")
+    if unknown := [name for name in labels or () if name not in data.labels]:
+        known = listing([repr(name) for name in data.labels], _CANDIDATE_LABELS)
+        raise SettingError(f"{data.name} has no label {unknown[0]!r}. It has {known}.")
     if points and not plane.LEAST_POINTS <= points <= plane.MOST_POINTS:
         raise SettingError(
             f"The IBLR part shows {plane.LEAST_POINTS} to {plane.MOST_POINTS} points, or 0 for simulated "
@@ -153,8 +156,7 @@ def _positions(data: Dataset, rows: Sequence[int]) -> np.ndarray:
         raise SettingError(f"A handout holds at most {MOST_ROWS} rows, not {len(wanted):,}.")
     positions = pd.Index(data.row_numbers).get_indexer(wanted)
     if (positions < 0).any():
-        raise SettingError(
-            f"{data.name} has no labelled row {wanted[positions.argmin()]}. Its rows are numbered from "
-            f"{min(data.row_numbers)} to {max(data.row_numbers)}."
-        )
+        absent, last = wanted[positions.argmin()], max(data.row_numbers)
+        reason = "That row's labels are unknown" if 1 <= absent < last else f"Its rows go from 1 to {last}"
+        raise SettingError(f"{data.name} has no labelled row {absent}. {reason}.")
     return positions
