@@ -1,7 +1,10 @@
 """How long the playground takes to redraw a drag, in Chromium.
 
 Each frame moves the pointer. Its time runs from that event until the browser has computed, laid out and
-painted the result. Run `python -m benchmarks.dragging`, with `--app` to measure inside the app.
+painted the result. Only frames in which the handle's value changed count. The last column is the processor
+time of the page's thread for each of those, which other work on the machine hardly changes.
+
+Run `python -m benchmarks.dragging`, with `--app` to measure inside the app.
 """
 
 import os
@@ -26,16 +29,17 @@ DRAGS = {
 
 _DRAG = """async (handle, frames) => {
     const box = (handle.closest(".area") ?? handle).getBoundingClientRect(), times = [];
+    const value = () => [handle, ...handle.children].map(part => part.ariaValueNow).join();
     for (let frame = 0; frame < frames; frame++) {
         await new Promise(requestAnimationFrame);
-        const start = performance.now(), {port1, port2} = new MessageChannel();
+        const before = value(), start = performance.now(), {port1, port2} = new MessageChannel();
         const [clientX, clientY] = [
             box.left + box.width * (0.5 + 0.45 * Math.sin(frame / 8)),
             box.top + box.height * (0.5 + 0.45 * Math.cos(frame / 11))];
         handle.dispatchEvent(new PointerEvent("pointermove", {clientX, clientY, pointerType: "mouse"}));
         // A message posted during a frame arrives after that frame is painted.
         await new Promise(resolve => { port1.onmessage = resolve; port2.postMessage(null); });
-        times.push(performance.now() - start);
+        if (value() !== before) times.push(performance.now() - start);
     }
     return times;
 }"""
@@ -50,16 +54,24 @@ def main() -> None:
         else:
             page = browser.new_page(viewport={"width": 1366, "height": 900})
             page.set_content(playground().html())
-        print("| Dragged | Median, ms | 95th percentile, ms |\n| --- | --- | --- |")
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def thread_seconds() -> float:
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+        print("| Dragged | Median, ms | 95th percentile, ms | Mean CPU, ms |\n| --- | --- | --- | --- |")
         for title, (button, selector) in DRAGS.items():
             page.get_by_role("button", name=button, exact=True).click()
-            handle, before = page.locator(selector), page.locator(".playground").inner_html()
+            handle = page.locator(selector)
             handle.hover()
             page.mouse.down()
+            start = thread_seconds()
             times = handle.evaluate(_DRAG, FRAMES)
-            assert page.locator(".playground").inner_html() != before
+            cpu = 1000 * (thread_seconds() - start) / len(times)
             page.mouse.up()
-            print(f"| {title} | {np.median(times):.1f} | {np.percentile(times, 95):.1f} |")
+            print(f"| {title} | {np.median(times):.1f} | {np.percentile(times, 95):.1f} | {cpu:.1f} |")
 
 
 if __name__ == "__main__":

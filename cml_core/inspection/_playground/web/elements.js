@@ -16,6 +16,11 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const box = (classes, ...children) => html("div", { class: classes }, ...children);
 export const button = (text, onclick) => html("button", { type: "button", onclick }, text);
 
+// Writing the same text again would lay the page out for nothing, in every frame of a drag.
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 // A row of buttons that show whether they are pressed.
 export function choices(label, titles, isPressed, onPress) {
   const buttons = titles.map((title, n) => button(title, () => onPress(n)));

@@ -3,7 +3,7 @@
 // A scale is {stops, position, text}: the values on offer in rising order, where a value lies along
 // its track (from 0 to 1), and how it is written.
 
-import { box, html, probability } from "./elements.js";
+import { box, html, probability, setText } from "./elements.js";
 import { clamp } from "./inference.js";
 
 const ARROWS = { ArrowRight: [0, 1], ArrowLeft: [0, -1], ArrowUp: [1, 1], ArrowDown: [1, -1] };
@@ -79,7 +79,7 @@ export function meter(classes = "") {
   function show(position, text) {
     element.style.setProperty("--at", clamp(position, 0, 1));
     element.classList.toggle("over-half", position > 0.5);
-    number.textContent = text;
+    setText(number, text);
   }
   return { element, show };
 }
@@ -88,7 +88,10 @@ export function meter(classes = "") {
 export function slider(label, scale, get, set) {
   const { element, show } = meter("handle");
   const announce = makeSlider(element, label, scale, get, set);
-  followPointer(element, element, (across) => set(nearestStop(scale, across)));
+  followPointer(element, element, (across) => {
+    const stop = nearestStop(scale, across);
+    if (stop !== get()) set(stop);
+  });
   return {
     element,
     show() {

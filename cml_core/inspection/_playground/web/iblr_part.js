@@ -1,6 +1,6 @@
 // The IBLR part: a query to drag among labelled points, and the sums that its neighbours give.
 
-import { box, choices, html, plotFrame, short, signed, svg, withMinus } from "./elements.js";
+import { box, choices, html, plotFrame, setText, short, signed, svg, withMinus } from "./elements.js";
 import { linearScale, meter, pointHandle, range, slider } from "./handles.js";
 import { fitIblr } from "./iblr.js";
 import { sum } from "./inference.js";
@@ -78,8 +78,8 @@ function sumOfTerms(heading, icons) {
       const total = sum(terms);
       lines.forEach(({ words, bar }, n) => {
         const [from, size] = n < terms.length ? [sum(terms.slice(0, n)), terms[n]] : [0, total];
-        words.textContent =
-          n > 0 && n < terms.length ? `${signed(weights[n])} × ${evidence[n - 1]}` : signed(size);
+        const isProduct = n > 0 && n < terms.length;
+        setText(words, isProduct ? `${signed(weights[n])} × ${evidence[n - 1]}` : signed(size));
         bar.style.left = `${50 + (50 * Math.min(from, from + size)) / limit}%`;
         bar.style.width = `${(50 * Math.abs(size)) / limit}%`;
       });
@@ -115,7 +115,7 @@ function posterTable(plane, icon) {
       table,
     ),
     show(rows, title) {
-      evidenceHead.textContent = title;
+      setText(evidenceHead, title);
       if (body.rows.length !== rows.length) {
         body.replaceChildren(
           ...rows.map((row) =>
@@ -128,10 +128,7 @@ function posterTable(plane, icon) {
         );
       }
       rows.forEach((row, r) => {
-        for (const [c, text] of row.entries()) {
-          const cell = body.rows[r].cells[c];
-          if (cell.textContent !== text) cell.textContent = text;
-        }
+        for (const [c, text] of row.entries()) setText(body.rows[r].cells[c], text);
       });
     },
   };

@@ -1,7 +1,7 @@
 // The mean field part: tables to drag, and what three kinds of inference make of them.
 
 import { surfacePlot, tracePlot } from "./descent_plots.js";
-import { box, button, html, short } from "./elements.js";
+import { box, button, html, setText, short } from "./elements.js";
 import { linearScale, meter, PROBABILITY, range, slider } from "./handles.js";
 import { descend, exact, kl, largestGap, minima, robust, sum } from "./inference.js";
 
@@ -201,8 +201,7 @@ export function meanFieldPart({ names, truth, omitted }, tables, onChange) {
     const step = at
       ? `Update ${at} moves ${names[shown[moving]]}, and holds the rest still.`
       : "The start, before any update.";
-    const words = at === Infinity ? verdict(runs, marginals) : step;
-    if (sentence.textContent !== words) sentence.textContent = words;
+    setText(sentence, at === Infinity ? verdict(runs, marginals) : step);
   }
 
   infer();
