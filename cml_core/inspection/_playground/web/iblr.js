@@ -2,7 +2,7 @@
 
 import { sigmoid, sum } from "./inference.js";
 
-const dot = (a, b) => sum(a.map((value, i) => value * b[i]));
+const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
 const softplus = (x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x)));
 
 // Gauss-Jordan elimination. A positive definite matrix needs no pivoting.
@@ -50,14 +50,13 @@ export function fitIblr({ points, labels, C }, k, weighting) {
 
   // Each feature is scaled to its range. Among equally distant rows the earlier ones win.
   function nearest(query, itself) {
-    const rank = ({ row, distance }) => distance ** 2 + (row * 1e-8) / points.length;
     return points
-      .map(([x, y], row) => ({
-        row,
-        distance: Math.hypot((x - query[0]) / span[0], (y - query[1]) / span[1]),
-      }))
+      .map(([x, y], row) => {
+        const square = ((x - query[0]) / span[0]) ** 2 + ((y - query[1]) / span[1]) ** 2;
+        return { row, distance: Math.sqrt(square), rank: square + (row * 1e-8) / points.length };
+      })
       .filter(({ row }) => row !== itself)
-      .sort((a, b) => rank(a) - rank(b))
+      .sort((a, b) => a.rank - b.rank)
       .slice(0, k);
   }
 
