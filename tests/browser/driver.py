@@ -42,6 +42,10 @@ def serve(command=(sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"
             server = Server(f"http://localhost:{port}", process.pid, Path(log.name))
             _wait_until_up(server, process)
             yield server
+        except Exception as error:
+            # The app keeps its tracebacks from the browser.
+            error.add_note(f"The server's log:\n{Path(log.name).read_text()}")
+            raise
         finally:
             process.kill()
             process.wait()
@@ -55,7 +59,7 @@ def _wait_until_up(server, process):
             return direct.open(f"{server.url}/_stcore/health", timeout=5).close()
         except OSError:
             time.sleep(0.1)
-    raise RuntimeError(f"The app did not start:\n{server.log.read_text()}")
+    raise RuntimeError("The app did not start.")
 
 
 @contextmanager
