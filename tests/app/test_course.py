@@ -85,7 +85,9 @@ def test_the_example_of_version_1_opens_and_its_pages_say_what_its_answers_do(vi
         page.click("lesson-next")
 
     assert "takes both" in shown_answer(page) and not page.app.warning
-    (row,) = json.loads(page.app.get("bidi_component")[0].proto.json)["content"]["examples"]
+    sent = json.loads(page.app.get("bidi_component")[0].proto.json)
+    assert sent["hidden"] == ["pg.part", "pg.example"]
+    (row,) = sent["content"]["examples"]
     own, cells = (
         np.array([row["tables"]["own"]]),
         np.reshape(row["tables"]["pairs"][0]["cells"], (1, 1, 2, 2)),
@@ -168,6 +170,15 @@ def test_the_command_refuses_a_faulty_course_before_it_serves(folder, capsys):
     assert main(["app", "--course", str(folder)]) == 1
     assert re.search("members.csv: .*go in data.toml", capsys.readouterr().err, re.DOTALL)
     assert main(["app", "--course", str(folder / "absent")]) != 0
+
+
+def test_the_guides_files_make_a_course(folder):
+    guide = (EXAMPLE.parents[1] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    for name, text in zip(("week1", "data"), re.findall(r"```toml\n(.*?)```", guide, re.DOTALL), strict=True):
+        (folder / f"{name}.toml").write_text(text.replace("postcode", "age"))
+    open_course(folder)
+    assert course.LESSONS["week1"].steps[0].tried == {"dep.hide": None}
+    assert "age" not in datasets.sample("club").features
 
 
 def test_a_lesson_may_not_replace_one_of_the_apps(folder):
