@@ -192,7 +192,7 @@ def _load(file_set: FileSet, options: ReadOptions, test: Source | None) -> Datas
         type_columns(table, options.roles)
     features = frame_of(table.columns, table.columns.values(), len(table.lines))
     declared = {name: role for name, role in options.roles.items() if name in table.columns}
-    identifiers, numbering = find_identifiers(features, skip=declared)
+    identifiers, numbering = find_identifiers(table.columns, skip=declared)
     table.notes += map(running_number_note, numbering)
     data = replace(
         _dataset(table, features, labels, options),
@@ -208,7 +208,8 @@ def _load(file_set: FileSet, options: ReadOptions, test: Source | None) -> Datas
 def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options: ReadOptions) -> Dataset:
     """Rows go to `unlabelled` if no label is known, or without `partial` if any is not."""
     values = labels.to_numpy()
-    unknown = values == UNKNOWN
+    # Most files have none, and a mask of a thousand labels takes time.
+    unknown = values == UNKNOWN if values.min(initial=0) == UNKNOWN else np.zeros((len(values), 1), bool)
     aside = unknown.all(axis=1) if options.partial else unknown.any(axis=1)
     if (partly := aside & ~unknown.all(axis=1)).any():
         table.notes.append(

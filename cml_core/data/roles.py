@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -76,16 +76,24 @@ def guess_role(column: pd.Series) -> Role:
     )
 
 
-def find_identifiers(frame: pd.DataFrame, skip: Container[str] = ()) -> tuple[list[str], list[str]]:
-    """A whole file's identifiers, and those of them that only its order of rows gives away."""
+def find_identifiers(columns: Mapping[str, Any], skip: Container[str] = ()) -> tuple[list[str], list[str]]:
+    """A whole file's identifiers, and those of them that only their numbering gives away."""
     identifiers, numbering = [], []
-    for name, dtype in frame.dtypes.items():
-        if name not in skip and not isinstance(dtype, pd.SparseDtype):
-            is_evident = guess_role(frame[name]) == "identifier"
-            if is_evident or is_running_number(frame[name]):
+    for name, values in columns.items():
+        if name not in skip and _may_identify(values):
+            column = pd.Series(values, name=name)
+            is_evident = guess_role(column) == "identifier"
+            if is_evident or is_running_number(column):
                 identifiers.append(name)
                 numbering += [] if is_evident else [name]
     return identifiers, numbering
+
+
+def _may_identify(values: Any) -> bool:
+    """A quick look at an array, which spares wide files a Series for each column."""
+    if isinstance(values, pd.Categorical):
+        return len(values.categories) > 2
+    return not is_sparse(values) and not (values.dtype.kind == "f" and (values[:20] % 1 > 0).any())
 
 
 def is_running_number(column: pd.Series) -> bool:

@@ -183,7 +183,7 @@ def _describe(table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
     typed = table.copy()
     problems = type_columns(typed, {}, lenient=table.columns)
     frame = frame_of(typed.columns, typed.columns.values(), len(table.lines))
-    numbering = find_identifiers(frame)[1]
+    numbering = find_identifiers(typed.columns)[1]
     rows = {}
     for name, column in frame.items():
         guess = "identifier" if name in numbering else guess_role(column)

@@ -79,7 +79,9 @@ def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[p
     for target, label in zip(values, labels, strict=True):
         blank = 0 if blanks.get(label.name) == "no" else UNKNOWN
         # In the order of `_Cell`.
-        target[:] = np.array([0, 1, UNKNOWN, blank, 1, 0, 1], np.int8)[label.meanings][label.codes]
+        meant = np.array([0, 1, UNKNOWN, blank, 1, 0, 1], np.int8)[label.meanings]
+        target[:] = meant[-1]  # the zeros of a sparse column
+        target[label.rows] = meant[label.codes]
     decided = set(blanks.values())
     options = replace(options, blank=decided.pop()) if len(decided) == 1 else options
     return pd.DataFrame(values.T, columns=names, copy=False), options
@@ -90,7 +92,7 @@ class _Label:
 
     def __init__(self, table: Table, name: str, options: ReadOptions, may_be_ticks: bool) -> None:
         self.name = name
-        self.codes, self.texts = _distinct(table, name)
+        self.rows, self.codes, self.texts = _distinct(table, name)
         keys = [_key(text) for text in self.texts[:_MOST_SPELLINGS]]
         said = zip((options.unknown, options.positive, options.negative), (2, 1, 0), strict=True)
         given = {_key(value): _Cell(meaning) for values, meaning in said for value in values}
@@ -114,7 +116,7 @@ class _Label:
         if key in NO_NUMBER:
             return _Cell.UNKNOWN
         # LimeSurvey, Unipark and others write "not quoted", "NO TO bus" and so on.
-        if any(re.fullmatch(f"(not|no to) {re.escape(other[:200])}", key) for other in filled):
+        if any(key in (f"not {other}", f"no to {other}") for other in filled):
             return _Cell.NO
         is_word = re.search(r"[^\W\d]", key) is not None
         is_own = is_word and re.search(rf"(^|[\W_]){re.escape(key[:200])}\W?$", title)
@@ -134,25 +136,29 @@ class _Label:
 
     def example(self, table: Table, meaning: _Cell) -> str:
         code = self.meanings.index(meaning)
-        rows, text = np.flatnonzero(self.codes == code), shown(self.texts[code])
-        return (
-            f"it has the value {text} on line {table.lines[rows[0]]}" if len(rows) else f"it declares {text}"
-        )
+        codes = np.full(len(table.lines), len(self.texts) - 1)
+        codes[self.rows] = self.codes
+        lines, text = table.lines[codes == code], shown(self.texts[code])
+        return f"it has the value {text} on line {lines[0]}" if len(lines) else f"it declares {text}"
 
 
-def _distinct(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+def _distinct(table: Table, name: str) -> tuple[np.ndarray | slice, np.ndarray, list[str]]:
+    """The rows that are stored, and their places among the texts. Any other row has the last text."""
     column: Any = table.columns[name]
     if not isinstance(column, TextColumn) and is_sparse(column):
+        rows, zero = column.sp_index.indices, ["0"] * (column.npoints < len(column))
+        if len(rows) and (column.sp_values == 1).all():
+            return rows, np.zeros(len(rows), np.int8), ["1", *zero]
         stored = TextColumn.of(column.sp_values, name, table.lines)
-        codes = np.full(len(column), len(stored.texts), np.min_scalar_type(len(stored.texts)))
-        codes[column.sp_index.indices] = stored.codes
-        return codes, stored.texts + ["0"] * (column.npoints < len(column))
+        return rows, stored.codes, stored.texts + zero
     text = table.text(name)
-    return text.codes, text.texts
+    return slice(None), text.codes, text.texts
 
 
 def _key(text: str) -> str:
     """Equal for "+1", "1.0" and "1", and in any letter case. Emoji lose their request for colour."""
+    if text in ("0", "1"):
+        return text
     # An ARFF file that went through SciPy and pandas has b'1'.
     key = re.sub(r"^b'(.*)'$", r"\1", name_key(text).replace("\ufe0f", ""))
     numbers = [number for mark in ",." if np.isfinite(number := read_number(key, mark))]
