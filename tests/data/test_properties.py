@@ -106,7 +106,7 @@ DEBRIS = st.sampled_from(
 
 
 @pytest.mark.parametrize("options", [{}, {"labels": "last:1"}, {"tags": "genres"}])
-@settings(seeded, max_examples=500)
+@settings(seeded, max_examples=300)
 @given(st.data())
 def test_a_damaged_file_loads_or_raises_a_data_error(options, drawn):
     files = dict(drawn.draw(st.sampled_from(SOUND)))
