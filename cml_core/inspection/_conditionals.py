@@ -8,7 +8,7 @@ In `known`, (rows, labels), NaN is unknown. A cell's own value never enters its 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from cml_core import progress
 from cml_core.components.arrays import chunks
@@ -22,6 +22,11 @@ _MOST_BLENDED_CELLS = 15_000
 _REDRAWN = 0.05
 # Labels that go together repeat each other's evidence from the features, so it counts at less than 1.
 _FEATURE_WEIGHT = 0.7
+# A link's weight, in log odds, is drawn with one of these variances.
+_LINK_VARIANCES = np.array([0.03, 0.15, 0.5, 1.5, 4]) ** 2
+# The blend's terms: an intercept, a slope, the regression and the seen sets; with others known, then unknown.
+_USUAL_BLEND = np.tile([0.0, 0, 1, 0], 2)
+_IS_A_MODEL = np.tile([False, False, True, True], 2)
 
 
 class Conditionals:
@@ -32,10 +37,10 @@ class Conditionals:
     ) -> None:
         self.logits, self.labels, self.folds = logits, labels, folds
         self.frequencies = (np.nansum(labels, axis=0) + 0.5) / (np.isfinite(labels).sum(axis=0) + 1)
-        inputs, regressions = self._inputs(logits, labels), []
+        regressions = []
         for fold in range(FOLDS):
             with progress.stage(0.8 * fold / FOLDS, 0.8 * (fold + 1) / FOLDS):
-                regressions.append(_regressions(*(part[folds != fold] for part in (inputs, logits, labels))))
+                regressions.append(_regressions(logits[folds != fold], labels[folds != fold]))
         self._weights = np.array(regressions)
         guesses = logits + self._shifts(logits, labels, np.arange(len(labels))) > 0
         self._sets = _SeenSets.of(np.where(np.isnan(labels), guesses, labels), self.frequencies)
@@ -52,8 +57,7 @@ class Conditionals:
 
     def closest_partners(self) -> np.ndarray:
         """For each label, the one whose residuals say most about its own."""
-        evidence = _evidence(self._inputs(self.logits, self.labels), self.logits, self.labels)
-        return evidence[: self.labels.shape[1]].argmax(axis=0)
+        return _by_evidence(*_score_tests(self.logits, self.labels))[0]
 
     def _log_odds(self, logits: np.ndarray, known: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         result = logits.copy()
@@ -63,13 +67,8 @@ class Conditionals:
             result[part] += self._applied(self._blends, terms, own)
         return result
 
-    def _inputs(self, logits: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """Each label's residual (0 where unknown), each label's probability, and 1."""
-        p = expit(logits)
-        return np.column_stack([np.nan_to_num(known - p), (p - self.frequencies) / 2, np.ones(len(p))])
-
     def _shifts(self, logits: np.ndarray, known: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-        return self._applied(self._weights, self._inputs(logits, known), rows)
+        return self._applied(self._weights, _residuals(logits, known), rows)
 
     def _applied(self, weights: np.ndarray, inputs: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         """A training row gets the weights that were fitted without its fold, and a new row their mean."""
@@ -86,49 +85,78 @@ class Conditionals:
         Each model's weight may change with the share of the other labels that is unknown.
         """
         from_sets = self._sets.log_odds(logits, known, rows) - logits
-        parts = [self._shifts(logits, known, rows), from_sets, logits - logit(self.frequencies), 1.0]
+        parts = [1.0, logits - logit(self.frequencies), self._shifts(logits, known, rows), from_sets]
         gaps = np.isnan(known)
         unknown = (gaps.sum(axis=1, keepdims=True) - gaps) / max(known.shape[1] - 1, 1)
-        return np.stack([part * unknown**power for power in (0, 1, 2) for part in parts], axis=-1)
+        return np.stack([part * share for share in (1 - unknown, unknown) for part in parts], axis=-1)
 
     def _learn_blends(self, rng: np.random.Generator) -> np.ndarray:
-        """On rows with all, half and hardly any of their labels known, so that a blend suits any row."""
+        """On rows with all, most and a few of their labels known, so that a blend suits any row."""
         n_rows, n_labels = self.labels.shape
         size = min(n_rows, max(_MOST_BLENDED_CELLS // n_labels, 200))
         rows = np.concatenate([rng.permutation(n_rows)[:size] for _ in range(3)])
-        labels, logits = self.labels[rows], self.logits[rows]
-        shares = np.repeat([1, 0.5, 1 / n_labels], size)[:, None]
-        terms = self._terms(logits, np.where(rng.random(labels.shape) < shares, labels, np.nan), rows)
-        ridge = np.full(terms.shape[-1], 10)
+        labels, logits, draws = self.labels[rows], self.logits[rows], rng.random((len(rows), n_labels))
+        is_shown = draws <= np.maximum(np.repeat([1, 0.6, 0.15], size), draws.min(axis=1))[:, None]
+        terms = self._terms(logits, np.where(is_shown, labels, np.nan), rows)
         folds = (np.isfinite(labels) & (self.folds[rows, None] != fold) for fold in range(FOLDS))
-        return np.array([_logistic(terms[cells], labels[cells], ridge, logits[cells]) for cells in folds])
+        return np.array([_blend(terms[cells], labels[cells], logits[cells]) for cells in folds])
 
 
 def _logistic(design: np.ndarray, y: np.ndarray, ridge: np.ndarray, offset: np.ndarray) -> np.ndarray:
     return newton_logistic(design, y, ridge, np.zeros(len(ridge)), offset=offset, tolerance=0.01)
 
 
-def _evidence(inputs: np.ndarray, logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The score test of each input by itself for each label, as a χ² value: (inputs, labels)."""
-    residuals = inputs[:, : labels.shape[1]]
+def _blend(terms: np.ndarray, y: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """No model may count negatively: one that left a row out leans away from it, and would give it away."""
+    ridge, used = np.where(_IS_A_MODEL, 3, 10), np.ones(len(_USUAL_BLEND), bool)
+    while True:
+        weights = _USUAL_BLEND * used
+        weights[used] += _logistic(terms[:, used], y, ridge[used], logits + terms @ weights)
+        if not (is_negative := _IS_A_MODEL & (weights < 0)).any():
+            return weights
+        used &= ~is_negative
+
+
+def _residuals(logits: np.ndarray, known: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(known - expit(logits))
+
+
+def _score_tests(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The score and its variance, for each label's residual by itself in each label's regression."""
+    residuals, expected = _residuals(logits, labels), np.isfinite(labels) * expit(logits) * expit(-logits)
     # Either variance alone makes flukes of rare labels look certain.
-    expected = np.isfinite(labels) * expit(logits) * expit(-logits)
-    variances = np.maximum((inputs**2).T @ expected, (inputs**2).T @ residuals**2)
-    evidence = (inputs.T @ residuals) ** 2 / (variances + 1e-9)
-    np.fill_diagonal(evidence, -1)  # a label is never its own partner
-    return evidence
+    information = np.maximum((residuals**2).T @ expected, (residuals**2).T @ residuals**2)
+    return residuals.T @ residuals, information + 1e-9
 
 
-def _regressions(inputs: np.ndarray, logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each label, the weights of a logistic regression with its `logits` as offset: (inputs, labels)."""
-    n_labels, evidence = labels.shape[1], _evidence(inputs, logits, labels)
-    weights = np.zeros((inputs.shape[1], n_labels))
-    for label, column in enumerate(labels.T):
+def _by_evidence(score: np.ndarray, information: np.ndarray) -> np.ndarray:
+    """Each label's column lists the others, the most telling first, and itself last."""
+    evidence = score**2 / information
+    np.fill_diagonal(evidence, -1)
+    return np.argsort(-evidence, axis=0, kind="stable")
+
+
+def _prior_variances(score: np.ndarray, information: np.ndarray) -> np.ndarray:
+    """Empirical Bayes, by EM: where few pairs are linked, a link that could be chance shrinks away."""
+    score, information = score[..., None], information[..., None]
+    gain = score**2 / (information + 1 / _LINK_VARIANCES) - np.log1p(information * _LINK_VARIANCES)
+    likelihoods = softmax(gain / 2, axis=-1)
+    pairs, shares = likelihoods[~np.eye(len(score), dtype=bool)], np.ones(len(_LINK_VARIANCES))
+    for _ in range(30):
+        shares = shares * (1 / (pairs @ shares) @ pairs) + 0.5
+    return likelihoods @ (shares * _LINK_VARIANCES) / (likelihoods @ shares)
+
+
+def _regressions(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each label's column has the weights of the others' residuals, with its `logits` as the offset."""
+    n_labels, residuals, tests = labels.shape[1], _residuals(logits, labels), _score_tests(logits, labels)
+    partners, variances = _by_evidence(*tests)[:-1][:_MOST_PARTNERS], _prior_variances(*tests)
+    weights = np.zeros((n_labels, n_labels))
+    for label, (column, used) in enumerate(zip(labels.T, partners.T, strict=True)):
         progress.report(label / n_labels)
-        partners = np.argsort(-evidence[:n_labels, label], kind="stable")[: min(_MOST_PARTNERS, n_labels - 1)]
-        used, rows = np.r_[partners, n_labels + partners, n_labels + label, -1], np.isfinite(column)
-        ridge = 0.1 + 4 / (1 + evidence[used, label])
-        weights[used, label] = _logistic(inputs[np.ix_(rows, used)], column[rows], ridge, logits[rows, label])
+        rows = np.isfinite(column)
+        design, ridge = residuals[np.ix_(rows, used)], 1 / variances[used, label]
+        weights[used, label] = _logistic(design, column[rows], ridge, logits[rows, label])
     return weights
 
 
