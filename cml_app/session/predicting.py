@@ -7,7 +7,8 @@ from cml_app.session import long_fits, method_choice, url_state
 from cml_app.session.holdout import Cost
 from cml_app.ui import controls
 from cml_core.data import Dataset
-from cml_core.evaluation import method_spec
+from cml_core.errors import SettingError
+from cml_core.evaluation.specs import parse_method
 from cml_core.inspection._completion import Completion, completion, seconds_to_complete
 from cml_core.methods import METHODS
 from cml_core.methods.cost import encoded_width
@@ -20,14 +21,20 @@ def chosen_method() -> str:
 
 
 def chosen_parameters(method: str) -> dict[str, Any]:
-    """With a list for each that the setting `METHOD.tune` names. Raises `SettingError` if that is bad."""
-    if method not in METHODS:
-        return {}
-    parameters = method_choice.parameters(method)
-    if text := url_state.get(f"{method}.tune"):
-        tuned = method_spec(f"{method}:{text}")
-        parameters |= {**tuned.params, **tuned.grid, **({"tune_for": tuned.tune_for} if tuned.grid else {})}
-    return parameters
+    """With a list of values for each that is tuned."""
+    return method_choice.parameters(method) | tuning(method) if method in METHODS else {}
+
+
+def tuning(method: str) -> dict[str, Any]:
+    """The setting `METHOD.tune`, as in "C=1/10:tune_for=micro_f1". What no control could set is refused."""
+    text, declared = url_state.get(f"{method}.tune"), method_choice.declared(method)
+    found = parse_method(f"{method}:{text}")[1] if text else {}
+    for name in found.keys() - {"tune_for"}:
+        if name not in declared:
+            raise SettingError(f"{METHODS[method].short_name} has no parameter {name} to tune.")
+        for value in found[name] if isinstance(found[name], list) else [found[name]]:
+            declared[name].check(value)
+    return found
 
 
 @cached(slow="Learning how the labels go together")
@@ -48,7 +55,7 @@ def completion_cost(data: Dataset) -> Cost:
 def confirm_completion(train: Dataset) -> None:
     if not is_kept(fitted_completion, train):
         rows, labels = train.labels.shape
-        long_fits.ask_first("the labels to each other", {rows: completion_cost(train)(rows, labels)})
+        long_fits.ask_first("the completion model", {rows: completion_cost(train)(rows, labels)})
 
 
 @cached

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,18 +11,29 @@ import pandas as pd
 from cml_core.data import Dataset
 from cml_core.data.frames import densify
 
+Changes = Iterable[tuple[int, str | None, str | None]]
+"""Each is a row of the file, a label to add to it, and one to remove. Either label may be None."""
 
-def corrected_table(data: Dataset, changes: pd.DataFrame, cells: pd.DataFrame | None = None) -> pd.DataFrame:
-    """`cells` is from `load_cells`, and `changes` has a `row` of the file and labels to `add` and `remove`.
+
+def with_changes(data: Dataset, changes: Changes) -> Dataset:
+    """A corrected copy. Changes to rows or labels that the data lacks are passed over."""
+    labels = data.labels.set_axis(data.row_numbers).copy()
+    for row, add, remove in changes:
+        for label, value in ((add, 1), (remove, 0)):
+            if row in labels.index and label in labels.columns:
+                labels.loc[row, label] = value
+    name = f"{data.name.removesuffix(', corrected')}, corrected"
+    return replace(data, name=name, labels=labels.set_axis(data.labels.index))
+
+
+def corrected_table(data: Dataset, changes: Changes, cells: pd.DataFrame | None = None) -> pd.DataFrame:
+    """`cells` are what `load_cells` gives.
 
     Where the labels' own form cannot be kept, as with JSON records, they become columns of 0, 1 and ?.
     """
-    before = data.labels.set_axis(data.row_numbers).astype(float)
-    after = before.copy()
-    for row, add, remove in changes[["row", "add", "remove"]].itertuples(index=False):
-        for label, value in ((add, 1), (remove, 0)):
-            if row in after.index and label in after.columns:
-                after.loc[row, label] = value
+    before, after = (
+        each.labels.set_axis(data.row_numbers).astype(float) for each in (data, with_changes(data, changes))
+    )
     is_changed, tags = (after != before) & after.notna(), data.options.tags
     if cells is None or len(cells) != len(data.labels) + len(data.unlabelled):  # as with a line for each tag
         parts = (data.features, data.row_numbers), (data.unlabelled, data.unlabelled_row_numbers)

@@ -24,7 +24,6 @@ from cml_core.data.messages import shown
 from cml_core.errors import DataError, SettingError
 from cml_core.inspection._conditionals import FOLDS, Conditionals
 from cml_core.inspection._label_models import checked_inputs
-from cml_core.methods import estimate_seconds, make_model
 from cml_core.methods.composite import univariate
 from cml_core.methods.pooling import PooledTables, fit_views
 
@@ -115,9 +114,8 @@ def can_complete(train: Dataset, known: np.ndarray) -> bool:
 
 
 def seconds_to_complete(n_rows: int, n_features: int, n_labels: int) -> float:
-    """A rough cost: the same views as CMM+ has, without its pairs and forests, and then the conditionals."""
-    views = make_model("cmm_plus", max_pairs=0, n_trees=0)
-    return estimate_seconds(views, n_rows, n_features, n_labels) + 2e-5 * n_rows * n_labels
+    """On one core. Wider data is nearly always sparse, and costs no more."""
+    return 0.1 + n_rows * n_labels * (3.5e-5 + 2e-8 * min(n_features, 1000))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 
 from cml_core.data import load_uploads
@@ -6,7 +5,7 @@ from cml_core.data.loading import load_cells
 from cml_core.export.corrections import corrected_table
 from cml_core.export.tables import to_csv
 
-CHANGES = pd.DataFrame({"row": [2, 3], "add": ["b", None], "remove": [None, "a"]})
+CHANGES = [(2, "b", None), (3, None, "a")]
 
 
 def corrected(text, **options):

@@ -1,18 +1,22 @@
 """The method that labels the rows: its controls, its fit and its Python."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from cml_app.runtime.cache import cached, is_kept
 from cml_app.session import datasets, holdout, long_fits, method_choice, url_state
-from cml_app.session.predicting import DEFAULT_METHOD, width
+from cml_app.session.predicting import DEFAULT_METHOD, tuning, width
 from cml_app.ui import controls
 from cml_app.ui.predict.rows import Task
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
-from cml_core.errors import TooManyLabelsError
-from cml_core.evaluation import MethodSpec, method_spec
+from cml_core.errors import SettingError, TooManyLabelsError
+from cml_core.evaluation import METRICS, MethodSpec, method_spec
+from cml_core.evaluation.metrics import DEFAULT_METRICS
 from cml_core.methods import METHODS
 
 
@@ -34,28 +38,63 @@ def _method_titles() -> dict[str, str]:
     }
 
 
-def method_controls(method: str, is_used: bool) -> None:
-    help = "It labels the rows of which no label is known. The other tabs use a model of their own."
+def method_picker(is_used: bool) -> None:
+    help = "It labels the rows of which no label is known. The other tabs use the completion model."
+    titles = _method_titles()
     controls.select(
-        "Method",
-        _method_titles(),
-        key="predict.method",
-        default=DEFAULT_METHOD,
-        help=help,
-        disabled=not is_used,
+        "Method", titles, key="predict.method", default=DEFAULT_METHOD, help=help, disabled=not is_used
     )
-    if method in METHODS and is_used:
-        changed = [f"{name} = {value}" for name, value in method_choice.parameters(method).items()]
-        title = literal(", ".join(filter(None, [*changed, url_state.get(f"{method}.tune")])))
-        with controls.popover(title or "Default parameters", type="tertiary", icon=":material/tune:"):
-            for parameter in METHODS[method].parameters:
-                method_choice.parameter_control(method, parameter.name, width=320)
-            names = ", ".join(parameter.name for parameter in METHODS[method].parameters)
-            help = f"The best is found on the training rows. Join with colons. The names: {literal(names)}."
-            example = "threshold=0.3/0.5:tune_for=micro_f1"
-            controls.search(
-                "Values to choose among", key=f"{method}.tune", placeholder=example, help=help, width=320
+
+
+def parameters_control(method: str) -> None:
+    if method not in METHODS or not controls.is_shown(f"{method}.tune"):
+        return
+    changed = [f"{name} = {value}" for name, value in method_choice.parameters(method).items()]
+    title = literal(", ".join(changed + ["tuned"] * bool(url_state.get(f"{method}.tune"))))
+    with controls.popover(title or "Default parameters", type="tertiary", icon=":material/tune:"):
+        single, several = st.container(width=660).columns(2, gap="medium")
+        with single:
+            for name in method_choice.declared(method):
+                method_choice.parameter_control(method, name)
+        with several:
+            _tuning_controls(method)
+            st.button(
+                "Back to the defaults", "defaults", on_click=method_choice.set_parameters, args=(method, {})
             )
+
+
+def _tuning_controls(method: str) -> None:
+    """They all edit the one setting that Compare hands over."""
+    declared, grid = method_choice.declared(method), {}
+    with suppress(SettingError):  # the page says what is wrong
+        grid = {name: list(map(str, v if isinstance(v, list) else [v])) for name, v in tuning(method).items()}
+    (metric, *_) = grid.pop("tune_for", DEFAULT_METRICS)
+    usual = {name: list(map(str, method_choice.values_to_try(each))) for name, each in declared.items()}
+
+    def tie(key: str, value: Any, change: Callable[[Any], dict[str, list[str]]]) -> dict[str, Any]:
+        def store() -> None:
+            now = {**grid, "tune_for": [metric]} | change(st.session_state[key])
+            parts = [f"{name}={'/'.join(values)}" for name, values in now.items() if values]
+            url_state.put(f"{method}.tune", ":".join(parts) if len(parts) > 1 else None)
+
+        st.session_state[key] = value
+        return {"key": key, "on_change": store}
+
+    def choose(names: list[str]) -> dict[str, list[str]]:
+        return {name: grid.get(name, usual[name][:4]) * (name in names) for name in declared}
+
+    help = "The best values are chosen by cross-validation on the training rows."
+    titles = {name: each.label for name, each in declared.items()}
+    st.multiselect(
+        "Tune", list(titles), format_func=titles.__getitem__, help=help, **tie("tuned", list(grid), choose)
+    )
+    for name, values in grid.items():
+        tied = tie(f"tuned-{name}", values, partial(dict.fromkeys, [name]))
+        offered = list(dict.fromkeys([*usual[name], *values]))
+        st.multiselect(f"{titles[name]}: values to try", offered, accept_new_options=True, **tied)
+    if grid:
+        tied = tie("tuned-for", metric if metric in METRICS else None, lambda key: {"tune_for": [key]})
+        st.selectbox("Tune for", list(METRICS), format_func=lambda key: METRICS[key].name, **tied)
 
 
 def fit_cost(spec: MethodSpec, data: Dataset) -> holdout.Cost:

@@ -65,8 +65,22 @@ def _read(source: Dataset, which: str, files: dict[str, bytes]) -> NewRows:
     return incomplete_rows(source) if which == "unlabelled" else rows_of(source)
 
 
-def example(split: holdout.HoldoutSplit) -> Task:
+def _example(split: holdout.HoldoutSplit) -> Task:
     return Task(split.train, split.test, "example", {}, f"import numpy as np\n{split.code}", "rows = test")
+
+
+def _n_incomplete(data: Dataset) -> int:
+    return len(data.unlabelled) + int(data.labels.isna().any(axis=1).sum())
+
+
+def usual_task(data: Dataset) -> Task:
+    """What the page opens with."""
+    return _own_gaps(data, data, "data") if _n_incomplete(data) else _example(holdout.usual_split(data))
+
+
+def _own_gaps(train: Dataset, data: Dataset, code: str) -> Task:
+    loading = "from cml_core.data.new_rows import incomplete_rows\nrows = incomplete_rows(data)"
+    return Task(train, data, "unlabelled", {}, f"train = {code}", loading)
 
 
 def take_upload(data: Dataset) -> None:
@@ -86,7 +100,7 @@ def take_upload(data: Dataset) -> None:
 
 
 def choose_rows(data: Dataset) -> str:
-    upload, gappy = datasets.attached(_Upload), len(data.unlabelled) + data.labels.isna().any(axis=1).sum()
+    upload, gappy = datasets.attached(_Upload), _n_incomplete(data)
     options = {
         **({"file": upload.name} if upload.files else {}),
         **({"unlabelled": f"{count(gappy, 'row')} with unknown labels"} if gappy else {}),
@@ -98,13 +112,12 @@ def choose_rows(data: Dataset) -> str:
 def plan(data: Dataset, which: str, cost: holdout.Cost) -> Task:
     """All rows and labels, unless the visitor chooses fewer: these predictions are taken away and used."""
     if which == "example":
-        return example(holdout.current_split())
+        return _example(holdout.current_split())
     holdout.require_features(data)
     whole = data.labels.shape
     train, code = part_of(data, holdout.size_picker("Trained on", cost, whole, whole, SIZE_SETTINGS))
     if which == "unlabelled":
-        loading = "from cml_core.data.new_rows import incomplete_rows\nrows = incomplete_rows(data)"
-        return Task(train, data, which, {}, f"train = {code}", loading)
+        return _own_gaps(train, data, code)
     upload = datasets.attached(_Upload)
     loading = f"from cml_core import load_new_rows\nrows = load_new_rows({upload.name!r}, like=data)"
     return Task(train, data, which, upload.files, f"train = {code}", loading)
