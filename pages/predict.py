@@ -36,10 +36,10 @@ def show() -> None:
             take_upload(data)
     with choices:
         with st.container(horizontal=True):
-            with st.container(width=280):
-                which = choose_rows(data)
             with st.container(width=300):
                 method_picker(is_used=is_predicting)
+            with st.container(width=280):
+                which = choose_rows(data)
         if is_predicting:
             parameters_control(method)
     parameters = chosen_parameters(method) if is_predicting else {}

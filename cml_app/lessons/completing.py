@@ -8,14 +8,14 @@ from cml_app.session.holdout import fitted, usual_split
 from cml_app.session.predicting import fitted_completion
 from cml_core.inspection._prediction import predictions
 
-_SAVED = ("Less than 5%", "5 to 15%", "More than 15%")
+_SAVED = ("Less than 2%", "2 to 8%", "More than 8%")
 _MOVES = ("It falls a lot", "It stays about the same", "It rises a lot")
 _ROW = 1
 _TICKS = {"data": "hobbies", "predict.tab": "tick", "predict.row": _ROW}
 
 
 def _band(saved: float) -> str:
-    return _SAVED[int(np.digitize(saved, (0.05, 0.15)))]
+    return _SAVED[int(np.digitize(saved, (0.02, 0.08)))]
 
 
 def _pair_tables() -> Answer:
@@ -64,9 +64,9 @@ def _worth() -> Answer:
     return Answer(
         _band(camping.saved_by_it),
         f"Knowing {camping.most_telling} alone saves {camping.saved_by_it:.0%} of camping's log loss on "
-        f"held-out rows, and knowing every other hobby {camping.saved:.0%}. Bridge gains "
-        f"{worth.saved['bridge']:z.0%}.\n\nSo dependence pays when some labels are known: in completing a "
-        "half-tagged row, and in finding a wrong tag, as **Review labels** does.",
+        f"held-out rows, and knowing every other hobby {camping.saved:.0%}. For bridge they save "
+        f"{max(worth.saved['bridge'], 0):.0%}.\n\nSo dependence pays when some labels are known: in "
+        "completing a half-tagged row, and in finding a wrong tag, as **Review labels** does.",
     )
 
 
@@ -92,7 +92,7 @@ LESSON = Lesson(
             "Here is one of those people. The dots show what the features say of each hobby.",
             "You learn that this person hikes. What happens to the chance of camping?",
             _MOVES,
-            "Beside **Has**, tick *hiking*.",
+            "Under **Has**, tick *hiking*.",
             {"predict.has": '["hiking"]'},
             _hiking,
         ),
@@ -102,7 +102,7 @@ LESSON = Lesson(
             "Gardening and bridge go together about as often as hiking and camping do.",
             "You learn that this person gardens. What happens to the chance of bridge?",
             _MOVES,
-            "Beside **Has**, tick *gardening*.",
+            "Under **Has**, tick *gardening*.",
             {"predict.has": '["gardening"]'},
             _gardening,
         ),

@@ -41,13 +41,13 @@ class Reasons:
         sign, alone = 2 * value - 1, self.model.logits[row, label]
         given = self.model.held_out(known[None], np.array([row]))[0, label]
         by_features, by_labels = sign * (alone - logit(self.model.frequencies[label])), sign * (given - alone)
-        parts = []
-        if by_labels > _TELLING / 2 and (fact := self._from_labels(row, known, label, value, style)):
-            parts.append(fact)
-        if by_features > _TELLING or not parts:
-            place = 0 if by_features > by_labels else 1
-            parts.insert(place, f"Its features make {self._from_features(row, label, style)}.")
-        return " ".join(parts)
+        fact = self._from_labels(row, known, label, value, style) if by_labels > _TELLING / 2 else ""
+        chance = f"Its features make {self._from_features(row, label, style)}."
+        if not fact or by_labels < by_features / 3:
+            return chance
+        if by_features < _TELLING:
+            return fact
+        return f"{chance} {fact}" if by_features > by_labels else f"{fact} {chance}"
 
     def _from_features(self, row: int, label: int, style: TextStyle) -> str:
         alone = self.model.logits[row, label]
@@ -76,7 +76,10 @@ class Reasons:
             best = lift.argmax()
             verb, other = "Has" if known[others[best]] else "Lacks", self._names[others[best]]
             share = _share(counts[best, 1], counts[best].sum(), "such rows", is_few=not value)
-            return f"{verb} {style.name(other)}, and {share} {style.name(self._names[label])}."
+            # "3 in 10 have it" speaks for a label only beside its usual share.
+            is_minority = 2 * counts[best, value] < counts[best].sum()
+            beside = f", against {self.model.frequencies[label]:.0%} of all rows" * bool(is_minority)
+            return f"{verb} {style.name(other)}, and {share} {style.name(self._names[label])}{beside}."
         if is_odd_size:
             held, extreme = count(size, "label") if size else "no label", "few" if value else "many"
             return f"Has {held}, and {_share(alike, len(rest), 'other rows', is_few=True)} so {extreme}."

@@ -225,9 +225,9 @@ class Completion(Result):
         saved, best = 1 - worth.log_loss_given.sum() / worth.log_loss_alone.sum(), helped.iloc[0]
         return (
             f"On held-out rows, knowing a row's other labels saves {saved:z.0%} of the log loss, and clearly "
-            f"helps {len(helped)} of the {len(worth)} labels. {style.name(best.label)} gains "
-            f"{best.saved:.0%}, and {best.saved_by_it:z.0%} from knowing {style.name(best.most_telling)} "
-            f"alone: it is wrong in {best.wrong_given:.1%} of rows in place of {best.wrong_alone:.1%}."
+            f"helps {len(helped)} of the {len(worth)} labels. For {style.name(best.label)} it saves "
+            f"{best.saved:.0%}, and cuts the errors from {best.wrong_alone:.1%} to {best.wrong_given:.1%} of "
+            f"rows. Knowing only {style.name(best.most_telling)} saves {best.saved_by_it:z.0%}."
         )
 
     def plot(self) -> go.Figure:
@@ -303,17 +303,14 @@ class WhatIf(Result):
 
     def plot(self) -> go.Figure:
         """The labels that are likely or that move, before and after."""
+        is_open = np.isnan(self.known)
         interest = np.maximum(self.before, self.after) + abs(self.after - self.before)
         labels = sorted(np.argsort(-interest, kind="stable")[:MOST_LABELS].tolist())
         marks = {1: "✓ ", 0: "✗ "}
         names = [f"{marks.get(value, '')}{name}" for name, value in zip(self.names, self.known, strict=True)]
-        return label_dots(
-            names,
-            labels,
-            {"Given the ticks": self.after},
-            Facts(np.zeros(len(names))),
-            {"Features alone": self.before},
-        )
+        after = {"Given the ticks": self.after}
+        before = {"Features alone": np.where(is_open, self.before, np.nan)}
+        return label_dots(names, labels, after, Facts(np.zeros(len(names))), before, is_open)
 
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:

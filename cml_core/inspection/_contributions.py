@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from cml_core.components.encoding import FeatureEncoder
 from cml_core.inspection._label_models import encoded_columns
 
 _LEAST_LOG_ODDS = 0.1
 _LEAST_SHARE_OF_LARGEST = 0.2
+# They may weigh much, but tell a reader nothing, so they are named only for want of other terms.
+_LITTLE_WORDS = [word for word in ENGLISH_STOP_WORDS if len(word) <= 3]
 
 
 class Contributions:
@@ -21,7 +24,9 @@ class Contributions:
     def __init__(self, encoder: FeatureEncoder, weights: np.ndarray, features: Any) -> None:
         self._weights, self._features = weights, features
         self._encoded = sparse.csr_array(encoder.transform(features))
-        self._columns = encoded_columns(encoder)[["column", "kind", "name"]].to_numpy()
+        columns = encoded_columns(encoder)
+        self._columns = columns[["column", "kind", "name"]].to_numpy()
+        self._is_little = ((columns.kind == "word") & columns.term.isin(_LITTLE_WORDS)).to_numpy()
 
     def chief(self, row: int, label: int, sign: int, most: int = 3) -> list[tuple[str, float]]:
         """The largest terms for (`sign` 1) or against (-1) a label, with their log odds."""
@@ -29,12 +34,13 @@ class Contributions:
         places = self._encoded.indices[span]
         terms = self._weights[label, places] * self._encoded.data[span]
         least = max(_LEAST_LOG_ODDS, _LEAST_SHARE_OF_LARGEST * abs(terms).max(initial=0))
-        order = np.argsort(-sign * terms, kind="stable")[:most]
-        return [(self._name(row, places[k]), float(terms[k])) for k in order if sign * terms[k] >= least]
+        order = [k for k in np.argsort(-sign * terms, kind="stable") if sign * terms[k] >= least]
+        order = [k for k in order if not self._is_little[places[k]]] or order
+        return [(self._name(row, places[k]), float(terms[k])) for k in order[:most]]
 
     def missing_words(self, row: int, label: int) -> list[str]:
         """The words that speak most for a label, if the row has none of them."""
-        weights = self._weights[label] * self._is_word
+        weights = self._weights[label] * (self._is_word & ~self._is_little)
         best = np.argsort(-weights, kind="stable")[:3]
         usual = best[weights[best] > _LEAST_SHARE_OF_LARGEST * self._weights[label].max(initial=0)]
         held = self._encoded.indices[slice(*self._encoded.indptr[row : row + 2])]

@@ -72,7 +72,7 @@ def predictions(
         labels[partly] = scores[partly] > (0.5 if cuts is None else cuts)
     labels[is_given] = known[is_given]
     if is_given.size and is_given.all():
-        notes.append("Every label was given, and is kept. The probabilities are from the features alone.")
+        notes.append("With every label given, the probabilities are from the features alone.")
     else:
         scores[is_given] = known[is_given]
     named = partial(pd.DataFrame, columns=names)
@@ -130,12 +130,16 @@ class Predictions(Result):
 
     def summary(self, style: TextStyle = PLAIN) -> str:
         totals, sizes, gaps = self.labels.sum(), self.labels.sum(axis=1), ~self.is_given.to_numpy()
-        if gaps.all():
+        if gaps.all() and len(sizes) == 1:
+            text = self.row_summary(0, style)
+        elif gaps.all():
             text = f"{count(len(sizes), 'row gets', 'rows get')} {sizes.mean():.2f} labels on average."
             if totals.any():
                 text += f" The commonest is {style.name(totals.idxmax())}, in {count(totals.max(), 'row')}."
             if not sizes.all():
                 text += f" {count((sizes == 0).sum(), 'row gets', 'rows get')} no label."
+        elif not gaps.any():
+            text = f"Every label of the {count(len(sizes), 'row')} was given, and is kept."
         else:
             text = (
                 f"{count(gaps.sum(), 'unknown label is', 'unknown labels are')} filled in, "
@@ -151,10 +155,13 @@ class Predictions(Result):
         return text
 
     def model_notes(self, train: Dataset) -> list[str]:
-        """What tuning chose, and which rows the model could learn from."""
+        """What tuning chose, which rows the model could learn from, and which it does not label."""
         chosen = [f"{name} = {value}" for name, value in getattr(self.model, "best_params_", {}).items()]
         tuning = chosen and f"Tuning on the training rows chose {listing(chosen)}."
-        return [note for note in (tuning, self.model.partial_labels_note(train.labels)) if note]
+        shared = self.n_completed and (
+            "Rows with some known labels are filled in by the completion model, at this method's threshold."
+        )
+        return [note for note in (tuning, self.model.partial_labels_note(train.labels), shared) if note]
 
     @cached_property
     def row_names(self) -> list[str]:

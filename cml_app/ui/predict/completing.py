@@ -9,13 +9,13 @@ from cml_app.runtime.cache import cached
 from cml_app.session import url_state
 from cml_app.session.predicting import fitted_completion
 from cml_app.ui import controls, widgets
-from cml_app.ui.predict.rows import ABOUT_THE_ROW, Task, current_row, row_picker, show_python
+from cml_app.ui.predict.rows import ABOUT_THE_ROW, Task, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal
 from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
-from cml_core.inspection._completion import Completion
+from cml_core.inspection._completion import MOST_LABELS, Completion
 
-_MOST_PILLS = 24
+_MOST_PILLS = 16
 
 
 @cached(slow="Measuring on held-out rows")
@@ -27,29 +27,39 @@ def measured(train: Dataset) -> Completion:
 def tick_labels(task: Task) -> None:
     row, names = current_row(task), list(task.train.labels.columns)
     given = task.known[[row]]
-    defaults = [[name for name, known in zip(names, given[0], strict=True) if known == v] for v in (1, 0)]
-    has = controls.read_choices("predict.has", names, defaults[0])
-    lacks = [name for name in controls.read_choices("predict.lacks", names, defaults[1]) if name not in has]
+    has = controls.read_choices("predict.has", names)
+    lacks = [name for name in controls.read_choices("predict.lacks", names) if name not in has]
     ticks = dict.fromkeys(has, 1) | dict.fromkeys(lacks, 0)
     found = fitted_completion(task.train).what_if(
         take_rows(task.rows.features, np.array([row])), ticks, given
     )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        row_picker(task)
-        if controls.is_shown("predict.row"):
-            st.button("Clear the ticks", key="clear", type="tertiary", on_click=_tick, args=([], []))
-            if np.isfinite(given).any():
-                st.button("Its known labels", key="known", type="tertiary", on_click=_tick, args=defaults)
-    _ticks("Has", "predict.has", names, has, lambda now: _tick(now, [n for n in lacks if n not in now]))
-    _ticks("Lacks", "predict.lacks", names, lacks, lambda now: _tick([n for n in has if n not in now], now))
     widgets.sentence(found.summary(MARKDOWN))
-    reading = (
-        "Each label moves from its hollow dot to its full one. Ticks are a trial: they change no download."
-    )
-    widgets.chart(found.plot(), key="ticked-labels", reading=reading)
+    left, right = st.columns([2, 3], gap="medium")
+    with left, st.container(gap="xsmall"):
+        row_picker(task)
+        _ticks("Has", "predict.has", names, has, lambda now: _tick(now, [n for n in lacks if n not in now]))
+        _ticks(
+            "Lacks", "predict.lacks", names, lacks, lambda now: _tick([n for n in has if n not in now], now)
+        )
+        _shortcuts(names, given[0], is_ticked=bool(ticks))
+        show_row(task, row)
+    with right:
+        reading = "Each label moves from its hollow dot to its full one. Ticks change no download."
+        cut = f" These are the {MOST_LABELS} that are likeliest or move most." * (len(names) > MOST_LABELS)
+        widgets.chart(found.plot(), key="ticked-labels", reading=reading + cut)
     own = f", rows.labels[train.labels.columns].iloc[[{row}]]" * bool(np.isfinite(given).any())
     call = f"what_if(rows.features.iloc[[{row}]], {ticks!r}{own})"
     show_python(task, f"figure = inspection.completion(train).{call}.plot()")
+
+
+def _shortcuts(names: list[str], given: np.ndarray, is_ticked: bool) -> None:
+    if not controls.is_shown("predict.row"):
+        return
+    with st.container(horizontal=True):
+        if np.isfinite(given).any():
+            known = [[name for name, value in zip(names, given, strict=True) if value == v] for v in (1, 0)]
+            st.button("Tick its known labels", key="known", on_click=_tick, args=known)
+        st.button("Clear the ticks", key="clear", on_click=_tick, args=([], []), disabled=not is_ticked)
 
 
 def _tick(has: list[str], lacks: list[str]) -> None:

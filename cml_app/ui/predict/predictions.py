@@ -11,9 +11,9 @@ from cml_app.session import datasets, url_state
 from cml_app.session.predicting import confirm_completion, fitted_completion
 from cml_app.ui import controls, widgets
 from cml_app.ui.predict.method import confirm_fit, fitted_model, model_code
-from cml_app.ui.predict.rows import Task, choose_row, current_row, row_picker, show_python
+from cml_app.ui.predict.rows import Task, choose_row, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal
-from cml_core.data import Dataset
+from cml_core._text import count
 from cml_core.evaluation import MethodSpec
 from cml_core.export.tables import to_csv
 from cml_core.inspection._completion import can_complete
@@ -48,8 +48,10 @@ def show_predictions(task: Task, spec: MethodSpec, method: str, parameters: dict
     if completes := _completes(task, ignore_labels):
         confirm_completion(task.train)
     found = predict(task, method, parameters, ignore_labels)
-    widgets.sentence(found.summary(MARKDOWN))
-    _remarks(found, task.train, spec)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.sentence(found.summary(MARKDOWN))
+        _download(found)
+    _remarks(found, task, spec)
     row = current_row(task)
     given = " ✓ and · were given as present and absent." if found.is_given.any(axis=None) else ""
     cut = f" These are the {MOST_LABELS} likeliest labels." if found.labels.shape[1] > MOST_LABELS else ""
@@ -60,8 +62,10 @@ def show_predictions(task: Task, spec: MethodSpec, method: str, parameters: dict
         on_click=lambda cell: choose_row(found.rows_beside(row)[int(cell[1])]),
     )
     _row_controls(found, task, row)
-    st.markdown(found.row_summary(row, MARKDOWN))
-    _chief_features(found, row)
+    with st.container(border=True, gap="xsmall", key="chosen-row"):
+        st.markdown(found.row_summary(row, MARKDOWN))
+        show_row(task, row)
+        _chief_features(found, row)
     config = {f"p_{name}": st.column_config.NumberColumn(format="%.3f") for name in found.labels.columns}
     widgets.table(found.frame(), key="predictions", column_config=config)
     options = ", completion=inspection.completion(train)" * completes + ", ignore_labels=True" * ignore_labels
@@ -72,15 +76,23 @@ def show_predictions(task: Task, spec: MethodSpec, method: str, parameters: dict
     )
 
 
-def _remarks(found: Predictions, train: Dataset, spec: MethodSpec) -> None:
-    for note in found.model_notes(train):
-        st.caption(literal(note))
-    mean, usual = found.labels.sum(axis=1).mean(), train.labels.mean().sum()
+def _remarks(found: Predictions, task: Task, spec: MethodSpec) -> None:
+    remarks = list(map(literal, found.model_notes(task.train)))
+    mean, usual = found.labels.sum(axis=1).mean(), task.train.labels.mean().sum()
     if mean < usual / 2 and spec.key in METHODS and "threshold" not in (*spec.params, *spec.grid):
-        st.caption(
+        remarks.append(
             f"The training rows have {usual:.2f} labels on average. For as many here, set the threshold to "
             "*cardinality* among the parameters."
         )
+    data = datasets.dataset()
+    is_blank_no = task.which == "example" and data.options.tags and not data.options.blank
+    if is_blank_no and (untagged := (data.labels == 0).all(axis=1).sum()):
+        remarks.append(
+            f"Your file has {count(untagged, 'row')} without tags. To predict those, say on the Data page "
+            "that an empty label cell means not known."
+        )
+    if remarks:
+        st.caption(" ".join(remarks))
     if found.notes:
         st.warning("  \n".join(map(literal, found.notes)), icon=":material/warning:")
 
@@ -102,7 +114,10 @@ def _row_controls(found: Predictions, task: Task, row: int) -> None:
                 _choose_for_other_pages(task, row)
                 url_state.put(setting, tab)
                 st.switch_page(navigation.page(page))
-        st.space("stretch")
+
+
+def _download(found: Predictions) -> None:
+    if controls.is_shown("predict.rows"):
         widgets.download(
             "Labels and probabilities",
             lambda: to_csv(found.frame()).encode("utf-8-sig"),

@@ -1,9 +1,11 @@
 """Which rows to label, what to learn from, and the row in view."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import streamlit as st
 
 from cml_app.runtime import visitors
 from cml_app.runtime.cache import cached
@@ -11,6 +13,8 @@ from cml_app.session import datasets, holdout, url_state
 from cml_app.session.predicting import part_of
 from cml_app.ui import controls, widgets
 from cml_app.ui.file_drop import file_drop
+from cml_app.ui.row_contents import row_contents
+from cml_app.ui.text import literal
 from cml_core._text import count
 from cml_core.data import Dataset, load_new_rows
 from cml_core.data.new_rows import NewRows, incomplete_rows
@@ -47,7 +51,7 @@ class Task:
     rows_code: str = ""
     """Each is Python that may use `data`. They leave the two parts in `train` and `rows`."""
 
-    @property
+    @cached_property
     def rows(self) -> NewRows:
         return _read(self.source, self.which, self.files)
 
@@ -140,6 +144,11 @@ def row_picker(task: Task) -> None:
         controls.select("Row", dict(enumerate(rows.row_names(), 1)), **extra)
     else:
         controls.number(f"Row, of {len(rows.features):,}", 1, len(rows.features), **extra)
+
+
+def show_row(task: Task, row: int) -> None:
+    if content := row_contents(task.source, task.rows.features, [row])[0]:
+        st.caption(literal(content))
 
 
 def show_python(task: Task, body: str) -> None:

@@ -10,15 +10,13 @@ from cml_app.runtime.cache import cached
 from cml_app.session import url_state
 from cml_app.ui import controls
 from cml_app.ui.review.decisions import Decision, decide, undo
+from cml_app.ui.row_contents import row_contents, text_columns
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core._text import listing
 from cml_core.data import Dataset
-from cml_core.data.frames import is_sparse, take_rows
 from cml_core.inspection._audit import Change, LabelAudit
 
 _ON_A_PAGE = 8
-_LONGEST_TEXT = 600
-_LONGEST_VALUES = 320
 
 
 def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
@@ -44,9 +42,9 @@ def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
                 st.markdown(f":blue-background[{yes.suggestion}?] {audit.reason(change, MARKDOWN)}")
                 has = f"is labelled {present}" if present else "has no label"
                 heading = f"{_title(yes, content)} {has}."
-                if _texts(data):
+                if text_columns(data):
                     st.caption(heading)
-                    st.markdown(f"*{literal(content)}*" if content.strip() else "Its text is empty.")
+                    st.markdown(f"*{literal(content)}*" if content else "Its text is empty.")
                 else:
                     st.caption(f"{heading}  \n{literal(content)}")
             help = f"Score {score:.2f}: roughly the chance of a mistake, if one row in ten has one."
@@ -92,27 +90,9 @@ def _title(decision: Decision, content: str = "") -> str:
     return f"**Row {decision.row}**" if is_repeated else f"{bold(decision.name)} (row {decision.row})"
 
 
-def _texts(data: Dataset) -> list[str]:
-    return [*data.text_columns, *data.unused_text]
-
-
 @cached
 def _contents(data: Dataset, rows: list[int]) -> list[str]:
-    """What a person needs to judge a row: its text, or else its values, or the words that it holds."""
-    if data.image_shape:
-        return [""] * len(rows)
-    texts = _texts(data)
-    parts: list[list[str]] = [[] for _ in rows]
-    features = data.features[texts] if texts else data.features.drop(columns=list(data.identifiers))
-    for name, column in take_rows(features, np.array(rows)).items():
-        for part, value in zip(parts, column, strict=True):
-            if pd.isna(value) or (is_sparse(column) and value == 0):
-                continue
-            shown = f"{value:.6g}" if isinstance(value, float) else value
-            is_word = is_sparse(column) and value == 1
-            part.append(str(value) if texts else str(name) if is_word else f"{name} {shown}")
-    lines, most = (" · ".join(part) for part in parts), _LONGEST_TEXT if texts else _LONGEST_VALUES
-    return [line[:most] + "…" * (len(line) > most) for line in lines]
+    return row_contents(data, data.features, rows)
 
 
 def _picture(data: Dataset, row: int, shape: tuple[int, int]) -> None:

@@ -97,9 +97,14 @@ def take_away() -> None:
     widgets.download("List of changes", listed, "changes.csv", disabled=not accepted)
     help = "Carry on, on every page, with a corrected copy. The original stays under Data set."
     icon = ":material/arrow_forward:"
-    if st.button("Use it here", "use-corrected", help, type="tertiary", icon=icon, disabled=not accepted):
+    if st.button(
+        "Use corrected data", "use-corrected", help, type="tertiary", icon=icon, disabled=not accepted
+    ):
         code = "from cml_core.export.corrections import with_changes\n"
         code += f"{datasets.loading_code()}\ndata = with_changes(data, {changes!r})"
         with widgets.friendly_errors():
+            dismissed = made(False)
             datasets.use_upload(with_changes(datasets.dataset(), changes), code=code)
+            for decision in dismissed:
+                decide(decision)
             st.rerun()
