@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from cml_core._plotting import theme
 from cml_core._plotting.assembly import assemble, names_down, rows_height, titled
@@ -102,14 +102,13 @@ def _suggestions(
     z = model.held_out(known, rows)
     # Where a row has one tag, neither half of a swap is likely by itself, so swaps are weighed whole.
     weakest = np.where(has, model.logits[rows] - gained, np.inf).argmin(axis=1)
-    without = known.copy()
-    without[each, weakest] = 0
-    swapped = model.held_out(without, rows) + (gained - z)[each, weakest, None] - np.log(sizes.clip(1))
+    swapped = _swapped(model, known, rows, weakest) - log_expit(z[each, weakest, None])
+    swapped += gained[each, weakest, None] - np.log(sizes.clip(1))
     log_odds = np.stack(
         [
             np.where(known == 0, np.log(_LOST / (sizes + 1)) + z, -np.inf),
             np.where(has, np.log(_GAINED) + gained - z, -np.inf),
-            np.where((known == 0) & (sizes > 0), np.log(_SWAPPED) + swapped, -np.inf),
+            np.where(sizes > 0, np.log(_SWAPPED) + swapped, -np.inf),
         ],
         axis=1,
     )
@@ -130,6 +129,20 @@ def _suggestions(
         "score": expit(log_odds.max(axis=(1, 2))),
     }
     return _by_score(pd.DataFrame(best))
+
+
+def _swapped(model: Conditionals, known: np.ndarray, rows: np.ndarray, removed: np.ndarray) -> np.ndarray:
+    """log P(a label is present and `removed` is not) / P(that label is absent), given the row's others.
+
+    Each row's likeliest replacement has a value, and its other labels -inf.
+    """
+    each, trial = np.arange(len(rows)), known.copy()
+    trial[each, removed] = np.nan
+    log_odds = np.where(known == 0, model.held_out(trial, rows), -np.inf)
+    added = log_odds.argmax(axis=1)
+    trial[each, added] = 1
+    is_absent = log_expit(-model.held_out(trial, rows)[each, removed, None])
+    return np.where(np.arange(known.shape[1]) == added[:, None], log_odds + is_absent, -np.inf)
 
 
 def _by_score(lines: pd.DataFrame) -> pd.DataFrame:

@@ -156,7 +156,8 @@ class Predictions(Result):
 
     def model_notes(self, train: Dataset) -> list[str]:
         """What tuning chose, which rows the model could learn from, and which it does not label."""
-        chosen = [f"{name} = {value}" for name, value in getattr(self.model, "best_params_", {}).items()]
+        best = getattr(self.model, "best_params_", {})
+        chosen = [f"{name} = {'automatic' if value is None else value}" for name, value in best.items()]
         tuning = chosen and f"Tuning on the training rows chose {listing(chosen)}."
         shared = self.n_completed and (
             "Rows with some known labels are filled in by the completion model, at this method's threshold."

@@ -37,7 +37,7 @@ def assert_python_agrees(visitor):
     np.testing.assert_allclose(
         shown.filter(regex="^p_"), found["model"].predict_proba(found["rows"].features)
     )
-    assert found["figure"].data[1].hovertext.tolist() == list(visitor.figure("predictions").data[1].hovertext)
+    assert np.array_equal(found["figure"].data[1].hovertext, visitor.figure("predictions").data[1].hovertext)
     return found
 
 
@@ -102,12 +102,16 @@ def test_the_datas_own_gaps_are_filled_and_its_known_labels_kept(visit):
     whole.loc[7, "12"] = whole.loc[4, LABELS] = "?"
     whole.loc[7, "*a*"] = against_its_size = 1 - whole.loc[7, "*a*"]
     data = load_uploads({"shops.csv": as_csv(whole)}, labels="last:3", partial=True)
-    shown = table(visit("predict").upload(data))
+    shown = table(visitor := visit("predict").upload(data))
     assert shown[["row in file", "id", "filled in"]].to_numpy().tolist() == [
         [5, "0004", "all"],
         [8, "0007", "12"],
     ]
     assert shown.loc[1, "*a*"] == shown.loc[1, "p_*a*"] == against_its_size
+    assert (
+        "With 2 labels known"
+        in visitor.set({"predict.tab": "tick", "predict.row": 2}).click("known").sentence()
+    )
 
 
 def test_a_files_own_labels_are_kept_unless_they_are_ignored(visitor):
@@ -137,9 +141,14 @@ def test_with_no_feature_in_use_the_text_is_offered(visit):
 
 
 def test_tuned_values_and_an_own_estimator_label_the_rows(visitor, monkeypatch):
-    drop(visitor, NEW_FILE, "new-rows").set({"predict.method": "iblr", "iblr.tune": "n_neighbors=3/7"})
-    assert re.search("chose n_neighbors = [37]", visitor.text)
+    drop(visitor, NEW_FILE, "new-rows").set({"predict.method": "iblr"})
+    visitor.app.multiselect(key="tuned").set_value(["n_neighbors"])
+    visitor.run().app.multiselect(key="tuned-n_neighbors").set_value(["5", "20"])
+    assert re.search("chose n_neighbors = (5|20)", visitor.run().text)
+    assert visitor.settings["iblr.tune"] == "n_neighbors=5/20:tune_for=hamming_loss"
     assert_python_agrees(visitor)
+    assert "bags must be" in visitor.set({"iblr.tune": "bags=2/5000"}).errors[0]
+    assert not visitor.click("defaults").errors
     monkeypatch.setattr(method_choice, "OWN_METHODS", {})
     method_choice.register(["sklearn.tree.DecisionTreeClassifier:max_depth=3"])
     visitor.set({"predict.method": next(iter(method_choice.OWN_METHODS))})
@@ -156,6 +165,16 @@ def test_ticks_move_the_other_labels_and_belong_to_one_row(visit):
     np.testing.assert_allclose(visitor.figure("ticked-labels").data[-1].x, drawn)
     visitor.app.selectbox(key="predict.row").select(2)
     assert "From its features alone" in visitor.run().sentence()
+
+
+def test_untagged_rows_are_pointed_out_and_like_named_rows_told_apart(visit):
+    tickets = ticket_table(60).drop(columns="Ticket No")
+    tickets["message"] = "Dear support team, I am writing to you because " + tickets.message
+    tickets.loc[:4, "tags"] = ""
+    data = load_uploads({"t.csv": as_csv(tickets)}, tags="tags", roles={"message": "text"})
+    visitor = visit("predict").upload(data)
+    assert "5 rows without tags" in visitor.text
+    assert len(set(visitor.app.selectbox(key="predict.row").options)) == 20
 
 
 def test_the_worth_of_known_labels_is_measured_on_the_training_rows(visit):

@@ -2,7 +2,10 @@
 
 import pytest
 
+from cml_app.session import datasets
 from cml_core.data import load_uploads
+from cml_core.data.loading import DataFiles
+from cml_core.data.options import ReadOptions
 from tests.app.uploads import as_csv
 from tests.tickets import spoilt_tickets
 
@@ -34,7 +37,7 @@ def test_decisions_survive_a_reload_and_can_be_undone(visitor):
     (wrong_topic,) = buttons(visitor, "accept-3-")
     visitor.click(wrong_topic).click(buttons(visitor, "dismiss-6-")[0])
     visitor = visitor.reload()
-    assert "1 accepted and 1 dismissed" in visitor.text and not buttons(visitor, "accept-3-")
+    assert "Dismissed for Ticket No 1015" in visitor.text and not buttons(visitor, "accept-3-")
     assert "Replace login with billing" in visitor.set({"review.list": "accepted"}).text
     visitor.click("undo-0").click("undo").set({"review.list": "open"})
     assert wrong_topic in buttons(visitor, "accept-") and "2 of 149" in visitor.sentence()
@@ -44,7 +47,21 @@ def test_decisions_stay_with_their_rows_when_fewer_labels_are_used(visitor):
     visitor.click(buttons(visitor, "accept-3-")[0]).set(labels='["billing", "login"]')
     assert "None of the 149 rows" in visitor.sentence()
     visitor.set(labels='["urgent", "escalated"]')
-    assert "1 accepted" in visitor.text and len(buttons(visitor, "accept-6-")) == 1
+    assert "Accepted for Ticket No 1006" in visitor.text and len(buttons(visitor, "accept-6-")) == 1
+
+
+def test_a_corrected_copy_keeps_its_file_and_the_dismissals(visit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tickets.csv").write_bytes(content := as_csv(spoilt_tickets()))
+    files = DataFiles({"tickets.csv": content}, options=ReadOptions(tags="tags", partial=True))
+    visitor = visit("review").upload(files.load(), code=files.code(), origin=files).click("use-text")
+    visitor.click(buttons(visitor, "accept-3-")[0]).click(buttons(visitor, "dismiss-6-")[0])
+    visitor.click("use-corrected")
+    assert not buttons(visitor, "accept-3-") and "Dismissed for Ticket No 1015" in visitor.text
+    original, copy = visitor.call(datasets.uploads).values()
+    for data, billing in ((original.data, 0), (copy.data, 1), (copy.origin.load(), 1)):
+        assert data.labels.loc[1, ["billing", "login"]].tolist() == [billing, 1 - billing]
+    assert visitor.run_python()["data"].digest == copy.data.digest
 
 
 def test_the_snippet_draws_the_figure_and_another_visitor_sees_no_decision(visit):

@@ -7,7 +7,8 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from cml_core import Dataset, audit_labels, inspection
-from cml_core.inspection._audit import Change, _share
+from cml_core.inspection._audit import Change
+from cml_core.inspection._audit_reasons import _share
 from tests.tickets import ticket_table
 
 ROWS = 400

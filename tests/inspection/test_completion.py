@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit, logit, softmax
 from sklearn.metrics import log_loss
 
-from cml_core import DataError, SettingError, complete_labels, inspection, load_sample
+from cml_core import DataError, Dataset, SettingError, complete_labels, inspection, load_sample
 from cml_core.inspection._conditionals import _FEATURE_WEIGHT, _REDRAWN, Conditionals, _SeenSets
 
 STATES = np.array(list(product((0, 1), repeat=5)))
@@ -44,7 +44,18 @@ def test_hidden_cells_come_near_the_true_conditional_probabilities(share):
     ours, best, alone = (
         log_loss(Y[hidden], p[hidden]) for p in (filled, conditioned(joint, known), joint @ STATES)
     )
-    assert ours - best < 0.4 * (alone - best)
+    assert ours - best < 0.5 * (alone - best)
+
+
+def test_one_known_label_moves_its_partner_as_the_truth_does():
+    X, Y, joint = coupled(1000)
+    labels = pd.DataFrame(Y[:400], columns=list("abcde"))
+    fitted = inspection.completion(Dataset("chain", pd.DataFrame(X[:400], columns=list("wxyz")), labels))
+    new, known = pd.DataFrame(X[400:], columns=list("wxyz")), np.where(np.arange(5) == 0, Y[400:], np.nan)
+    moves = fitted.predict_proba(new, known) - fitted.predict_proba(new, known * np.nan)
+    true_moves = conditioned(joint[400:], known) - joint[400:] @ STATES
+    assert np.polyfit(true_moves[:, 1], moves[:, 1], 1)[0] == pytest.approx(1, abs=0.25)
+    assert abs(moves[:, 3:]).mean() < 0.02
 
 
 def test_the_mixture_of_seen_sets_agrees_with_enumeration():

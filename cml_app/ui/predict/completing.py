@@ -37,12 +37,12 @@ def tick_labels(task: Task) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left, st.container(gap="xsmall"):
         row_picker(task)
+        show_row(task, row)
         _ticks("Has", "predict.has", names, has, lambda now: _tick(now, [n for n in lacks if n not in now]))
         _ticks(
             "Lacks", "predict.lacks", names, lacks, lambda now: _tick([n for n in has if n not in now], now)
         )
         _shortcuts(names, given[0], is_ticked=bool(ticks))
-        show_row(task, row)
     with right:
         reading = "Each label moves from its hollow dot to its full one. Ticks change no download."
         cut = f" These are the {MOST_LABELS} that are likeliest or move most." * (len(names) > MOST_LABELS)

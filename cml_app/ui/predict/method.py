@@ -50,7 +50,7 @@ def parameters_control(method: str) -> None:
     if method not in METHODS or not controls.is_shown(f"{method}.tune"):
         return
     changed = [f"{name} = {value}" for name, value in method_choice.parameters(method).items()]
-    title = literal(", ".join(changed + ["tuned"] * bool(url_state.get(f"{method}.tune"))))
+    title = literal(", ".join(changed + ["Tuned"] * bool(url_state.get(f"{method}.tune"))))
     with controls.popover(title or "Default parameters", type="tertiary", icon=":material/tune:"):
         single, several = st.container(width=660).columns(2, gap="medium")
         with single:
@@ -81,7 +81,10 @@ def _tuning_controls(method: str) -> None:
         return {"key": key, "on_change": store}
 
     def choose(names: list[str]) -> dict[str, list[str]]:
-        return {name: grid.get(name, usual[name][:4]) * (name in names) for name in declared}
+        return {name: grid.get(name, usual[name]) * (name in names) for name in declared}
+
+    def set_values(name: str, values: list[str]) -> dict[str, list[str]]:
+        return {name: values}
 
     help = "The best values are chosen by cross-validation on the training rows."
     titles = {name: each.label for name, each in declared.items()}
@@ -89,7 +92,7 @@ def _tuning_controls(method: str) -> None:
         "Tune", list(titles), format_func=titles.__getitem__, help=help, **tie("tuned", list(grid), choose)
     )
     for name, values in grid.items():
-        tied = tie(f"tuned-{name}", values, partial(dict.fromkeys, [name]))
+        tied = tie(f"tuned-{name}", values, partial(set_values, name))
         offered = list(dict.fromkeys([*usual[name], *values]))
         st.multiselect(f"{titles[name]}: values to try", offered, accept_new_options=True, **tied)
     if grid:

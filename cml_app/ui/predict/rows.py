@@ -25,7 +25,7 @@ from cml_core.inspection._prediction import (
 
 SIZE_SETTINGS = ("predict.train", "predict.top")
 ABOUT_THE_ROW = ("predict.has", "predict.lacks")
-_MOST_ROWS_LISTED = 2000
+_MOST_ROWS_LISTED = 5000
 
 
 @dataclass
@@ -99,7 +99,7 @@ def take_upload(data: Dataset) -> None:
             _read(data, "file", dropped)
             visitors.require_room(dropped)
             datasets.attached(_Upload).files = dropped
-            url_state.forget(["predict.rows"])
+            url_state.forget(["predict.rows", "predict.ignore"])
             choose_row(None)
 
 
@@ -141,7 +141,10 @@ def row_picker(task: Task) -> None:
     extra: dict[str, Any] = {"key": "predict.row", "default": current_row(task) + 1, "width": 300}
     extra["on_change"] = lambda: url_state.forget(ABOUT_THE_ROW)
     if len(rows.features) <= _MOST_ROWS_LISTED:
-        controls.select("Row", dict(enumerate(rows.row_names(), 1)), **extra)
+        # Two rows may have one name, and a select box knows its options by their titles.
+        named = enumerate(zip(rows.row_names(), rows.row_numbers, strict=True), 1)
+        titles = {at: name + f" (row {n})" * (name != f"Row {n}") for at, (name, n) in named}
+        controls.select("Row", titles, **extra)
     else:
         controls.number(f"Row, of {len(rows.features):,}", 1, len(rows.features), **extra)
 

@@ -1,17 +1,20 @@
 """What the visitor has accepted and dismissed, and the data that results."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 import streamlit as st
 
+from cml_app.runtime import waiting
 from cml_app.session import datasets
 from cml_app.ui import widgets
 from cml_app.ui.text import bold, literal
 from cml_core.data import Dataset
-from cml_core.data.loading import load_cells
-from cml_core.export.corrections import corrected_table, with_changes
+from cml_core.data.loading import DataFiles, load_cells
+from cml_core.errors import DataError, SettingError
+from cml_core.export.corrections import Changes, corrected_table, with_changes
 from cml_core.export.tables import to_csv
 from cml_core.inspection._audit import NONE, Change
 
@@ -100,11 +103,23 @@ def take_away() -> None:
     if st.button(
         "Use corrected data", "use-corrected", help, type="tertiary", icon=icon, disabled=not accepted
     ):
-        code = "from cml_core.export.corrections import with_changes\n"
-        code += f"{datasets.loading_code()}\ndata = with_changes(data, {changes!r})"
         with widgets.friendly_errors():
-            dismissed = made(False)
-            datasets.use_upload(with_changes(datasets.dataset(), changes), code=code)
-            for decision in dismissed:
-                decide(decision)
+            _use_copy(changes, corrected)
             st.rerun()
+
+
+def _use_copy(changes: Changes, table: Callable[[], bytes]) -> None:
+    """If the corrected table reads as the copy does, it is the copy's file, whose roles can be changed."""
+    copy, dismissed, upload = with_changes(datasets.dataset(), changes), made(False), datasets.upload()
+    origin = None
+    if upload and upload.origin:
+        options = replace(upload.origin.options, encoding=None)
+        files = DataFiles({f"{copy.name}.csv": table()}, upload.origin.test, options)
+        with suppress(DataError, SettingError), waiting.turn("Reading"):
+            origin = files if files.load().labels.equals(copy.labels) else None
+    code = f"{datasets.loading_code()}\ndata = with_changes(data, {changes!r})"
+    datasets.use_upload(
+        copy, code=f"from cml_core.export.corrections import with_changes\n{code}", origin=origin
+    )
+    for decision in dismissed:
+        decide(decision)

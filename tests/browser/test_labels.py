@@ -1,0 +1,35 @@
+"""A tagged spreadsheet, from its review to next week's labels, in Chromium."""
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.tickets import spoilt_tickets, ticket_table
+
+pytestmark = pytest.mark.browser
+
+
+def test_review_a_spreadsheet_then_predict_and_tick(tab, tmp_path):
+    old, new = spoilt_tickets(), ticket_table(6, seed=1)
+    old.to_excel(tmp_path / "old.xlsx", index=False)
+    new.drop(columns="tags").to_csv(tmp_path / "new.csv", index=False)
+    tab.open("/data").upload(tmp_path / "old.xlsx").press("Use these labels")
+    tab.go("Review labels").press("Dismiss").press("Undo")
+    assert tab.sentence().startswith("2 of 149 rows")
+
+    with tab.rerun() as page:
+        page.locator("[class*=st-key-accept-3-] button:visible").click()
+    changes = pd.read_csv(tab.reload().download("List of changes"))
+    assert changes[["row", "add", "remove"]].to_numpy().tolist() == [[3, "billing", "login"]]
+    corrected = tab.download(page.get_by_role("button", name="Corrected data", exact=True))
+    old.loc[2, "tags"] = "billing"
+    pd.testing.assert_frame_equal(pd.read_csv(corrected), old)
+
+    tab.press("Use corrected data").go("Predict").upload(tmp_path / "new.csv").click_chart(
+        "predictions", 4, 1
+    )
+    expect(tab.control("chosen-row")).to_contain_text(new.message[4])
+    found = pd.read_csv(tab.download("Labels and probabilities"), index_col="Ticket No")
+    topics = found[["billing", "delivery", "login"]].idxmax(axis=1)
+    assert topics.to_dict() == new.set_index("Ticket No").tags.str.split(";").str[0].to_dict()
+    assert "escalated rises" in tab.press("Tick labels").press("urgent").sentence()
