@@ -134,12 +134,12 @@ def _suggestions(
 def _swapped(model: Conditionals, known: np.ndarray, rows: np.ndarray, removed: np.ndarray) -> np.ndarray:
     """log P(a label is present and `removed` is not) / P(that label is absent), given the row's others.
 
-    Each row's likeliest replacement has a value, and its other labels -inf.
+    Only the absent label that the row's features favour most has a value. The rest are -inf.
     """
     each, trial = np.arange(len(rows)), known.copy()
     trial[each, removed] = np.nan
     log_odds = np.where(known == 0, model.held_out(trial, rows), -np.inf)
-    added = log_odds.argmax(axis=1)
+    added = np.where(known == 0, model.logits[rows], -np.inf).argmax(axis=1)
     trial[each, added] = 1
     is_absent = log_expit(-model.held_out(trial, rows)[each, removed, None])
     return np.where(np.arange(known.shape[1]) == added[:, None], log_odds + is_absent, -np.inf)
