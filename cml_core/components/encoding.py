@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from cml_core.components.arrays import Matrix, column_variances, dense, sum_of_squares
+from cml_core.components.collinear import MOST_COLUMNS, find_collinearity
 from cml_core.components.columns import ONE_HOT, Source, TableColumns
 from cml_core.data.outliers import FENCE, clipping_bounds
 from cml_core.errors import DataError
@@ -24,7 +25,8 @@ class FeatureEncoder:
     """Maps an array, sparse matrix or DataFrame to numbers, the same whichever of them it is.
 
     Wild numbers are clipped (see `data.outliers`), missing ones become the training mean, and columns
-    that never vary are dropped.
+    that never vary are dropped. Where the other columns nearly determine one, both kinds of cell follow
+    the rest of their row instead (see `collinear`).
 
     With `scaling="standard"`, a column is standardised unless it is 0/1 or mostly zero. Those keep
     their zeros and get non-zero values of size 1, since standardising would inflate rare words.
@@ -45,9 +47,11 @@ class FeatureEncoder:
         numbers = self._numbers(X)
         self.n_inputs_ = X.shape[1] if is_table else numbers.shape[1]
         self._learn_bounds(numbers)
-        numbers = self._bounded(numbers)
-        self.means_ = _observed_means(numbers)
-        numbers = _imputed(numbers, self.means_)
+        bounded = self._bounded(numbers)
+        self.means_ = _observed_means(bounded)
+        bounded = _imputed(bounded, self.means_)
+        self._learn_collinearity(numbers, bounded)
+        numbers = self._repaired(numbers, bounded)
         self._learn_scales(numbers)
         return self._scaled(numbers)
 
@@ -60,7 +64,7 @@ class FeatureEncoder:
         numbers = self._numbers(X)
         if self.columns_ is None:
             self._check_width(numbers)
-        return self._scaled(_imputed(self._bounded(numbers), self.means_))
+        return self._scaled(self._repaired(numbers, _imputed(self._bounded(numbers), self.means_)))
 
     def feature_names(self) -> list[str]:
         """A name for each encoded column."""
@@ -95,7 +99,7 @@ class FeatureEncoder:
     def _check_width(self, X: Matrix) -> None:
         if X.ndim != 2 or X.shape[1] != self.n_inputs_:
             raise DataError(
-                f"X has {X.shape[-1]} features, but the model is expecting "
+                f"X has {X.shape[-1]} features, but FeatureEncoder is expecting "
                 f"{self.n_inputs_} features as input."
             )
 
@@ -133,6 +137,31 @@ class FeatureEncoder:
         if (self.units_ != 1).any():
             _stored(numbers)[...] /= self.units_[numbers.indices] if sparse.issparse(numbers) else self.units_
         return numbers
+
+    def _learn_collinearity(self, numbers: Matrix, bounded: Matrix) -> None:
+        filled = (bounded != 0).sum(axis=0)
+        is_measured = np.isfinite(self.high_) & (self.units_ == 1) & ((bounded == 1).sum(axis=0) < filled)
+        self._full = np.flatnonzero(is_measured & (filled > bounded.shape[0] / 2))
+        self._collinearity = None
+        if 1 < len(self._full) <= MOST_COLUMNS and self.scaling != "non-negative":
+            raw, block = self._full_columns(numbers, bounded)
+            self._collinearity = find_collinearity(block[(raw == block).all(axis=1)])
+
+    def _full_columns(self, numbers: Matrix, bounded: Matrix) -> tuple[np.ndarray, np.ndarray]:
+        """Those columns as given, and as clipped and imputed. Cells that neither changed are equal."""
+        raw, block = dense(numbers[:, self._full]), dense(bounded[:, self._full])
+        return raw, np.where((raw >= self.low_[self._full]) & (raw <= self.high_[self._full]), raw, block)
+
+    def _repaired(self, numbers: Matrix, bounded: Matrix) -> Matrix:
+        if self._collinearity is None:
+            return bounded
+        raw, block = self._full_columns(numbers, bounded)
+        changes = sparse.coo_array(self._collinearity.repaired(raw, block) - block)
+        if not changes.nnz:
+            return bounded
+        return bounded + sparse.csr_array(
+            (changes.data, (changes.row, self._full[changes.col])), bounded.shape
+        )
 
     def _learn_scales(self, numbers: Matrix) -> None:
         rows, width = numbers.shape

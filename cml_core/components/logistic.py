@@ -17,6 +17,7 @@ from cml_core.components.regularisation import (
     choose_C,
     fit_folds,
     promising_C,
+    search_until,
     with_adaptive_penalty,
 )
 from cml_core.components.solver import (
@@ -33,6 +34,7 @@ from cml_core.parallel import thread_map
 _ONE_FOLD_FROM = 5000
 _BATCH_SIZE = 1_000_000
 _FINAL_TOLERANCE = 0.002
+_LARGE_ROWS = 10_000
 # Comparing values of C needs far less precision than the final fit.
 _SEARCH_TOLERANCE = 0.05
 
@@ -98,7 +100,8 @@ class LogisticLearner:
     """Fits subproblems in batches, each with the C that cross-validation picks unless `C` is given.
 
     Once pairs' tables times rows exceed `most_tuned_cells`, a table is not searched for: it starts from
-    its two labels' models, and gets `table_C_share` of the geometric mean of their C.
+    its two labels' models, and gets `table_C_share` of the geometric mean of their C. From
+    `large_table_rows` on, it has the loosest tolerance.
     With `adaptive_penalty`, a column is penalised less the more it says about the subproblem.
     """
 
@@ -109,6 +112,7 @@ class LogisticLearner:
     adaptive_penalty: bool = False
     most_tuned_cells: int = 100_000
     table_C_share: float = 0.6  # about what cross-validation picks
+    large_table_rows: int = _LARGE_ROWS
 
     def fit(
         self, X: Matrix, Y: np.ndarray, problems: Sequence[Subproblem], folds: np.ndarray, held_out: bool
@@ -179,7 +183,7 @@ class LogisticLearner:
             start = frequency_start(batch)
         if self.adaptive_penalty:
             batch = with_adaptive_penalty(design, batch)
-        tolerance = self.tolerance or _FINAL_TOLERANCE + _negligible_loss(design, batch)
+        tolerance = self.tolerance or _FINAL_TOLERANCE + self._negligible_loss(design, batch, bool(labels))
         with progress.stage(0.8 if cv else 0, 1):
             weights, _ = minimise(design, batch, C, start, tolerance)
         return [
@@ -201,22 +205,21 @@ class LogisticLearner:
             fits.append(
                 FoldFits(*cv_design, batch, self.adaptive_penalty, _independent(starts) if labels else None)
             )
-        tolerance = _SEARCH_TOLERANCE + _negligible_loss(designs.final, batch)
+        tolerance = _SEARCH_TOLERANCE + self._negligible_loss(designs.final, batch, bool(labels))
         if C is not None:
             return fit_folds(fits, C, tolerance)
-        look_until = promising_C(designs.final, batch, designs.n_axes, self.path)
+        look_until = search_until(designs.final, batch, designs.n_axes, self.path)
         return choose_C(fits, batch, self.path, look_until, tolerance)
 
+    def _negligible_loss(self, design: Design, batch: Batch, from_labels: bool) -> float:
+        """What a fit may leave ungained beyond its tolerance, in the units of `minimise`.
 
-def _negligible_loss(design: Design, batch: Batch) -> float:
-    """What a fit may leave ungained beyond its tolerance, in the units of `minimise`.
-
-    Sampling error costs about 1 for each weight. Large fits stop at a hundredth of that, and small ones,
-    which are cheap, much nearer the optimum.
-    """
-    rows = design.matrix.shape[0]
-    weights = max(len(batch.targets) - 1, 1) * min(design.width, rows)
-    return 0.01 * weights * min(rows / 10_000, 1) ** 2
+        Sampling error costs about 1 for each weight. Large fits stop at a hundredth of that, and small ones,
+        which are cheap, much nearer the optimum.
+        """
+        rows = design.matrix.shape[0]
+        weights = max(len(batch.targets) - 1, 1) * min(design.width, rows)
+        return 0.01 * weights * min(rows / (self.large_table_rows if from_labels else _LARGE_ROWS), 1) ** 2
 
 
 def _parents(problems: Sequence[Subproblem]) -> dict[int, list[int]]:

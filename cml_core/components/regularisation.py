@@ -19,6 +19,9 @@ C_PATH = np.logspace(-1, 4, 8)
 _LARGEST_C = 1e16
 # The log-likelihood, in nats, that a ridge model must promise before a rise in loss is walked past.
 _WORTH_LOOKING = 4
+_FEW_AXES = 40
+# One far-out row on the wrong side must not choose C for all. This is a probability of one in a million.
+_LARGEST_ROW_LOSS = 14
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def choose_C(
 ) -> CVResult:
     """Walk up `path` with warm starts, and drop each problem once its held-out loss rises.
 
-    A problem goes on regardless while C is below its `look_until`, from `promising_C`.
+    A problem goes on regardless while C is below its `look_until`, from `search_until`.
     """
     count = len(look_until)
     scored = batch.row_weights * sum(fit.held.sum(axis=0) for fit in fits)
@@ -93,7 +96,8 @@ def choose_C(
         share = min(step / len(path), 1)
         with progress.stage(share, share):
             found = fit_folds(fits, np.full(len(running), C), tolerance)
-        loss = np.vecdot(row_losses(batch.targets[:, running], found.held_out_logits), scored[running])
+        losses = row_losses(batch.targets[:, running], found.held_out_logits)
+        loss = np.vecdot(np.minimum(losses, _LARGEST_ROW_LOSS), scored[running])
         better = loss < best_loss[running]
         improved = running[better]
         best_loss[improved], best.C[improved] = loss[better], C
@@ -120,6 +124,18 @@ def extended(path: np.ndarray) -> np.ndarray:
 def goes_on(C: float, is_best: np.ndarray | bool, path: np.ndarray, look_until: np.ndarray) -> np.ndarray:
     """Whether each problem tries the next C. Only one with a promising C near the path's end passes that."""
     return (is_best | (look_until > C)) & (np.maximum(path[-1], 100 * look_until) > C)
+
+
+def search_until(design: Design, batch: Batch, n_axes: int, path: np.ndarray) -> np.ndarray:
+    """For each problem, the C up to which a rise in held-out loss does not end the search.
+
+    With few rows or heavy tails `promising_C` can miss a signal. Few axes are cheap, so there the search
+    simply goes on until the penalty has let go of the smallest.
+    """
+    if not 0 < n_axes <= _FEW_AXES:
+        return promising_C(design, batch, n_axes, path)
+    rows = np.maximum(batch.row_weights.sum(axis=1, dtype=float), 1)
+    return 100 / (rows * max(float(design.variances[:n_axes].min()), 1 / _LARGEST_C))
 
 
 def promising_C(design: Design, batch: Batch, n_axes: int, path: np.ndarray) -> np.ndarray:

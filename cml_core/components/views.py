@@ -15,8 +15,8 @@ from cml_core.components.regularisation import relevance
 from cml_core.components.solver import Batch, Design
 
 VIEWS = ("linear", "relevant_linear", "kernel", "relevant_kernel")
-# Pooling averages the views' noise away, so tuning each table gains nothing and a larger C is better.
-_TABLES_FROM_LABELS: dict[str, Any] = {"most_tuned_cells": 0, "table_C_share": 1.5}
+# Pooling averages noise away, so tuning or polishing each table gains nothing, and a larger C is better.
+_TABLES_FROM_LABELS: dict[str, Any] = {"most_tuned_cells": 0, "table_C_share": 1.5, "large_table_rows": 4000}
 
 
 def view_learner(view: str, rng: np.random.Generator) -> LogisticLearner:

@@ -13,7 +13,7 @@ from cml_core.components.encoding import FeatureEncoder
 from cml_core.errors import SettingError
 from cml_core.inference.voting import vote_scores
 from cml_core.methods.base import MultiLabelModel, Prediction, labelled_rows, take_rows
-from cml_core.methods.parameters import estimator, setting
+from cml_core.methods.parameters import estimator, python_setting, setting
 
 
 @estimator
@@ -23,10 +23,15 @@ class Bagging(MultiLabelModel):
     The samples hold as many distinct rows as a bootstrap, without its repeats: a repeated row would
     be its own nearest neighbour, and sit on both sides of the member's cross-validation.
 
+    >>> from cml_core import BinaryRelevance
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> Bagging(model=BinaryRelevance(C=10), bags=5, random_state=0).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Breiman (1996), "Bagging predictors".
     """
 
-    model: Any = None
+    model: Any = python_setting(None, "An unfitted estimator of this package.")
     bags: int = setting(10, "Bags", "The number of models that vote.", low=1, high=200)
 
     @property

@@ -17,7 +17,7 @@ from cml_core.components.component import assign_folds
 from cml_core.components.encoding import FeatureEncoder, Scaling
 from cml_core.components.imputation import with_samples
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
-from cml_core.methods.parameters import estimator, parameters_of, setting
+from cml_core.methods.parameters import estimator, parameters_of, python_setting, setting
 from cml_core.methods.thresholds import TUNED, tune
 
 _LEAST_WHOLE_SHARE = 0.5
@@ -40,6 +40,10 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
     """A method implements `_fit` and `_predict`, on encoded features and an array of labels.
 
     The labels are 0/1 integers, or floats with NaN where some are unknown.
+
+    >>> from cml_core import make_model
+    >>> isinstance(make_model("cmm"), MultiLabelModel)
+    True
     """
 
     threshold: str | float = setting(
@@ -52,8 +56,8 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         low=0.0,
         high=1.0,
     )
-    text_columns: Sequence[str] = ()
-    random_state: Any = None
+    text_columns: Sequence[str] = python_setting((), "Columns of free text, to be read through TF-IDF.")
+    random_state: Any = python_setting(None, "A seed, for the same result each time.")
 
     max_labels: ClassVar[int | None] = None
     probabilistic: ClassVar[bool] = True  # False where the scores are vote shares

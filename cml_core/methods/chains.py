@@ -42,6 +42,7 @@ class _Chains(CompositeModel):
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         self.orders_ = self._orders(Y, rng)
         self._sampling_seed = int(rng.integers(2**31))
+        # Equation 11, for each order: L_CC = Π_i f(y_(i) | x, y_(1), ..., y_(i-1))
         return [
             Component((label,), tuple(order[:place]), 1 / len(self.orders_), member=member)
             for member, order in enumerate(self.orders_)
@@ -69,6 +70,11 @@ class ClassifierChain(_Chains):
     """Decides the labels one after another, each from the features and the decisions so far.
 
     `order` may also list the label positions. Scores are the probabilities along the chosen path.
+
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> model = ClassifierChain(order=[1, 0], C=10).fit(X, Y)
+    >>> model.orders_, model.predict([[8]])
+    ([[1, 0]], array([[0, 1]]))
 
     Read, Pfahringer, Holmes and Frank (2009); Zhang and Schneider (2012), equation 11.
     """
@@ -98,6 +104,10 @@ class ProbabilisticClassifierChain(ClassifierChain):
 
     Up to 12 labels it lists all label sets. Beyond, it samples 200 for the marginals and finds the
     likeliest by beam search.
+
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> ProbabilisticClassifierChain(loss="subset", C=10).fit(X, Y).predict([[8]])
+    array([[0, 1]])
 
     Dembczyński, Cheng and Hüllermeier (2010).
     """
@@ -134,6 +144,10 @@ class ProbabilisticClassifierChain(ClassifierChain):
 class EnsembleOfChains(_Chains):
     """A vote among chains, each with its own random order and bootstrap sample.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> EnsembleOfChains(n_chains=5, C=10, random_state=0).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Read, Pfahringer, Holmes and Frank (2009).
     """
 
@@ -161,6 +175,10 @@ class EnsembleOfChains(_Chains):
 @estimator
 class EnsembleOfProbabilisticChains(EnsembleOfChains):
     """The mean of several probabilistic chains' marginals.
+
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> EnsembleOfProbabilisticChains(n_chains=5, C=10, random_state=0).fit(X, Y).predict([[8]])
+    array([[0, 1]])
 
     Dembczyński, Cheng and Hüllermeier (2010).
     """

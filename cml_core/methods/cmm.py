@@ -80,6 +80,7 @@ class CompositeMarginalModel(CompositeModel):
 
 
 def marginal_components(count: int, pairs: np.ndarray, weight: float) -> list[Component]:
+    # Equation 12: L_CMM = Π_i f(y_i | x) · [Π_{i<j} f(y_i, y_j | x)]^λ
     return univariate(count) + [Component((i, j), weight=weight) for i, j in pairs.tolist()]
 
 

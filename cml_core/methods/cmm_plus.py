@@ -24,12 +24,12 @@ from cml_core.methods.cmm import (
     pair_budget,
     pair_weight,
 )
-from cml_core.methods.parameters import decision_loss, estimator, setting
+from cml_core.methods.parameters import decision_loss, estimator, python_setting, setting
 from cml_core.methods.pooling import fit_views
 
 _FOLDS = 5
 # A dozen blending weights need no more held-out rows than this, so large data runs fewer folds.
-_ENOUGH_HELD_OUT = 1000
+_ENOUGH_HELD_OUT = 800
 _MOST_HELD_OUT = 2000
 
 
@@ -55,7 +55,7 @@ class CMMPlus(MultiLabelModel):
     weight: float = pair_weight()
     max_pairs: int = pair_budget(120)
     n_trees: int = setting(200, "Trees", "In each of two forests. At 0 there is no forest.", low=0, high=2000)
-    views: Sequence[str] = VIEWS
+    views: Sequence[str] = python_setting(VIEWS, "The views of the features that are pooled.")
 
     def tables(self, X: Any) -> Tables:
         """The pooled univariate and bivariate probabilities of these rows, before inference."""

@@ -84,6 +84,7 @@ class CompositeModel(MultiLabelModel):
         if start:
             with progress.stage(0, start):
                 Y = with_probabilities(X, Y, rng)
+        # Equations 13 to 15: θ_k = argmax Π_n L_k(θ_k; yⁿ | xⁿ) for each k alone, here with a penalty
         with progress.stage(start, 1):
             self.subproblems_ = learner.fit(X, Y, problems, folds, held_out=False)
 

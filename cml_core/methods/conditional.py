@@ -53,6 +53,10 @@ class PairwiseConditionalLikelihood(_ConditionalLikelihood):
     Each partner j estimates Q_i as Σ_b Q_j(b) f(y_i=1 | x, y_j=b), and an update takes their mean.
     Fitting takes q(q-1) subproblems.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> PairwiseConditionalLikelihood(C=10).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Zhang and Schneider (2012), equation 5.
     """
 
@@ -60,6 +64,7 @@ class PairwiseConditionalLikelihood(_ConditionalLikelihood):
     _limit_reason = "fits a classifier for every ordered pair of labels"
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
+        # Equation 5, given x: L_pcl = Π_i Π_{j≠i} f(y_i | x, y_j)
         return [Component((i,), (j,)) for i, j in permutations(range(Y.shape[1]), 2)] or univariate(1)
 
     def _fit_cost(self, rows: int, labels: int) -> float:
@@ -84,6 +89,10 @@ class FullConditionalLikelihood(_ConditionalLikelihood):
 
     An update feeds the other labels' current probabilities to the label's classifier.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> FullConditionalLikelihood(C=10).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Zhang and Schneider (2012), equation 6.
     """
 
@@ -92,6 +101,7 @@ class FullConditionalLikelihood(_ConditionalLikelihood):
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         labels = range(Y.shape[1])
+        # Equation 6, given x: L_fcl = Π_i f(y_i | x, y_(-i))
         return [Component((i,), tuple(j for j in labels if j != i)) for i in labels]
 
     def _update(self, table: Predictor, rows: int) -> Update:

@@ -9,7 +9,7 @@ from cml_core import progress
 from cml_core.components.arrays import Matrix, binary_states, chunks
 from cml_core.components.bases import linear_basis
 from cml_core.components.component import assign_folds
-from cml_core.components.regularisation import C_PATH, extended, goes_on, promising_C
+from cml_core.components.regularisation import C_PATH, extended, goes_on, search_until
 from cml_core.components.solver import INTERCEPT_RIDGE, Batch, Design, softmax
 from cml_core.inference import LabelSetDistribution
 from cml_core.methods.base import MultiLabelModel, Prediction
@@ -26,6 +26,11 @@ class PairwiseCRF(MultiLabelModel):
 
     It is normalised over all label sets for up to ten labels, and over those seen in training
     beyond. `couplings_[i, j]` is v_ij.
+
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> model = PairwiseCRF(C=10).fit(X, Y)
+    >>> model.predict([[8]]), bool(model.couplings_[0, 1] < 0)
+    (array([[0, 1]]), True)
 
     Ghamrawi and McCallum (2005), "Collective multi-label classification".
     """
@@ -97,7 +102,7 @@ class _Likelihood:
         vectors: list[Any] = [None] * len(held)
         best_loss = np.inf
         labels = Batch(self.Y.T[None].astype(np.float32), np.ones(self.Y.T.shape, np.float32), np.empty(0))
-        look_until = promising_C(self.design, labels, n_axes, C_PATH).max()
+        look_until = search_until(self.design, labels, n_axes, C_PATH).max()
         for step, C in enumerate(extended(C_PATH)):
             with progress.stage(min(step / len(C_PATH), 1), min((step + 1) / len(C_PATH), 1)):
                 vectors = [

@@ -33,6 +33,11 @@ class IBLR(NeighbourModel):
     `coef_[t, e]` is what a unit of evidence for label e adds to the log odds of target t, and
     `coefficients_` is the same table with names. It describes prediction, and is not a cause.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> model = IBLR(n_neighbors=2, C=10).fit(X, Y)
+    >>> model.evidence([[8]]), model.predict([[8]])
+    (array([[0., 1.]]), array([[0, 1]]))
+
     Cheng and Hüllermeier (2009), "Combining instance-based learning and logistic regression for
     multilabel classification".
     """
@@ -124,7 +129,7 @@ class IBLR(NeighbourModel):
         self.coef_ = self._weights[:, :count]
 
     def _predict(self, X: Matrix) -> Prediction:
-        # log(π / (1 − π)) = ω₀ + Σ_j α_j ω₊ⱼ(x), for each label
+        # The poster's multilabel case, for each label: log(π₀ / (1 − π₀)) = ω₀ + Σ_j α_j ω₊ⱼ(x₀)
         logits = self._inputs(X, self._neighbours(X)) @ self._weights.T + self.intercept_
         return Prediction.from_scores(expit(logits))
 
@@ -158,6 +163,10 @@ class IBLR(NeighbourModel):
 @estimator
 class IBLRPlus(IBLR):
     """IBLR-ML+: each regression reads the row's own features as well as its neighbours' labels.
+
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> IBLRPlus(n_neighbors=2, C=10).fit(X, Y).predict([[8]])
+    array([[0, 1]])
 
     Cheng and Hüllermeier (2009).
     """

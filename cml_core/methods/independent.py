@@ -14,6 +14,9 @@ class LabelFrequencies(MultiLabelModel):
     """Predicts each label's share of the training rows, whatever the features say.
 
     A method that cannot beat this has learnt nothing.
+
+    >>> LabelFrequencies().fit([[0], [1], [2]], [[1, 0], [1, 0], [1, 1]]).predict_proba([[9]])
+    array([[0.875, 0.375]])
     """
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
@@ -40,6 +43,7 @@ class BinaryRelevance(CompositeModel):
     _decisions_only = True
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
+        # Equation 8: L_BR = Π_i f(y_i | x)
         return univariate(Y.shape[1])
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:

@@ -20,6 +20,10 @@ class LEAD(CompositeModel):
     Prediction sums over the parents' values, taking the parents as independent of each other.
     `network_` is the learnt graph over label positions.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> LEAD(C=10, random_state=0).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Zhang and Zhang (2010), "Multi-label learning by exploiting label dependency".
     """
 

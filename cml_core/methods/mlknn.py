@@ -62,6 +62,10 @@ class MLkNN(NeighbourModel):
 
     `posteriors_[j, c]` is P(y_j=1) when c neighbours have label j.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> MLkNN(n_neighbors=2).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Zhang and Zhou (2007), "ML-KNN: a lazy learning approach to multi-label learning".
     """
 

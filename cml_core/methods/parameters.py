@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from inspect import cleandoc
 from numbers import Integral, Real
+from textwrap import fill, indent
 from typing import Any, TypeVar, dataclass_transform
 
 from cml_core.errors import SettingError
@@ -53,17 +55,32 @@ def setting(default: Any, label: str, help: str, **allowed: Any) -> Any:
     return field(default=default, metadata={"label": label, "default": default, "help": help, **allowed})
 
 
+def python_setting(default: Any, help: str) -> Any:
+    """Declare a parameter that no menu offers."""
+    return field(default=default, metadata={"help": help})
+
+
 def parameters_of(model: Any) -> tuple[Parameter, ...]:
     """The method's own parameters first, then those that it shares with others."""
-    declared = [Parameter(item.name, **item.metadata) for item in fields(model) if item.metadata]
+    declared = [Parameter(item.name, **item.metadata) for item in fields(model) if "label" in item.metadata]
     shared = ("base_learner", "C", "threshold")
     return tuple(sorted(declared, key=lambda item: shared.index(item.name) if item.name in shared else -1))
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def estimator(cls: _Class) -> _Class:
-    """Write the constructor that scikit-learn expects: keyword arguments, stored untouched."""
-    return dataclass(kw_only=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
+    """Write the constructor that scikit-learn expects: keyword arguments, stored untouched.
+
+    The docstring gets a list of the parameters, from their declarations.
+    """
+    dataclass(kw_only=True, eq=False, repr=False)(cls)
+    entries = [
+        f"{item.name} : default {item.default!r}\n{indent(fill(item.metadata['help']), '    ')}"
+        for item in fields(cls)
+        if item.metadata
+    ]
+    cls.__doc__ = "\n".join([cleandoc(cls.__doc__ or ""), "", "Parameters", "----------", *entries])
+    return cls
 
 
 def regularisation() -> Any:

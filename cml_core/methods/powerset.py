@@ -28,6 +28,10 @@ def decide(distribution: LabelSetDistribution, loss: str) -> Prediction:
 class LabelPowerset(CompositeModel):
     """One classifier, with a class for each label set seen in training.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> LabelPowerset(C=10).fit(X, Y).label_sets([[8]]).mode.tolist()
+    [[0, 1]]
+
     Tsoumakas, Katakis and Vlahavas (2010); Zhang and Schneider (2012), section 3.1.
     """
 
@@ -57,6 +61,10 @@ class PrunedSets(LabelPowerset):
 
     A row with a rare set is replaced by copies that carry its largest, most frequent kept subsets.
 
+    >>> X, Y = [[0], [1], [5], [8], [9]], [[1, 0, 0]] * 2 + [[1, 1, 1]] + [[0, 1, 1]] * 2
+    >>> PrunedSets(prune=1, C=10).fit(X, Y).label_sets([[8]]).sets.tolist()
+    [[0, 1, 1], [1, 0, 0]]
+
     Read, Pfahringer and Holmes (2008).
     """
 
@@ -72,6 +80,10 @@ class PrunedSets(LabelPowerset):
 @estimator
 class EnsembleOfPrunedSets(PrunedSets):
     """A vote among pruned-sets models, each fitted to 63% of the rows. It can predict unseen sets.
+
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> EnsembleOfPrunedSets(n_models=5, C=10, random_state=0).fit(X, Y).predict([[8]])
+    array([[0, 1]])
 
     Read, Pfahringer and Holmes (2008).
     """
@@ -117,6 +129,10 @@ class RandomKLabelsets(CompositeModel):
     """A vote among label-powerset models on small random subsets of the labels.
 
     The subsets are distinct and cover every label, so there may be fewer or more than `n_models`.
+
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> RandomKLabelsets(k=2, C=10).fit(X, Y).predict([[8]])
+    array([[0, 1]])
 
     Tsoumakas and Vlahavas (2007).
     """

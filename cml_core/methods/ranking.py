@@ -19,6 +19,10 @@ class PairwiseLabelRanking(CompositeModel):
     It only ranks; the labels that win over half their votes are predicted. A lone label has no
     rival, and gets a classifier of its own. Fitting takes q(q-1)/2 subproblems.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> PairwiseLabelRanking(C=10).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Hüllermeier, Fürnkranz, Cheng and Brinker (2008); Zhang and Schneider (2012), equation 9.
     """
 
@@ -28,6 +32,7 @@ class PairwiseLabelRanking(CompositeModel):
     _decisions_only = True
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
+        # Equation 9: L_PLR = Π_{i<j} f(y_i ≥ y_j | x)
         return _comparisons(Y.shape[1]) or univariate(1)
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:
@@ -58,10 +63,15 @@ class CalibratedLabelRanking(PairwiseLabelRanking):
 
     Binary relevance plays the virtual label's matches, so the cut varies by row.
 
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> CalibratedLabelRanking(C=10).fit(X, Y).predict([[8]])
+    array([[0, 1]])
+
     Fürnkranz, Hüllermeier, Loza Mencía and Brinker (2008); Zhang and Schneider (2012), equation 10.
     """
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
+        # Equation 10: L_CLR = Π_i f(y_i | x) · Π_{i<j} f(y_i ≥ y_j | x)
         return univariate(Y.shape[1]) + _comparisons(Y.shape[1])
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:

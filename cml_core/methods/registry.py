@@ -24,6 +24,12 @@ from cml_core.methods.parameters import Parameter, parameters_of
 
 @dataclass(frozen=True)
 class MethodInfo:
+    """What menus, help and docs say about one method.
+
+    >>> METHODS["br"].name, [parameter.name for parameter in METHODS["br"].parameters]
+    ('Binary relevance', ['base_learner', 'C', 'threshold'])
+    """
+
     key: str
     estimator: type[MultiLabelModel]
     name: str
@@ -252,7 +258,9 @@ METHODS: dict[str, MethodInfo] = {entry.key: entry for entry in _ENTRIES}
 
 
 def make_model(key: str, **params: Any) -> Any:
-    """An unfitted scikit-learn estimator. `bags=N` wraps it in `Bagging`.
+    """An unfitted scikit-learn estimator.
+
+    `key` is one of `METHODS`, and `params` are that method's parameters. `bags=N` wraps it in `Bagging`.
 
     >>> make_model("iblr", n_neighbors=5)
     IBLR(n_neighbors=5)

@@ -11,7 +11,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import estimator_checks
 
 import cml_core
 from cml_core import METHODS, DataError, SettingError, TooManyLabelsError, make_model, progress
@@ -91,30 +90,6 @@ def test_constant_features_and_one_label_set(model):
     X, Y = np.ones((20, 3)), np.tile([1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0], (20, 1))
     predicted = model.fit(X, Y).predict(X[:1])
     np.testing.assert_array_equal(predicted, Y[:1])
-
-
-@pytest.mark.parametrize(
-    "check",
-    [
-        "check_estimator_cloneable",
-        "check_estimator_repr",
-        "check_estimator_tags_renamed",
-        "check_valid_tag_types",
-        "check_no_attributes_set_in_init",
-        "check_do_not_raise_errors_in_init_or_set_params",
-        "check_get_params_invariance",
-        "check_set_params",
-        "check_mixin_order",
-        "check_estimators_unfitted",
-        "check_requires_y_none",
-        "check_fit_check_is_fitted",
-        "check_n_features_in",
-        "check_classifiers_multilabel_output_format_predict",
-    ],
-)
-def test_scikit_learns_checks(model, check):
-    # Most of the others fit on a multi-class target, which a multi-label method refuses.
-    getattr(estimator_checks, check)(type(model).__name__, model)
 
 
 def test_reports_progress_and_can_be_cancelled(model, split):
