@@ -48,7 +48,8 @@ def reproduce(
     if brief:
         check_destination(brief, [*(files or ()), reading.labels, save])
     datasets = [load_benchmark(name, download=reading.download) for name in names]
-    datasets += [reading.load(file) for file in files or ()]
+    further = [reading.load(file) for file in files or ()]
+    running.note_quality(further)
 
     def show(comparison: "Comparison") -> None:
         (_print_json if json else _print)(source, comparison)
@@ -56,7 +57,7 @@ def reproduce(
             save_comparison(source.brief(comparison), brief)
 
     with running.saved_at(save) as saved:
-        experiment = running.plan(datasets, source.methods, protocol, saved=saved)
+        experiment = running.plan(datasets + further, source.methods, protocol, saved=saved)
         if len(experiment.comparison.contenders) > len(source.methods):
             raise SettingError(
                 f"{save} holds methods that the paper did not compare. Give --save another name."

@@ -47,6 +47,8 @@ def test_the_saved_file_reopens_and_the_report_draws_offline(tab, new_tab, tmp_p
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(report.as_uri())
-    expect(page.locator("figure:has(.main-svg .trace)")).to_have_count(4)
+    figures = page.locator("figure").count()
+    assert figures >= 4
+    expect(page.locator("figure:has(.main-svg .trace)")).to_have_count(figures)
     expect(page.get_by_text(verdict)).to_be_visible()
     assert ([url for url in requests if not url.startswith("data:")], errors) == ([report.as_uri()], [])
