@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from cml_app.session import datasets
 from cml_app.ui.playground import _stamp
 from cml_core.inference import MeanField
 from cml_core.inspection._playground.examples import PRESETS
@@ -22,6 +23,16 @@ def test_the_mean_field_pages_row_opens_with_its_tables(visit):
     assert example["title"] == f"Row {page.settings['row']}" and "Left out: 4 of the" in example["omitted"]
     assert example["tables"]["own"] == pytest.approx(result.tables.unary[0, shown], abs=1e-6)
     assert example["tables"]["weight"] == 0.3 and example["truth"] == result.labels[shown].tolist()
+
+
+def test_a_new_row_opens_too_with_no_truth(visit):
+    page = visit("mean_field", data="hobbies", train=100)
+    page.call(datasets.set_new_rows, datasets.sample("hobbies").features[:3], "new_rows = data.features[:3]")
+    result = page.set(row="new-2").run_python()["result"]
+    (example,) = sent(page.click("open-playground"))["content"]["examples"]
+    shown = [result.names.index(name) for name in example["names"]]
+    assert (example["title"], example["truth"]) == ("New row", None)
+    assert example["tables"]["own"] == pytest.approx(result.tables.unary[0, shown], abs=1e-6)
 
 
 def test_the_snippets_give_the_numbers_of_a_row_of_two_labels(visit):

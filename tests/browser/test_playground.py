@@ -249,6 +249,15 @@ def test_the_posters_table_and_the_sums_follow_the_query(open_file):
     ]
 
 
+def test_it_runs_in_a_notebooks_cell(browser):
+    page = browser.new_page()
+    page.set_content(playground()._repr_html_())
+    cell = page.frame_locator("iframe")
+    handle(cell, BOTH).press("Home")
+    assert value(cell, BOTH) == 1e-9
+    page.close()
+
+
 MISPLACED_TEXT = """() => {
     const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
     const boxes = [], range = new Range();
