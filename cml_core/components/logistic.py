@@ -111,7 +111,7 @@ class LogisticLearner:
     tolerance: float | None = None  # of the final fits; by default it grows with their size
     adaptive_penalty: bool = False
     most_tuned_cells: int = 100_000
-    table_C_share: float = 0.6  # about what cross-validation picks
+    table_C_share: float = 0.4  # scores as well as searching does
     large_table_rows: int = _LARGE_ROWS
 
     def fit(
