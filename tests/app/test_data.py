@@ -88,7 +88,9 @@ def test_labels_from_the_count_alone_wait_for_confirmation(visit):
 
 
 def test_a_column_of_tags_is_proposed(visit):
-    visitor = drop(visit("data"), {"books.csv": b"pages,genres\n1,comic|travel\n2,travel\n3,\n"})
+    visitor = drop(
+        visit("data"), {"books.csv": b"pages in the first print,genres\n1,comic|travel\n2,travel\n3,\n"}
+    )
     assert "The tags seem to be in genres" in visitor.text
     assert label_names(visitor.click("confirm")) == ["comic", "travel"]
 

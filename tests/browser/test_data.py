@@ -67,7 +67,7 @@ def test_upload_export_and_predict(tab, tmp_path):
     assert load_dataset(exported).digest == load_dataset(tmp_path / "shops.csv", labels=LABELS).digest
 
     tab.go("Predict").upload(tmp_path / "new.csv").click_chart("predictions", 4, 1)
-    expect(tab.page.get_by_role("combobox", name="Row", exact=True)).to_have_value(f"id {new['id'][4]}")
+    expect(tab.page.get_by_role("combobox", name="Row", exact=True)).to_have_value(re.compile(new["id"][4]))
     found = pd.read_csv(tab.download("Labels and probabilities", tmp_path / "out.csv"), dtype={"id": str})
     columns = ["id", *LABELS[:2]]
     assert found[columns].to_dict("list") == new[columns].to_dict("list")

@@ -250,7 +250,7 @@ def _roles_table(pending: Draft, survey: Survey, roles: dict[str, str]) -> dict[
             height=_height(len(frame)),
             column_config={
                 "column": st.column_config.TextColumn(
-                    "Column", width=min(max(120, 20 + 7 * frame["column"].str.len().max()), 280)
+                    "Column", width=min(max(120, 20 + 7 * max(map(len, roles))), 280)
                 ),
                 "role": st.column_config.SelectboxColumn("Role", options=ROLES, required=True, width=100),
                 "values": st.column_config.TextColumn("Its first values", width=200),
