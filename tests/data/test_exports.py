@@ -58,6 +58,8 @@ JOINED = [
     *((WITH_COMMAS, mark) for mark in [", ", ",", ";", "\n"]),
     *((NUMBERS, mark) for mark in " ,|"),
     (WORDS, " "),
+    (WITH_COMMAS, " / "),
+    (["1.1.2.1", "1.2.1.1", "2.1.1.2", "2.2.2.1"], ";"),
     (["cs.LG", "hep-th", "math.OC", "stat.ML"], " "),
     (["Bike", "Bus (city, regional)", "Car", "Walk"], ", "),
 ]

@@ -98,6 +98,7 @@ def _require_names(row: Row, over_numbers: list[str]) -> None:
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|average|mean):?", re.IGNORECASE)
 _PHRASE = re.compile(r"[^\W\d]{2}:? \w")
+_QUESTION = re.compile(r"\?$|^(What|Which|How|Where|Who|When|Why|Please|Select) ")
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 
 
@@ -215,8 +216,8 @@ def _stands_out(name: str, first: str, rest: set[str], n_rows: int) -> bool:
         return False
     if _holds_values(rest):
         return not _could_be_value(first)
-    if first.endswith("?"):
-        return not any(cell.endswith("?") for cell in rest)
+    if _QUESTION.search(first):
+        return not any(map(_QUESTION.search, rest))
     return (
         bool(re.match(r"Q\d", name)) and first.count(" ") > 1 and "," not in first and len(rest) < n_rows / 3
     )

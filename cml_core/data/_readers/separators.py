@@ -49,7 +49,8 @@ def find_separator(distinct_cells: list[str]) -> str | None:
     def beats_the_usual(other: str) -> bool:
         if best is None or splits[best] < len(cells) / 10:
             return True
-        return other != " " and splits[other] >= splits[best] and len(tags[other]) < len(tags[best])
+        is_spaced = other.strip() and other.startswith(" ")  # as in "Bus, tram / Bike"
+        return bool(is_spaced) and splits[other] >= splits[best] / 2 and len(tags[other]) < len(tags[best])
 
     fitting = [each for each in others if splits[each] and beats_the_usual(each) and _recombine(lists[each])]
     # The shortest description of the column: each tag spelt once, and a sign for each use of it.
@@ -62,9 +63,11 @@ def _recombine(lists: list[list[str]]) -> bool:
     if sum(map(len, pieces)) > 0.85 * sum(len(piece) for each in lists for piece in each):
         return False
     first, later = {each[0] for each in lists if each}, {piece for each in lists for piece in each[1:]}
+    alone = {each[0] for each in lists if len(each) == 1}
+    pair_up = [len(alone.intersection(each)) > 1 for each in lists if len(each) > 1]
     return (
         len(first & later) > 1
-        or pieces == {each[0] for each in lists if len(each) == 1}
+        or sum(pair_up) >= len(pair_up) / 2
         or (len(lists) > len(pieces) and len(set(map(len, lists))) > 2)
     )
 
