@@ -45,9 +45,8 @@ def draw() -> None:
     st.selectbox("Data set", list(titles), format_func=titles.__getitem__, **tie)
     data = datasets.dataset()
     rows, labels = data.labels.shape
-    st.caption(
-        f"{count(rows, 'row')}, {count(data.features.shape[1], 'feature')},  \n{count(labels, 'label')}"
-    )
+    features = data.features.shape[1] - len(data.identifiers)
+    st.caption(f"{count(rows, 'row')}, {count(features, 'feature')},  \n{count(labels, 'label')}")
     if st.button("Workspace", key="workspace", icon=":material/folder_open:", width="stretch"):
         _workspace()
 
@@ -59,7 +58,8 @@ def _workspace() -> None:
 
     st.markdown(
         f"Your uploads, settings and results are kept in the server's memory, for this browser only, until "
-        f"{_KEPT_FOR} after you close the app. To keep them longer, save them."
+        f"{_KEPT_FOR} after you close the app. To keep them longer, save them. Before you leave a shared "
+        "computer, forget everything."
     )
     snapshot = workspace.snapshot()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -82,7 +82,8 @@ def _workspace() -> None:
             if st.button("Remove", key=f"workspace-remove-{key}", type="tertiary", icon=":material/delete:"):
                 datasets.remove(key)
                 st.rerun()
-    hint = "Removes your uploads, settings and results from the server, as on leaving a shared computer."
-    if st.button("Forget everything", key="workspace-forget", help=hint):
-        workspace.forget_everything()
-        st.rerun()
+    with st.popover("Forget everything"):
+        st.markdown("This removes your uploads, settings and results from the server, for good.")
+        if st.button("Forget them", key="workspace-forget", type="primary"):
+            workspace.forget_everything()
+            st.rerun()

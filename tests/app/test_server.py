@@ -3,6 +3,7 @@
 import http.client
 import os
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -33,6 +34,16 @@ def test_no_function_that_a_visitor_can_reach_changes_the_whole_process():
     calls += "|set_option|setswitchinterval|setrecursionlimit|random.seed|chdir|setlocale"
     # The server calls these once as it starts, and only the command line has worker processes.
     assert files_that_match(rf"^ +.*\b({calls})\(") <= {"server.py", "workers.py"}
+
+
+def test_the_first_chart_needs_none_of_the_slow_libraries():
+    script = (
+        "import sys; from cml_app import navigation, shell, sidebar; "
+        "navigation.module('start')._demonstration(1); "
+        "sys.exit(sorted({'sklearn', 'scipy.stats', 'networkx'} & set(sys.modules)) or 0)"
+    )
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=SITE)
+    assert ran.returncode == 0, ran.stderr
 
 
 @pytest.fixture

@@ -57,9 +57,8 @@ def test_work_expires_and_says_so_and_its_workspace_opens_on_a_restarted_server(
     with serve(env=brief) as server:
         tab = upload(Tab(browser, server.url), own_file).go("Methods").choose("me.right", "Classifier chain")
         before = tab.sentence()
-        saved = tab.download(
-            tab.press("Workspace").page.get_by_role("button", name="Save"), tmp_path / "w.cmlw"
-        )
+        save = tab.press("Workspace").control("download-workspace.cmlw").get_by_role("button")
+        saved = tab.download(save, tmp_path / "w.cmlw")
         for _ in range(30):
             tab.page.goto("about:blank")
             tab.page.wait_for_timeout(1500)

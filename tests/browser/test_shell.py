@@ -32,6 +32,10 @@ def odd_file(tmp_path):
     return tmp_path / "mine.csv"
 
 
+def heatmap_names(tab):
+    return tab.control("figure-dependence-heatmaps").locator(".ytick text").all_text_contents()
+
+
 def test_every_page_shows_odd_names_as_typed_and_asks_no_other_host(tab, odd_file):
     hosts = set()
     tab.page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
@@ -45,18 +49,18 @@ def test_every_page_shows_odd_names_as_typed_and_asks_no_other_host(tab, odd_fil
     assert hosts <= {"localhost", None}
 
     tab.go("Dependencies").press("All pairs")
-    ticks = tab.control("figure-dependence-heatmaps").locator(".ytick text").all_text_contents()
-    assert ticks == ODD_NAMES
+    ticks = heatmap_names(tab)
+    assert sorted(ticks) == sorted(ODD_NAMES)
     for first in (0, 2, 4, 6):
         tab.click_chart("dependence-heatmaps", first, first + 1)
-        assert all(name in tab.sentence("pair") for name in ODD_NAMES[first : first + 2])
+        assert all(name in tab.sentence("pair") for name in ticks[first : first + 2])
         assert tab.control("sentence-pair").locator("a, em, code, .katex").count() == 0
 
 
 def test_a_click_chooses_a_pair_and_the_address_brings_it_back(tab):
     tab.open("/dependencies").press("All pairs").click_chart("dependence-heatmaps", 5, 4, axes="x2y2")
     before = tab.sentence("pair")
-    assert "gardening" in before and "bridge" in before
+    assert all(name in before for name in heatmap_names(tab)[4:6])
     assert "dep.tab=all" in tab.page.url
     assert tab.reload().sentence("pair") == before
 

@@ -33,4 +33,4 @@ def test_the_counts_are_those_of_the_formulas():
 def test_the_likelihood_is_written_from_the_components(method, parameters, factor):
     rng = np.random.default_rng(0)
     model = make_model(method, **parameters).fit(rng.random((20, 2)), rng.integers(2, size=(20, 2)))
-    assert structure_of(model).latex().endswith(factor)
+    assert structure_of(model).latex().endswith(factor + "}")

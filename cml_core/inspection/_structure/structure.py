@@ -107,7 +107,7 @@ class Structure(Result):
             terms.insert(0, r"\tfrac{1}{Z(x)}")
         if len(self.factors) > most:
             terms.append(rf"\cdots\, \text{{({len(self.factors) - most} more)}}")
-        return r" \, \allowbreak ".join(terms)
+        return r" \, \allowbreak ".join(f"{{{term}}}" for term in terms)
 
 
 def _symbol(label: int) -> str:
