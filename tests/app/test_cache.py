@@ -136,8 +136,9 @@ def test_after_warming_no_page_of_a_sample_fits_anything(visit, monkeypatch, cap
 
     monkeypatch.setattr("cml_core.methods.base.MultiLabelModel.fit", None)
     page = visit(data="hobbies")
-    for name in navigation.PAGES.keys() - {"compare"}:
-        assert page.go(name).app.get("bidi_component"), name
+    for name, info in navigation.PAGES.items():
+        if info.listed and name != "compare":
+            assert page.go(name).app.get("bidi_component"), name
 
 
 def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):

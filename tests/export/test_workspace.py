@@ -12,7 +12,7 @@ from cml_core import DataError, Dataset
 from cml_core.data.frames import sparse_column
 from cml_core.export import workspace
 from cml_core.export.workspace import Workspace, from_bytes, is_workspace, load_workspace, to_bytes
-from tests.data.test_cases import CASES, load
+from tests.data.test_cases import CASES, REFUSED, load
 
 VERSION_1 = Path(__file__).with_name("workspace-v1.cmlw")
 
@@ -62,7 +62,7 @@ def test_every_kind_of_column_comes_back_exactly(content):
     assert_same(from_bytes(content, "w").data, awkward())
 
 
-@pytest.mark.parametrize("name", [name for name, case in CASES.items() if "expect" in case])
+@pytest.mark.parametrize("name", [name for name in CASES if name not in REFUSED])
 def test_whatever_the_readers_give_comes_back_exactly(name):
     data = load(name)
     assert_same(from_bytes(to_bytes(Workspace({"a": data}, "a", "br")), "w").data, data)
