@@ -43,10 +43,11 @@ def show() -> None:
 
     widgets.sentence(audit.summary(MARKDOWN))
     with st.container(gap="xxsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            which, label = _filters(audit, len(accepted), len(dismissed))
-            st.space("stretch")
-            decisions.take_away()
+        with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+            with st.container(horizontal=True, vertical_alignment="center", width="content"):
+                which, label = _filters(audit, len(accepted), len(dismissed))
+            with st.container(horizontal=True, width="content"):
+                decisions.take_away()
         decisions.last_decision()
     if which == "open":
         cards.suspects(audit, audit.suspects if label == _ALL else audit.suspects_of(label))

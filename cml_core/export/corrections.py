@@ -38,8 +38,9 @@ def corrected_table(data: Dataset, changes: Changes, cells: pd.DataFrame | None 
     if cells is None or len(cells) != len(data.labels) + len(data.unlabelled):  # as with a line for each tag
         parts = (data.features, data.row_numbers), (data.unlabelled, data.unlabelled_row_numbers)
         features = pd.concat(densify(part).set_axis(numbers) for part, numbers in parts if len(part))
-        return _with_label_columns(features.sort_index(), after)
-    table = cells.astype(object)
+        return _with_label_columns(features.sort_index().convert_dtypes(), after)
+    cells = cells.convert_dtypes().astype(object)  # 17, not 17.0
+    table = cells.copy()
     if tags in table.columns and _are_lists_of_names(table.loc[before.index, tags], before):
         for row in after.index[is_changed.any(axis=1)]:
             names = after.columns[after.loc[row] == 1].tolist()

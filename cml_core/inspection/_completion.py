@@ -299,7 +299,8 @@ class WhatIf(Result):
             for move in moves[moves.change.abs() >= _NOTICEABLE].itertuples()
         ]
         nothing = f"no other moves by {100 * _NOTICEABLE:.0f} points"
-        return f"With {ticked} known, {listing(moved, 3) or nothing}."
+        more = f" {count(len(moved) - 3, 'more label moves', 'more labels move')} too." * (len(moved) > 3)
+        return f"With {ticked} known, {listing(moved[:3]) or nothing}.{more}"
 
     def plot(self) -> go.Figure:
         """The labels that are likely or that move, before and after."""

@@ -13,6 +13,7 @@ from cml_core.inspection._label_models import encoded_columns
 
 _LEAST_LOG_ODDS = 0.1
 _LEAST_SHARE_OF_LARGEST = 0.2
+_LEAST_BAG = 50
 # They may weigh much, but tell a reader nothing, so they are named only for want of other terms.
 _LITTLE_WORDS = [word for word in ENGLISH_STOP_WORDS if len(word) <= 3]
 
@@ -44,17 +45,25 @@ class Contributions:
         best = np.argsort(-weights, kind="stable")[:3]
         usual = best[weights[best] > _LEAST_SHARE_OF_LARGEST * self._weights[label].max(initial=0)]
         held = self._encoded.indices[slice(*self._encoded.indptr[row : row + 2])]
-        return [] if np.isin(usual, held).any() else self._columns[usual, 2].tolist()
+        return [] if np.isin(usual, held).any() else [self._word(place) for place in usual]
 
     @cached_property
     def _is_word(self) -> np.ndarray:
-        """A bag of words may also arrive as numbers that are mostly zero."""
+        """A bag of words may also arrive as numbers, of which most are mostly zero."""
         kinds, filled = self._columns[:, 1], np.bincount(self._encoded.indices, minlength=len(self._columns))
-        return (kinds == "word") | ((kinds == "number") & (filled < self._encoded.shape[0] / 4))
+        is_number = kinds == "number"
+        is_bag = (filled[is_number] < self._encoded.shape[0] / 4).sum() > max(is_number.sum() / 2, _LEAST_BAG)
+        return (kinds == "word") | (is_number & is_bag)
+
+    def _word(self, place: int) -> str:
+        _, kind, name = self._columns[place]
+        return name if kind == "word" else f"“{name}”"
 
     def _name(self, row: int, place: int) -> str:
         column, kind, name = self._columns[place]
         if kind != "number" or not isinstance(self._features, pd.DataFrame):
             return str(name)
         number = self._features[column].iloc[row]
-        return f"{name} = {'missing' if pd.isna(number) else format(float(number), '.6g')}"
+        if pd.isna(number):
+            return f"{name} = missing"
+        return self._word(place) if self._is_word[place] and number == 1 else f"{name} = {float(number):.6g}"

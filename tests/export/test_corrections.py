@@ -51,4 +51,4 @@ def test_other_forms_become_columns(text):
 
 def test_a_line_for_each_tag_becomes_a_line_for_each_item():
     text = "id,size,tags\np,1,b\nq,2,a\nr,3,a\nr,3,b\n"
-    assert corrected(text, tags="tags") == "id,size,a,b\np,1.0,0,1\nq,2.0,1,1\nr,3.0,0,1\n"
+    assert corrected(text, tags="tags") == "id,size,a,b\np,1,0,1\nq,2,1,1\nr,3,0,1\n"

@@ -71,6 +71,31 @@ def test_a_wrong_tag_in_place_of_the_right_one_is_found_by_its_words():
     assert found.set_index("row").replacement[range(8)].tolist() == right[:8].tolist()
 
 
+def test_columns_of_a_bag_of_words_are_quoted_as_words():
+    words = pd.DataFrame(np.random.default_rng(0).random((300, 80)) < 0.1).astype(float).add_prefix("w")
+    labels = pd.DataFrame({"topic": words.w7.astype(int)})
+    holds, lacks = words.w7.argmax(), words.w7.argmin()
+    labels.loc[[holds, lacks], "topic"] = 0, 1
+    reasons = inspection.label_audit(Dataset("bag", words, labels)).frame().set_index("row").reason
+    assert "chiefly “w7”" in reasons[holds + 1] and "lacks the usual “w7”" in reasons[lacks + 1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(12))
+def test_tiny_constant_and_gappy_labels_give_scores_and_sentences(seed):
+    rng = np.random.default_rng(seed)
+    rows, n_labels = rng.integers(14, 40), 1 + seed % 4
+    labels = (rng.random((rows, n_labels)) < rng.choice([0, 0.1, 0.5, 1], n_labels)).astype(float)
+    labels[10:][rng.random((rows - 10, n_labels)) < 0.4] = np.nan
+    features = pd.DataFrame({"x": rng.normal(size=rows) * (seed % 3)})
+    data = Dataset("tiny", features, pd.DataFrame(labels).add_prefix("y"))
+    audit, fitted = inspection.label_audit(data), inspection.completion(data)
+    assert audit.lines.score.between(0, 1).all() and audit.frame(5).reason.str.endswith(".").all()
+    for result in (audit, fitted, fitted.what_if(features[:1], {"y0": 1})):
+        assert "nan" not in result.summary()
+        go.Figure(result.plot().to_dict())
+
+
 def test_no_row_is_judged_by_a_model_that_saw_it():
     """With more features than rows, a model that had seen a row would vouch for its mistake."""
     rng = np.random.default_rng(0)

@@ -48,9 +48,7 @@ def show_predictions(task: Task, spec: MethodSpec, method: str, parameters: dict
     if completes := _completes(task, ignore_labels):
         confirm_completion(task.train)
     found = predict(task, method, parameters, ignore_labels)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.sentence(found.summary(MARKDOWN))
-        _download(found)
+    _headline(found)
     _remarks(found, task, spec)
     row = current_row(task)
     given = " ✓ and · were given as present and absent." if found.is_given.any(axis=None) else ""
@@ -116,13 +114,20 @@ def _row_controls(found: Predictions, task: Task, row: int) -> None:
                 st.switch_page(navigation.page(page))
 
 
-def _download(found: Predictions) -> None:
-    if controls.is_shown("predict.rows"):
+def _headline(found: Predictions) -> None:
+    if not controls.is_shown("predict.rows"):
+        widgets.sentence(found.summary(MARKDOWN))
+        return
+    left, right = st.columns([3, 1], vertical_alignment="center")
+    with left:
+        widgets.sentence(found.summary(MARKDOWN))
+    with right:
         widgets.download(
             "Labels and probabilities",
             lambda: to_csv(found.frame()).encode("utf-8-sig"),
             "predicted-labels.csv",
             type="primary",
+            width="stretch",
         )
 
 

@@ -35,7 +35,8 @@ def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
             for is_accepted in (True, False)
         )
         present = listing([literal(each) for each in data.labels.columns[audit.labels[row] == 1]], 12)
-        with st.container(border=True, horizontal=True):
+        words, buttons = st.container(border=True).columns([4, 1])
+        with words.container(horizontal=True):
             if data.image_shape:
                 _picture(data, row, data.image_shape)
             with st.container(gap="xxsmall", width="stretch"):
@@ -47,12 +48,11 @@ def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
                     st.markdown(f"*{literal(content)}*" if content else "Its text is empty.")
                 else:
                     st.caption(f"{heading}  \n{literal(content)}")
-            help = f"Score {score:.2f}: roughly the chance of a mistake, if one row in ten has one."
-            key = f"{number}-{add}-{remove}"
-            with st.container(horizontal=True, width="content"):
-                icon = ":material/check:"
-                st.button("Accept", f"accept-{key}", help, on_click=decide, args=(yes,), icon=icon)
-                st.button("Dismiss", f"dismiss-{key}", on_click=decide, args=(no,), type="tertiary")
+        help = f"Score {score:.2f}: roughly the chance of a mistake, if one row in ten has one."
+        key, icon = f"{number}-{add}-{remove}", ":material/check:"
+        with buttons.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+            st.button("Accept", f"accept-{key}", help, on_click=decide, args=(yes,), icon=icon)
+            st.button("Dismiss", f"dismiss-{key}", on_click=decide, args=(no,), type="tertiary")
     _pager(shown, len(lines))
 
 
