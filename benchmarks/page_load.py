@@ -119,7 +119,7 @@ def measure(
         before()
         began = sum(server.cpu_times()[:2])
         waits.append(act(number))
-        spent.append(1000 * (sum(server.cpu_times()[:2]) - began))
+        spent.append(1e3 * (sum(server.cpu_times()[:2]) - began))
     return waits, spent
 
 

@@ -100,7 +100,7 @@ class _Rows(BaseModel):
     def write(cls, data: Dataset, write: Write) -> Self:
         frames = {name: write_frame(getattr(data, name), write) for name in _FRAMES}
         write(np.concatenate([data.row_numbers, data.unlabelled_row_numbers]).astype("<i8").tobytes())
-        return cls(**{name: getattr(data, name) for name in cls.model_fields} | frames)
+        return cls.model_validate({name: getattr(data, name) for name in cls.model_fields} | frames)
 
     def read(self, arrays: Arrays) -> dict[str, Any]:
         """The arguments of `Dataset`."""
@@ -177,14 +177,14 @@ _PLAIN_FIELDS = _Manifest.model_fields.keys() - {"format", "version", "data_sets
 
 def to_bytes(workspace: Workspace) -> bytes:
     """Raises a `DataError` rather than write a file that is too large to be opened."""
-    buffer = io.BytesIO()
+    buffer, origins = io.BytesIO(), workspace.origins
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open(_ARRAYS, "w", force_zip64=True) as arrays:
             data_sets = {
                 key: _DataSet(
                     rows=_Rows.write(data, arrays.write),
-                    test=data.test and _Rows.write(data.test, arrays.write),
-                    origin=(origin := workspace.origins.get(key)) and _Origin.write(origin, arrays.write),
+                    test=_Rows.write(data.test, arrays.write) if data.test else None,
+                    origin=_Origin.write(origins[key], arrays.write) if key in origins else None,
                 )
                 for key, data in workspace.datasets.items()
             }
@@ -248,7 +248,8 @@ def _read(archive: zipfile.ZipFile, name: str) -> Workspace:
     datasets, origins = {}, {}
     for key, record in manifest.data_sets.items():
         fields = record.rows.read(arrays)
-        datasets[key] = Dataset(**fields, test=record.test and Dataset(**record.test.read(arrays)))
+        test = Dataset(**record.test.read(arrays)) if record.test else None
+        datasets[key] = Dataset(**fields, test=test)
         if record.origin:
             origins[key] = record.origin.read(arrays)
     arrays.require_end()
