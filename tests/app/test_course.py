@@ -178,7 +178,7 @@ def test_the_guides_files_make_a_course(folder):
         (folder / f"{name}.toml").write_text(text.replace("postcode", "age"))
     open_course(folder)
     assert course.LESSONS["week1"].steps[0].tried == {"dep.hide": None}
-    assert "age" not in datasets.sample("club").features
+    assert "age" not in datasets._added_samples["club"][0].features
 
 
 def test_a_lesson_may_not_replace_one_of_the_apps(folder):
