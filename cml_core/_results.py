@@ -9,11 +9,6 @@ import plotly.graph_objects as go
 
 from cml_core._text import PLAIN, TextStyle
 
-HTML = TextStyle(
-    name=lambda name: f"<strong>{html.escape(str(name))}</strong>",
-    literal=lambda text: html.escape(str(text)),
-)
-
 
 def notebook_html(sentence: str, frame: pd.DataFrame) -> str:
     """Plain text above the start of a table. The class keeps Jupyter from reading "$" as mathematics."""

@@ -54,8 +54,7 @@ def dependencies(
     data = reading.load(file)
     data = data if rows is None else data.subsample(rows, seed)
     positions(list(data.labels.columns), pair or ())  # a mistyped name is refused before the work
-    if data.unused_text:
-        output.note(f"The text is not read. To use its words, add --text {data.unused_text[0]!r}.")
+    inputs.note_quality(data)
     with output.progress_bar("Testing pairs") as advance, progress.watch(advance):
         result = inspection.dependencies(
             data, model=learner, keep_counts=keep_counts, level=fdr, random_state=seed

@@ -141,3 +141,5 @@ def note_quality(data: "Dataset") -> None:
 
     for message in (*data.notes, *(issue.message for issue in check_data_quality(data))):
         output.note(message)
+    if data.unused_text:
+        output.note(f"To use its words, add --text {data.unused_text[0]!r}.")

@@ -42,6 +42,7 @@ def report(
     check_destination(output, [file, saved, reading.labels])
     shown = results.chosen_metrics(metrics)
     data = reading.load(file)
+    inputs.note_quality(data)
     if saved:
         comparison = load_comparison(saved)
         if all(study.digest != data.digest for study in comparison.studies):
