@@ -71,4 +71,6 @@ def test_work_expires_and_says_so_and_its_workspace_opens_on_a_restarted_server(
         tab.open("/methods").press("Workspace").upload(saved)
         assert tab.sentence() == before
         expect(tab.page.get_by_test_id("stSidebar")).to_contain_text("150 rows")
+        tab.press("Workspace").page.get_by_role("button", name="Forget everything").click()
+        assert "(yours)" not in tab.press("Forget them").control("data").get_by_role("combobox").input_value()
         tab.close()
