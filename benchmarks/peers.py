@@ -1,10 +1,11 @@
 """CMM+ beside CatBoost and BOOMER under Zhang and Schneider's protocol.
 
-    pip install catboost mlrl-boomer
+    pip install catboost mlrl-boomer  # in an environment of its own: BOOMER pins scikit-learn
     CML_DATA_DIR=FOLDER python -m benchmarks.peers [RUNS]
 
 A peer that is not installed is left out. For each split and each loss, a peer gets the setting that does
-best in 3-fold cross-validation on the training rows. CMM+ has one setting for all.
+best in 3-fold cross-validation on the training rows. For subset loss BOOMER minimises the loss that it has
+for that purpose, at its default penalty. CMM+ has one setting for all.
 """
 
 import sys
@@ -59,17 +60,21 @@ def catboost(split: Split) -> list[float]:
 def boomer(split: Split) -> list[float]:
     from mlrl.boosting import BoomerClassifier
 
-    def fit(setting: Setting, split: Split) -> list[list[float]]:
-        model = BoomerClassifier(random_state=1, **setting).fit(split.X, split.Y)
-        labels, scores = model.predict(split.X_test), expit(model.predict(split.X_test, predict_scores=True))
-        return [losses(split.Y_test, labels, labels, scores)]
+    # Among rare words its default sample, of log2(features), soon finds no split and ends the boosting.
+    is_sparse = (split.X == 0).mean() > 0.8
+    sampling = {"feature_sampling": "without-replacement{sample_size=0.03}"} if is_sparse else {}
 
-    # The default, a more strongly regularised one, and the loss meant for whole label sets.
-    return tuned(fit, [{}, {"l2_regularization_weight": 16.0}, {"loss": "logistic-non-decomposable"}], split)
+    def fit(setting: Setting, split: Split) -> list[list[float]]:
+        model = BoomerClassifier(random_state=1, **sampling, **setting).fit(split.X, split.Y)
+        labels, margins = model.predict(split.X_test), model.predict(split.X_test, predict_scores=True)
+        return [losses(split.Y_test, labels, labels, expit(margins))]
+
+    by_label = tuned(fit, [{"l2_regularization_weight": weight} for weight in (1.0, 16.0)], split)
+    return [by_label[0], fit({"loss": "logistic-non-decomposable"}, split)[0][1], by_label[2]]
 
 
 def main() -> None:
-    runs = int(sys.argv[1]) if sys.argv[1:] else 5
+    runs = int(sys.argv[1]) if sys.argv[1:] else 3
     peers = [peer for peer, package in ((catboost, "catboost"), (boomer, "mlrl")) if find_spec(package)]
     if not peers:
         sys.exit("Neither peer is installed. Run: pip install catboost mlrl-boomer")

@@ -8,6 +8,7 @@ from scipy.special import xlogy
 
 from cml_core.components.arrays import Matrix
 from cml_core.components.component import Component, Predictor
+from cml_core.components.logistic import LogisticLearner
 from cml_core.inference import MeanField, Tables
 from cml_core.inference.exact import check_enumerable, composite_distribution
 from cml_core.methods.base import Prediction
@@ -71,7 +72,11 @@ class CompositeMarginalModel(CompositeModel):
         return Prediction.from_scores(MeanField(tables, self.weight, self.inference).run().marginals)
 
     def _fit_cost(self, rows: int, labels: int) -> float:
-        return labels + 4 * min(labels * (labels - 1) / 2, self.max_pairs)
+        pairs = min(labels * (labels - 1) / 2, self.max_pairs)
+        if self.base_learner not in ("logistic", "rbf"):
+            return labels + 4 * pairs
+        # Only small fits search for each table's C.
+        return labels + max(min(LogisticLearner.most_tuned_cells / max(rows, 1), 2 * pairs), pairs / 2)
 
     def _numbers_per_row(self) -> int:
         return 4 * super()._numbers_per_row() + (

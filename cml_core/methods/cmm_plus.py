@@ -147,11 +147,7 @@ class CMMPlus(MultiLabelModel):
 
     def _fit_cost(self, rows: int, labels: int) -> float:
         tables = labels + 4 * min(labels * (labels - 1) / 2, self.max_pairs)
-        return (
-            (3.5 * len(self.views) * tables + 6 * self.n_trees)
-            * (1 + _folds_run(max(rows, 1)))
-            / (1 + _FOLDS)
-        )
+        return len(self.views) * tables * (1 + _folds_run(max(rows, 1))) / (1 + _FOLDS) + 4 * self.n_trees
 
 
 def _folds_run(rows: int) -> int:

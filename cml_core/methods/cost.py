@@ -21,7 +21,8 @@ from cml_core.methods.thresholds import TUNED
 _PER_ROW = 1.5e-6
 _PER_FEATURE = 6e-9
 _PER_WEIGHT = 8e-6  # wide problems take more steps, each over all the weights
-_PER_COLUMN = 3e-4  # reading a DataFrame's column, whatever its length
+_PER_COLUMN = 2e-4  # reading a DataFrame's column, whatever its length
+_MOST_COLUMNS = 2000  # more features than this are words or categories, which come many to a column
 _SAMPLED_TEXTS = 300
 _SLOWER = {"logistic": 1, "rbf": 3, "svm": 70, "forest": 300}
 
@@ -64,17 +65,20 @@ def estimate_seconds(model: Any, n_rows: int, n_features: int, n_labels: int) ->
     repeats = 3 if model.threshold in TUNED else 1
     if isinstance(model, Bagging):
         return repeats * model.bags * estimate_seconds(model.model, int(0.63 * n_rows), n_features, n_labels)
-    return 0.05 + repeats * _one_fit(model, n_rows, n_features, n_labels)
+    return 0.02 + repeats * _one_fit(model, n_rows, n_features, n_labels)
 
 
 def _one_fit(model: MultiLabelModel, rows: int, features: int, labels: int) -> float:
-    # Wide data is nearly always sparse, and then costs no more than a few hundred dense columns.
-    per_vector = rows * (_PER_ROW + _PER_FEATURE * min(features, rows, 600))
-    per_vector += _PER_WEIGHT * max(min(features, rows, 5000) - 100, 0)
     learner = getattr(model, "base_learner", "logistic")
     slower = _SLOWER.get(learner, 100) if isinstance(learner, str) else 100
-    search = rows**2 * (1.5e-8 + 5e-11 * min(features, 600)) if isinstance(model, NeighbourModel) else 0
+    is_plus = isinstance(model, CMMPlus)
+    # On many rows the batched solver runs one fold and stops sooner, so further rows cost far less.
+    counted = min(rows, 1600 + rows / 5) if slower == 1 and not is_plus else rows
+    # Wide data is nearly always sparse, and then costs no more than a few hundred dense columns.
+    per_vector = counted * (_PER_ROW + _PER_FEATURE * min(features, rows, 600))
+    per_vector += _PER_WEIGHT * max(min(features, rows, 5000) - 100, 0)
+    search = rows**2 * (1e-8 + 5e-11 * min(features, 600)) if isinstance(model, NeighbourModel) else 0
     # Kernel views are as wide as the rows are many, until landmarks take over.
-    kernels = 5e-9 * min(rows, EXACT_KERNEL_UP_TO) ** 3 if isinstance(model, CMMPlus) else 0
+    kernels = 2e-10 * rows * min(rows, EXACT_KERNEL_UP_TO) ** 2 if is_plus else 0
     solving = slower * per_vector * model._fit_cost(rows, labels)
-    return _PER_COLUMN * features + search + kernels + solving
+    return _PER_COLUMN * min(features, _MOST_COLUMNS) + search + kernels + solving

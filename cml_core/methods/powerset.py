@@ -49,7 +49,7 @@ class LabelPowerset(CompositeModel):
         return [Component(tuple(range(Y.shape[1])))]
 
     def _fit_cost(self, rows: int, labels: int) -> float:
-        return 4 * likely_sets(rows, labels)  # rare classes converge slowly
+        return likely_sets(rows, labels)
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:
         return decide(LabelSetDistribution(self.states_[0], table(0)), self.loss)

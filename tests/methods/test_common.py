@@ -13,8 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cml_core
-from cml_core import METHODS, DataError, SettingError, TooManyLabelsError, make_model, progress
-from cml_core.methods import estimate_seconds
+from cml_core import METHODS, DataError, Dataset, SettingError, TooManyLabelsError, make_model, progress
+from cml_core.components.encoding import FeatureEncoder
+from cml_core.methods.cost import encoded_width, estimate_fit_seconds, estimate_seconds
 
 
 def test_learns_and_gives_the_promised_shapes(model, split):
@@ -110,6 +111,17 @@ def test_reports_progress_and_can_be_cancelled(model, split):
 
 def test_the_estimate_never_falls_with_size(model):
     assert 0 < estimate_seconds(model, 100, 10, 4) <= estimate_seconds(model, 10_000, 100, 20)
+
+
+def test_the_estimate_counts_the_words_of_a_text():
+    words = np.random.default_rng(0).zipf(1.3, (1500, 30))
+    table = pd.DataFrame({"note": [" ".join(f"w{word}" for word in row) for row in words]})
+    data = Dataset(
+        "notes", table, pd.DataFrame(words[:, :4] == 1, columns=list("abcd")), text_columns=("note",)
+    )
+    found = FeatureEncoder(text_columns=["note"]).fit_transform(table).shape[1]
+    assert encoded_width(table, ["note"]) == pytest.approx(found, rel=0.25)
+    assert estimate_fit_seconds(make_model("cmm"), data) > 5 * estimate_seconds(make_model("cmm"), 1500, 1, 4)
 
 
 @pytest.mark.parametrize("key", METHODS)

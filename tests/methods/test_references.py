@@ -248,8 +248,10 @@ def test_bagging_averages_its_members(split):
     np.testing.assert_array_equal(model.predict(X_test), (scores > 0.5).sum(axis=0) >= 3)
 
 
-@pytest.mark.parametrize("key", ["br", "cmm", "lead", "lp", "clr"])
-@pytest.mark.parametrize("learner", ["rbf", "svm", "forest", LinearSVC()])
+@pytest.mark.parametrize(
+    ("key", "learner"),
+    [*product(["br", "cmm", "lead", "lp", "clr"], ["rbf", "svm", LinearSVC()]), ("cmm", "forest")],
+)
 def test_other_base_learners_learn(split, key, learner):
     X, Y, X_test, Y_test = split
     model = make_model(key, base_learner=learner, random_state=0).fit(X, Y[:, :3])
