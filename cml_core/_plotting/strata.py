@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from cml_core._plotting import theme
+from cml_core._plotting.assembly import Spec, assemble, note, titled
 
 _FEWEST_ROWS = 10
 _MOST_CATEGORIES = 6
+_GAP = 0.12  # between panels, as a share of the room for one
 
 
 def shares_within_groups(a: pd.Series, b: pd.Series, feature: pd.Series, groups: int = 5) -> pd.DataFrame:
@@ -46,24 +47,31 @@ def conditional_shares(pairs: Mapping[tuple[str, str], pd.DataFrame], feature: s
     """A panel for each pair, from `shares_within_groups`. A share of very few rows is left out."""
     is_one = len(pairs) == 1
     first, second = map(theme.plain, next(iter(pairs))) if is_one else ("the first", "the second")
-    titles = [] if is_one else [f"{theme.plain(a)} and {theme.plain(b)}".capitalize() for a, b in pairs]
-    figure = make_subplots(cols=len(pairs), shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.06)
     bars = ((0, f"Without {first}", theme.fade(theme.MUTED, 0.55)), (1, f"With {first}", theme.POSITIVE))
-    for panel, shares in enumerate(pairs.values(), 1):
-        for value, name, colour in bars:
-            figure.add_bar(
-                y=shares["share"][value].where(shares["rows"][value] >= _FEWEST_ROWS),
-                customdata=shares["rows"][value],
-                name=name,
-                marker_color=colour,
-                showlegend=panel == 1,
-                hovertemplate="%{y:.0%} of %{customdata} rows<extra></extra>",
-                row=1,
-                col=panel,
+    shares_axis = {"tickformat": ".0%", **({"rangemode": "tozero"} if is_one else {"range": [0, 1]})}
+    traces: list[Spec] = []
+    layout: Spec = {"yaxis": titled(f"Share with {second}", **shares_axis), "annotations": []}
+    for panel, (names, shares) in enumerate(pairs.items()):
+        number = panel + 1 if panel else ""
+        domain = [edge / (len(pairs) - _GAP) for edge in (panel, panel + 1 - _GAP)]
+        layout[f"xaxis{number}"] = titled(theme.plain(feature), domain=domain) | theme.name_axis(shares.index)
+        if not is_one:
+            title = " and ".join(map(theme.plain, names)).capitalize()
+            layout["annotations"].append(
+                note(title, sum(domain) / 2, 1, font={"color": theme.INK, "size": 16})
             )
-        figure.update_xaxes(theme.name_axis(shares.index), title_text=theme.plain(feature), col=panel)
-    figure.update_yaxes(
-        rangemode="tozero", range=None if is_one else [0, 1], tickformat=".0%", fixedrange=True
-    )
-    layout = {"height": 300} if is_one else {"height": 380, "legend_y": 1.12}
-    return theme.finish(figure, y=f"Share with {second}", **layout)
+        traces += [
+            {
+                "type": "bar",
+                "xaxis": f"x{number}",
+                "y": shares["share"][value].where(shares["rows"][value] >= _FEWEST_ROWS).tolist(),
+                "customdata": shares["rows"][value].tolist(),
+                "name": name,
+                "marker": {"color": colour},
+                "showlegend": not panel,
+                "hovertemplate": "%{y:.0%} of %{customdata} rows<extra></extra>",
+            }
+            for value, name, colour in bars
+        ]
+    room = {"height": 300} if is_one else {"height": 380, "legend": {"y": 1.12}, "margin": {"t": 36}}
+    return assemble(traces, layout | room)

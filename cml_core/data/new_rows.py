@@ -89,13 +89,6 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
     return NewRows(stem(table.name), features, identifiers, tuple(notes), known, table.row_numbers)
 
 
-def unlabelled_rows(data: Dataset, identifier: str | None = None) -> NewRows:
-    """The rows of the data set's own file that were set aside, since their labels are unknown."""
-    return as_new_rows(
-        data.unlabelled, like=data, identifier=identifier, row_numbers=data.unlabelled_row_numbers
-    )
-
-
 def incomplete_rows(data: Dataset, identifier: str | None = None) -> NewRows:
     """The rows of the data set's own file in which any label is unknown, in file order."""
     partly = np.flatnonzero(data.labels.isna().any(axis=1))

@@ -192,41 +192,42 @@ def pair_mosaic(counts: np.ndarray, a: str, b: str, selected: tuple[int, int]) -
     """Each cell's area is its share of the rows. A click reports the cell's two label values."""
     shares = counts.sum(axis=1) / counts.sum()
     centres = [shares[0] / 2, 1 - shares[1] / 2]
-    figure = go.Figure()
-    for second in (1, 0):
-        heights = counts[:, second] / np.maximum(counts.sum(axis=1), 1)
-        outlined = [(first, second) == selected for first in (0, 1)]
-        figure.add_bar(
-            x=centres,
-            y=heights,
-            width=np.maximum(shares - 0.01, shares / 2),
-            name=f"{wrapped(b, 36)} {'present' if second else 'absent'}",
-            marker={
-                "color": theme.fade(POSITIVE, 0.7) if second else theme.fade(MUTED, 0.25),
-                "line": {"color": INK, "width": [2.5 * is_outlined for is_outlined in outlined]},
+    bars = [
+        {
+            "type": "bar",
+            "x": centres,
+            "y": (counts[:, second] / np.maximum(counts.sum(axis=1), 1)).tolist(),
+            "width": np.maximum(shares - 0.01, shares / 2).tolist(),
+            "name": f"{wrapped(b, 36)} {'present' if second else 'absent'}",
+            "marker": {
+                "color": fade(POSITIVE, 0.7) if second else fade(MUTED, 0.25),
+                "line": {"color": INK, "width": [2.5 * ((first, second) == selected) for first in (0, 1)]},
             },
-            text=[f"{count:,}" for count in counts[:, second]],
-            textposition="inside",
-            insidetextanchor="start" if second else "end",
-            textangle=0,
-            textfont={"color": INK},
-            customdata=[[0, second], [1, second]],
-            hovertemplate="%{text} rows<extra></extra>",
-        )
-    figure.add_hline(
-        counts[:, 1].sum() / counts.sum(), line={"color": INK, "dash": "dash", "width": 1.5}, opacity=0.6
-    )
+            "text": [f"{count:,}" for count in counts[:, second]],
+            "textposition": "inside",
+            "insidetextanchor": "start" if second else "end",
+            "textangle": 0,
+            "textfont": {"color": INK},
+            "customdata": [[0, second], [1, second]],
+            "hovertemplate": "%{text} rows<extra></extra>",
+        }
+        for second in (1, 0)
+    ]
     # A rare label's column is too narrow for its counts, and its title lies at the very edge.
     titles = [
         f"{word}<br>{with_b:,} of {without_b + with_b:,}"
         for word, (without_b, with_b) in zip(("absent", "present"), counts, strict=True)
     ]
-    figure.update_xaxes(
-        tickvals=centres, ticktext=titles, ticklabeloverflow="allow", range=[0, 1], fixedrange=True
-    )
-    figure.update_yaxes(tickformat=".0%", range=[0, 1], fixedrange=True, showgrid=False)
-    figure.update_layout(barmode="stack", uniformtext={"minsize": 11, "mode": "hide"})
-    return theme.finish(figure, x=wrapped(a, 50), y="Share of the column's rows", height=320, margin_r=30)
+    level, dashed = counts[:, 1].sum() / counts.sum(), {"color": INK, "dash": "dash", "width": 1.5}
+    layout = {
+        "xaxis": titled(
+            wrapped(a, 50), tickvals=centres, ticktext=titles, ticklabeloverflow="allow", range=[0, 1]
+        ),
+        "yaxis": titled("Share of the column's rows", tickformat=".0%", range=[0, 1], showgrid=False),
+        "shapes": [{"type": "line", "x0": 0, "x1": 1, "y0": level, "y1": level, "line": dashed}],
+        "uniformtext": {"minsize": 11, "mode": "hide"},
+    }
+    return assemble(bars, layout | {"barmode": "stack", "height": 320, "margin": {"r": 30}})
 
 
 def excess_bars(tests: pd.DataFrame, level: float) -> go.Figure:

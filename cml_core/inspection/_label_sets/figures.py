@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from cml_core._plotting import theme
+from cml_core._plotting.assembly import MUTE, assemble, markers, titled
 from cml_core.inspection._label_sets.statistics import LabelSet, LabelStatistics
 
 MOST_BARS = 60
@@ -61,51 +61,34 @@ def upset(statistics: LabelStatistics, most_sets: int = 20) -> go.Figure:
     has_others = len(involved) > len(names)
     titles = [*names, "(other labels)"] if has_others else names or ["(no label)"]
     matrix_height = 20 + len(titles) * (4 + 16 * max(map(_lines, titles)))
-    figure = make_subplots(2, 1, shared_xaxes=True, vertical_spacing=0.02, row_heights=[150, matrix_height])
+    edge = matrix_height / (150 + matrix_height)
 
     places, hover = list(range(len(sets))), [_describe(label_set) for label_set in sets]
-    tips = {"hovertext": hover, "hoverinfo": "text"}
+    tips = {"hovertext": hover, "hovertemplate": "%{hovertext}<extra></extra>"}
     rows, expected = [each.rows for each in sets], [each.expected for each in sets]
-    figure.add_bar(x=places, y=rows, name="Rows with exactly this set", marker_color=theme.POSITIVE, **tips)
-    figure.add_scatter(
-        x=places,
-        y=expected,
-        name="Expected if labels were independent",
-        mode="markers",
-        marker={
-            "symbol": "diamond",
-            "size": 9,
-            "color": theme.NEGATIVE,
-            "line": {"width": 1, "color": theme.INK},
-        },
-        **tips,
-    )
-
-    dots = {"row": 2, "col": 1, "showlegend": False}
-    figure.add_scatter(
-        x=[place for place in places for _ in titles],
-        y=list(range(len(titles))) * len(sets),
-        mode="markers",
-        marker={"size": 11, "color": theme.GRID},
-        hoverinfo="skip",
-        **dots,
-    )
+    bars = {"type": "bar", "x": places, "y": rows, "name": "Rows with exactly this set"}
+    diamonds = markers(places, expected, "Expected if labels were independent", theme.NEGATIVE, "diamond", 9)
+    below = {"xaxis": "x2", "yaxis": "y2", "showlegend": False}
+    grid = [place for place in places for _ in titles], list(range(len(titles))) * len(sets)
+    traces = [
+        bars | tips | {"marker": {"color": theme.POSITIVE}},
+        diamonds | tips,
+        markers(*grid, "", theme.GRID, **below) | MUTE,
+    ]
     for place, label_set in enumerate(sets):
         members = sorted({names.index(name) if name in names else len(names) for name in label_set.labels})
-        figure.add_scatter(
-            x=[place] * len(members),
-            y=members,
-            mode="lines+markers",
-            marker={"size": 12, "color": theme.INK},
-            line={"width": 2, "color": theme.INK},
-            hovertext=hover[place],
-            hoverinfo="text",
-            **dots,
-        )
-    figure.update_xaxes(showticklabels=False, showgrid=False, zeroline=False, range=[-0.6, len(sets) - 0.4])
-    figure.update_xaxes(title_text="Label sets, the commonest first", row=2, col=1)
-    figure.update_yaxes(theme.name_axis(titles, width=40), range=[len(titles) - 0.5, -0.5], row=2, col=1)
-    return theme.finish(figure, y="Rows", height=210 + matrix_height)
+        dots = markers([place] * len(members), members, "", theme.INK, size=12, **below)
+        joined = {"mode": "lines+markers", "line": {"width": 2, "color": theme.INK}}
+        traces.append(dots | joined | tips | {"hovertext": hover[place]})
+    across = {"showticklabels": False, "showgrid": False, "zeroline": False, "range": [-0.6, len(sets) - 0.4]}
+    down = {"range": [len(titles) - 0.5, -0.5], "domain": [0, edge - 0.01], "anchor": "x2"}
+    layout = {
+        "xaxis": across,
+        "xaxis2": titled("Label sets, the commonest first", anchor="y2", **across),
+        "yaxis": titled("Rows", domain=[edge + 0.01, 1]),
+        "yaxis2": theme.name_axis(titles, width=40) | down,
+    }
+    return assemble(traces, layout | {"height": 210 + matrix_height})
 
 
 def _lines(name: str) -> int:
