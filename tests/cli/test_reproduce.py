@@ -1,6 +1,7 @@
 import pytest
 
 from cml_core.data import load_sample
+from cml_core.evaluation import PAPERS, load_comparison
 
 
 def test_zhang_schneider_prints_ours_beside_the_papers(command, data_dir):
@@ -14,6 +15,12 @@ def test_zhang_schneider_prints_ours_beside_the_papers(command, data_dir):
     assert len(found["results"]) == 7 * 4
     (ours,) = (row for row in found["results"] if (row["method"], row["metric"]) == ("CMM", "hamming_loss"))
     assert ours["mean"] == pytest.approx(found["published"]["emotions"]["CMM"]["hamming_loss"], abs=0.02)
+    # The Papers page's stored results must still be what the command measures.
+    now, stored = (
+        each.scores() for each in (load_comparison("run.json"), PAPERS["zhang-schneider"].stored())
+    )
+    stored = stored.query("data_set == 'emotions' and split < 3")
+    assert now["ranking_loss"].tolist() == pytest.approx(stored["ranking_loss"].tolist(), abs=0.005)
 
 
 def test_cheng_huellermeier_takes_further_files_and_runs_the_two_step_test(command):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -78,3 +80,15 @@ def test_the_papers_own_tables_bear_out_its_main_claims():
         comparison.studies[0], comparison.contenders[0], MethodRun(failure=Failure("no"))
     )
     assert paper.judge(broken) == []
+
+
+@pytest.mark.parametrize("paper", PAPERS.values(), ids=PAPERS)
+def test_the_stored_results_are_the_whole_experiment_and_the_manual_gives_their_verdicts(paper):
+    stored = paper.stored()
+    assert (stored.protocol, stored.unfinished()) == (paper.protocol, [])
+    assert paper.is_reproduced_by(stored) and tuple(stored.table().index) == paper.data_sets
+    manual = (Path(__file__).parents[2] / "docs" / "reproductions.md").read_text(encoding="utf-8")
+    for claim, outcome, evidence in paper.judge(stored):
+        assert f"| {claim} | {outcome} | {evidence.rstrip('.')} |" in manual
+    for metric in paper.metrics:
+        assert all(f"{mean:.4f}" in manual for mean in stored.table(metric).to_numpy().ravel())
