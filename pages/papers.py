@@ -22,7 +22,7 @@ from cml_core.evaluation.trials import prepare
 from cml_core.export import comparison_tables as tables
 
 _ALL = "all"
-_COLOURS = {"holds": "blue", "does not hold": "orange", "inconclusive": "gray"}
+_COLOURS = {"does not hold": "orange", "holds": "blue", "inconclusive": "gray"}
 
 
 @dataclass
