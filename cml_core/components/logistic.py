@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix, binary_states, chunks, side_by_side
@@ -156,7 +157,11 @@ class LogisticLearner:
     def _designs(self, X: Matrix, Y: np.ndarray, given: list[int], held: np.ndarray) -> Designs:
         basis, columns = self.find_basis(X)
         # Labels enter as plain 0/1. Scaled down with the features, a chain would be nearly BR.
-        design = Design(side_by_side([columns, Y[:, given].astype(np.float32)]) if given else columns)
+        inputs = side_by_side([columns, Y[:, given].astype(np.float32)]) if given else columns
+        # With more axes than a fold has rows, recentred steps stray where no training row can correct them.
+        # The folds' loose fits then look worse at a large C than they are.
+        is_wide = isinstance(basis, LinearBasis) and len(basis.centre) > 2 / 3 * len(Y)
+        design = Design(inputs, recentre=not is_wide or sparse.issparse(inputs))
         return Designs(basis, design, [(design, held)])
 
     def _solve(

@@ -20,9 +20,13 @@ _CLASSES_A_THREAD = 128
 
 
 class Design:
-    """Centred columns and, last, a column of ones. Sparse columns are centred implicitly."""
+    """Centred columns and, last, a column of ones. Sparse columns are centred implicitly.
 
-    def __init__(self, columns: Matrix) -> None:
+    With `recentre`, the solver's steps are centred again on the rows in doubt, so that it needs fewer.
+    """
+
+    def __init__(self, columns: Matrix, recentre: bool = True) -> None:
+        self.recentre = recentre
         self.is_sparse = sparse.issparse(columns)
         self.means = np.append(columns.mean(axis=0), 0).astype(np.float32)
         self.matrix = side_by_side([columns, np.ones((columns.shape[0], 1), np.float32)]).astype(np.float32)
@@ -59,8 +63,9 @@ class Design:
         """Each column's mean under (..., rows) weights, and roughly its sum of squares about that."""
         flat = row_weights.reshape(-1, row_weights.shape[-1])
         totals = np.maximum(flat.sum(axis=1, keepdims=True), 1e-9)
-        means, squares = np.empty((len(flat), self.width), np.float32), totals * self.variances
-        self._backward(flat, means)
+        means, squares = np.zeros((len(flat), self.width), np.float32), totals * self.variances
+        if self.recentre:
+            self._backward(flat, means)
         means /= totals
         means[:, -1] = 0
         if self.is_sparse:  # a word's rows may carry all of the weight, or none; a dense column's never do

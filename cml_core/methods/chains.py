@@ -86,7 +86,7 @@ class ClassifierChain(_Chains):
     def _orders(self, Y: np.ndarray, rng: np.random.Generator) -> list[list[int]]:
         count = Y.shape[1]
         if isinstance(self.order, str):
-            keys: dict[str, np.ndarray] = {"random": rng.random(count), "file": np.arange(count)}
+            keys: dict[str, np.ndarray] = {"random": rng.random((count,)), "file": np.arange(count)}
             keys["frequency"] = -label_frequencies(Y)
             return [np.argsort(keys[self.order], kind="stable").tolist()]
         if len(self.order) != count or set(self.order) != set(range(count)):
