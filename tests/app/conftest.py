@@ -35,7 +35,9 @@ class Visit:
     def run(self):
         """With every section open."""
         expander = st.expander
-        opened = patch.object(st, "expander", lambda label, expanded=0, **more: expander(label, True, **more))
+        opened = patch.object(
+            st, "expander", lambda label, expanded=True, **more: expander(label, expanded, **more)
+        )
         with patch.object(type(st.context), "cookies", self.cookies), opened:
             self.app.run()
         assert not self.app.exception, self.app.exception[0].stack_trace

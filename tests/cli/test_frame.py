@@ -17,7 +17,7 @@ from cml_app.cli.output import print_table
         ("compare absent.arff --methods br", "absent.arff"),
         ("compare hobbies --methods br --tags tags", "--tags goes with a file"),
         ("compare hobbies --methods br --labels golf", "no label 'golf'"),
-        ("compare hobbies --methods br --save absent/saved.json", "absent/saved.json: No such file"),
+        ("compare hobbies --methods br --save absent/saved.json", "no folder absent"),
     ],
 )
 def test_bad_input_gets_one_message(command, line, cause):

@@ -9,6 +9,7 @@ from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.multiclass import OneVsRestClassifier
 
 from benchmarks import dependence as cases
 from cml_core import DataError, Dataset, SettingError, label_dependencies, make_model
@@ -78,14 +79,12 @@ def test_conditional_figures_agree_with_a_loop_over_scikit_learn(hobbies):
         lambda y: cross_val_predict(LogisticRegression(), standard, y, cv=folds, method="predict_proba")[:, 1]
     )
     r, v = hobbies.labels - p, p * (1 - p)
-    same = make_model("br", C=1.0)
-    for pair in label_dependencies(
-        hobbies.features, hobbies.labels, conditional=True, model=same
-    ).itertuples():
+    same = OneVsRestClassifier(LogisticRegression())
+    for pair in label_dependencies(standard, hobbies.labels, conditional=True, model=same).itertuples():
         products = r[pair.a] * r[pair.b]
         z = products.sum() / np.sqrt(max(v[pair.a] @ v[pair.b], len(r) * products.var(ddof=0)))
-        assert pair.strength == pytest.approx(r[pair.a].corr(r[pair.b]), abs=0.01)
-        assert stats.norm.isf(pair.p_value / 2) == pytest.approx(abs(z), abs=0.1, rel=0.03)
+        assert pair.strength == pytest.approx(r[pair.a].corr(r[pair.b]), abs=1e-3)
+        assert stats.norm.isf(pair.p_value / 2) == pytest.approx(abs(z), abs=1e-4)
 
 
 def test_residuals_are_out_of_fold():

@@ -58,9 +58,9 @@ def dependencies(
     Examples
     --------
     >>> from cml_core import load_sample
-    >>> dependencies(load_sample("hobbies")).frame()[["a", "b", "why"]].head(3).to_numpy().tolist()
-    [['hiking', 'camping', 'direct link'], ['sunrise yoga', 'clubbing', 'direct link'], \
-['gardening', 'bridge', 'features: age']]
+    >>> result = dependencies(load_sample("hobbies"))
+    >>> result.pair("hiking", "camping").why(), result.pair("gardening", "bridge").why()
+    ('direct link', 'features: age')
     """
     check_level(level)
     labels, names = checked_labels(data.labels)

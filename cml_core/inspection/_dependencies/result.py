@@ -156,7 +156,7 @@ class Dependence(Result):
     @property
     def _crowded_out(self) -> np.ndarray:
         """The repelling pairs for which a label's direct partners take what little room a row has."""
-        has_partner = square(self.is_direct & (self.link_strengths > 0)).any(axis=0)[self.ends].any(axis=1)
+        has_partner = square(self.is_direct & (self.link_strengths > 0)).sum(axis=0)[self.ends].any(axis=1)
         repels = self.found(self.marginal) & (self.marginal.excess < 0)
         return (
             self.keeps_counts & repels & has_partner & ~self.found(self.direct) | repels & self._stands_alone
@@ -165,7 +165,7 @@ class Dependence(Result):
     @property
     def _stands_alone(self) -> np.ndarray:
         """With the counts kept, the pairs with a label that is only ever a row's one label."""
-        return self.keeps_counts & ~square(self.counts.both).any(axis=0)[self.ends].all(axis=1)
+        return self.keeps_counts & ~square(self.counts.both).sum(axis=0)[self.ends].all(axis=1)
 
     @cached_property
     def order(self) -> np.ndarray:
