@@ -69,7 +69,11 @@ class CompositeMarginalModel(CompositeModel):
         tables = read_tables(table, len(self.label_names_), self.pairs_)
         if self.inference == "exact":
             return Prediction.from_scores(composite_distribution(tables, self.weight).marginals)
-        return Prediction.from_scores(MeanField(tables, self.weight, self.inference).run().marginals)
+        marginals = MeanField(tables, self.weight, self.inference).run().marginals
+        # The robust update is clipped to [0, 1], and a wrong 0 or 1 would have an infinite log loss.
+        return Prediction.from_scores(
+            marginals.clip(1e-6, 1 - 1e-6) if self.inference == "composite" else marginals
+        )
 
     def _fit_cost(self, rows: int, labels: int) -> float:
         pairs = min(labels * (labels - 1) / 2, self.max_pairs)

@@ -16,7 +16,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from cml_core import (
     Bagging,
-    CompositeMarginalModel,
     LabelPowerset,
     PairwiseLabelRanking,
     SettingError,
@@ -39,17 +38,14 @@ EXPECTED_FAILURES = {
     "check_classifiers_regression_target": WORDING,
     "check_complex_data": WORDING,
 }
-# These depend on the check's data, so they may pass.
+# This depends on the check's data, so it may pass.
 NOT_ROUNDED = {
     "check_classifier_multioutput": "It expects decisions to be scores cut at 0.5, not votes or sets."
-}
-CLIPPED = {
-    "check_classifiers_multilabel_output_format_predict_proba": "Robust mean field can reach exactly 0 or 1."
 }
 
 
 def test_all_of_scikit_learns_checks(model):
-    expected = EXPECTED_FAILURES | (CLIPPED if isinstance(model, CompositeMarginalModel) else {})
+    expected = dict(EXPECTED_FAILURES)
     if isinstance(model, PairwiseLabelRanking | LabelPowerset | Bagging):
         expected |= NOT_ROUNDED
     results = check_estimator(model, expected_failed_checks=expected, on_fail=None, on_skip=None)
