@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from cml_core import make_model, progress
 from cml_core.parallel import thread_map, use_threads
@@ -50,3 +51,14 @@ def test_the_number_of_threads_changes_no_result():
         with use_threads(threads):
             found.append(make_model("cmm_plus", n_trees=20, random_state=0).fit(X, Y).predict_proba(X))
     np.testing.assert_array_equal(*found)
+
+
+def test_parts_borrow_the_threads_of_blas_and_give_them_back(monkeypatch):
+    monkeypatch.setattr("cml_core.parallel._cores", lambda: 2)
+
+    def blas_threads(_=None):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        assert thread_map(blas_threads, [0, 1]) == [{1}, {1}]
+        assert blas_threads() == {2}
