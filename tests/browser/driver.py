@@ -17,10 +17,11 @@ from tests.chromium import find_chromium
 ROOT = Path(__file__).parents[2]
 PATIENCE_SECONDS = 180
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-# Browsers raise the one about ResizeObserver when a layout takes two frames to settle.
+# Browsers raise the one about ResizeObserver when a layout takes two frames to settle. Plotly rejects
+# a paused animation, with no reason.
 _NOTE_ERRORS = """for (const kind of ["error", "unhandledrejection"]) addEventListener(kind, event => {
     const fault = event.error ?? event.reason ?? event.message;
-    if (!String(fault).includes("ResizeObserver")) window.uncaught ??= String(fault.stack ?? fault);
+    if (fault && !String(fault).includes("ResizeObserver")) window.uncaught ??= String(fault.stack ?? fault);
 })"""
 
 

@@ -79,7 +79,7 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
 
 def test_sorting_the_rows_stays_on_the_tab_and_a_button_opens_the_sorted_row(tab):
     tab.open("/mean_field?train=200&mf.tab=rows&mf.kind=errors")
-    grid = tab.control("table-rows-worth-seeing").get_by_test_id("data-grid-canvas")
+    grid = tab.page.get_by_test_id("data-grid-canvas")
     first = grid.locator("#glide-cell-1-0")
     unsorted = first.text_content()
     box = grid.bounding_box()
