@@ -103,6 +103,7 @@ def test_chart_text_is_legible(visitor, name):
         "/decoders",
         "/dependencies?data=health",
         "/joint_tables?data=yeast",
+        "/joint_tables?data=hobbies&jt.measure=excess",
         "/mean_field",
         "/label_influence?data=digits&li.tab=neighbours",
     ],

@@ -95,7 +95,7 @@ export function layOut(original, room, ruler) {
   const [first] = columns[0].bands;
   bars.forEach((bar, i) => {
     const len = isNarrow ? room.width - 40 : Math.min(columns[0].bands.at(-1).bottom - first.top, 320);
-    const upright = { x: paper.x(room.width - COLOUR_BAR * (i + 1)), y: paper.y(first.top) };
+    const upright = { x: paper.x(room.width - room.right - COLOUR_BAR * (i + 1)), y: paper.y(first.top) };
     const level = { x: paper.x(20), y: paper.y(lines[0].bottom + COLOUR_BAR * i), orientation: "h" };
     Object.assign(bar, atLeft(0), isNarrow ? level : upright, {
       len,
