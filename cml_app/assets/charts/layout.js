@@ -62,7 +62,7 @@ export function layOut(original, room, ruler) {
   let bottom = legendTop + room.legendHeight + 10 - GAP;
   for (const line of lines) {
     // A short last line keeps to the grid of those above it.
-    const share = Math.min(1, line.length / lines[0].length);
+    const share = isNarrow ? 1 : Math.min(1, line.length / lines[0].length);
     placeAcross(line, sides.left, share * (room.width - sides.left - sides.right));
     bottom = placeDown(
       line,

@@ -118,7 +118,7 @@ def _headline(found: Predictions) -> None:
     if not controls.is_shown("predict.rows"):
         widgets.sentence(found.summary(MARKDOWN))
         return
-    left, right = st.columns([3, 1], vertical_alignment="center")
+    left, right = st.columns([7, 3], vertical_alignment="center")
     with left:
         widgets.sentence(found.summary(MARKDOWN))
     with right:
