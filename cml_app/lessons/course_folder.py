@@ -55,7 +55,7 @@ class _LessonFile(_Table):
 _OPTIONS: dict[str, Any] = {
     one.name: (one.type, None) for one in fields(ReadOptions) if one.name != "partial"
 }
-_DataTable = create_model("_DataTable", __base__=_Table, file=Text, test=(Text, None), **_OPTIONS)
+_DataTable = create_model("_DataTable", __base__=_Table, file=(Text, ...), test=(Text, None), **_OPTIONS)
 
 
 class _DataFile(_Table):
