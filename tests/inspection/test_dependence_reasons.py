@@ -69,6 +69,7 @@ def test_where_tags_bring_others_the_rest_repel_by_their_number_and_noise_explai
     assert found.ends[found.reasons == DIRECT].tolist() == sorted(map(sorted, brings))
     repelling = found.reasons[found.found(found.marginal) & (found.marginal.excess < 0)]
     assert len(repelling) > 30 and (repelling == COUNTS).mean() > 0.9
+    assert found.rules().empty
     assert EXPLAINED not in found.reasons and "features account" not in found.pair("0", "2").summary()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cml_core import inspection, load_sample, make_model
+from cml_core import inspection, load_dataset, load_sample, make_model
 from cml_core.data import Dataset
 from cml_core.errors import DataError, SettingError
 from cml_core.inference import MeanField
@@ -17,6 +17,16 @@ from cml_core.inspection._playground.examples import PRESETS, restricted, row_ex
 @pytest.fixture(scope="module")
 def hobbies():
     return load_sample("hobbies").take(slice(150))
+
+
+def test_an_identifier_is_never_an_axis(hobbies, tmp_path):
+    table = hobbies.features[["age"]].join(hobbies.labels)
+    table.insert(0, "Member No", range(5000, 5150))
+    table.to_csv(tmp_path / "members.csv", index=False)
+    data = load_dataset(tmp_path / "members.csv", labels="last:8")
+    assert "Member No" not in inspection.playground(data).html()
+    with pytest.raises(SettingError, match="two numeric features"):
+        inspection.playground(data, axes=["age", "Member No"])
 
 
 def ends(key, start=None):

@@ -209,7 +209,7 @@ class Dependence(Result):
 
     def rules(self) -> pd.DataFrame:
         """Implications and exclusions that no row breaks, and that chance or the counts do not explain."""
-        places = np.flatnonzero(self._rules != "")
+        places = np.flatnonzero((self._rules != "") & (self.reasons != COUNTS) & ~self._crowded_out)
         totals = np.array([self.counts.first[places], self.counts.second[places]])
         # Only the rarer label can imply the other.
         a, b = np.take(

@@ -70,7 +70,9 @@ def simulated_plane(reason: str = "") -> Plane:
 
 
 def numeric_features(data: Dataset) -> list[str]:
-    return [name for name, kind in data.features.dtypes.items() if pd.api.types.is_numeric_dtype(kind)]
+    """Never an identifier, which must not end up in a handout."""
+    numbers = (name for name, kind in data.features.dtypes.items() if pd.api.types.is_numeric_dtype(kind))
+    return [name for name in numbers if data.uses(name)]
 
 
 def real_plane(
