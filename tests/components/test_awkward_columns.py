@@ -5,9 +5,10 @@ import pytest
 from scipy import sparse
 from scipy.stats import ortho_group
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
-from cml_core import make_model
+from cml_core import load_benchmark, make_model
 
 TEST_ROWS = 2000
 
@@ -135,3 +136,16 @@ def test_a_huge_value_in_a_new_row_counts_as_a_large_one(key):
     huge, large = model.predict_proba([[1e40, 0], [-1.7e308, 0]]), model.predict_proba([[999, 0], [-999, 0]])
     np.testing.assert_allclose(huge, large)
     assert huge[0, 0] > huge[1, 0]
+
+
+def test_more_words_than_rows_do_not_stop_the_search_at_too_small_a_C(data_dir):
+    data = load_benchmark("medical").most_frequent_labels(10)
+    X, Y, losses = np.asarray(data.features, float), data.labels.to_numpy(), []
+    for seed in range(10):
+        train, test = np.split(np.random.default_rng(seed).permutation(len(Y)), [200])
+        models = make_model("br", random_state=seed), OneVsRestClassifier(LogisticRegression(C=1000))
+        losses.append(
+            [(model.fit(X[train], Y[train]).predict(X[test]) != Y[test]).mean() for model in models]
+        )
+    ours, theirs = np.mean(losses, axis=0)
+    assert ours < 1.05 * theirs
