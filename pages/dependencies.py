@@ -32,12 +32,9 @@ _TABS = {
 }
 _CELLS = {"11": "Both", "10": "Only the first", "01": "Only the second", "00": "Neither"}
 _LABEL_COLUMNS = {
-    "label": "Label",
-    "rows": "Rows",
+    **words.LABEL_HEADINGS,
     "group": "Group",
-    "chief_features": "Likelier with",
     "log_loss_saved": st.column_config.ProgressColumn("The features predict", format="percent", max_value=1),
-    "linked_to": "Linked directly to",
 }
 _RELATIONS = {
     "attract": "they attract each other directly",
@@ -293,9 +290,8 @@ def _rules(result: Dependence) -> None:
     widgets.sentence(words.about_rules(result, MARKDOWN), key="rules")
     if (found := result.rules()).empty:
         return
-    headings = {"a": "Label", "rule": "Rule", "b": "Other label", "rows_with_a": "Rows with the label"}
     columns = {
-        **headings,
+        **words.RULE_HEADINGS,
         "rows_with_b": "Rows with the other",
         "q_value": st.column_config.NumberColumn("q", format="%.2g"),
     }

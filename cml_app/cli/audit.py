@@ -7,7 +7,6 @@ import typer
 
 from cml_app.cli import inputs, output
 from cml_core import progress
-from cml_core.errors import SettingError
 from cml_core.files import write_atomically
 
 _PRINTED = 20
@@ -30,10 +29,7 @@ def audit(
     from cml_core.export.tables import to_csv
     from cml_core.inspection import label_audit
 
-    if destination:
-        if as_json:
-            raise SettingError("Give --json or --output, not both.")
-        output.check_destination(destination, [file, reading.labels])
+    output.check_table_output(destination, as_json, [file, reading.labels])
     data = reading.load(file)
     data.require_labelled_rows()
     inputs.note_quality(data)

@@ -18,7 +18,6 @@ _PAIR_HEADINGS = {
     "partial": "Direct",
     "partial_q": "Direct q",
 }
-_LABEL_HEADINGS = {"label": "Label", "rows": "Rows", "chief_features": "Likelier with"}
 _SHOWN_IN_A_TABLE = 50
 
 
@@ -79,6 +78,6 @@ def dependencies(
     if len(rules):
         cut = f": the surest {most:,} of {len(rules):,}" if most and most < len(rules) else ""
         output.print_table(rules.iloc[:most], f"Implications and exclusions{cut}", decimals=3)
-    labels = result.labels()[list(_LABEL_HEADINGS)].rename(columns=_LABEL_HEADINGS)
+    labels = result.labels()[["label", "rows", "chief_features"]].rename(columns=words.LABEL_HEADINGS)
     output.print_table(labels, "Each label's chief features")
     output.print_text(words.CAVEAT)

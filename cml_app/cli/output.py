@@ -31,6 +31,14 @@ def check_destination(destination: Path, sources: Iterable[str | Path | None]) -
         raise SettingError(f"{destination} may be one of the input files. Give the output another name.")
 
 
+def check_table_output(destination: Path | None, as_json: bool, sources: Iterable[str | Path | None]) -> None:
+    """For a command whose table is printed, given as --json, or written to --output."""
+    if destination:
+        if as_json:
+            raise SettingError("Give --json or --output, not both.")
+        check_destination(destination, sources)
+
+
 def write_stdout(text: str, encoding: str = "utf-8") -> None:
     """All of it, or an `OSError`. Python's own stream ignores a short write, or fails only at exit."""
     sys.stdout.flush()

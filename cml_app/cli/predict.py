@@ -53,10 +53,7 @@ def predict(
     from cml_core.inspection._completion import can_complete, completion
     from cml_core.inspection._prediction import known_labels, predictions
 
-    if destination:
-        if as_json:
-            raise SettingError("Give --json or --output, not both.")
-        output.check_destination(destination, [train, new, reading.labels])
+    output.check_table_output(destination, as_json, [train, new, reading.labels])
     if ignore_labels and new is None:
         raise SettingError("--ignore-labels goes with a file of new rows.")
     data, training, spec = _load(train, method, reading)

@@ -6,11 +6,11 @@ from dataclasses import replace
 import streamlit as st
 
 from cml_app.runtime.cache import cached
+from cml_app.session import holdout
 from cml_core.data import Dataset
 from cml_core.inspection._dependencies import Dependence, dependencies
 from cml_core.inspection._label_models import FOLDS
 from cml_core.methods import estimate_seconds, make_model
-from cml_core.methods.cost import encoded_width
 
 _PER_LABEL_CELL = 1e-5  # seconds of the direct test
 _SIGNED, _SMALL = "%+.2f", "%.2g"
@@ -63,11 +63,6 @@ def tested(
 
 def seconds_to_test(data: Dataset, rows: int, labels: int, learner: str = "logistic") -> float:
     """A rough cost, for this many of the data's rows and labels."""
-    width, model = _width(data), make_model("br", base_learner=learner)
+    width, model = holdout.width(data), make_model("br", base_learner=learner)
     folds = FOLDS * estimate_seconds(model, rows - rows // FOLDS, width, labels)
     return folds + estimate_seconds(make_model("br"), rows, width, labels) + _PER_LABEL_CELL * rows * labels
-
-
-@cached
-def _width(data: Dataset) -> int:
-    return encoded_width(data.features, data.text_columns)

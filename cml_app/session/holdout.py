@@ -59,7 +59,8 @@ def fitted(train: Dataset, method: str, parameters: dict[str, Any]) -> Any:
 
 
 @cached
-def _width(data: Dataset, rows: int) -> int:
+def width(data: Dataset, rows: int | None = None) -> int:
+    """For time estimates: the columns that a model finds in so many of the rows, or in all."""
     return encoded_width(data.features, data.text_columns, rows)
 
 
@@ -70,7 +71,7 @@ def confirm_fit(train: Dataset, method: str, parameters: dict[str, Any]) -> None
     model = make_model(method, **_arguments(train, parameters))
     rows, labels = train.labels.shape
     model.check_size(labels)
-    seconds = {n: estimate_seconds(model, n, _width(train, n), labels) for n in sizes(_ROW_STEPS, rows)}
+    seconds = {n: estimate_seconds(model, n, width(train, n), labels) for n in sizes(_ROW_STEPS, rows)}
     long_fits.ask_first(METHODS[method].short_name, seconds)
 
 
@@ -157,7 +158,7 @@ def affordable(cost: Cost, n_rows: int, n_labels: int, patience: float = PATIENC
 
 def _cost(data: Dataset) -> Cost:
     # The composite marginal model sets the size for every page, so that they all share one split.
-    return lambda rows, labels: estimate_seconds(make_model("cmm"), rows, _width(data, rows), labels)
+    return lambda rows, labels: estimate_seconds(make_model("cmm"), rows, width(data, rows), labels)
 
 
 def usual_split(data: Dataset, n_train: int | None = None) -> HoldoutSplit:

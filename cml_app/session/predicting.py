@@ -4,14 +4,13 @@ from typing import Any
 
 from cml_app.runtime.cache import cached, is_kept
 from cml_app.session import long_fits, method_choice, url_state
-from cml_app.session.holdout import Cost
+from cml_app.session.holdout import Cost, width
 from cml_app.ui import controls
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation.specs import parse_method
 from cml_core.inspection._completion import Completion, completion, seconds_to_complete
 from cml_core.methods import METHODS
-from cml_core.methods.cost import encoded_width
 
 DEFAULT_METHOD = "cmm"
 
@@ -41,11 +40,6 @@ def tuning(method: str) -> dict[str, Any]:
 def fitted_completion(train: Dataset) -> Completion:
     """A page calls `confirm_completion` first."""
     return completion(train)
-
-
-@cached
-def width(data: Dataset) -> int:
-    return encoded_width(data.features, data.text_columns)
 
 
 def completion_cost(data: Dataset) -> Cost:

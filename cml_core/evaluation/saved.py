@@ -21,7 +21,7 @@ from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.records import Failure, FoldScores, MethodRun, SplitRecord, Study, run_key
 from cml_core.evaluation.specs import MethodSpec
 from cml_core.evaluation.tallies import LabelTally, shapes_for
-from cml_core.files import write_atomically
+from cml_core.files import read_up_to, write_atomically
 
 FORMAT = "cml-explorer-comparison"
 VERSION = 2
@@ -54,12 +54,7 @@ def load_comparison(path: str | Path) -> Comparison:
     ...     len(load_comparison(f"{folder}/saved.json").scores())
     5
     """
-    try:
-        with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
-    return from_json(content, str(path))
+    return from_json(read_up_to(path, MAX_BYTES), str(path))
 
 
 def to_json(comparison: Comparison) -> str:

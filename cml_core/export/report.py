@@ -26,13 +26,6 @@ _PAIR_COLUMNS = {
     "partial": "Given the other labels",
     "why": "Why",
 }
-_LABEL_COLUMNS = {
-    "label": "Label",
-    "rows": "Rows",
-    "chief_features": "Likelier with",
-    "linked_to": "Linked directly to",
-}
-_RULE_COLUMNS = {"a": "Label", "rule": "Rule", "b": "Other label", "rows_with_a": "Rows with the label"}
 _CHART = {
     "displaylogo": False,
     "responsive": True,
@@ -117,9 +110,9 @@ def _dependence_section(result: Dependence, data: Dataset | None) -> Iterator[st
     if len(rules := result.rules()):
         cut = f": the surest {_PAIRS_SHOWN} of {len(rules):,}" if len(rules) > _PAIRS_SHOWN else ""
         yield f"<h3>Implications and exclusions{cut}</h3>"
-        yield _frame(rules.head(_PAIRS_SHOWN), _RULE_COLUMNS)
+        yield _frame(rules.head(_PAIRS_SHOWN), words.RULE_HEADINGS)
     yield "<h3>Each label</h3>"
-    yield _frame(result.labels(), _LABEL_COLUMNS)
+    yield _frame(result.labels(), words.LABEL_HEADINGS)
     yield _paragraph(words.CAVEAT, "note")
 
 

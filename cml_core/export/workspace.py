@@ -22,6 +22,7 @@ from cml_core.errors import DataError
 from cml_core.evaluation import Comparison
 from cml_core.evaluation.saved import from_json, to_json
 from cml_core.export._frames import Arrays, Count, FrameRecord, Write, write_frame
+from cml_core.files import read_up_to
 
 FORMAT = "cml-explorer-workspace"
 VERSION = 1
@@ -277,9 +278,4 @@ def load_workspace(path: str | Path) -> Workspace:
     >>> workspace = load_workspace("tickets.cmlw")  # doctest: +SKIP
     >>> workspace.data, workspace.comparisons[-1].summary()  # doctest: +SKIP
     """
-    try:
-        with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
-    return from_bytes(content, str(path))
+    return from_bytes(read_up_to(path, MAX_BYTES), str(path))

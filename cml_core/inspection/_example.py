@@ -55,11 +55,15 @@ def label_position(names: list[str], label: str) -> int:
     return names.index(label)
 
 
+def row_title(name: str, number: int) -> str:
+    return name if name == f"Row {number}" else f"{name} (row {number})"
+
+
 def row_titles(data: Dataset, positions: Any = None) -> list[str]:
     """Each row's identifier or the start of its text, with its number in the file."""
     positions = np.arange(len(data.labels)) if positions is None else np.asarray(positions)
     named = zip(data.row_names(positions), np.asarray(data.row_numbers)[positions], strict=True)
-    return [name if name == f"Row {number}" else f"{name} (row {number})" for name, number in named]
+    return [row_title(name, number) for name, number in named]
 
 
 def constant_labels(model: Any) -> dict[int, str]:

@@ -19,6 +19,7 @@ from cml_core.evaluation import METRICS, MethodSpec, method_spec
 from cml_core.evaluation.goals import GOALS, Goal
 from cml_core.evaluation.parameter_text import parse_method
 from cml_core.evaluation.specs import unused_name
+from cml_core.inspection._structure.structure import method_title
 from cml_core.methods import METHODS
 
 SAVED = "saved-"
@@ -57,7 +58,7 @@ def chosen() -> dict[str, MethodSpec]:
 
 def methods_control() -> dict[str, MethodSpec]:
     specs = chosen()
-    titles = {key: info.short_name + " (extension)" * info.extension for key, info in METHODS.items()}
+    titles = {key: method_title(key, short=True) for key in METHODS}
     for text, spec in (OWN_METHODS | specs).items():
         titles.setdefault(text, unused_name(spec.name, list(titles.values())))
     if controls.is_shown("methods"):

@@ -9,7 +9,7 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached, is_kept
 from cml_app.session import datasets, holdout, long_fits, method_choice, url_state
-from cml_app.session.predicting import DEFAULT_METHOD, tuning, width
+from cml_app.session.predicting import DEFAULT_METHOD, tuning
 from cml_app.ui import controls
 from cml_app.ui.predict.rows import Task
 from cml_app.ui.text import literal
@@ -17,6 +17,7 @@ from cml_core.data import Dataset
 from cml_core.errors import SettingError, TooManyLabelsError
 from cml_core.evaluation import METRICS, MethodSpec, method_spec
 from cml_core.evaluation.metrics import DEFAULT_METRICS
+from cml_core.inspection._structure.structure import method_title
 from cml_core.methods import METHODS
 
 
@@ -33,9 +34,7 @@ def fitted_model(train: Dataset, method: str, parameters: dict[str, Any]) -> Any
 
 def _method_titles() -> dict[str, str]:
     own = {key: f"{spec.name} (yours)" for key, spec in method_choice.OWN_METHODS.items()}
-    return own | {
-        key: info.name + " (this project's extension)" * info.extension for key, info in METHODS.items()
-    }
+    return own | {key: method_title(key) for key in METHODS}
 
 
 def method_picker(is_used: bool) -> None:
@@ -101,7 +100,7 @@ def _tuning_controls(method: str) -> None:
 
 
 def fit_cost(spec: MethodSpec, data: Dataset) -> holdout.Cost:
-    return lambda rows, labels: spec.seconds(rows, width(data), labels)
+    return lambda rows, labels: spec.seconds(rows, holdout.width(data), labels)
 
 
 def confirm_fit(task: Task, spec: MethodSpec, method: str, parameters: dict[str, Any]) -> None:

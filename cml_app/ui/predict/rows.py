@@ -18,10 +18,8 @@ from cml_app.ui.text import literal
 from cml_core._text import count
 from cml_core.data import Dataset, load_new_rows
 from cml_core.data.new_rows import NewRows, incomplete_rows
-from cml_core.inspection._prediction import (
-    known_labels,
-    rows_of,
-)
+from cml_core.inspection._example import row_title
+from cml_core.inspection._prediction import known_labels, rows_of
 
 SIZE_SETTINGS = ("predict.train", "predict.top")
 ABOUT_THE_ROW = ("predict.has", "predict.lacks")
@@ -143,7 +141,7 @@ def row_picker(task: Task) -> None:
     if len(rows.features) <= _MOST_ROWS_LISTED:
         # Two rows may have one name, and a select box knows its options by their titles.
         named = enumerate(zip(rows.row_names(), rows.row_numbers, strict=True), 1)
-        titles = {at: name + f" (row {n})" * (name != f"Row {n}") for at, (name, n) in named}
+        titles = {at: row_title(name, n) for at, (name, n) in named}
         controls.select("Row", titles, **extra)
     else:
         controls.number(f"Row, of {len(rows.features):,}", 1, len(rows.features), **extra)

@@ -31,6 +31,13 @@ LAYERS = {
     "direct": "Given the other labels",
 }
 MOST_LINKS = 120
+LABEL_HEADINGS = {
+    "label": "Label",
+    "rows": "Rows",
+    "chief_features": "Likelier with",
+    "linked_to": "Linked directly to",
+}
+RULE_HEADINGS = {"a": "Label", "rule": "Rule", "b": "Other label", "rows_with_a": "Rows with the label"}
 
 CAVEAT = (
     "A link is direct only as far as this data can tell: a feature that is missing, or a curve that the "
