@@ -15,8 +15,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from cml_core import Dataset, inspection, label_dependencies, load_benchmark, load_sample
-from cml_core.data.benchmarks import is_available
 from cml_core.data.simulation import Dials, simulate
+from cml_core.io.benchmarks import is_available
 
 MARGINAL = {"conditional": False}
 CONDITIONAL = {"conditional": True}

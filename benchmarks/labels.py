@@ -14,10 +14,10 @@ from sklearn.metrics import average_precision_score, log_loss
 
 from benchmarks.protocol import PAPER_SETS
 from cml_core import Dataset, complete_labels, load_benchmark, load_sample, make_model
-from cml_core.data import SAMPLES
 from cml_core.inspection._audit import LabelAudit
 from cml_core.inspection._completion import fit_completion
 from cml_core.inspection._label_models import out_of_fold
+from cml_core.io import SAMPLES
 
 KINDS = ("lost or gained", "any cell", "swapped")
 

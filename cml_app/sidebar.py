@@ -9,7 +9,7 @@ from cml_app.session import datasets, url_state
 from cml_app.ui import controls, widgets
 from cml_app.ui.file_drop import file_drop
 from cml_app.ui.text import literal
-from cml_core._text import count
+from cml_core.wording import count
 
 _KEPT_FOR = count(max(round(visitors.KEEP_SECONDS / 60), 1), "minute")
 
@@ -54,7 +54,7 @@ def draw() -> None:
 @st.dialog("Workspace", width="medium")
 def _workspace() -> None:
     from cml_app.session import workspace
-    from cml_core.export.workspace import SUFFIX, to_bytes
+    from cml_core.project.workspace import SUFFIX, to_bytes
 
     st.markdown(
         f"Your uploads, settings and results are kept in the server's memory, for this browser only, until "

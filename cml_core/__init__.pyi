@@ -1,13 +1,6 @@
 from . import inspection as inspection, parallel as parallel, progress as progress
 from ._version import __version__ as __version__
-from .data import (
-    Dataset as Dataset,
-    load_benchmark as load_benchmark,
-    load_dataset as load_dataset,
-    load_new_rows as load_new_rows,
-    load_sample as load_sample,
-    to_arff as to_arff,
-)
+from .data import Dataset as Dataset
 from .errors import (
     DataError as DataError,
     SettingError as SettingError,
@@ -20,11 +13,17 @@ from .evaluation import (
     save_comparison as save_comparison,
     score as score,
 )
-from .export.workspace import load_workspace as load_workspace
 from .inference import exact_inference as exact_inference, mean_field as mean_field
 from .inspection._audit import audit_labels as audit_labels
 from .inspection._completion import complete_labels as complete_labels
 from .inspection._dependencies import explain_pair as explain_pair, label_dependencies as label_dependencies
+from .io import (
+    load_benchmark as load_benchmark,
+    load_dataset as load_dataset,
+    load_new_rows as load_new_rows,
+    load_sample as load_sample,
+    to_arff as to_arff,
+)
 from .methods import (
     IBLR as IBLR,
     LEAD as LEAD,
@@ -51,3 +50,4 @@ from .methods import (
     RandomKLabelsets as RandomKLabelsets,
     make_model as make_model,
 )
+from .project.workspace import load_workspace as load_workspace

@@ -9,13 +9,13 @@ from cml_app.session import datasets, method_choice, structures
 from cml_app.session.holdout import HoldoutSplit, confirm_fit, current_split, fitted, model_code, usual_split
 from cml_app.ui import controls, inside, widgets
 from cml_app.ui.text import MARKDOWN, bold, literal
-from cml_core._text import count
 from cml_core.data import Dataset
 from cml_core.inspection._pairs import label_correlations, labels_of_strongest
 from cml_core.inspection._structure import MethodCosts, Structure, label_network
 from cml_core.inspection._structure.costs import UNCOUNTED, Cost
 from cml_core.inspection._structure.structure import contrast, method_title, shape_parameters
 from cml_core.methods import METHODS
+from cml_core.wording import count
 
 DATA_SETTINGS = ("me.labels",)
 

@@ -10,9 +10,7 @@ from cml_app.ui import controls, widgets
 from cml_app.ui.compare import results, saving
 from cml_app.ui.text import literal
 from cml_core import progress
-from cml_core._text import count, duration, listing
-from cml_core.data import Dataset, load_benchmark
-from cml_core.data.benchmarks import is_available
+from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import METRICS, PAPERS, Comparison, Protocol, figures
 from cml_core.evaluation.experiment import Experiment
@@ -20,6 +18,9 @@ from cml_core.evaluation.papers import Paper
 from cml_core.evaluation.saved import to_json
 from cml_core.evaluation.trials import prepare
 from cml_core.export import comparison_tables as tables
+from cml_core.io import load_benchmark
+from cml_core.io.benchmarks import is_available
+from cml_core.wording import count, duration, listing
 
 _ALL = "all"
 _COLOURS = {"does not hold": "orange", "holds": "blue", "inconclusive": "gray"}

@@ -12,8 +12,9 @@ from pathlib import Path
 import pandas as pd
 from sklearn.datasets import load_digits
 
-from cml_core.data import Dataset, to_arff
+from cml_core.data import Dataset
 from cml_core.data.simulation import simulate
+from cml_core.io import to_arff
 
 # Each segment of a seven-segment display, a to g, and the digits that light it.
 SEGMENTS = {

@@ -81,7 +81,7 @@ class Reading:
     def load(self, source: str, test: str | None = None) -> "Dataset":
         """A file if there is one of that name, otherwise the sample or benchmark. Every known label is
         kept."""
-        from cml_core.data import BENCHMARKS, SAMPLES, load_benchmark, load_dataset, load_sample
+        from cml_core.io import BENCHMARKS, SAMPLES, load_benchmark, load_dataset, load_sample
 
         roles = {**dict.fromkeys(self.text or (), "text"), **dict(map(_role, self.roles or ()))}
         separator = self.tag_separator and self.tag_separator.replace("\\n", "\n").replace("\\t", "\t")

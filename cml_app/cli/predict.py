@@ -47,11 +47,11 @@ def predict(
     reading: inputs.Reading,
 ) -> None:
     """Fit on TRAIN, then label each new row. A row's known labels are kept, and inform its unknown ones."""
-    from cml_core.data import load_new_rows
-    from cml_core.data.new_rows import incomplete_rows
     from cml_core.export.tables import to_csv
     from cml_core.inspection._completion import can_complete, completion
     from cml_core.inspection._prediction import known_labels, predictions
+    from cml_core.io import load_new_rows
+    from cml_core.io.new_rows import incomplete_rows
 
     output.check_table_output(destination, as_json, [train, new, reading.labels])
     if ignore_labels and new is None:
@@ -96,8 +96,8 @@ def _load(
     """The data, the part of it to learn from, and the method."""
     from cml_app.cli.running import chosen_method
     from cml_core.evaluation import method_spec
-    from cml_core.export.workspace import is_workspace, load_workspace
     from cml_core.methods import METHODS
+    from cml_core.project.workspace import is_workspace, load_workspace
 
     if not is_workspace(train):
         spec, data = chosen_method(method or _DEFAULT_METHOD), reading.load(train)

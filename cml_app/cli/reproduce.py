@@ -36,9 +36,9 @@ def reproduce(
 
     PAPER is zhang-schneider or cheng-huellermeier.
     """
-    from cml_core.data import load_benchmark
     from cml_core.evaluation import save_comparison
     from cml_core.evaluation.papers import PAPERS
+    from cml_core.io import load_benchmark
 
     source = PAPERS[paper]
     protocol = replace(source.protocol, seed=seed, repeats=repeats or source.protocol.repeats)

@@ -13,8 +13,8 @@ import typer
 from cml_app.cli import inputs
 from cml_app.cli.output import check_destination, note, progress_bar
 from cml_core import progress
-from cml_core._text import duration
 from cml_core.errors import SettingError
+from cml_core.wording import duration
 
 if TYPE_CHECKING:
     from cml_core.data import Dataset

@@ -5,10 +5,10 @@ import pandas as pd
 from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step, trend
 from cml_app.session import datasets
 from cml_app.session.dependence import tested
-from cml_core._text import count
 from cml_core.data import Dataset
 from cml_core.data.simulation import PAIRS, Dials
 from cml_core.inspection._dependencies import UNEXPLAINED
+from cml_core.wording import count
 
 _PAIR_NAMES, _LINKED = tuple(LINKED_HOBBIES), list(LINKED_HOBBIES.values())
 _FOUND = ("Neither", "One of them", "Both")

@@ -4,10 +4,10 @@ from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.session import datasets, holdout
 from cml_app.session.structures import cost, structure, with_labels
 from cml_app.ui import controls
-from cml_core._text import count, listing
 from cml_core.components.component import Component
 from cml_core.data.simulation import PAIRS
 from cml_core.methods import METHODS
+from cml_core.wording import count, listing
 
 _COUPLED, _CONFOUNDED = PAIRS["attract"], PAIRS["shared feature"]
 _DRAWN = sorted(_COUPLED + _CONFOUNDED)

@@ -13,7 +13,7 @@ from cml_app.lessons.lesson import Lesson, Step
 from cml_app.session import url_state
 from cml_app.ui import controls
 from cml_app.ui.text import literal
-from cml_core._text import listing
+from cml_core.wording import listing
 
 _Kind = Literal["primary", "secondary", "tertiary"]
 _STYLE = f"<style>{(Path(__file__).parents[1] / 'assets' / 'lesson.css').read_text(encoding='utf-8')}</style>"

@@ -15,10 +15,11 @@ from cml_app.runtime import visitors
 from cml_app.runtime.cache import cached, fingerprint
 from cml_app.session import url_state
 from cml_app.ui import controls
-from cml_core.data import SAMPLES, Dataset, load_sample
-from cml_core.data.loading import DataFiles
+from cml_core.data import Dataset
 from cml_core.data.simulation import DIAL_RANGES, Dials, Truth, simulate
 from cml_core.errors import DataError, SettingError
+from cml_core.io import SAMPLES, load_sample
+from cml_core.io.loading import DataFiles
 
 T = TypeVar("T")
 

@@ -11,11 +11,11 @@ from cml_app.runtime.cache import cached, is_kept
 from cml_app.session import EndOfPage, datasets, long_fits, url_state
 from cml_app.ui import controls
 from cml_app.ui.text import bold
-from cml_core._text import count, duration, listing
 from cml_core.data import Dataset
 from cml_core.errors import DataError
 from cml_core.methods import METHODS, estimate_seconds, make_model
 from cml_core.methods.cost import encoded_width
+from cml_core.wording import count, duration, listing
 
 Cost = Callable[[int, int], float]
 """Estimated seconds, from the numbers of rows and labels."""

@@ -8,7 +8,7 @@ import streamlit as st
 from cml_app.runtime import visitors
 from cml_app.session import EndOfPage, url_state
 from cml_app.ui.text import literal
-from cml_core._text import count, duration
+from cml_core.wording import count, duration
 
 UNASKED_SECONDS = 45
 # Estimates are rough, so a wait somewhat above the accepted one is no news.

@@ -8,7 +8,7 @@ from cml_app.runtime.cache import fingerprint
 from cml_app.session import datasets, holdout, method_choice, predicting, url_state
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import Comparison
-from cml_core.export.workspace import Workspace, from_bytes
+from cml_core.project.workspace import Workspace, from_bytes
 
 MOST_COMPARISONS = 20
 

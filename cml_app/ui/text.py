@@ -2,7 +2,7 @@
 
 import re
 
-from cml_core._text import TextStyle
+from cml_core.wording import TextStyle
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Emoji codes, links and arrows are found after escapes are undone; an invisible character stops them.

@@ -1,20 +1,15 @@
-"""Data sets: reading, checking and writing them."""
+"""Data sets, the roles of their columns, and the simulator. No file format is known here."""
 
-from cml_core.data.arff_writer import to_arff
-from cml_core.data.benchmarks import BENCHMARKS, load_benchmark
+from typing import Any
+
+import cml_core
 from cml_core.data.dataset import Dataset
-from cml_core.data.loading import load_dataset, load_uploads
-from cml_core.data.new_rows import load_new_rows
-from cml_core.data.samples import SAMPLES, load_sample
 
-__all__ = [
-    "BENCHMARKS",
-    "SAMPLES",
-    "Dataset",
-    "load_benchmark",
-    "load_dataset",
-    "load_new_rows",
-    "load_sample",
-    "load_uploads",
-    "to_arff",
-]
+__all__ = ["Dataset"]
+
+
+def __getattr__(name: str) -> Any:
+    """Serve the two functions of `cml_core.io` that the manual names under `cml_core.data`."""
+    if name in ("to_arff", "load_benchmark"):
+        return getattr(cml_core, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

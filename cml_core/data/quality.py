@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cml_core._text import count
-from cml_core.data._readers.table import name_key
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import is_sparse
 from cml_core.data.messages import listed, running_number_note, shown
+from cml_core.data.names import name_key
 from cml_core.data.outliers import robust_bounds
 from cml_core.data.roles import Role, column_role
+from cml_core.wording import count
 
 
 class QualityIssue(NamedTuple):

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._results import notebook_html, short_repr
-from cml_core._text import count, listing
 from cml_core.errors import SettingError
 from cml_core.evaluation import figures, verdicts
 from cml_core.evaluation.metrics import DEFAULT_METRICS, METRICS, find_metric
@@ -17,6 +15,8 @@ from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.records import BASELINE, MethodRun, RunKey, Study, run_key
 from cml_core.evaluation.significance import PairedTest, RankTest, Standing, rank_test
 from cml_core.evaluation.specs import MethodSpec
+from cml_core.result import notebook_html, short_repr
+from cml_core.wording import count, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)

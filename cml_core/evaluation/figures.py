@@ -12,11 +12,11 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from cml_core._plotting import theme
 from cml_core.evaluation.metrics import METRICS, Metric
 from cml_core.evaluation.records import BASELINE, Study
 from cml_core.evaluation.significance import RankTest, Standing
 from cml_core.evaluation.tallies import LabelTally
+from cml_core.plotting import theme
 
 if TYPE_CHECKING:
     from cml_core.evaluation.comparison import Comparison

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from cml_core._text import listing
 from cml_core.evaluation.metrics import Metric
 from cml_core.evaluation.significance import ALPHA, RankTest, Standing
+from cml_core.wording import listing
 
 # With no more splits or data sets than this, the tests miss all but large differences.
 _FEW = 10

@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 
-from cml_core._text import count
 from cml_core.errors import SettingError
 from cml_core.evaluation import DEFAULT_METRICS, Comparison
 from cml_core.evaluation.metrics import find_metric
@@ -17,6 +16,7 @@ from cml_core.evaluation.significance import RankTest, Standing
 from cml_core.evaluation.specs import unused_name
 from cml_core.export import footnotes, latex
 from cml_core.export.tables import Cell, ResultTable
+from cml_core.wording import count
 
 By = Literal["data-set", "metric"]
 

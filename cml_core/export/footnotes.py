@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from cml_core._text import count, listing
 from cml_core._version import __version__
 from cml_core.evaluation import METRICS, Comparison
 from cml_core.evaluation.metrics import EMPTY_ROWS
 from cml_core.evaluation.records import Study
 from cml_core.evaluation.significance import ALPHA
 from cml_core.evaluation.specs import INNER_FOLDS
+from cml_core.wording import count, listing
 
 RANKS = (
     "Rank 1 is the best, whichever way the metric runs. A star marks the best, and bold the methods not "

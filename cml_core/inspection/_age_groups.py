@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.strata import conditional_shares, lift, shares_within_groups
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle
 from cml_core.data import Dataset
 from cml_core.data.simulation import PAIRS
+from cml_core.plotting.strata import conditional_shares, lift, shares_within_groups
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,14 +9,14 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import expit, log_expit
 
-from cml_core._plotting import theme
-from cml_core._plotting.assembly import assemble, names_down, rows_height, titled
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data import Dataset
 from cml_core.inspection._audit_reasons import Reasons
 from cml_core.inspection._completion import MOST_LABELS, Completion, completion, fit_completion
 from cml_core.inspection._conditionals import Conditionals
+from cml_core.plotting import theme
+from cml_core.plotting.assembly import assemble, names_down, rows_height, titled
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 NONE = -1
 """In place of a label's position."""

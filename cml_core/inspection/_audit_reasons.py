@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from cml_core._text import TextStyle, count, listing
 from cml_core.inspection._completion import Completion
 from cml_core.inspection._contributions import Contributions
+from cml_core.wording import TextStyle, count, listing
 
 # In log odds: the least push that a reason mentions.
 _TELLING = 0.7

@@ -11,11 +11,6 @@ import plotly.graph_objects as go
 from scipy.special import expit, logit
 
 from cml_core import progress
-from cml_core._plotting import theme
-from cml_core._plotting.assembly import assemble, markers, names_down, rows_height, titled
-from cml_core._plotting.label_dots import Facts, label_dots
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.components.arrays import Matrix, chunks
 from cml_core.components.component import assign_folds, subproblem
 from cml_core.components.encoding import FeatureEncoder
@@ -26,6 +21,11 @@ from cml_core.inspection._conditionals import FOLDS, Conditionals
 from cml_core.inspection._label_models import checked_inputs
 from cml_core.methods.composite import univariate
 from cml_core.methods.pooling import PooledTables, fit_views
+from cml_core.plotting import theme
+from cml_core.plotting.assembly import assemble, markers, names_down, rows_height, titled
+from cml_core.plotting.label_dots import Facts, label_dots
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 # The first view's weights are the ones that reasons quote: it favours few features.
 _VIEWS = ("relevant_linear", "linear", "kernel")

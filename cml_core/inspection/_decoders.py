@@ -7,13 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from cml_core._plotting import theme
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, listing
 from cml_core.data import Dataset
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import score
 from cml_core.methods import make_model
+from cml_core.plotting import theme
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, listing
 
 DECODERS = {"hamming": "Each label by itself", "subset": "The likeliest set"}
 LEVEL = 0.01

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.label_dots import Facts
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle
 from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
 from cml_core.data.messages import shown, suggestion
 from cml_core.data.simulation import Truth
 from cml_core.errors import DataError, SettingError
+from cml_core.plotting.label_dots import Facts
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle
 
 MOST_LABELS = 14
 """That a figure shows, unless more are asked for."""

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting import theme
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
 from cml_core.data.messages import listed, shown
-from cml_core.data.new_rows import NewRows, as_new_rows
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import score
 from cml_core.inspection._completion import Completion, partly_labelled
 from cml_core.inspection._contributions import Contributions
+from cml_core.io.new_rows import NewRows, as_new_rows
+from cml_core.plotting import theme
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 MOST_LABELS = 16
 _ROWS_IN_CHART = 20

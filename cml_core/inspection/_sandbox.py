@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.assembly import HIDDEN, MUTE, Spec, assemble, markers, note, titled
-from cml_core._plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, TRUTH, fade, name_axis
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data.simulation import PAIRS, Dials, simulate
 from cml_core.inspection._dependencies import EXPLAINED, UNEXPLAINED, dependencies
 from cml_core.inspection._dependencies.figures import CONDITIONAL_TITLE, MARGINAL_TITLE
+from cml_core.plotting.assembly import HIDDEN, MUTE, Spec, assemble, markers, note, titled
+from cml_core.plotting.theme import INK, MUTED, NEGATIVE, POSITIVE, TRUTH, fade, name_axis
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 
 @dataclass(frozen=True, repr=False)

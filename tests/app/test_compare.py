@@ -11,11 +11,11 @@ from cml_app.runtime import cache, jobs, scheduler
 from cml_app.session import datasets, method_choice, workspace
 from cml_app.ui.compare import running
 from cml_core import METHODS, progress
-from cml_core.data import load_sample
 from cml_core.evaluation import Protocol, compare, experiment, specs
 from cml_core.evaluation.goals import GOALS
 from cml_core.evaluation.saved import from_json, to_json
 from cml_core.evaluation.specs import DEFAULT_METHODS
+from cml_core.io import load_sample
 
 PATIENCE = 300
 TWO = {"methods": '["prior","br"]'}

@@ -6,7 +6,7 @@ import pytest
 
 from cml_app.session import datasets
 from cml_app.ui.data.sections import _zipped
-from cml_core.data import BENCHMARKS, benchmarks, load_sample, load_uploads
+from cml_core.io import BENCHMARKS, benchmarks, load_sample, load_uploads
 from tests.app.conftest import as_shown
 from tests.app.uploads import as_csv, drop, shop_table, shops
 from tests.data.helpers import xml

@@ -9,7 +9,8 @@ import plotly.io
 import pytest
 
 from cml_app.session import datasets
-from cml_core.data import Dataset, load_dataset
+from cml_core.data import Dataset
+from cml_core.io import load_dataset
 from cml_core.methods import MultiLabelModel
 from tests.app.figures import figures_in
 

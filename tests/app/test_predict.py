@@ -8,8 +8,8 @@ import pytest
 
 from cml_app.session import holdout, method_choice
 from cml_core import make_model
-from cml_core.data import load_uploads
 from cml_core.evaluation import specs
+from cml_core.io import load_uploads
 from tests.app.conftest import as_shown
 from tests.app.uploads import LABELS, as_csv, drop, shop_table, shops
 from tests.tickets import ticket_table

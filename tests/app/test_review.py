@@ -3,9 +3,9 @@
 import pytest
 
 from cml_app.session import datasets
-from cml_core.data import load_uploads
-from cml_core.data.loading import DataFiles
 from cml_core.data.options import ReadOptions
+from cml_core.io import load_uploads
+from cml_core.io.loading import DataFiles
 from tests.app.uploads import as_csv
 from tests.tickets import spoilt_tickets
 

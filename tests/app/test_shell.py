@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.session.url_state import View
-from cml_core import _text
+from cml_core import wording
 
 
 def test_the_menu_lists_every_page_file():
@@ -134,11 +134,11 @@ def test_every_parameters_control_shows_its_default():
 
 
 def test_phrases():
-    assert [_text.listing(list("abcd")[:n], 3) for n in range(5)] == [
+    assert [wording.listing(list("abcd")[:n], 3) for n in range(5)] == [
         "",
         "a",
         "a and b",
         "a, b and c",
         "a, b, c and 1 more",
     ]
-    assert _text.duration(1) == "a moment" and _text.duration(200) == "about 3 minutes"
+    assert wording.duration(1) == "a moment" and wording.duration(200) == "about 3 minutes"

@@ -7,9 +7,9 @@ from cml_app.runtime import cache, server
 from cml_app.session import datasets, workspace
 from cml_core import DataError
 from cml_core.export.tables import to_csv
-from cml_core.export.workspace import to_bytes
+from cml_core.project.workspace import to_bytes
 from tests.app.uploads import as_csv, drop
-from tests.export.test_workspace import VERSION_1
+from tests.project.test_workspace import VERSION_1
 from tests.tickets import ticket_table
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from cml_core.data import load_sample
+from cml_core.io import load_sample
 from tests.browser.driver import Tab, serve
 
 pytestmark = pytest.mark.browser

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cml_app.navigation import PAGES
-from cml_core.data import load_sample
+from cml_core.io import load_sample
 from tests.browser.driver import Tab, serve
 
 pytestmark = pytest.mark.browser

@@ -11,8 +11,8 @@ import pytest
 
 from cml_app.cli import main, output, running
 from cml_core import SettingError
-from cml_core.data import load_sample
 from cml_core.evaluation import Protocol, compare, experiment, load_comparison
+from cml_core.io import load_sample
 
 QUICK = "compare hobbies --methods prior,br --folds 3"
 

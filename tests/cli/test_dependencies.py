@@ -4,7 +4,7 @@ import pytest
 
 from cml_app.cli import main
 from cml_core import label_dependencies
-from cml_core.data import load_sample
+from cml_core.io import load_sample
 from tests.inspection.tagged import tickets
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from cml_core.data import load_sample
 from cml_core.evaluation import PAPERS, load_comparison
+from cml_core.io import load_sample
 
 
 def test_zhang_schneider_prints_ours_beside_the_papers(command, data_dir):

@@ -5,7 +5,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from cml_core.data import load_uploads
+from cml_core.io import load_uploads
 
 SPARSE = pd.SparseDtype(float, 0.0)
 HEADER = "@relation 'r: -C 2'\n@attribute a {0,1}\n@attribute b {0,1}\n"

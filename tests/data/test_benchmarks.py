@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cml_core import DataError, load_dataset
-from cml_core.data import BENCHMARKS, load_benchmark
+from cml_core.io import BENCHMARKS, load_benchmark
 
 
 def test_every_mulan_file_has_the_labels_of_its_xml(data_dir):

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from cml_core import DataError, SettingError
-from cml_core.data import BENCHMARKS, benchmarks, load_benchmark
-from cml_core.data.benchmarks import is_available
+from cml_core.io import BENCHMARKS, benchmarks, load_benchmark
+from cml_core.io.benchmarks import is_available
 from tests.data.helpers import xml
 
 HEADER = b"@relation r\n@attribute x numeric\n@attribute y {0,1}\n@data\n"

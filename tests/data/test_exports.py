@@ -9,9 +9,9 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from cml_core import DataError
-from cml_core.data import load_new_rows, load_uploads
-from cml_core.data.loading import DataFiles
-from cml_core.data.survey import survey_files
+from cml_core.io import load_new_rows, load_uploads
+from cml_core.io.loading import DataFiles
+from cml_core.io.survey import survey_files
 from tests.data.helpers import load
 
 ROWS = 40

@@ -10,8 +10,7 @@ import openpyxl
 import pytest
 
 from cml_core import DataError, load_dataset, progress
-from cml_core.data import load_uploads
-from cml_core.data._readers import limits
+from cml_core.io import limits, load_uploads
 from tests.data.helpers import HEADER, arff, load, workbook, xml, zipped
 
 TEXT = "@relation r\n@attribute größe numeric\n@attribute süß {0,1}\n@data\n2,1\n"

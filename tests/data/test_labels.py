@@ -1,9 +1,9 @@
 import pytest
 
 from cml_core import DataError, load_dataset, make_model
-from cml_core.data import load_uploads
-from cml_core.data.loading import DataFiles
-from cml_core.data.survey import survey_files
+from cml_core.io import load_uploads
+from cml_core.io.loading import DataFiles
+from cml_core.io.survey import survey_files
 from tests.data.helpers import arff, load, values, xml
 
 COLUMNS = "@attribute a {0,1}\n@attribute x numeric\n@attribute b {0,1}\n@attribute c {0,1}\n@data\n1,5,0,1\n"

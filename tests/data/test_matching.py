@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cml_core import DataError
-from cml_core.data import load_new_rows, load_uploads, to_arff
+from cml_core.io import load_new_rows, load_uploads, to_arff
 from tests.data.helpers import HEADER, arff, values
 
 TRAIN = b"id,zone,size,a,b\nr1,north,1,1,0\nr2,south,2,0,1\nr3,north,3,1,1\n"

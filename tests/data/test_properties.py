@@ -11,10 +11,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cml_core import DataError
-from cml_core.data import Dataset, load_sample, load_uploads, to_arff
-from cml_core.data.loading import DataFiles
+from cml_core.data import Dataset
 from cml_core.data.quality import check_data_quality
-from cml_core.data.survey import survey_files
+from cml_core.io import load_sample, load_uploads, to_arff
+from cml_core.io.loading import DataFiles
+from cml_core.io.survey import survey_files
 from tests.data.helpers import SPARSE, values, workbook, zipped
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))

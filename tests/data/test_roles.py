@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from cml_core import DataError, SettingError, make_model
-from cml_core.data import load_new_rows
 from cml_core.data.quality import check_data_quality
+from cml_core.io import load_new_rows
 from tests.data.helpers import load, values
 
 ROWS = 60

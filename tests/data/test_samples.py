@@ -3,9 +3,9 @@ import pytest
 from sklearn.datasets import load_digits
 
 from cml_core import SettingError
-from cml_core.data import load_benchmark, load_sample, load_uploads, to_arff
-from cml_core.data.samples import sample_folder
 from cml_core.data.simulation import simulate
+from cml_core.io import load_benchmark, load_sample, load_uploads, to_arff
+from cml_core.io.samples import sample_folder
 from sample_data import rebuild
 
 

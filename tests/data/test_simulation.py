@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from cml_core.data import load_sample
 from cml_core.data.simulation import PAIRS, Dials, simulate
 from cml_core.errors import SettingError
+from cml_core.io import load_sample
 
 
 @pytest.mark.parametrize("dials", [{}, {"noise": 0.2}, {"prevalence": 0.05, "coupling": 1, "shared": 4}])

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cml_core import DataError
-from cml_core.data import load_new_rows
+from cml_core.io import load_new_rows
 from tests.data.helpers import load, values, workbook
 
 PLAIN = "city,mass,a,b\nLeeds,1.5,1,0\nYork,-1234.25,0,1\nLeeds,3,1,1\n"

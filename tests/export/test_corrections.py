@@ -1,9 +1,9 @@
 import pytest
 
-from cml_core.data import load_uploads
-from cml_core.data.loading import load_cells
 from cml_core.export.corrections import corrected_table
 from cml_core.export.tables import to_csv
+from cml_core.io import load_uploads
+from cml_core.io.loading import load_cells
 
 CHANGES = [(2, "b", None), (3, None, "a")]
 

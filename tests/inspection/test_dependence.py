@@ -13,12 +13,12 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from benchmarks import dependence as cases
 from cml_core import DataError, Dataset, SettingError, label_dependencies, make_model
-from cml_core.data import load_benchmark
 from cml_core.data.simulation import PAIRS, Dials, simulate
 from cml_core.inspection._dependencies import dependencies
 from cml_core.inspection._dependencies.count_tests import random_tables
 from cml_core.inspection._dependencies.direct_test import direct_test
 from cml_core.inspection._dependencies.pair_tests import PairCounts, fisher_exact
+from cml_core.io import load_benchmark
 
 
 @pytest.fixture(scope="module")

@@ -7,12 +7,12 @@ from scipy.special import logit
 from sklearn.datasets import load_digits
 
 from cml_core import load_sample
-from cml_core._plotting.label_dots import Facts
 from cml_core.inference import MeanField, Tables
 from cml_core.inspection._mean_field.animation import Animation
 from cml_core.inspection._mean_field.damage import damage_scores, damaged, rows_in_rarest_cells
 from cml_core.inspection._mean_field.steps import Run, labels_to_watch, objective_surface, update_table
 from cml_core.inspection._mean_field.survey import digit_shown, find_rows, opening_row, survey_rows
+from cml_core.plotting.label_dots import Facts
 
 PAIRS = np.array([pair for pair in combinations(range(5), 2) if pair != (1, 3)])
 

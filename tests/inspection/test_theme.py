@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from cml_core._plotting import theme
+from cml_core.plotting import theme
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,12 @@ from cml_app.session import datasets, method_choice, url_state, workspace
 from cml_app.ui import controls
 from cml_app.ui.compare import method_list, settings
 from cml_app.ui.text import literal
-from cml_core._text import count, listing
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import Comparison, MethodSpec, Protocol
 from cml_core.evaluation.records import Study
 from cml_core.methods import METHODS
+from cml_core.wording import count, listing
 
 
 class _Found(NamedTuple):

@@ -17,12 +17,12 @@ from cml_app.ui.compare.method_list import SAVED
 from cml_app.ui.compare.run_cache import RunCache
 from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.text import literal
-from cml_core._text import count, duration, listing
 from cml_core.data import Dataset
 from cml_core.evaluation import Comparison, Protocol, method_spec
 from cml_core.evaluation.experiment import Experiment
 from cml_core.evaluation.specs import DEFAULT_METHODS, MethodSpec
 from cml_core.evaluation.trials import prepare
+from cml_core.wording import count, duration, listing
 
 _QUICK_SECONDS = 0.6
 

@@ -11,12 +11,12 @@ from cml_app.session import datasets, url_state
 from cml_app.ui import controls
 from cml_app.ui.compare import method_list
 from cml_app.ui.text import literal
-from cml_core._text import listing
 from cml_core.data import Dataset
 from cml_core.evaluation import METRICS, MethodSpec, Protocol
 from cml_core.evaluation.experiment import usual_kind
 from cml_core.evaluation.metrics import EMPTY_ROWS
 from cml_core.evaluation.protocols import KINDS, LIMITS
+from cml_core.wording import listing
 
 # The name in the address of each protocol setting.
 KEYS = {

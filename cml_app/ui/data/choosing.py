@@ -11,9 +11,10 @@ from cml_app.ui import controls
 from cml_app.ui.data import upload
 from cml_app.ui.text import literal
 from cml_app.ui.widgets import friendly_errors
-from cml_core._text import count
-from cml_core.data import BENCHMARKS, SAMPLES, Dataset, load_benchmark
-from cml_core.data.benchmarks import is_available
+from cml_core.data import Dataset
+from cml_core.io import BENCHMARKS, SAMPLES, load_benchmark
+from cml_core.io.benchmarks import is_available
+from cml_core.wording import count
 
 
 @cached(slow="Loading the benchmark")

@@ -11,10 +11,10 @@ from cml_app.session import datasets
 from cml_app.ui.data import upload
 from cml_app.ui.data.upload import Draft, on_screen
 from cml_app.ui.text import bold, literal
-from cml_core._text import count, listing
-from cml_core.data.loading import DataFiles
 from cml_core.data.options import ReadOptions
-from cml_core.data.survey import (
+from cml_core.errors import DataError, SettingError
+from cml_core.io.loading import DataFiles
+from cml_core.io.survey import (
     DATA,
     FREE_TEXT,
     LABELS,
@@ -27,7 +27,7 @@ from cml_core.data.survey import (
     needs_no_meaning,
     survey_files,
 )
-from cml_core.errors import DataError, SettingError
+from cml_core.wording import count, listing
 
 _BLANKS = {None: "Judge from the file", "no": "No", "unknown": "Not known"}
 _SEPARATORS = {

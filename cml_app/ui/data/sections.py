@@ -14,14 +14,15 @@ from cml_app.session import datasets
 from cml_app.ui import widgets
 from cml_app.ui.data import choosing, upload
 from cml_app.ui.text import MARKDOWN, bold, literal
-from cml_core._text import count, listing
-from cml_core.data import Dataset, to_arff
-from cml_core.data.arff_writer import Style
+from cml_core.data import Dataset
 from cml_core.data.frames import densify, take_rows
 from cml_core.data.messages import ORIGIN_OF_LABELS
 from cml_core.data.quality import QualityIssue, check_data_quality, profile_columns
 from cml_core.inspection._label_sets import LabelSets, label_sets
 from cml_core.inspection._label_sets.figures import MOST_BARS
+from cml_core.io import to_arff
+from cml_core.io.arff_writer import Style
+from cml_core.wording import count, listing
 
 _PREVIEW_ROWS, _PREVIEW_LABELS, _PREVIEW_FEATURES = 100, 60, 100
 _STYLES: dict[Style, str] = {"mulan": "MULAN style: ARFF and XML", "meka": "MEKA style: ARFF with -C"}

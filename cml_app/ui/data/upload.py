@@ -10,10 +10,10 @@ from cml_app.runtime import visitors, waiting
 from cml_app.session import datasets
 from cml_app.ui.file_drop import file_drop
 from cml_app.ui.text import literal
-from cml_core.data.loading import DataFiles
 from cml_core.data.options import ReadOptions
-from cml_core.data.survey import DATA, LABELS, NOT_USED, TEST, XML, belong_together, sort_files
 from cml_core.errors import DataError, SettingError
+from cml_core.io.loading import DataFiles
+from cml_core.io.survey import DATA, LABELS, NOT_USED, TEST, XML, belong_together, sort_files
 
 _HELP = (
     "CSV, TSV, XLSX or LIBSVM text; ARFF with MULAN's XML file or MEKA's -C; also packed as .gz, .bz2 or "

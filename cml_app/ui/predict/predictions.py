@@ -13,7 +13,6 @@ from cml_app.ui import controls, widgets
 from cml_app.ui.predict.method import confirm_fit, fitted_model, model_code
 from cml_app.ui.predict.rows import Task, choose_row, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal
-from cml_core._text import count
 from cml_core.evaluation import MethodSpec
 from cml_core.export.tables import to_csv
 from cml_core.inspection._completion import can_complete
@@ -24,6 +23,7 @@ from cml_core.inspection._prediction import (
     predictions,
 )
 from cml_core.methods import METHODS
+from cml_core.wording import count
 
 _TABS_ABOUT_A_ROW = {"mean_field": ("mf.tab", "updates"), "label_influence": ("li.tab", "prediction")}
 

@@ -15,11 +15,12 @@ from cml_app.ui import controls, widgets
 from cml_app.ui.file_drop import file_drop
 from cml_app.ui.row_contents import row_contents
 from cml_app.ui.text import literal
-from cml_core._text import count
-from cml_core.data import Dataset, load_new_rows
-from cml_core.data.new_rows import NewRows, incomplete_rows
+from cml_core.data import Dataset
 from cml_core.inspection._example import row_title
 from cml_core.inspection._prediction import known_labels, rows_of
+from cml_core.io import load_new_rows
+from cml_core.io.new_rows import NewRows, incomplete_rows
+from cml_core.wording import count
 
 SIZE_SETTINGS = ("predict.train", "predict.top")
 ABOUT_THE_ROW = ("predict.has", "predict.lacks")
@@ -81,7 +82,7 @@ def usual_task(data: Dataset) -> Task:
 
 
 def _own_gaps(train: Dataset, data: Dataset, code: str) -> Task:
-    loading = "from cml_core.data.new_rows import incomplete_rows\nrows = incomplete_rows(data)"
+    loading = "from cml_core.io.new_rows import incomplete_rows\nrows = incomplete_rows(data)"
     return Task(train, data, "unlabelled", {}, f"train = {code}", loading)
 
 

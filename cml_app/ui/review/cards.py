@@ -12,9 +12,9 @@ from cml_app.ui import controls
 from cml_app.ui.review.decisions import Decision, decide, undo
 from cml_app.ui.row_contents import row_contents, text_columns
 from cml_app.ui.text import MARKDOWN, bold, literal
-from cml_core._text import listing
 from cml_core.data import Dataset
 from cml_core.inspection._audit import Change, LabelAudit
+from cml_core.wording import listing
 
 _ON_A_PAGE = 8
 

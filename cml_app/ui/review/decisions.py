@@ -12,11 +12,11 @@ from cml_app.session import datasets
 from cml_app.ui import widgets
 from cml_app.ui.text import bold, literal
 from cml_core.data import Dataset
-from cml_core.data.loading import DataFiles, load_cells
 from cml_core.errors import DataError, SettingError
 from cml_core.export.corrections import Changes, corrected_table, with_changes
 from cml_core.export.tables import to_csv
 from cml_core.inspection._audit import NONE, Change
+from cml_core.io.loading import DataFiles, load_cells
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cml_core._text import listing
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.significance import ALPHA, paired_test
+from cml_core.wording import listing
 
 Outcome = Literal["holds", "does not hold", "inconclusive"]
 

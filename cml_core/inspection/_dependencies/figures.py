@@ -9,8 +9,10 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from cml_core._plotting import theme
-from cml_core._plotting.assembly import (
+from cml_core.inspection._dependencies import words
+from cml_core.inspection._dependencies.pair_tests import Z_95, square
+from cml_core.plotting import theme
+from cml_core.plotting.assembly import (
     HIDDEN,
     MUTE,
     Spec,
@@ -20,9 +22,7 @@ from cml_core._plotting.assembly import (
     note,
     titled,
 )
-from cml_core._plotting.theme import HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
-from cml_core.inspection._dependencies import words
-from cml_core.inspection._dependencies.pair_tests import Z_95, square
+from cml_core.plotting.theme import HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
 
 if TYPE_CHECKING:
     from cml_core.inspection._dependencies.pair import Pair

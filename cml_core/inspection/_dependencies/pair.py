@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.strata import conditional_shares, shares_within_groups
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, listing
 from cml_core.data.frames import densify, take_rows
 from cml_core.inspection._dependencies import figures, words
 from cml_core.inspection._dependencies.words import COUNTS, DIRECT, EXPLAINED, OTHERS
+from cml_core.plotting.strata import conditional_shares, shares_within_groups
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, listing
 
 if TYPE_CHECKING:
     from cml_core.inspection._dependencies.result import Dependence

@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle
 from cml_core.data import Dataset
 from cml_core.data.simulation import Truth
 from cml_core.errors import SettingError
@@ -25,6 +23,8 @@ from cml_core.inspection._dependencies.pair_tests import (
     square,
 )
 from cml_core.inspection._dependencies.words import COUNTS, DIRECT, EXPLAINED, NARROW, OTHERS, UNDECIDED
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle
 
 # Below this share of the log loss saved, a label's chief features would be noise.
 _PREDICTABLE = 0.01

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cml_core._text import listing
 from cml_core.errors import SettingError
 from cml_core.inspection._dependencies.count_tests import conditional_count_test, count_test
 from cml_core.inspection._dependencies.direct_test import direct_test
@@ -21,6 +20,7 @@ from cml_core.inspection._dependencies.pair_tests import (
 )
 from cml_core.inspection._label_models import checked_inputs, checked_labels, out_of_fold
 from cml_core.methods import make_model
+from cml_core.wording import listing
 
 _MAY_BE_LINKED = 0.05
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cml_core._text import PLAIN, TextStyle, count, listing
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 if TYPE_CHECKING:
     from cml_core.inspection._dependencies.pair import Pair

@@ -1,9 +1,9 @@
 """How one pair was tested, with its own numbers in the formulas."""
 
-from cml_core._text import TextStyle, count
 from cml_core.inspection._dependencies import words
 from cml_core.inspection._dependencies.pair import Pair
 from cml_core.inspection._label_models import FOLDS
+from cml_core.wording import TextStyle, count
 
 
 def working(pair: Pair, style: TextStyle) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.arrows import Arrow, arrow_graph
-from cml_core._plotting.assembly import (
+from cml_core.plotting.arrows import Arrow, arrow_graph
+from cml_core.plotting.assembly import (
     HIDDEN,
     MUTE,
     Spec,
@@ -18,8 +18,8 @@ from cml_core._plotting.assembly import (
     titled,
     upright,
 )
-from cml_core._plotting.label_matrix import label_matrix
-from cml_core._plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
+from cml_core.plotting.label_matrix import label_matrix
+from cml_core.plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
 
 if TYPE_CHECKING:
     from cml_core.inspection._influence.result import Influence

@@ -9,10 +9,6 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import expit
 
-from cml_core._plotting.label_dots import label_dots, likeliest_labels
-from cml_core._plotting.waterfall import largest_terms, waterfall
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count
 from cml_core.components.arrays import dense, inner_products
 from cml_core.components.neighbours import nearest
 from cml_core.data import Dataset
@@ -31,6 +27,10 @@ from cml_core.inspection._example import (
 )
 from cml_core.inspection._influence import figures
 from cml_core.methods import IBLRPlus
+from cml_core.plotting.label_dots import label_dots, likeliest_labels
+from cml_core.plotting.waterfall import largest_terms, waterfall
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count
 
 _BYSTANDERS = 60
 _MOST_PICTURES = 12

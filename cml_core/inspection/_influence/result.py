@@ -9,8 +9,6 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import ndtri
 
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count
 from cml_core.data import Dataset
 from cml_core.data.simulation import Truth
 from cml_core.errors import SettingError
@@ -25,6 +23,8 @@ from cml_core.inspection._example import (
 from cml_core.inspection._influence import figures, one_row
 from cml_core.inspection._pairs import labels_of_strongest
 from cml_core.methods import IBLR
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count
 
 UNITS = {
     "spread": "log odds per standard deviation of evidence",

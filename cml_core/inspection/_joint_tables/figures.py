@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from cml_core._plotting.assembly import (
+from cml_core.plotting.assembly import (
     MUTE,
     PROBABILITY,
     Spec,
@@ -20,9 +20,9 @@ from cml_core._plotting.assembly import (
     titled,
     upright,
 )
-from cml_core._plotting.label_dots import WITH_STARS, Facts
-from cml_core._plotting.label_matrix import label_matrix
-from cml_core._plotting.theme import (
+from cml_core.plotting.label_dots import WITH_STARS, Facts
+from cml_core.plotting.label_matrix import label_matrix
+from cml_core.plotting.theme import (
     GRID,
     HIGHLIGHT,
     INK,

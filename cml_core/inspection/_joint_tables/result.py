@@ -8,9 +8,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.label_dots import Facts, label_dots
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data.simulation import Truth
 from cml_core.errors import DataError, SettingError
 from cml_core.inspection import _pairs as pairs
@@ -27,6 +24,9 @@ from cml_core.inspection._joint_tables.intervals import log_odds_intervals
 from cml_core.inspection._joint_tables.row_tables import CELLS, RowTables
 from cml_core.inspection._mean_field.steps import inference_settings
 from cml_core.inspection._pairs import excess, log_odds_ratio, product, table_of
+from cml_core.plotting.label_dots import Facts, label_dots
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 MEASURES = {"odds": "Log odds ratio", "excess": "P(both), less chance"}
 _SLIGHT = 0.005  # in probability

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._text import TextStyle, listing
 from cml_core.inference import MeanField, Tables
 from cml_core.inspection import _pairs as pairs
 from cml_core.inspection._example import (
@@ -19,6 +18,7 @@ from cml_core.inspection._example import (
 )
 from cml_core.inspection._joint_tables import figures
 from cml_core.inspection._pairs import excess, log_odds_ratio, table_of
+from cml_core.wording import TextStyle, listing
 
 CELLS = ["Neither", "Only the second", "Only the first", "Both"]
 

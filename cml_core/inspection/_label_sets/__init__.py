@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data import Dataset
 from cml_core.inspection._label_sets import figures
 from cml_core.inspection._label_sets.statistics import LabelStatistics, label_statistics
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)

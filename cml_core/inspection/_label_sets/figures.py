@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import plotly.graph_objects as go
 
-from cml_core._plotting import theme
-from cml_core._plotting.assembly import MUTE, assemble, markers, titled
 from cml_core.inspection._label_sets.statistics import LabelSet, LabelStatistics
+from cml_core.plotting import theme
+from cml_core.plotting.assembly import MUTE, assemble, markers, titled
 
 MOST_BARS = 60
 _MOST_UPSET_LABELS = 20

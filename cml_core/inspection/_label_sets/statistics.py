@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cml_core._text import count
 from cml_core.data.messages import listed, shown
 from cml_core.data.quality import QualityIssue
+from cml_core.wording import count
 
 # Five-fold cross-validation then has fewer than two examples in a fold.
 RARE_BELOW = 10

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 import plotly.graph_objects as go
 
-from cml_core._plotting import player
-from cml_core._plotting.assembly import (
+from cml_core.inspection._mean_field.steps import Run, Terms
+from cml_core.plotting import player
+from cml_core.plotting.assembly import (
     HIDDEN,
     Spec,
     assemble,
@@ -19,9 +20,8 @@ from cml_core._plotting.assembly import (
     titled,
     upright,
 )
-from cml_core._plotting.label_dots import WITH_STARS, Facts
-from cml_core._plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain
-from cml_core.inspection._mean_field.steps import Run, Terms
+from cml_core.plotting.label_dots import WITH_STARS, Facts
+from cml_core.plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain
 
 _ON_DISPLAY = {"xaxis": "x4", "yaxis": "y4"}
 _ALONE, _NOW = 2.7, 4.5

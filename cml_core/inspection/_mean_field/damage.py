@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count
 from cml_core.evaluation import score
 from cml_core.inference import MeanField, Tables
 from cml_core.inspection._mean_field.figures import damage_figure
 from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES
 from cml_core.inspection._pairs import pair_counts
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count
 
 UNTOUCHED = 1.0
 USUAL_FLOOR = 1e-9

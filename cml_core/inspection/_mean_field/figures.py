@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.assembly import (
+from cml_core.evaluation import METRICS
+from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES, Surface
+from cml_core.plotting.assembly import (
     PROBABILITY,
     Spec,
     assemble,
@@ -15,7 +17,7 @@ from cml_core._plotting.assembly import (
     note,
     titled,
 )
-from cml_core._plotting.theme import (
+from cml_core.plotting.theme import (
     GRID,
     HIGHLIGHT,
     INK,
@@ -28,8 +30,6 @@ from cml_core._plotting.theme import (
     plain,
     wrapped,
 )
-from cml_core.evaluation import METRICS
-from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES, Surface
 
 _MOST_LABELS_OF_SETS = 24
 

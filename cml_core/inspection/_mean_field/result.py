@@ -9,10 +9,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.label_dots import label_dots, likeliest_labels
-from cml_core._plotting.waterfall import largest_terms, waterfall
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data.simulation import Truth
 from cml_core.errors import SettingError
 from cml_core.inference import MOST_EXACT_LABELS, MeanField, Tables
@@ -33,6 +29,10 @@ from cml_core.inspection._mean_field.figures import set_bars, surface_figure
 from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES, Run
 from cml_core.inspection._mean_field.survey import Survey, digit_shown, survey_rows
 from cml_core.inspection._pairs import set_probabilities
+from cml_core.plotting.label_dots import label_dots, likeliest_labels
+from cml_core.plotting.waterfall import largest_terms, waterfall
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 STARTS = {
     "own": "Each label's own model",

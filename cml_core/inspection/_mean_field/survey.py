@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count
 from cml_core.errors import SettingError
 from cml_core.inference import MeanField, Tables
 from cml_core.inspection._mean_field.figures import survey_figure
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count
 
 KINDS = {
     "changed": "The pairs changed a decision",

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from cml_core._text import count, listing
 from cml_core.inference import MeanField, Tables
+from cml_core.wording import count, listing
 
 MOST_LABELS = 4
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from cml_core._results import short_repr
 from cml_core.files import write_atomically
 from cml_core.inspection._playground.examples import PRESETS, Example
 from cml_core.inspection._playground.plane import Plane, simulated_plane
+from cml_core.result import short_repr
 
 _WEB = Path(__file__).parent / "web"
 _IMPORT = re.compile(r'^import [^;]*"\./(\w+\.js)";\n', re.MULTILINE)

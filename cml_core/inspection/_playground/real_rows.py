@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cml_core._text import count, listing
 from cml_core.data import Dataset
 from cml_core.errors import DataError, SettingError
 from cml_core.inference import Tables
@@ -16,6 +15,7 @@ from cml_core.inspection._playground import examples, plane
 from cml_core.inspection._playground.examples import MOST_LABELS, PRESETS
 from cml_core.inspection._playground.handout import Playground
 from cml_core.methods import make_model
+from cml_core.wording import count, listing
 
 USUAL_ROWS, MOST_ROWS = 5, 20
 _LEAST_TRAINING_ROWS, _MOST_TRAINING_ROWS = 4, 2000

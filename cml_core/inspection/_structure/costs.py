@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, duration, listing
 from cml_core.data import Dataset
 from cml_core.errors import TooManyLabelsError
 from cml_core.inspection._structure.figures import subproblem_bars
 from cml_core.inspection._structure.structure import method_title, shape_parameters, structure_of
 from cml_core.methods import METHODS, make_model
 from cml_core.methods.cost import estimate_fit_seconds
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, duration, listing
 
 # What these methods fit besides their factors, and is neither drawn nor counted.
 UNCOUNTED = {

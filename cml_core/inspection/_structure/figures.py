@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from cml_core._plotting.assembly import HIDDEN, MUTE, Spec, assemble, markers, note, titled
-from cml_core._plotting.graph_layout import ring_positions
-from cml_core._plotting.theme import (
+from cml_core.components.component import Component
+from cml_core.plotting.assembly import HIDDEN, MUTE, Spec, assemble, markers, note, titled
+from cml_core.plotting.graph_layout import ring_positions
+from cml_core.plotting.theme import (
     HIGHLIGHT,
     INK,
     MUTED,
@@ -19,7 +20,6 @@ from cml_core._plotting.theme import (
     text_width,
     wrapped,
 )
-from cml_core.components.component import Component
 
 _KINDS = {
     "one label": (POSITIVE, "square"),

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._plotting.arrows import Arrow, arrow_graph
-from cml_core._plotting.theme import plain
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count, listing
 from cml_core.data.simulation import Truth
 from cml_core.inspection._pairs import as_matrix, label_correlations, labels_of_strongest
+from cml_core.plotting.arrows import Arrow, arrow_graph
+from cml_core.plotting.theme import plain
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count, listing
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core._results import Result
-from cml_core._text import PLAIN, TextStyle, count
 from cml_core.components.component import Component
 from cml_core.inspection._structure.figures import factor_graph
 from cml_core.methods import IBLR, METHODS, IBLRPlus, LabelFrequencies, MLkNN, PairwiseCRF
+from cml_core.result import Result
+from cml_core.wording import PLAIN, TextStyle, count
 
 Reads = Literal["features", "nothing", "own count", "evidence", "evidence and features"]
 

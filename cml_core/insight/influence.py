@@ -1,3 +1,0 @@
-from cml_core.inspection._influence.result import influence
-
-__all__ = ["influence"]

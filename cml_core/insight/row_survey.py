@@ -1,3 +1,0 @@
-from cml_core.inspection._mean_field.survey import find_rows, survey_rows
-
-__all__ = ["find_rows", "survey_rows"]

@@ -1,0 +1,18 @@
+"""Files to data sets and back: ARFF, tables and tags."""
+
+from cml_core.io.arff_writer import to_arff
+from cml_core.io.benchmarks import BENCHMARKS, load_benchmark
+from cml_core.io.loading import load_dataset, load_uploads
+from cml_core.io.new_rows import load_new_rows
+from cml_core.io.samples import SAMPLES, load_sample
+
+__all__ = [
+    "BENCHMARKS",
+    "SAMPLES",
+    "load_benchmark",
+    "load_dataset",
+    "load_new_rows",
+    "load_sample",
+    "load_uploads",
+    "to_arff",
+]

@@ -1,0 +1,256 @@
+"""Bytes from a path or an upload: unpacked within the size limit, and sorted into data, test and XML."""
+
+import bz2
+import gzip
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
+
+from cml_core.data.messages import listed, naming
+from cml_core.data.options import ReadOptions
+from cml_core.errors import DataError
+from cml_core.io import limits
+
+_USABLE = re.compile(r"\.(arff|xml|csv|tsv|tab|xlsx|xlsm|svm|libsvm)(\.gz|\.bz2)?$", re.IGNORECASE)
+_ENDINGS = re.compile(
+    r"(\.(arff|xml|csv|tsv|tab|txt|xlsx|xlsm|svm|libsvm))?(\.(gz|bz2|zip))?$", re.IGNORECASE
+)
+_PART = re.compile(r"(?:^|[-_. ])(train|test)(?:ing)?$|^(train|test)(?:ing)?[-_. ]", re.IGNORECASE)
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes
+    origin: str = ""
+    """The name of the file that was given, from which this may have been unpacked."""
+
+    @property
+    def is_xml(self) -> bool:
+        return self.name.lower().endswith(".xml")
+
+    @property
+    def is_arff(self) -> bool:
+        return self.name.lower().endswith(".arff")
+
+    @property
+    def is_zip(self) -> bool:
+        """After `unpack`, only a workbook is."""
+        return self.content.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def stem(name: str) -> str:
+    return _ENDINGS.sub("", name, count=1)
+
+
+def family(name: str) -> str:
+    """The stem less "-train", "_training", "test-" and the like."""
+    return _PART.sub("", stem(name))
+
+
+def part(name: str) -> str:
+    """ "train", "test" or nothing."""
+    found = _PART.search(stem(name))
+    return (found[1] or found[2]).lower() if found else ""
+
+
+def is_file_name(text: str) -> bool:
+    return stem(text) != text and "," not in base_name(text)
+
+
+def base_name(name: str) -> str:
+    return re.split(r"[/\\]", name)[-1]
+
+
+def read_file(path: Path) -> File:
+    with naming(str(path)):
+        try:
+            if path.is_dir():
+                raise DataError("This is a folder. Name the data file in it.")
+            limits.check_bytes(path.stat().st_size, limits.MAX_BYTES)
+            with path.open("rb") as stream:
+                return File(path.name, _read_within(stream, limits.MAX_BYTES))
+        except FileNotFoundError:
+            raise DataError("There is no such file. Check the name and the folder.") from None
+        except OSError as error:
+            raise DataError(f"It cannot be opened: {error.strerror}.") from None
+
+
+def unpack(file: File) -> list[File]:
+    """The file itself, or the data and XML files in it."""
+    return [replace(each, origin=file.name) for each in _contents(file)]
+
+
+def _contents(file: File) -> list[File]:
+    with naming(file.name):
+        limits.check_bytes(len(file.content), limits.MAX_BYTES)
+        file = _decompress(file, limits.MAX_BYTES)
+        if not file.is_zip:
+            return [file]
+        with open_zip(file) as archive:
+            if any(name in archive.namelist() for name in ("[Content_Types].xml", "mimetype")):
+                return [file]
+            return _members(archive)
+
+
+@contextmanager
+def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
+    # Counted before opening, since zipfile builds an object for every entry.
+    limits.check(file.content.count(b"PK\x01\x02"), limits.MAX_ARCHIVE_FILES, "files in an archive")
+    with _reporting_damage(), zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        entries = archive.infolist()
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise DataError("The archive is protected by a password. Unpack it first.")
+        # zipfile unpacks its other methods in one step, however large the result.
+        if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+            raise DataError("The archive uses a compression method other than deflate. Unpack it first.")
+        limits.check_bytes(sum(entry.file_size for entry in entries), limits.MAX_BYTES)
+        yield archive
+
+
+def read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    with archive.open(entry) as stream:
+        return _read_within(stream, entry.file_size)
+
+
+def _members(archive: zipfile.ZipFile) -> list[File]:
+    files, room = [], limits.MAX_BYTES
+    for entry in archive.infolist():
+        name = base_name(entry.filename)
+        if _USABLE.search(name) and not name.startswith((".", "~$")):
+            files.append(_decompress(File(name, read_member(archive, entry)), room))
+            room -= len(files[-1].content)
+    if not files:
+        raise DataError("The archive holds no .arff, .csv, .tsv or .xlsx file.")
+    return files
+
+
+def _decompress(file: File, room: int) -> File:
+    # A browser may unpack a download and leave its name alone, so the ending goes either way.
+    name = re.sub(r"\.(gz|bz2)$", "", file.name, flags=re.IGNORECASE)
+    packed = io.BytesIO(file.content)
+    with _reporting_damage():
+        if file.content.startswith(b"\x1f\x8b"):
+            return File(name, _read_within(gzip.GzipFile(fileobj=packed), room))
+        if re.match(rb"BZh[1-9](1AY&SY|\x17rE8P)", file.content):
+            return File(name, _read_within(bz2.BZ2File(packed), room))
+    return File(name, file.content)
+
+
+def _read_within(stream: IO[bytes] | io.BufferedIOBase, room: int) -> bytes:
+    content = io.BytesIO()
+    while piece := stream.read(2**20):
+        content.write(piece)
+        if content.tell() > room:
+            raise limits.too_many_bytes(limits.MAX_BYTES)
+    return content.getvalue()
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except DataError:
+        raise
+    except _DAMAGE as error:
+        raise DataError(
+            f"The compressed file is damaged or cut short ({error}). Download or pack it again."
+        ) from None
+
+
+Source = str | os.PathLike[str] | Mapping[str, bytes]
+"""A path, or uploaded files by name. Uploads never lead to a path."""
+
+
+@dataclass
+class FileSet:
+    data: File
+    test: File | None = None
+    xml: File | None = None
+    labels: File | None = None
+    """A second table, which holds the labels."""
+    notes: list[str] = field(default_factory=list)
+
+
+def open_files(source: Source, options: ReadOptions | None = None, second: File | None = None) -> FileSet:
+    """With `options`, also what names or holds the labels: `second`, or else a file among or beside these."""
+    if isinstance(source, Mapping):
+        files = [
+            file for name, content in source.items() for file in unpack(File(base_name(name), bytes(content)))
+        ]
+    elif isinstance(source, str | os.PathLike):
+        path = Path(os.path.expanduser(source))
+        files = unpack(read_file(path))
+    else:
+        raise DataError(f"Give the path of a data file, not a {type(source).__name__}.")
+    if second is None and options and len(files) > 1:
+        second = next(
+            (file for file in files if options.labels in (file.name, file.origin) and not file.is_xml), None
+        )
+        files = [file for file in files if file is not second]
+    want_xml = options is not None and options.labels is None and options.tags is None and second is None
+    file_set = _sort(files, want_xml)
+    if second and second.is_xml:
+        file_set.xml = second
+    elif second:
+        file_set.labels = _sort(unpack(second), want_xml=False).data
+    elif want_xml and file_set.xml is None and not isinstance(source, Mapping):
+        file_set.xml = _xml_beside(path.parent, [*_xml_names(file_set.data.name), *_xml_names(path.name)])
+    return file_set
+
+
+def _sort(files: list[File], want_xml: bool) -> FileSet:
+    xmls = [file for file in files if file.is_xml]
+    data = [file for file in files if file.is_arff] or [file for file in files if not file.is_xml]
+    if not data:
+        given = f"{xmls[0].name} only names the labels." if xmls else "No file was given."
+        raise DataError(f"{given} Add the data file: ARFF, CSV, TSV or XLSX.")
+    file_set = FileSet(data[0])
+    if len(data) > 1:
+        parts = {part(file.name): file for file in data}
+        if len(parts) < len(data) or len({family(file.name).lower() for file in data}) > 1:
+            names = listed(file.name for file in data)
+            raise DataError(
+                f"There is more than one data file: {names}. Give one at a time, with its XML, "
+                "or say which holds the labels (--labels)."
+            )
+        file_set = FileSet(parts[""]) if "" in parts else FileSet(parts["train"], parts["test"])
+    if unread := [
+        file.name for file in files if not file.is_xml and file not in (file_set.data, file_set.test)
+    ]:
+        file_set.notes.append(f"{file_set.data.name} was read, and not {listed(unread)}.")
+    if want_xml and xmls:
+        by_name = {file.name.lower(): file for file in xmls}
+        matching = [
+            by_name[name.lower()] for name in _xml_names(file_set.data.name) if name.lower() in by_name
+        ]
+        if not matching and len(xmls) > 1:
+            raise DataError(f"Several XML files could name the labels: {listed(by_name)}. Keep only one.")
+        file_set.xml = (matching or xmls)[0]
+    return file_set
+
+
+def _xml_names(data_name: str) -> list[str]:
+    return [f"{stem(data_name)}.xml", f"{family(data_name)}.xml"]
+
+
+def _xml_beside(folder: Path, names: list[str]) -> File | None:
+    """The same name if there is one; else one in another letter case, as Windows would find it."""
+    try:
+        present = sorted(os.listdir(folder))
+    except OSError:
+        present = [name for name in names if os.path.isfile(folder / name)]
+    for name in names:
+        for found in (
+            [name] if name in present else [each for each in present if each.lower() == name.lower()]
+        ):
+            return read_file(folder / found)
+    return None

@@ -1,0 +1,121 @@
+"""Labels that are not one to a row: in a second file, or spread over several rows of one item."""
+
+import numpy as np
+import pandas as pd
+
+from cml_core.data.messages import shown
+from cml_core.data.options import ReadOptions
+from cml_core.data.roles import is_named_like_identifier
+from cml_core.errors import DataError
+from cml_core.io.labels import UNKNOWN, is_binary
+from cml_core.io.table import Table, TextColumn, match_names
+from cml_core.wording import count
+
+
+def prepare_join(table: Table, second: Table) -> None:
+    """An index that only counted the rows was left out. It is needed after all if the other file has those
+    numbers in another order."""
+    for counted, other in ((table, second), (second, table)):
+        if counted.counts_from is not None and other.index_column and "index" not in counted.columns:
+            rows = np.arange(len(counted.lines), dtype=np.int32)
+            numbers = [str(row + counted.counts_from) for row in rows]
+            if set(other.text(other.index_column).texts) <= set(numbers):
+                counted.columns = {
+                    "index": TextColumn("index", rows, numbers, counted.lines),
+                    **counted.columns,
+                }
+                counted.index_column = "index"
+                counted.notes = [note for note in counted.notes if "only numbers the rows" not in note]
+    if second.labels == []:  # the extreme-classification repository's matrix of labels
+        second.columns = {name.removeprefix("feature "): column for name, column in second.columns.items()}
+
+
+def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
+    """A column of each table that names the same items: one of the same name, or else one at either end."""
+    pairs = [*match_names(table.columns, second.columns).items()]
+    owns = [*_ends(table), *filter(is_named_like_identifier, table.columns)]
+    pairs += [(own, other) for other in _ends(second) for own in owns]
+    for own, other in sorted(pairs, key=lambda pair: not is_named_like_identifier(pair[0])):
+        if is_binary(second, other) and not is_named_like_identifier(other):
+            continue
+        keys, other_keys = _keys(table, own), _keys(second, other)
+        if own.lower() == other.lower() and is_named_like_identifier(own):
+            return own, other
+        is_distinct = keys.nunique() > 0.9 * len(keys) or (own == other and other_keys.is_unique)
+        if len(second.columns) > 1 and is_distinct and keys.isin(other_keys).mean() > 0.5:
+            return own, other
+    return None
+
+
+def _ends(table: Table) -> list[str]:
+    """The last column only if it holds no plain numbers, which may well recur in another file by chance."""
+    first, *_, last = [*table.columns] * 2
+    return [first] if table.text(last).texts[0].replace(".", "").isdecimal() else [first, last]
+
+
+def matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> np.ndarray:
+    """For each row of `table`, the position of its first row in `second`, or -1."""
+    if key is None:
+        if len(second.lines) != len(table.lines):
+            raise DataError(
+                f"It has {count(len(second.lines), 'row')} and {table.name} has {len(table.lines):,}, and "
+                "they share no identifier. Give both a column of the same name that tells the rows apart."
+            )
+        return np.arange(len(table.lines))
+    keys = _keys(second, key[1])
+    firsts = np.flatnonzero(~keys.duplicated() & (keys != ""))
+    return np.append(firsts, -1)[keys[firsts].get_indexer(_keys(table, key[0]))]
+
+
+def align_labels(
+    labels: pd.DataFrame, table: Table, second: Table, key: tuple[str, str] | None, options: ReadOptions
+) -> pd.DataFrame:
+    """`second`'s labels, in the order of `table`'s rows. An item's tags may come a row each."""
+    rows = matching_rows(table, second, key)
+    if key is None:
+        table.notes.append(
+            f"{second.name} shares no identifier with {table.name}, so they are joined row by row."
+        )
+        return labels
+    keys, are_tags = _keys(second, key[1]), options.tags is not None
+    merged = labels.groupby(keys.to_numpy(), sort=False).transform("max")
+    for row in np.flatnonzero((merged != labels).any(axis=1) & (keys != "") & (not are_tags))[:1]:
+        raise second.text(key[1]).fault(
+            second.text(key[1]).codes[row],
+            "comes more than once, with different labels. Keep one of its rows.",
+        )
+    if (rows < 0).all():
+        raise DataError(f"No value of {shown(key[1])} is also in {table.name}. Do the files belong together?")
+    lacking, spare = (rows < 0).sum(), (~keys.isin(_keys(table, key[0]))).sum()
+    says_no = are_tags and options.blank == "no"
+    meaning = "which then have no tags." if says_no else "whose labels are then not known."
+    advice = " If they have none, say so (--blank no)." * (are_tags and not says_no)
+    table.notes.append(
+        f"{second.name} is joined on {shown(key[0])}."
+        + f" It lacks {count(lacking, 'row')} of {table.name}, {meaning}{advice}" * bool(lacking)
+        + f" Its {count(spare, 'row')} for other items are left out." * bool(spare)
+    )
+    values = np.where(rows[:, None] < 0, np.int8(0 if says_no else UNKNOWN), merged.to_numpy()[rows])
+    return pd.DataFrame(values, columns=labels.columns)
+
+
+def merge_items(table: Table, labels: pd.DataFrame, identifiers: list[str]) -> tuple[Table, pd.DataFrame]:
+    """Rows that repeat an identifier and everything else, each with one tag, become one row."""
+    for name in table.columns:
+        if name in identifiers or is_named_like_identifier(name):
+            items = pd.factorize(table.text(name).codes)[0]
+            firsts = np.unique(items, return_index=True)[1]
+            codes = (table.text(other).codes for other in table.columns)
+            if len(firsts) < len(items) and all((each[firsts][items] == each).all() for each in codes):
+                table.notes.append(
+                    f"Each row has one tag, and rows with the same {shown(name)} are otherwise alike, so the "
+                    f"{len(items):,} rows are read as {count(len(firsts), 'item')}."
+                )
+                return table.take(firsts), labels.groupby(items).max().reset_index(drop=True)
+    return table, labels
+
+
+def _keys(table: Table, name: str) -> pd.Index:
+    """pandas writes the identifier 7 as 7.0 once its column has had a gap."""
+    column = table.text(name)
+    return pd.Index([text.removesuffix(".0") for text in column.texts], dtype=object)[column.codes]

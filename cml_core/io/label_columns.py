@@ -1,0 +1,247 @@
+"""Which columns are the labels: those that the user, MULAN's XML or MEKA's -C names, or else a proposal."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import takewhile
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
+
+from cml_core.data.messages import NO_HEADER, ORIGIN_OF_LABELS, at_line, listed, naming, shown, suggestion
+from cml_core.errors import DataError
+from cml_core.io import limits
+from cml_core.io.files import File
+from cml_core.io.labels import is_binary
+from cml_core.io.separators import USUAL, find_separator, split
+from cml_core.io.table import Table, TextColumn, match_names
+from cml_core.io.text import check_is_data, plain_text
+from cml_core.io.values import is_code_list, is_number
+from cml_core.wording import count
+
+_ENDS = re.compile(r"\s*(first|last)\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
+_MEKA_COUNT = re.compile(r"(?:^|[\s:])-C\s*([+-]?[0-9]{1,9})(?!\.?[0-9])")
+_LABEL_PREFIX = re.compile(r"(tag|label|class|target|topic|category)(?![a-z])", re.IGNORECASE)
+# How REDCap, LimeSurvey, Google Forms and ODK name the boxes of one question.
+_QUESTION = re.compile(r"(.+?)(___| \(choice=| \[|/).+")
+_LIST = re.compile(r"[\w.]*\(.*\)|\[.*\]|\{.*\}|<.*>", re.DOTALL)
+_TAGS_NAME = re.compile(r"tag|label|genre|categor|topic|class|keyword", re.IGNORECASE)
+
+
+def chosen_columns(table: Table, choice: str | Sequence[str]) -> list[str]:
+    """`choice` is a list of names, names joined by commas, "first:N" or "last:N"."""
+    if not isinstance(choice, str):
+        return named_columns(table, [str(name) for name in choice])
+    if ends := _ENDS.fullmatch(choice):
+        return _at_end(table, int(ends[2]) * (1 if ends[1].lower() == "first" else -1), choice)
+    if choice.lower().startswith(("first:", "last:")) and choice not in table.columns:
+        raise DataError(f"{shown(choice)} needs a whole number of label columns, as in last:6.")
+    return named_columns(table, [choice] if choice in table.columns else names_in(choice))
+
+
+def names_in(choice: str | Sequence[str] | None) -> list[str]:
+    if isinstance(choice, str):
+        return [] if _ENDS.fullmatch(choice) else [name.strip() for name in choice.split(",") if name.strip()]
+    return [] if choice is None else [str(name) for name in choice]
+
+
+def named_columns(table: Table, names: list[str]) -> list[str]:
+    if not names:
+        raise DataError("No label columns were chosen. Name at least one.")
+    matches = match_names(names, table.columns)
+    if absent := [name for name in names if name not in matches]:
+        advice = suggestion(absent[0], table.columns) or f" Its columns are {listed(table.columns, 12)}."
+        advice += f" {NO_HEADER}" if table.header_line and absent[0].lower().startswith("column ") else ""
+        raise DataError(f"It has no column {listed(absent)} to use as a label.{advice}")
+    chosen = set(matches.values())
+    return [name for name in table.columns if name in chosen]
+
+
+def xml_columns(table: Table, names: list[str], xml_name: str) -> list[str]:
+    columns = {_composed(name) for name in table.columns}
+    if absent := [name for name in names if _composed(name) not in columns]:
+        raise DataError(
+            f"It has no column for the label {listed(absent)} that {xml_name} names."
+            f"{suggestion(absent[0], table.columns)} Check that the two files belong together."
+        )
+    return named_columns(table, names)
+
+
+def meka_count(relation: str) -> int | None:
+    """MEKA's options follow the first colon of the relation's name."""
+    options = relation.partition(":")[2]
+    found = _MEKA_COUNT.search(options) or _MEKA_COUNT.search(relation) or _MEKA_COUNT.search(options.upper())
+    return int(found[1]) if found else None
+
+
+def declared_columns(table: Table, xml_labels: list[str], xml_name: str | None) -> list[str]:
+    """The labels that the files themselves name."""
+    n_labels, columns = meka_count(table.relation), list(table.columns)
+    if xml_name is not None:
+        names = xml_columns(table, xml_labels, xml_name)
+        table.notes.append(f"{ORIGIN_OF_LABELS} those named in {xml_name}.")
+        if n_labels and names != (columns[:n_labels] if n_labels > 0 else columns[n_labels:]):
+            table.notes.append(f"The relation's -C {n_labels} points at other columns and is ignored.")
+        return names
+    if table.labels:
+        table.notes.append(f"{ORIGIN_OF_LABELS} the numbers that begin each line of this LIBSVM text.")
+        return table.labels
+    if n_labels is None:
+        raise _nothing_names_the_labels(table)
+    names = _at_end(table, n_labels, f"-C {n_labels}")
+    table.notes.append(
+        f"No XML file names the labels, so -C {n_labels} in the relation's name makes them the "
+        f"{'first' if n_labels > 0 else 'last'} {abs(n_labels):,}: {listed(names)}. Check that this is right."
+    )
+    return names
+
+
+def propose_labels(table: Table) -> list[str]:
+    """Binary columns named like labels or like one question's boxes, else the longer run of them at either
+    end, else all of them."""
+    names = [name for name in table.columns if name != table.index_column]
+    binary = dict.fromkeys(name for name in names if is_binary(table, name))
+    last = list(takewhile(binary.__contains__, reversed(names)))[::-1]
+    first = list(takewhile(binary.__contains__, names))
+    for run in (last[::-1], first):
+        prefixed = set(takewhile(_LABEL_PREFIX.match, run))
+        if 2 <= len(prefixed) < len(names):
+            return [name for name in names if name in prefixed]
+    if len(binary) == len(names):
+        return []
+    run = max(last, first, key=len)
+    questions: dict[str, list[str]] = {}
+    for box in filter(None, map(_QUESTION.fullmatch, binary)):
+        questions.setdefault(box[1], []).append(box[0])
+    boxes = max(questions.values(), key=len, default=[])
+    if len(boxes) > max(2, len(run) / 2):
+        return boxes
+    return run if len(run) >= 2 else list(binary)
+
+
+def propose_tags(table: Table, surely: bool = False) -> str | None:
+    """The likeliest column of tag lists. `surely` asks for both a telling name and recurring tags."""
+    found = []
+    for name, column in table.columns.items():
+        if (isinstance(column, TextColumn) or column.dtype.kind == "O") and not is_binary(table, name):
+            text = table.text(name)
+            cells = [text.texts[code] for code in text.codes[:500] if text.texts[code]]
+            is_named = _TAGS_NAME.search(name) is not None
+            if not is_named and cells and all(map(is_number, cells)):
+                continue
+            recurring = _has_recurring_tags(cells, is_named)
+            if cells and all(map(is_number, cells)) and not any(map(is_code_list, cells)):
+                continue
+            if recurring or is_named or any(map(_LIST.fullmatch, cells[:5])):
+                found.append((not (recurring and is_named), not is_named, not recurring, name))
+    return next((name for is_doubtful, *_, name in sorted(found) if not (surely and is_doubtful)), None)
+
+
+def _has_recurring_tags(cells: list[str], is_named: bool) -> bool:
+    distinct = [cell[:500] for cell in dict.fromkeys(cells)]
+    if (separator := find_separator(distinct[:100])) is None:
+        return False
+    lists = [split(cell[:500], separator) for cell in cells]
+    pieces = [piece.strip("[]{}'\" ") for each in lists for piece in each]
+    is_short = sum(len(piece.split()) for piece in pieces) < 4 * len(pieces)
+    # Words recur in any text, and numbers in any date. Tags are few, and rows differ in how many they have.
+    is_plain = separator in USUAL or is_named
+    are_few = (
+        len(set(pieces)) < len(distinct) and len(set(map(len, lists))) > 1 and len(pieces) < 4 * len(cells)
+    )
+    return (
+        (is_plain or are_few)
+        and is_short
+        and len(cells) < len(pieces)
+        and len(set(pieces)) < 0.8 * len(pieces)
+    )
+
+
+def at_either_end(table: Table, labels: list[str]) -> str | None:
+    """The same choice as "first:N" or "last:N", if it is one."""
+    names = [name for name in table.columns if name != table.index_column]
+    ends = {"last": names[-len(labels) :], "first": names[: len(labels)]}
+    return next((f"{end}:{len(labels)}" for end in ends if ends[end] == labels), None)
+
+
+def _nothing_names_the_labels(table: Table) -> DataError:
+    labels, tags = propose_labels(table), propose_tags(table)
+    advice = ""
+    if labels:
+        option = at_either_end(table, labels)
+        advice += f" The likely ones are {listed(labels, 30)}{f' (--labels {option})' if option else ''}."
+    if tags:
+        advice += f" The column {shown(tags)} looks like a list of tags (--tags)."
+    return DataError(
+        f"Nothing says which columns are the labels.{advice} Put MULAN's XML file beside it, or name them "
+        "with --labels (names, first:N, last:N or a second table) or --tags; in Python, labels= or tags=."
+    )
+
+
+def _at_end(table: Table, n_labels: int, source: str) -> list[str]:
+    names = [name for name in table.columns if name != table.index_column]
+    if not 0 < abs(n_labels) < len(names):
+        raise DataError(
+            f"{source} asks for {count(abs(n_labels), 'label')}, but the file has "
+            f"{count(len(names), 'column')} (attributes), and at least one must be a label and one a "
+            "feature. Correct the count, or name the labels."
+        )
+    return names[:n_labels] if n_labels > 0 else names[n_labels:]
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip()
+
+
+_FORM = 'Each label needs an element such as <label name="happy"/> inside <labels>.'
+
+
+class _Collector:
+    """Keeps the names and no tree."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, None] = {}
+        self.depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        if self.depth > limits.MAX_XML_DEPTH:
+            raise DataError(f"The XML is nested too deeply: the limit on depth is {limits.MAX_XML_DEPTH}.")
+        if tag.rpartition("}")[2].lower() == "label":
+            if "name" not in attributes:
+                raise DataError(f"A label has no name attribute. {_FORM}")
+            self.names[attributes["name"]] = None
+            limits.check(len(self.names), limits.MAX_COLUMNS, "labels")
+
+    def end(self, tag: str) -> None:
+        self.depth -= 1
+
+
+def read_label_names(file: File) -> list[str]:
+    """Every label, parents and children alike."""
+    with naming(file.name):
+        limits.check_bytes(len(file.content), limits.MAX_XML_BYTES)
+        text = plain_text(file.content, [])
+        # The text is UTF-8 by now, whatever the declaration says.
+        text = re.sub(rb"\A(\s*)<\?xml[^>]*>", rb"\1", text)
+        if not re.search(rb"(?i)<(\w+:)?labels?[\s/>]", text) or re.match(rb"(?i)\s*<(!doctype )?html", text):
+            check_is_data(text)
+        collector = _Collector()
+        parser = DefusedXMLParser(target=collector)
+        try:
+            parser.feed(text)
+            parser.close()
+        except DefusedXmlException:
+            raise DataError(
+                "The XML declares an entity, and entities are never expanded. Remove its DOCTYPE and write "
+                "the names out."
+            ) from None
+        except ParseError as error:
+            cause = str(error).partition(":")[0]
+            raise at_line(
+                error.position[0], f"the XML is broken ({cause}). {_FORM} Write & as &amp;."
+            ) from None
+        if not collector.names:
+            raise DataError(f"The XML names no labels. {_FORM}")
+        return list(collector.names)

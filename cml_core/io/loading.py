@@ -1,0 +1,269 @@
+"""From files to a `Dataset`."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from cml_core import progress
+from cml_core.data.dataset import Dataset
+from cml_core.data.frames import densify, frame_of, take_rows
+from cml_core.data.messages import listed, naming, running_number_note
+from cml_core.data.options import ReadOptions
+from cml_core.data.roles import find_identifiers
+from cml_core.errors import DataError
+from cml_core.io.columns import type_columns
+from cml_core.io.files import (
+    File,
+    FileSet,
+    Source,
+    family,
+    is_file_name,
+    open_files,
+    read_file,
+    stem,
+)
+from cml_core.io.joining import matching_rows, shared_identifier
+from cml_core.io.labelled import LabelledFile, labels_like
+from cml_core.io.labels import UNKNOWN
+from cml_core.io.matching import match_features, read_like
+from cml_core.io.table import Table, TextColumn
+from cml_core.wording import count
+
+
+def load_dataset(
+    source: str | os.PathLike[str],
+    *,
+    labels: Sequence[str] | str | os.PathLike[str] | None = None,
+    tags: str | None = None,
+    test: str | os.PathLike[str] | None = None,
+    roles: Mapping[str, str] | None = None,
+    header: bool = True,
+    tag_separator: str | None = None,
+    unknown: Sequence[str] = (),
+    positive: Sequence[str] = (),
+    negative: Sequence[str] = (),
+    blank: Literal["no", "unknown"] | None = None,
+    encoding: str | None = None,
+    partial: bool = False,
+) -> Dataset:
+    """Read an ARFF, CSV, TSV, XLSX or LIBSVM file, which may be packed as .gz, .bz2 or .zip.
+
+    What was decided on the way is in the result's `notes`.
+
+    Args:
+        source: The file's path.
+        labels: Column names, "first:N", "last:N", the path of MULAN's XML file, or the path of a second
+            table that holds the labels, joined on a shared identifier or else row by row. By default the
+            XML beside the file names them, or else MEKA's -C does.
+        tags: The one column that holds lists of tags, in place of label columns.
+        test: A separate test file, whose columns are matched by name.
+        roles: For any column, "number", "category", "text" (used as TF-IDF word weights), "id" or "drop".
+            In a declared number, other text is missing.
+        header: False if the first row is data. The columns are then "column 1", "column 2" and so on.
+        tag_separator: What joins the tags. By default, what fits the whole column.
+        unknown: Further label values that mean "not known", such as "-1".
+        positive: Further label values that mean yes.
+        negative: Further label values that mean no.
+        blank: What an empty label cell means. By default no among ticks and tags, and otherwise unknown.
+        encoding: For any encoding but UTF and Windows-1252, such as "cp1251".
+        partial: Keep the rows in which only some labels are known, with NaN for the others. Otherwise
+            they go to `unlabelled`, and `labels` holds only 0 and 1.
+
+    Raises:
+        DataError: The file cannot be used. The message gives the cause and the line.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "books.csv")
+    ...     _ = path.write_text("shelf,pages,genres\\n1,210,comic|travel\\n2,95,travel\\n")
+    ...     data = load_dataset(path, tags="genres", roles={"shelf": "drop"})
+    >>> list(data.features), data.labels.to_dict("list")
+    (['pages'], {'comic': [1, 0], 'travel': [1, 1]})
+    """
+    second = None
+    if isinstance(labels, os.PathLike) or (isinstance(labels, str) and is_file_name(labels)):
+        second = read_file(Path(os.path.expanduser(labels)))
+        labels = None if second.is_xml else second.name
+    given: dict[str, Any] = {
+        "labels": labels,
+        "roles": roles,
+        "unknown": unknown,
+        "positive": positive,
+        "negative": negative,
+    }
+    options = ReadOptions(
+        **given,
+        tags=tags,
+        header=header,
+        tag_separator=tag_separator,
+        blank=blank,
+        encoding=encoding,
+        partial=partial,
+    )
+    return _load(open_files(source, options, second), options, test)
+
+
+def load_uploads(
+    files: Mapping[str, bytes],
+    *,
+    labels: Sequence[str] | str | None = None,
+    tags: str | None = None,
+    test: Mapping[str, bytes] | None = None,
+    **options: Any,
+) -> Dataset:
+    """`load_dataset` for files held in memory. No name or option is ever taken as a path.
+
+    Args:
+        files: The content of each file, by its name: the data, and its XML, test file or table of labels.
+        labels: As for `load_dataset`. A table of labels is named as it is in `files`.
+        tags: The one column that holds lists of tags.
+        test: A separate test file, in the same form.
+        options: Any other keywords of `load_dataset`.
+
+    >>> data = load_uploads({"pets.csv": b"rooms,cat,dog\\n2,x,\\n5,x,x\\n"}, labels="last:2")
+    >>> data.labels.to_numpy().tolist()
+    [[1, 0], [1, 1]]
+    """
+    return DataFiles(dict(files), dict(test or {}), ReadOptions(**options, labels=labels, tags=tags)).load()  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class DataFiles:
+    """Files held in memory, and how to read them: all it takes to read a data set again."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    test: dict[str, bytes] = field(default_factory=dict)
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def load(self) -> Dataset:
+        return _load(open_files(self.files, self.options), self.options, self.test or None)
+
+    def has_xml(self) -> bool:
+        return open_files(self.files, self.options).xml is not None
+
+    def code(self) -> str:
+        """Python that leaves the same data in `data`, for someone who has the files in their folder."""
+        found = open_files(self.files, self.options)
+        keywords = self.options.keywords()
+        if found.xml and found.xml.origin != found.data.origin:
+            keywords = {"labels": found.xml.origin, **keywords}
+        if self.test or (found.test and found.test.origin != found.data.origin):
+            keywords["test"] = next(iter(self.test), found.test and found.test.origin)
+        arguments = [repr(found.data.origin), *(f"{name}={value!r}" for name, value in keywords.items())]
+        call = ", ".join(arguments)
+        call = call if len(call) < 80 else "".join(f"\n    {argument}," for argument in arguments) + "\n"
+        return f"from cml_core import load_dataset\n\ndata = load_dataset({call})"
+
+
+def load_cells(source: Source, *, like: Dataset) -> pd.DataFrame:
+    """The table that `like` was read from, as it was typed, by the file's row numbers.
+
+    The columns of a second file of labels come last.
+    """
+    options, second = like.options, None
+    if isinstance(options.labels, str) and not isinstance(source, Mapping) and is_file_name(options.labels):
+        second = read_file(Path(source).expanduser().with_name(options.labels))
+    file = LabelledFile.read(open_files(source, options, second), options)
+    cells = _cells(file.table)
+    if file.second:
+        rows = matching_rows(file.table, file.second, shared_identifier(file.table, file.second))
+        others = _cells(file.second).reindex(rows).reset_index(drop=True)
+        cells = pd.concat([cells, others.drop(columns=cells.columns, errors="ignore")], axis=1)
+    return cells.set_axis(file.table.row_numbers)
+
+
+def _cells(table: Table) -> pd.DataFrame:
+    columns = (each.words() if isinstance(each, TextColumn) else each for each in table.columns.values())
+    return densify(frame_of(table.columns, columns, len(table.lines)))
+
+
+def _load(file_set: FileSet, options: ReadOptions, test: Source | None) -> Dataset:
+    test_file = file_set.test if test is None else open_files(test).data
+    end = 1 if test_file is None else 0.6
+    with progress.stage(0, 0.6 * end):
+        table, labels, options = LabelledFile.read(file_set, options).split(options)
+    with naming(table.name), progress.stage(0.6 * end, end):
+        type_columns(table, options.roles)
+    features = frame_of(table.columns, table.columns.values(), len(table.lines))
+    declared = {name: role for name, role in options.roles.items() if name in table.columns}
+    identifiers, numbering = find_identifiers(table.columns, skip=declared)
+    table.notes += map(running_number_note, numbering)
+    data = replace(
+        _dataset(table, features, labels, options),
+        roles=dict.fromkeys(identifiers, "id")
+        | {name: role for name, role in declared.items() if role != "text"},
+        text_columns=tuple(name for name, role in declared.items() if role == "text"),
+    )
+    data = _with_metadata(replace(data, notes=(*file_set.notes, *data.notes)), table.comments)
+    with progress.stage(end, 1):
+        return data if test_file is None else _with_test(data, test_file)
+
+
+def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options: ReadOptions) -> Dataset:
+    """Rows go to `unlabelled` if no label is known, or without `partial` if any is not."""
+    values = labels.to_numpy()
+    # Most files have none, and a mask of a thousand labels takes time.
+    unknown = values == UNKNOWN if values.min(initial=0) == UNKNOWN else np.zeros((len(values), 1), bool)
+    aside = unknown.all(axis=1) if options.partial else unknown.any(axis=1)
+    if (partly := aside & ~unknown.all(axis=1)).any():
+        table.notes.append(
+            f"{count(partly.sum(), 'row')} with some labels unknown {'is' if partly.sum() == 1 else 'are'} "
+            f"set aside, which loses {(values[partly] == 1).sum():,} of "
+            f"{count((values == 1).sum(), 'positive')}. With partial=True they stay, with NaN for what is "
+            "unknown."
+        )
+    kept, unknown = (values[~aside], unknown[~aside]) if aside.any() else (values, unknown)
+    # Integers wide enough that counting with `labels.T @ labels` cannot overflow.
+    kept = np.where(unknown, np.nan, kept) if unknown.any() else kept.astype(np.int32)
+    return Dataset(
+        stem(table.name),
+        take_rows(features, np.flatnonzero(~aside)) if aside.any() else features,
+        pd.DataFrame(kept, columns=labels.columns, copy=False),
+        take_rows(features, np.flatnonzero(aside)),
+        notes=tuple(table.notes),
+        row_numbers=table.row_numbers[~aside],
+        unlabelled_row_numbers=table.row_numbers[aside],
+        options=options,
+    )
+
+
+def _with_test(data: Dataset, file: File) -> Dataset:
+    table = read_like(file, data)
+    with naming(table.name):
+        table, labels = labels_like(table, data, required=True)
+        if (labels.to_numpy() == UNKNOWN).all():
+            raise DataError("No row has known labels, so it cannot be a test file. Predict its rows instead.")
+        features, others = match_features(table, data)
+    if extra := sorted(set(others) - set(data.options.roles)):
+        table.notes.append(f"Columns that the training file lacks are left out: {listed(extra)}.")
+    test = replace(
+        _dataset(table, features, labels, data.options),
+        roles=data.roles,
+        text_columns=data.text_columns,
+        image_shape=data.image_shape,
+        display=data.display,
+    )
+    notes = (*data.notes, *(f"In {table.name}: {note}" for note in test.notes))
+    return replace(data, name=family(data.name) or data.name, test=test, notes=notes)
+
+
+def _with_metadata(data: Dataset, comments: list[str]) -> Dataset:
+    """An ARFF file's opening comments describe it, and may say how to draw a row, if that fits the data."""
+    prose = []
+    for comment in comments:
+        if image := re.fullmatch(r"image: ([0-9]{1,5})x([0-9]{1,5})", comment):
+            height, width = int(image[1]), int(image[2])
+            kinds = [dtype.kind for dtype in data.features.dtypes]
+            if height * width == len(kinds) == kinds.count("f"):
+                data = replace(data, image_shape=(height, width))
+        elif comment == "display: seven-segment":
+            data = replace(data, display="seven-segment" if data.labels.shape[1] == 7 else None)
+        else:
+            prose.append(comment)
+    return replace(data, description="\n".join(prose).strip())

@@ -1,0 +1,151 @@
+"""Rows to predict, read to fit the data that the model learns from."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from cml_core.data.dataset import Dataset
+from cml_core.data.frames import densify, frame_of, is_sparse, stack, take_rows
+from cml_core.data.messages import listed, naming, shown
+from cml_core.data.roles import column_role, is_named_like_identifier, is_running_number, name_rows
+from cml_core.errors import DataError
+from cml_core.io.files import Source, open_files, stem
+from cml_core.io.labelled import labels_like
+from cml_core.io.labels import UNKNOWN
+from cml_core.io.matching import match_features, read_like
+from cml_core.io.table import match_names
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    name: str
+    features: pd.DataFrame
+    """Under the training data's columns, in its order."""
+    identifiers: pd.DataFrame
+    """The columns that name each row, to carry into the output. There may be none."""
+    notes: tuple[str, ...] = ()
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """What the rows already say of the training data's labels: 0, 1 or NaN."""
+    row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """Each row's place in its file, from 1."""
+
+    def __post_init__(self) -> None:
+        if len(self.row_numbers) != len(self.features):
+            object.__setattr__(self, "row_numbers", np.arange(1, len(self.features) + 1))
+
+    def row_names(self, positions: ArrayLike | None = None) -> list[str]:
+        """As `Dataset.row_names`."""
+        texts = [
+            column
+            for _, column in self.features.select_dtypes("str").items()
+            if column_role(column) == "text"
+        ]
+        return name_rows(
+            [*(column for _, column in self.identifiers.items())], texts, self.row_numbers, positions
+        )
+
+
+def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = None) -> NewRows:
+    """Read rows to predict, with the options that the training file was read with.
+
+    Args:
+        source: A path, or the content of uploaded files by name. Label columns are not needed; what they
+            hold is kept in the result's `labels`.
+        like: The training data. Its columns are matched by name, in any order.
+        identifier: The column to carry along; by default, any that look like identifiers are.
+
+    >>> from cml_core.data import load_uploads
+    >>> data = load_uploads({"old.csv": b"rooms,cat,dog\\n2,1,0\\n5,1,1\\n"}, labels="last:2")
+    >>> rows = load_new_rows({"new.csv": b"id,Rooms,dog\\nA7,3,1\\n"}, like=data)
+    >>> rows.row_names(), rows.features.to_dict("list"), rows.labels.to_dict("list")
+    (['A7'], {'rooms': [3.0]}, {'cat': [nan], 'dog': [1.0]})
+    """
+    file_set = open_files(source)
+    table = read_like(file_set.data, like)
+    with naming(table.name):
+        try:
+            table, labels = labels_like(table, like, required=False)
+        except DataError as error:
+            table.notes.append(f"Its own labels are not used. {error}")
+            labels = pd.DataFrame(UNKNOWN, range(len(table.lines)), like.labels.columns)
+        features, others = match_features(table, like)
+        if identifier is None:
+            present = match_names(_identifier_columns(like), table.columns)
+            extra = frame_of(others, (table.columns[name] for name in others), len(features))
+            carried = [*present.values(), *(name for name, column in extra.items() if _names_rows(column))]
+        else:
+            carried = _named(identifier, table.columns)
+    notes = file_set.notes + table.notes
+    if unused := [name for name in others if name not in carried and name not in like.options.roles]:
+        notes.append(f"Not among the training data's features, and so not used: {listed(unused)}.")
+    if gappy := [name for name, column in features.items() if column.hasnans and like.uses(name)]:
+        notes.append(f"Missing values in {listed(gappy)} are filled in from the training rows.")
+    identifiers = densify(frame_of(carried, (table.columns[name] for name in carried), len(features)))
+    known = labels.astype(float).where(labels != UNKNOWN)
+    return NewRows(stem(table.name), features, identifiers, tuple(notes), known, table.row_numbers)
+
+
+def incomplete_rows(data: Dataset, identifier: str | None = None) -> NewRows:
+    """The rows of the data set's own file in which any label is unknown, in file order."""
+    partly = np.flatnonzero(data.labels.isna().any(axis=1))
+    features = take_rows(data.features, partly)
+    features = stack(features, data.unlabelled) if len(data.unlabelled) else features
+    numbers = np.append(data.row_numbers[partly], data.unlabelled_row_numbers)
+    order = np.argsort(numbers, kind="stable")
+    labels = data.labels.iloc[partly].reset_index(drop=True).reindex(order).reset_index(drop=True)
+    return as_new_rows(
+        take_rows(features, order),
+        like=data,
+        identifier=identifier,
+        labels=labels,
+        row_numbers=numbers[order],
+    )
+
+
+def as_new_rows(
+    features: pd.DataFrame,
+    *,
+    like: Dataset,
+    identifier: str | None = None,
+    labels: pd.DataFrame | None = None,
+    row_numbers: ArrayLike = (),
+) -> NewRows:
+    """Rows that already have the data set's columns."""
+    with naming(like.name):
+        carried = _identifier_columns(like) if identifier is None else _named(identifier, features)
+    known = pd.DataFrame(labels, range(len(features)), like.labels.columns, dtype=float)
+    return NewRows(like.name, features, densify(features[carried]), (), known, np.asarray(row_numbers, int))
+
+
+def _named(identifier: str, columns: Iterable[str]) -> list[str]:
+    if found := match_names([identifier], columns):
+        return [found[identifier]]
+    raise DataError(f"It has no column {shown(identifier)} to carry along. It has {listed(columns, 12)}.")
+
+
+def _identifier_columns(data: Dataset) -> list[str]:
+    """Also features that are named like identifiers, unless they are words of a bag of words, as video_id."""
+    return [
+        name
+        for name, column in data.features.items()
+        if name in data.identifiers
+        or (
+            is_named_like_identifier(name)
+            and not is_sparse(column)
+            and column.nunique() > min(2, len(column) - 1)
+        )
+    ]
+
+
+def _names_rows(column: pd.Series) -> bool:
+    """Among columns that no model uses, a few distinct words are evidence enough."""
+    if is_named_like_identifier(column.name) or is_running_number(column):
+        return True
+    return column.dtype.kind == "O" and (
+        column_role(column) == "identifier"
+        or (column.is_unique and not any(re.search(r"[|;,\[]", str(value)) for value in column))
+    )

@@ -1,0 +1,287 @@
+"""One column of tags as a column for each tag."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cml_core.data.messages import NO_HEADER, at_line, listed, shown
+from cml_core.data.options import ReadOptions
+from cml_core.io import limits
+from cml_core.io.labels import UNKNOWN, is_spelling, read_labels
+from cml_core.io.separators import (
+    USUAL,
+    Splitter,
+    find_separator,
+    options_with_commas,
+    split,
+    spoken,
+)
+from cml_core.io.table import Table, TextColumn, name_key, reported
+from cml_core.io.tag_lists import is_score, parse_cell, tags_in
+from cml_core.io.values import NO_NUMBER, is_code_list, is_number, missing_words
+from cml_core.wording import count
+
+_INDICATOR = re.compile(r"(-?1|0)(\.0*)?|true|false|nan|none|null|\?", re.IGNORECASE)
+_WITH_SCORE = re.compile(r"(.+?) ?[:=] ?([01]?\.\d+|[01])")
+_NO_TAG = re.compile(r"\W*(no|none|not|unknown)\b.*", re.IGNORECASE)
+
+
+def read_tags(
+    table: Table, name: str, options: ReadOptions, known: Collection[str] = ()
+) -> tuple[pd.DataFrame, ReadOptions]:
+    """The tags of every row, sorted by name, and the options with the separator that was found.
+
+    `known` are the training file's tags, if this is another file.
+    """
+    column, notes = table.text(name), table.notes
+    unknown = {*(missing_words(column.texts) - {""}), *options.unknown, *[""] * (options.blank == "unknown")}
+    cells = {
+        code: _parsed(column, code) for code, text in enumerate(reported(column.texts)) if text not in unknown
+    }
+    joined = {code: cell for code, cell in cells.items() if isinstance(cell, str) and cell}
+    splitter, found_notes = _splitter(column, cells, options.tag_separator, known)
+    separator = splitter.separator
+    if all(cell == column.texts[code] for code, cell in joined.items()):
+        options = replace(options, tag_separator=separator)
+    cells |= {code: splitter(cell) for code, cell in reported(joined.items())}
+    filled = {code: cell for code, cell in cells.items() if column.texts[code]}
+    if places := _indicators(column, filled, options):
+        notes.append(
+            f"{shown(name)} holds 0/1 indicators, with a label for each of their {len(places)} places."
+        )
+        return read_labels(replace(table, columns=places), list(places), options)[0], options
+
+    notes += found_notes
+    tag_sets = _tag_sets(column, cells, options, notes)
+    _split_further(tag_sets, joined, separator, name, notes)
+    tag_sets = _bare_names(tag_sets, name, notes)
+    names = sorted(set().union(*tag_sets.values()))
+    limits.check(len(names), limits.MAX_COLUMNS, "labels")
+    limits.check(len(column.codes) * len(names), limits.MAX_LABEL_CELLS, "rows times labels")
+    if options.header:
+        _require_name(table, name, names, separator)
+    _note_doubtful(names, tag_sets.values(), notes)
+    position = {tag: place for place, tag in enumerate(names)}
+    patterns = np.full((len(column.texts), len(names)), UNKNOWN, np.int8)
+    for code, tags in tag_sets.items():
+        patterns[code] = 0
+        patterns[code, [position[tag] for tag in tags]] = 1
+    return pd.DataFrame(patterns[column.codes], columns=names, copy=False), options
+
+
+def _splitter(
+    column: TextColumn, cells: dict[int, Any], separator: str | None, known: Collection[str]
+) -> tuple[Splitter, list[str]]:
+    """With notes on what is a guess."""
+    joined = [cell for cell in cells.values() if isinstance(cell, str) and cell]
+    if separator is not None or not joined:
+        return Splitter(separator, known), []
+    # R and Label Studio write several tags as a list, but one tag as it is.
+    lists = (_tags(column, code, cell) for code, cell in cells.items() if not isinstance(cell, str))
+    in_lists = {tag for tags in lists for tag in tags}
+    separator, notes = find_separator([cell for cell in joined if cell not in in_lists]), []
+    whole = {*known, *in_lists}
+    if separator == "," and (with_commas := options_with_commas(joined) - whole) and not known:
+        whole |= with_commas
+        notes.append(
+            "Each of these is read as one tag, since its parts never come apart: "
+            f"{listed(sorted(with_commas))}. To split at every comma, name that separator (--tag-separator)."
+        )
+    if separator not in (None, *USUAL) and any(re.search(r"[^-\d\s.]", cell) for cell in joined):
+        notes.append(
+            f"The tags in {shown(column.name)} are split at {spoken(separator)}, since the pieces recur in "
+            "other combinations. If that is wrong, name the separator (--tag-separator)."
+        )
+    return Splitter(separator, whole), notes
+
+
+def _tag_sets(
+    column: TextColumn, cells: dict[int, Any], options: ReadOptions, notes: list[str]
+) -> dict[int, set[str]]:
+    scored = {
+        code: cell
+        for code, cell in cells.items()
+        if isinstance(cell, dict) and all(map(is_score, cell.values()))
+    }
+    scores = {score for cell in scored.values() for score in cell.values() if is_number(score)}
+    if not all(map(_INDICATOR.fullmatch, scores)):
+        # Among 0 and 1, a 0 says no. Among other scores, a tag is there because it is listed.
+        zeros = {score for score in scores if re.fullmatch(r"0(\.0*)?", score)}
+        is_kept = not any(re.fullmatch(r"0(\.0*)?", value) for value in options.negative)
+        if zeros and is_kept:
+            notes.append("A tag with the score 0 counts too. If 0 means no, say so (--negative 0).")
+            cells = cells | {
+                code: {tag: "1" if score in zeros else score for tag, score in cell.items()}
+                for code, cell in scored.items()
+            }
+    tag_sets = {
+        code: set(_tags(column, code, cell)) - {"", *options.negative}
+        for code, cell in reported(cells.items())
+    }
+    objects = (code for code, tags in tag_sets.items() if tags and re.match(r"\[?\{.*:", column.texts[code]))
+    if (code := next(objects, None)) is not None:
+        notes.append(
+            f"In {shown(column.name)}, {shown(column.texts[code])} is read as "
+            f"{listed(sorted(tag_sets[code]))}."
+        )
+    return tag_sets
+
+
+def _bare_names(tag_sets: dict[int, set[str]], name: str, notes: list[str]) -> dict[int, set[str]]:
+    """Without the score in "cat:0.9", and without the ".0" that a lone class number gets as a float."""
+    tags = set().union(*tag_sets.values())
+    bare = {tag: found[1] for tag in tags if (found := _WITH_SCORE.fullmatch(tag))}
+    if len(bare) == len(tags) and any(not tag.endswith("1") or "." in tag for tag in tags):
+        notes.append(f"The scores after the tags in {shown(name)} are left out, as in {shown(min(tags))}.")
+        return {
+            code: {bare[tag] for tag in each if not re.search(r"[:=] ?0(\.0*)?$", tag)}
+            for code, each in tag_sets.items()
+        }
+    if all(re.fullmatch(r"-?\d+(\.0)?", tag) for tag in tags):
+        return {code: {tag.removesuffix(".0") for tag in each} for code, each in tag_sets.items()}
+    return tag_sets
+
+
+def _parsed(column: TextColumn, code: int) -> Any:
+    try:
+        return parse_cell(column.texts[code])
+    except ValueError:
+        raise column.fault(
+            code, "is a broken list of tags. Write it as ['a', 'b'], with every quote and bracket closed."
+        ) from None
+
+
+def _tags(column: TextColumn, code: int, cell: Any) -> list[str]:
+    try:
+        tags = [tag.strip() for tag in tags_in(cell)]
+    except ValueError:
+        raise column.fault(
+            code,
+            'holds a JSON object in which no field is clearly the tag. Call that field "name" or "label".',
+        ) from None
+    if "..." in tags and column.texts[code].endswith("]"):
+        raise column.fault(code, "was shortened when it was printed. Export the whole list.")
+    return tags
+
+
+def _split_further(
+    tag_sets: dict[int, set[str]], joined: dict[int, str], separator: str | None, name: str, notes: list[str]
+) -> None:
+    """People who type tags vary the separator. A whole cell that falls into known tags is such a list."""
+    if separator is None:
+        return
+    known, kept = set().union(*tag_sets.values()), set()
+    for other in (each for each in USUAL if each not in separator):
+        mixed = {code: cell for code, cell in joined.items() if other in cell and len(split(cell, other)) > 1}
+        lists = {code: set(split(cell, other)) for code, cell in mixed.items()}
+        if not any(other in tag for code in mixed for tag in tag_sets[code]):
+            continue
+        if all(len(tag_sets[code]) == 1 and tags <= known for code, tags in lists.items()):
+            tag_sets |= lists
+            notes.append(f"The tags in {shown(name)} are split at {spoken(separator)} or {spoken(other)}.")
+        else:
+            kept.add(other)
+    if kept:
+        notes.append(
+            f"The tags in {shown(name)} are split at {spoken(separator)} only; {listed(sorted(kept))} is "
+            "kept as part of a tag."
+        )
+
+
+def _indicators(column: TextColumn, cells: dict[int, Any], options: ReadOptions) -> dict[str, TextColumn]:
+    """A column for each place, if the cells are 0/1 vectors, or objects that all score the same keys."""
+    texts = [column.texts[code] for code in cells]
+    if all(re.fullmatch("[01]{3,}", text) for text in texts) and any(text[0] == "0" for text in texts):
+        cells = {code: list(text) for code, text in zip(cells, texts, strict=True)}
+    if all(
+        isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], list) for cell in cells.values()
+    ):
+        cells = {code: cell[0] for code, cell in cells.items()}  # a matrix of one row
+    rows = list(cells.values())
+    if all(
+        isinstance(row, dict)
+        and row.keys() == rows[0].keys()
+        and all(is_score(value) or is_spelling(value) for value in row.values())
+        for row in rows
+    ):
+        names = list(rows[0]) if len(rows) > 1 else []
+    elif all(
+        isinstance(row, list)
+        and all(
+            isinstance(item, str) and (_INDICATOR.fullmatch(item) or item in options.unknown) for item in row
+        )
+        for row in rows
+    ):
+        odd = [code for code, row in cells.items() if len(row) != len(rows[0])]
+        if odd and all(len(set(row)) == len(row) for row in rows):
+            return {}  # the classes 0 and 1
+        if odd:
+            raise column.fault(
+                odd[0],
+                f"is a 0/1 vector of another length than the first, of {count(len(rows[0]), 'place')}.",
+            )
+        names = [str(place) for place in range(len(rows[0]))]
+        cells = {code: dict(zip(names, row, strict=True)) for code, row in cells.items()}
+    else:
+        _refuse_scores(column, cells)
+        return {}
+    places = {}
+    for name in names if len(names) > 1 else ():
+        values = [
+            cells[code][name] if code in cells else text and "?" for code, text in enumerate(column.texts)
+        ]
+        codes, distinct = pd.factorize(np.array(values, dtype=object))
+        places[name] = TextColumn(name, codes[column.codes], list(distinct), column.lines)
+    return places
+
+
+def _refuse_scores(column: TextColumn, cells: dict[int, Any]) -> None:
+    rows = list(cells.values())
+    if all(
+        isinstance(row, list) and len(row) == len(rows[0]) > 1 and all(map(is_score, row)) for row in rows
+    ):
+        for code, row in cells.items():
+            if any(re.fullmatch(r"0?\.\d*[1-9]\d*([eE]-\d+)?", item) for item in row):
+                raise column.fault(code, "is a vector of scores, not of tags. Round them to 0 and 1 first.")
+
+
+def _require_name(table: Table, name: str, tags: list[str], separator: str | None) -> None:
+    """A column that is named like one of its own cells has lost its first row to the header."""
+    if (
+        not table.header_line
+        or all(map(str.isdecimal, table.columns))
+        or re.fullmatch("(?i)(tag|label)s?", name)
+    ):
+        return
+    is_numbers = all(map(str.isdecimal, tags)) and (name.isdecimal() or is_code_list(name))
+    if len(tags) > 1 and (
+        is_numbers or name.startswith(("['", '["')) or set(split(name, separator)) <= set(tags)
+    ):
+        raise at_line(
+            table.header_line, f"the tags {shown(name)} stand where the column names should be. {NO_HEADER}"
+        )
+
+
+def _note_doubtful(names: list[str], tag_sets: Collection[set[str]], notes: list[str]) -> None:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(name_key(name).rstrip("."), []).append(name)
+    if alike := [name for group in spellings.values() if len(group) > 1 for name in group]:
+        notes.append(f"The tags {listed(alike)} look alike, but are kept apart.")
+    fractions = [tag for tag in names if not tag.isdecimal()]
+    if 0 < len(fractions) < len(names) and all(re.fullmatch(r"\d+\.\d+", tag) for tag in fractions):
+        notes.append(
+            f"Read as single tags, though a spreadsheet may have made them of lists: {listed(fractions)}."
+        )
+    in_company = {tag for tags in tag_sets if len(tags) > 1 for tag in tags}
+    if doubtful := [
+        tag for tag in names if tag.lower() in NO_NUMBER or (_NO_TAG.fullmatch(tag) and tag not in in_company)
+    ]:
+        notes.append(
+            f"Read as tags: {listed(doubtful)}. Say so if that means no tags (--negative) or not known "
+            "(--unknown)."
+        )

@@ -1,0 +1,94 @@
+"""Any text file as UTF-8 with plain line ends, or the reason that it is not data at all."""
+
+import io
+import re
+from collections.abc import Iterator
+
+import charset_normalizer
+
+from cml_core import progress
+from cml_core.data.messages import at_line
+from cml_core.errors import DataError
+from cml_core.io import limits
+
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_HTML_TAGS = rb"!doctype\s+html|html|head|body|meta|script|title|table|div|h1|a\s+href|!--"
+_NOT_DATA = {
+    rb"(?i)(<\?xml[^>]*>\s*)?<(%s)(?=[\s>=])" % _HTML_TAGS: (
+        "an HTML web page begins, in place of the data. Download the file itself (on GitHub, the Raw link)"
+    ),
+    rb"version https://git-lfs|(\.\./)*(\.git)?/annex/objects/": (
+        "there is a Git LFS or git-annex pointer in place of the data. Fetch the real file (git lfs pull)"
+    ),
+    rb"(?i)(40[0-4]|429|50[0-4]):? [a-z ]+\s*\Z": (
+        "there is a web server's error page in place of the data. Download the file again"
+    ),
+    rb"(?s)(<\?xml.*)?<(\w+:)?labels\b": "XML begins. It only names the labels: give its ARFF file too",
+    rb"<\?xml": "XML begins, in place of the data. If it is a server's error page, download the file again",
+    rb"(__label__[^\s,;]++ )++(?!__label__)": (
+        "fastText's format begins, which is not read. Save the text and the labels as two columns of a table"
+    ),
+    rb"\[\s*[{\[]|\{\s*\"": "JSON begins. Save the data as CSV or ARFF",
+}
+
+
+def plain_text(content: bytes, notes: list[str], encoding: str | None = None, other: str = "cp1252") -> bytes:
+    """`other` is the one encoding that is tried besides Unicode's, unless the user has named `encoding`."""
+    try:
+        decoded = content.decode(encoding) if encoding else _decode(content, other, notes)
+        text = decoded.lstrip("\ufeff").encode()
+    except UnicodeError as error:
+        line = _line_at(content, getattr(error, "start", 0))
+        raise at_line(line, f"the text is not in the encoding {encoding}. Name another.") from None
+    if b"\r" in text:
+        # Writing "\r\n" to a text file on Windows leaves "\r\r\n".
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    limits.check(text.count(b"\n"), limits.MAX_LINES, f"lines, and {limits.MAX_ROWS:,} rows")
+    _check_line_lengths(text)
+    return text
+
+
+def _decode(content: bytes, other: str, notes: list[str]) -> str:
+    # A table full of € or ✓ is messier than prose, so mess only rules an encoding out and does not rank it.
+    matches = charset_normalizer.from_bytes(content, cp_isolation=[*_UNICODE, other], threshold=1.0)
+    found = min(matches, key=lambda match: (match.encoding != "utf_8", "utf" in match.encoding), default=None)
+    if found is None:
+        raise DataError(
+            "This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding "
+            "(--encoding); if not, save the data as CSV, XLSX or ARFF."
+        )
+    if found.encoding != "utf_8":
+        name = "Windows-1252" if found.encoding == "cp1252" else found.encoding.upper().replace("_", "-")
+        notes.append(f"The file was read as {name}. If names look wrong, name its encoding (--encoding).")
+    return str(found)
+
+
+def check_is_data(text: bytes) -> None:
+    first = re.search(rb"[^\0- ]", text)
+    if first is None:
+        raise DataError("The file is empty: there is no data in it. Save or download it again.")
+    for opening, problem in _NOT_DATA.items():
+        if re.match(opening, text[first.start() : first.start() + 1000]):
+            raise at_line(_line_at(text, first.start()), f"{problem}.")
+
+
+def lines_of(text: bytes) -> Iterator[bytes]:
+    """Progress is reported on the way, which lets a server give others their turn."""
+    stream = io.BytesIO(text)
+    while lines := stream.readlines(2**16):
+        progress.report(stream.tell() / len(text))
+        yield from lines
+
+
+def _line_at(text: bytes, position: int) -> int:
+    return text.count(b"\n", 0, position) + 1
+
+
+def _check_line_lengths(text: bytes) -> None:
+    start = 0
+    while len(text) - start > limits.MAX_LINE_BYTES:
+        end = text.rfind(b"\n", start, start + limits.MAX_LINE_BYTES + 1)
+        if end < 0:
+            limit = limits.MAX_LINE_BYTES / 2**20
+            raise at_line(_line_at(text, start), f"the line is too long: the limit is {limit:g} MB.")
+        start = end + 1

@@ -1,0 +1,1 @@
+"""What a user keeps: the workspace file, and its older versions."""
