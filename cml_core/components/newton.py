@@ -11,18 +11,21 @@ def newton_logistic(
     start: np.ndarray,
     offset: np.ndarray | float = 0.0,
     tolerance: float = 1e-11,
+    row_weights: np.ndarray | float = 1.0,
 ) -> np.ndarray:
-    """The weights that minimise Σ log loss + Σ ridge · w² / 2, with `offset` added to the logits."""
+    """Minimise Σ row weight · log loss + Σ ridge · w² / 2, with `offset` added to the logits."""
 
     def loss(weights: np.ndarray) -> float:
         logits = design @ weights + offset
-        return float(np.logaddexp(0, logits).sum() - y @ logits + ridge @ weights**2 / 2)
+        losses = np.logaddexp(0, logits) - y * logits
+        return float((row_weights * losses).sum() + ridge @ weights**2 / 2)
 
     weights, current = start, loss(start)
     for _ in range(100):
         probabilities = expit(design @ weights + offset)
-        gradient = design.T @ (probabilities - y) + ridge * weights
-        step = np.linalg.solve(information(design, probabilities) + np.diag(ridge), gradient)
+        gradient = design.T @ (row_weights * (probabilities - y)) + ridge * weights
+        curvature = information(design, probabilities, row_weights) + np.diag(ridge)
+        step = np.linalg.solve(curvature, gradient)
         if gradient @ step < tolerance:
             break
         while (trial := loss(weights - step)) > current and abs(step).max() > 1e-12:
@@ -33,6 +36,8 @@ def newton_logistic(
     return weights
 
 
-def information(design: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    scaled = design * np.sqrt(probabilities * (1 - probabilities))[:, None]
+def information(
+    design: np.ndarray, probabilities: np.ndarray, row_weights: np.ndarray | float = 1.0
+) -> np.ndarray:
+    scaled = design * np.sqrt(row_weights * probabilities * (1 - probabilities))[:, None]
     return scaled.T @ scaled
