@@ -1,6 +1,7 @@
 from . import inspection as inspection, parallel as parallel, progress as progress
 from ._version import __version__ as __version__
 from .data import Dataset as Dataset
+from .data.scope import Scope as Scope
 from .errors import (
     DataError as DataError,
     SettingError as SettingError,

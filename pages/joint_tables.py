@@ -12,9 +12,10 @@ from cml_app.ui.inside import Fit
 from cml_app.ui.text import literal
 from cml_core import inspection
 from cml_core.data import Dataset
-from cml_core.inspection._example import MOST_LABELS, View
+from cml_core.inspection._example import MOST_LABELS
 from cml_core.inspection._joint_tables.result import MEASURES, JointTables
 from cml_core.inspection._pairs import feature_values, telling_feature, value_title
+from cml_core.result import View
 
 DATA_SETTINGS = ("jt.feature", "jt.value")
 

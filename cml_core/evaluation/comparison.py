@@ -15,12 +15,12 @@ from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.records import BASELINE, MethodRun, RunKey, Study, run_key
 from cml_core.evaluation.significance import PairedTest, RankTest, Standing, rank_test
 from cml_core.evaluation.specs import MethodSpec
-from cml_core.result import notebook_html, short_repr
+from cml_core.result import Result
 from cml_core.wording import count, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Result):
     """Methods scored on shared splits of one or more data sets. It may be unfinished.
 
     `compare` and `load_comparison` make one. `studies` describes its data sets and `contenders` its
@@ -60,7 +60,12 @@ class Comparison:
         tuning = ["chosen"] * any(row["chosen"] for row in rows)
         return pd.DataFrame(rows, columns=[*where, *METRICS, *times, *tuning])
 
-    def summary(self, metrics: Sequence[str] = DEFAULT_METRICS) -> pd.DataFrame:
+    def frame(self) -> pd.DataFrame:
+        """Give the `summary` of the usual metrics."""
+        return self.summary()
+
+    # The manual promises a table here. The sentence is `verdict`.
+    def summary(self, metrics: Sequence[str] = DEFAULT_METRICS) -> pd.DataFrame:  # type: ignore[override]
         """A row for each data set, metric and method (and size, on a learning curve): mean, error, tests."""
         tables = []
         for study in self.studies:
@@ -116,14 +121,11 @@ class Comparison:
             raise SettingError(self.verdict(metrics[0]))
         return found[0]
 
-    def __repr__(self) -> str:
-        return short_repr(self, f"{self.describe()} {self.verdict()}")
-
-    def _repr_html_(self) -> str:
+    def _preview(self) -> tuple[str, pd.DataFrame]:
         table = self.summary()
         where = list(table.loc[:, :"method"].columns.drop("metric"))
         means = table.pivot_table("mean", where, "metric", sort=False)
-        return notebook_html(f"{self.describe()} {self.verdict()}", means)
+        return f"{self.describe()} {self.verdict()}", means
 
     def describe(self) -> str:
         on = listing([study.name for study in self.studies])

@@ -1,13 +1,11 @@
 """What the results about a fitted model share: the row that they explain, and their further views."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
@@ -15,31 +13,9 @@ from cml_core.data.messages import shown, suggestion
 from cml_core.data.simulation import Truth
 from cml_core.errors import DataError, SettingError
 from cml_core.plotting.label_dots import Facts
-from cml_core.result import Result
-from cml_core.wording import PLAIN, TextStyle
 
 MOST_LABELS = 14
 """That a figure shows, unless more are asked for."""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class View(Result):
-    """One more way to look at a result. `caption` says how to read the figure; `formula` is LaTeX."""
-
-    sentence: Callable[[TextStyle], str]
-    figure: go.Figure
-    table: pd.DataFrame
-    caption: str
-    formula: str = ""
-
-    def summary(self, style: TextStyle = PLAIN) -> str:
-        return self.sentence(style)
-
-    def plot(self) -> go.Figure:
-        return self.figure
-
-    def frame(self) -> pd.DataFrame:
-        return self.table
 
 
 def features_of(rows: Any) -> Any:

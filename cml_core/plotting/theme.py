@@ -1,15 +1,17 @@
-"""The one visual language: colours, the base layout, names as text, and a clickable heatmap.
+"""The one visual language: colours, type, and users' names as Plotly's text.
 
 Blue is present, positive or together; orange is absent, negative or apart; green is the truth. The
-colours follow Okabe and Ito's colour-blind-safe set. Backgrounds are transparent and scales fade
-into them, so that one figure serves the light theme, the dark theme and a printed report.
+colours follow Okabe and Ito's colour-blind-safe set. Scales fade into the background, so that one
+figure serves paper and both of the app's themes.
 """
 
 import html
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -21,15 +23,21 @@ TRUTH = "#009e73"
 HIGHLIGHT = "#c2569b"
 MUTED = "#8a9099"
 GRID = "rgba(138,144,153,0.22)"
-# Near black by itself; the app's charts swap this exact value for the text colour of the visitor's theme.
-INK = "#000037"
+CLEAR = "rgba(0,0,0,0)"
+# The app swaps this exact value for the text colour of the visitor's theme.
+INK = "#1c2632"
 SERIES = (POSITIVE, NEGATIVE, TRUTH, HIGHLIGHT, "#56b4e9", "#d55e00", "#8172d5", "#b5a400", MUTED)
 
+# These have the same widths, and every system has one, so a saved file's text lies where it was measured.
+FONT = "Arial, Helvetica, 'Liberation Sans', Arimo, sans-serif"
 FONT_SIZE = 14
+TICK_SIZE = 13
+_LINE_SPACING = 1.3
+_NARROW_LETTERS = frozenset("fijlrtI .,:;'!|()[]-/")
 
 
 def fade(colour: str, opacity: float) -> str:
-    """A "#rrggbb" colour made partly transparent."""
+    """Make a "#rrggbb" colour partly transparent."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity:.3g})"
 
@@ -43,34 +51,77 @@ DIVERGING = [
 ]
 SEQUENTIAL = [[0.0, fade(POSITIVE, 0.05)], [1.0, fade(POSITIVE, 0.9)]]
 
+FIGURE_LOOK = {
+    "template": {"layout": {"colorway": SERIES}},
+    "font": {"family": FONT, "size": FONT_SIZE, "color": INK},
+    "paper_bgcolor": "white",
+    "plot_bgcolor": CLEAR,
+    "margin": {"pad": 4},
+    "legend": {"orientation": "h", "x": 0, "yanchor": "bottom", "bgcolor": CLEAR, "maxheight": 400},
+    "hoverlabel": {"font": {"size": FONT_SIZE}, "align": "left"},
+}
+AXIS_LOOK = {
+    "automargin": True,
+    "fixedrange": True,
+    "gridcolor": GRID,
+    "zerolinecolor": MUTED,
+    "tickangle": 0,
+    "tickfont": {"size": TICK_SIZE},
+    "title": {"font": {"size": FONT_SIZE}, "standoff": 10},
+}
+
 _AXIS = {"automargin": True, "gridcolor": GRID, "zerolinecolor": MUTED}
 _TEMPLATE = go.layout.Template(layout={"colorway": SERIES, "xaxis": _AXIS, "yaxis": _AXIS})
 
 
 def plain(name: object) -> str:
-    """A user's text, to be shown as typed by Plotly, which reads HTML, TeX and `%{fields}`."""
+    """Escape a user's text for Plotly, which reads HTML, TeX and `%{fields}`."""
     return html.escape(str(name), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
-def text_width(text: str) -> int:
-    """In Latin letters: an East Asian character takes two, a combining mark none."""
-    return sum(
-        0 if unicodedata.category(char) == "Mn" else 2 if unicodedata.east_asian_width(char) in "WF" else 1
-        for char in text
-    )
+def text_width(text: object) -> int:
+    """Count in Latin letters: an East Asian character takes two, a combining mark none."""
+    return sum(map(_letters, str(text)))
+
+
+def _letters(char: str) -> int:
+    if unicodedata.category(char) == "Mn":
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
 
 
 def wrapped(name: object, width: int = 24) -> str:
-    """Like `plain`, broken into lines of about `width` letters. Nothing is left out."""
-    lines, line = [], ""
+    """Escape like `plain`, and break into lines of at most `width` letters. Nothing is left out."""
+    lines = []
+    line = ""
     for char in str(name):
         if text_width(line + char) > width:
-            cut = max(line.rfind(mark) for mark in " _-./") + 1
-            cut = cut if cut > len(line) // 3 else len(line)
+            after_word = max(line.rfind(mark) for mark in " _-./") + 1
+            cut = after_word if after_word > len(line) // 3 else len(line)
             lines.append(line[:cut])
             line = line[cut:]
         line += char
     return "<br>".join(plain(part) for part in [*lines, line])
+
+
+class Box(NamedTuple):
+    width: float
+    height: float
+
+
+@lru_cache(maxsize=4096)
+def text_box(text: str, size: float = FONT_SIZE) -> Box:
+    """Estimate the pixels that Plotly's HTML takes in `FONT`."""
+    lines = [html.unescape(re.sub("<[^>]*>", "", line)) for line in text.split("<br>")]
+    ems = max(sum(map(_ems, line)) for line in lines)
+    boldness = 1.08 if "<b>" in text else 1
+    return Box(ems * size * boldness, len(lines) * size * _LINE_SPACING)
+
+
+def _ems(char: str) -> float:
+    if char in _NARROW_LETTERS:
+        return 0.3
+    return 0.76 if char.isupper() or char in "mw%" else 0.56 * _letters(char)
 
 
 def name_axis(names: Sequence[object], *, width: int = 24) -> dict[str, Any]:

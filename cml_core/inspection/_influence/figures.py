@@ -18,7 +18,7 @@ from cml_core.plotting.assembly import (
     titled,
     upright,
 )
-from cml_core.plotting.label_matrix import label_matrix
+from cml_core.plotting.old_matrix import label_matrix
 from cml_core.plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
 
 if TYPE_CHECKING:

@@ -19,7 +19,6 @@ from cml_core.evaluation import score
 from cml_core.inspection._example import (
     MOST_LABELS,
     Example,
-    View,
     constant_labels,
     features_of,
     row_titles,
@@ -29,7 +28,7 @@ from cml_core.inspection._influence import figures
 from cml_core.methods import IBLRPlus
 from cml_core.plotting.label_dots import label_dots, likeliest_labels
 from cml_core.plotting.waterfall import largest_terms, waterfall
-from cml_core.result import Result
+from cml_core.result import Result, View
 from cml_core.wording import PLAIN, TextStyle, count
 
 _BYSTANDERS = 60

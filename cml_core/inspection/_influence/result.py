@@ -15,7 +15,6 @@ from cml_core.errors import SettingError
 from cml_core.inspection._example import (
     MOST_LABELS,
     Example,
-    View,
     constant_labels,
     label_position,
     which_labels,
@@ -23,7 +22,7 @@ from cml_core.inspection._example import (
 from cml_core.inspection._influence import figures, one_row
 from cml_core.inspection._pairs import labels_of_strongest
 from cml_core.methods import IBLR
-from cml_core.result import Result
+from cml_core.result import Result, View
 from cml_core.wording import PLAIN, TextStyle, count
 
 UNITS = {

@@ -21,7 +21,7 @@ from cml_core.plotting.assembly import (
     upright,
 )
 from cml_core.plotting.label_dots import WITH_STARS, Facts
-from cml_core.plotting.label_matrix import label_matrix
+from cml_core.plotting.old_matrix import label_matrix
 from cml_core.plotting.theme import (
     GRID,
     HIGHLIGHT,

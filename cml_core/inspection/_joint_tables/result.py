@@ -13,7 +13,6 @@ from cml_core.errors import DataError, SettingError
 from cml_core.inspection import _pairs as pairs
 from cml_core.inspection._example import (
     MOST_LABELS,
-    View,
     constant_labels,
     features_of,
     label_position,
@@ -25,7 +24,7 @@ from cml_core.inspection._joint_tables.row_tables import CELLS, RowTables
 from cml_core.inspection._mean_field.steps import inference_settings
 from cml_core.inspection._pairs import excess, log_odds_ratio, product, table_of
 from cml_core.plotting.label_dots import Facts, label_dots
-from cml_core.result import Result
+from cml_core.result import Result, View
 from cml_core.wording import PLAIN, TextStyle, count, listing
 
 MEASURES = {"odds": "Log odds ratio", "excess": "P(both), less chance"}

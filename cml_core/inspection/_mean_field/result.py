@@ -16,7 +16,6 @@ from cml_core.inference.exact import composite_distribution
 from cml_core.inspection._example import (
     MOST_LABELS,
     Example,
-    View,
     features_of,
     label_position,
     row_titles,
@@ -31,7 +30,7 @@ from cml_core.inspection._mean_field.survey import Survey, digit_shown, survey_r
 from cml_core.inspection._pairs import set_probabilities
 from cml_core.plotting.label_dots import label_dots, likeliest_labels
 from cml_core.plotting.waterfall import largest_terms, waterfall
-from cml_core.result import Result
+from cml_core.result import Result, View
 from cml_core.wording import PLAIN, TextStyle, count, listing
 
 STARTS = {

@@ -10,7 +10,6 @@ from pathlib import Path
 from cml_core.files import write_atomically
 from cml_core.inspection._playground.examples import PRESETS, Example
 from cml_core.inspection._playground.plane import Plane, simulated_plane
-from cml_core.result import short_repr
 
 _WEB = Path(__file__).parent / "web"
 _IMPORT = re.compile(r'^import [^;]*"\./(\w+\.js)";\n', re.MULTILINE)
@@ -73,7 +72,7 @@ class Playground:
         write_atomically(path, self.html())
 
     def __repr__(self) -> str:
-        return short_repr(self, self.contents)
+        return f"<Playground: {self.contents}>"
 
     def _repr_html_(self) -> str:
         page, size = html.escape(self.html()), "width: 100%; height: 760px; border: 0"
