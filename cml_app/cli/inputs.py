@@ -49,7 +49,7 @@ class Reading:
     ] = None
     roles: Annotated[
         list[str] | None,
-        _repeatable("--role", "COLUMN=ROLE", "A column is a number, category, text, id or drop."),
+        _repeatable("--role", "COLUMN=ROLE", "Roles: number, category, text, id, date, group, weight, drop."),
     ] = None
     no_header: Annotated[
         bool, typer.Option("--no-header", help="The first row is data. Columns are 'column 1' and so on.")
@@ -74,6 +74,14 @@ class Reading:
         str | None,
         typer.Option("--encoding", help="For text that is not UTF or Windows-1252, such as cp1251."),
     ] = None
+    embed: Annotated[
+        str | None,
+        typer.Option(
+            "--embed",
+            metavar="MODEL",
+            help="A sentence model for text: a hub name or a folder.",
+        ),
+    ] = None
     download: Annotated[
         bool, typer.Option("--download", help="Fetch a benchmark that is not on this machine.")
     ] = False
@@ -90,7 +98,8 @@ class Reading:
             "test": test,
             "tag_separator": separator,
             **{
-                name: getattr(self, name) for name in ("unknown", "positive", "negative", "blank", "encoding")
+                name: getattr(self, name)
+                for name in ("unknown", "positive", "negative", "blank", "encoding", "embed")
             },
         }
         if Path(source).is_file() or (source not in SAMPLES and source not in BENCHMARKS):
@@ -141,5 +150,3 @@ def note_quality(data: "Dataset") -> None:
 
     for message in (*data.notes, *(issue.message for issue in check_data_quality(data))):
         output.note(message)
-    if data.unused_text:
-        output.note(f"To use its words, add --text {data.unused_text[0]!r}.")

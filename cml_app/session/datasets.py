@@ -248,7 +248,7 @@ def loading_code(key: str | None = None) -> str:
         code = f"from cml_core.data.simulation import Dials, simulate\n\ndata, truth = simulate({dials()})"
     else:
         partial = ", partial=True" * bool(sample(key).labels.isna().any(axis=None))
-        code = f"from cml_core.data import load_sample\n\ndata = load_sample({key!r}{partial})"
+        code = f"from cml_core import load_sample\n\ndata = load_sample({key!r}{partial})"
     whole = load(key)
     if whole.text_columns != _as_read(key).text_columns:
         code += f"\ndata = data.with_text_columns({list(whole.text_columns)!r})"

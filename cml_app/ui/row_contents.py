@@ -11,7 +11,7 @@ _LONGEST_VALUES = 320
 
 
 def text_columns(data: Dataset) -> list[str]:
-    return [*data.text_columns, *data.unused_text]
+    return list(data.text_columns)
 
 
 def row_contents(data: Dataset, features: pd.DataFrame, rows: list[int]) -> list[str]:

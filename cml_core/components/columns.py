@@ -37,13 +37,15 @@ class TableColumns:
         _require(table, text_columns)
         self.numeric: list[Hashable] = []
         self.categories: dict[Hashable, list[str | None]] = {}
+        self.vocabularies: dict[Hashable, tuple[TfidfVectorizer, float]] = {}
         for name, column in table.items():
             role = "text" if name in text_columns else column_role(column)
-            if role == "numeric":
+            if role == "number":
                 self.numeric.append(name)
-            elif role == "nominal":
+            elif role == "category":
                 self.categories[name] = sorted(set(_category_codes(column)[1]), key=str)
-        self.vocabularies = {name: _vocabulary(table[name]) for name in text_columns}
+            elif role == "text":
+                self.vocabularies[name] = _vocabulary(column)
 
     def sources(self) -> list[Source]:
         sources = [Source(name, "number") for name in self.numeric]

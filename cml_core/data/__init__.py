@@ -4,8 +4,19 @@ from typing import Any
 
 import cml_core
 from cml_core.data.dataset import Dataset
+from cml_core.data.roles import FEATURE_ROLES, Role, column_role, column_roles
+from cml_core.data.rows import repeated_rows, row_groups, row_weights
 
-__all__ = ["Dataset"]
+__all__ = [
+    "FEATURE_ROLES",
+    "Dataset",
+    "Role",
+    "column_role",
+    "column_roles",
+    "repeated_rows",
+    "row_groups",
+    "row_weights",
+]
 
 
 def __getattr__(name: str) -> Any:

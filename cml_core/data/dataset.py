@@ -11,8 +11,20 @@ from numpy.typing import ArrayLike
 
 from cml_core.data.frames import content_bytes, stack, take_rows
 from cml_core.data.options import ReadOptions
-from cml_core.data.roles import check_roles, column_role, guess_role, name_rows, with_declared_roles
+from cml_core.data.roles import (
+    FEATURE_ROLES,
+    Role,
+    check_roles,
+    column_roles,
+    guess_role,
+    name_rows,
+    with_attrs,
+)
+from cml_core.data.rows import row_groups, row_weights
 from cml_core.errors import DataError, SettingError
+
+# Saved comparisons find their data by its digest, which has always spelt these roles so.
+_ROLES_IN_DIGEST = {Role.NUMBER: "numeric", Role.CATEGORY: "nominal", Role.ID: "identifier"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +48,7 @@ class Dataset:
     test: "Dataset | None" = None
     """The rows of a separate test file, under the same columns. They are not among `features`."""
     text_columns: tuple[str, ...] = ()
-    """The columns that models turn into TF-IDF word weights."""
+    """The columns with the role text: those named here or in `roles`, and those that hold free text."""
     description: str = ""
     notes: tuple[str, ...] = ()
     """What was decided while reading, a sentence each."""
@@ -49,8 +61,7 @@ class Dataset:
     """Each labelled row's place among the rows of its file, from 1."""
     unlabelled_row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     roles: dict[str, str] = field(default_factory=dict)
-    """The columns that are known to be a "number", a "category" or an "id". Others are judged by their
-    values."""
+    """The columns whose `Role` is settled. Others are judged by their values."""
     options: ReadOptions = field(default_factory=ReadOptions)
     """How the file was read. Test files and new rows are read in the same way."""
 
@@ -59,17 +70,28 @@ class Dataset:
             raise DataError(
                 f"There are {len(self.features)} rows of features but {len(self.labels)} of labels."
             )
-        known = {**self.features.attrs.get("roles", {}), **self.roles}
-        roles = {name: role for name, role in known.items() if name in self.features.columns}
-        settled: dict[str, object] = {"roles": roles}
+        roles = self._settled_roles()
+        embed = self.options.embed or self.features.attrs.get("embed")
+        texts = tuple(name for name, role in roles.items() if role == Role.TEXT)
+        settled: dict[str, object] = {"roles": roles, "text_columns": texts}
         first = 1
         for rows, numbering in (("features", "row_numbers"), ("unlabelled", "unlabelled_row_numbers")):
             frame, numbers = getattr(self, rows), np.asarray(getattr(self, numbering), int)
             numbers = numbers if len(numbers) == len(frame) else np.arange(first, first + len(frame))
-            settled |= {rows: with_declared_roles(frame, roles), numbering: numbers}
+            settled |= {rows: with_attrs(frame, roles, embed), numbering: numbers}
             first += len(frame)
         for name, value in settled.items():
             object.__setattr__(self, name, value)
+
+    def _settled_roles(self) -> dict[str, str]:
+        """Text and groups are recognised once, since a few of the rows might not give them away."""
+        frame = self.features if len(self.features) or not len(self.unlabelled) else self.unlabelled
+        given = (
+            self.features.attrs.get("roles", {}) | dict.fromkeys(self.text_columns, Role.TEXT) | self.roles
+        )
+        found = column_roles(with_attrs(frame, given))
+        settled = [name for name, role in found.items() if name in given or role in (Role.TEXT, Role.GROUP)]
+        return {name: found[name].value for name in settled}
 
     def __repr__(self) -> str:
         rows, features = self.features.shape
@@ -84,9 +106,13 @@ class Dataset:
         # What follows is left out where it does not apply, so that saved comparisons still match their data.
         if unknown.any():
             digest.update(np.packbits(unknown).tobytes())
-        for name in sorted(self.roles):
-            if (role := column_role(self.features[name])) != guess_role(self.features[name]):
-                digest.update(repr((name, role)).encode())
+        for name, role in sorted(self.roles.items()):
+            guess = guess_role(self.features[name])
+            is_about_text = role == Role.TEXT or (role, guess) == (Role.ID, Role.TEXT)
+            if role == Role.GROUP or (role != guess and not is_about_text):
+                digest.update(repr((name, _ROLES_IN_DIGEST.get(Role(role), role))).encode())
+        if self.embed:
+            digest.update(self.embed.encode())
         for frame in (self.features, self.unlabelled) if len(self.unlabelled) else (self.features,):
             for piece in content_bytes(frame):
                 digest.update(piece)
@@ -95,24 +121,40 @@ class Dataset:
         return digest.hexdigest()
 
     @cached_property
-    def _column_roles(self) -> dict[str, str]:
-        frame = self.features if len(self.features) or not len(self.unlabelled) else self.unlabelled
-        return {
-            name: "text" if name in self.text_columns else column_role(column)
-            for name, column in frame.items()
-        }
+    def column_roles(self) -> dict[str, Role]:
+        """The role of every column of `features`."""
+        return column_roles(
+            self.features if len(self.features) or not len(self.unlabelled) else self.unlabelled
+        )
+
+    def columns_with(self, role: Role) -> tuple[str, ...]:
+        return tuple(name for name, found in self.column_roles.items() if found == role)
 
     @cached_property
     def identifiers(self) -> tuple[str, ...]:
-        """The columns that name the rows. No model uses them."""
-        return tuple(name for name, role in self._column_roles.items() if role == "identifier")
+        """The columns that name the rows: identifiers, and groups that are mostly of one row."""
+        groups = self.columns_with(Role.GROUP)
+        narrow = [name for name in groups if self.features[name].nunique() > len(self.features) / 2]
+        return (*self.columns_with(Role.ID), *narrow)
+
+    @cached_property
+    def groups(self) -> np.ndarray | None:
+        """A number for each labelled row, shared by the rows that belong together; None if none do."""
+        return row_groups(self.features)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        """Each labelled row's weight, or None if all count alike."""
+        return row_weights(self.features)
 
     @property
     def unused_text(self) -> tuple[str, ...]:
-        """The columns of free text that `with_text_columns` could put to use."""
-        return tuple(
-            name for name, role in self._column_roles.items() if role == "text" and not self.uses(name)
-        )
+        return ()
+
+    @property
+    def embed(self) -> str | None:
+        """The sentence model that also encodes the text columns."""
+        return self.features.attrs.get("embed")
 
     @cached_property
     def has_features(self) -> bool:
@@ -123,12 +165,12 @@ class Dataset:
 
     def uses(self, column: str) -> bool:
         """Whether models learn from this column."""
-        return column in self.text_columns or self._column_roles[column] in ("numeric", "nominal")
+        return self.column_roles[column] in FEATURE_ROLES
 
     def row_names(self, positions: ArrayLike | None = None) -> list[str]:
         """What to call the labelled rows at these positions, or all: by their identifier, or else by the
         start of their text, or else "Row N", by their place in the file. Two may have the same name."""
-        texts = [self.features[name] for name in (*self.text_columns, *self.unused_text)]
+        texts = [self.features[name] for name in self.text_columns]
         return name_rows(
             [self.features[name] for name in self.identifiers], texts, self.row_numbers, positions
         )
@@ -175,17 +217,17 @@ class Dataset:
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self.labels), n, replace=False)))
 
     def with_text_columns(self, names: Iterable[str]) -> "Dataset":
-        """The same data, with these columns to be used as TF-IDF word weights."""
+        """The same data, with just these columns as text. Any other text only names its row."""
         chosen = tuple(names)
         for name in chosen:
             if name not in self.features.columns or pd.api.types.is_numeric_dtype(self.features[name]):
                 raise SettingError(f"{self.name} has no text column {name!r}.")
-        if chosen == self.text_columns:
+        if set(chosen) == set(self.text_columns):
             return self
-        return replace(self, text_columns=chosen, test=self.test and self.test.with_text_columns(chosen))
+        return self.with_roles(dict.fromkeys(self.text_columns, Role.ID) | dict.fromkeys(chosen, Role.TEXT))
 
     def with_roles(self, roles: Mapping[str, str]) -> "Dataset":
-        """The same data, with each of these columns as a "number", "category", "text" or "id", or dropped.
+        """The same data, with each of these columns in its `Role`.
 
         >>> from cml_core import load_sample
         >>> load_sample("hobbies").with_roles({"age": "drop"})
@@ -196,27 +238,17 @@ class Dataset:
             raise SettingError(f"{self.name} has no feature {absent[0]!r}.")
         if not roles:
             return self
-
-        def changed(frame: pd.DataFrame) -> pd.DataFrame:
-            frame = frame.drop(columns=[name for name in roles if roles[name] == "drop"], errors="ignore")
-            for name, role in roles.items():
-                if role == "number" and name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
-                    frame[name] = pd.to_numeric(frame[name].astype("str"), errors="coerce").astype(float)
-            return with_declared_roles(frame, {})
-
         data = replace(
             self,
-            features=changed(self.features),
-            unlabelled=changed(self.unlabelled),
+            features=_converted(self.features, roles),
+            unlabelled=_converted(self.unlabelled, roles),
             test=self.test and self.test.with_roles(roles),
-            roles={name: role for name, role in {**self.roles, **roles}.items() if role != "text"},
+            roles={**self.roles, **roles},
             options=replace(self.options, roles={**self.options.roles, **roles}),
             image_shape=None,
         )
-        if not data.features.shape[1]:
-            raise SettingError("Keep at least one feature.")
-        texts = dict.fromkeys(self.text_columns, "text") | dict(roles)
-        return data.with_text_columns(name for name, role in texts.items() if role == "text")
+        row_weights(data.features)  # refuses weights that cannot be used
+        return data
 
     def joined(self) -> "Dataset":
         """These rows followed by the test file's, as one data set."""
@@ -237,6 +269,20 @@ class Dataset:
                 self.unlabelled_row_numbers, last + self.test.unlabelled_row_numbers
             ),
         )
+
+
+def _converted(frame: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:
+    """Drop the columns that are to go, and give the others the type that their role needs."""
+    frame = frame.drop(columns=[name for name in roles if roles[name] == Role.DROP], errors="ignore")
+    for name in frame.columns.intersection(list(roles)):
+        is_numeric = pd.api.types.is_numeric_dtype(frame[name])
+        if roles[name] in (Role.NUMBER, Role.WEIGHT) and not is_numeric:
+            frame[name] = pd.to_numeric(frame[name].astype("str"), errors="coerce").astype(float)
+        elif roles[name] == Role.DATE:
+            frame[name] = pd.to_datetime(frame[name].astype("str"), errors="coerce", format="mixed")
+        elif roles[name] == Role.TEXT and is_numeric:
+            raise SettingError(f"{name!r} holds numbers, so it is no text column.")
+    return frame
 
 
 def _narrowed(labels: pd.DataFrame) -> pd.DataFrame:

@@ -23,12 +23,13 @@ class ReadOptions:
     negative: list[str] = field(default_factory=list)
     blank: str | None = None
     encoding: str | None = None
-    partial: bool = False
+    partial: bool = True
+    embed: str | None = None
 
     def __post_init__(self) -> None:
         plain = {
             "labels": self.labels if isinstance(self.labels, str | None) else _texts(self.labels),
-            "roles": {str(name): role for name, role in (self.roles or {}).items()},
+            "roles": {str(name): str(role) for name, role in (self.roles or {}).items()},
             **{name: _texts(getattr(self, name)) for name in ("unknown", "positive", "negative")},
         }
         for name, value in plain.items():

@@ -12,7 +12,6 @@ from cml_core.data.frames import is_sparse
 from cml_core.data.messages import listed, running_number_note, shown
 from cml_core.data.names import name_key
 from cml_core.data.outliers import robust_bounds
-from cml_core.data.roles import Role, column_role
 from cml_core.wording import count
 
 
@@ -26,7 +25,7 @@ def profile_columns(data: Dataset) -> pd.DataFrame:
     """A row for each feature: its `column` name, `role`, `distinct` and `missing` values, and `used`."""
     rows = []
     for name, series in _examined(data).items():
-        role: Role = "text" if name in data.text_columns else column_role(series)
+        role = data.column_roles[name].value
         distinct, missing = _count_values(series.array)
         used = data.uses(name)
         rows.append((name, role, distinct, missing, used))
@@ -127,8 +126,8 @@ def _split(values: np.ndarray) -> bytes:
 
 def _unused_columns(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     reasons = {
-        "identifier": "Identifier-like, with a different value in nearly every row, and not used: {}.",
-        "text": "Free text, not used unless you turn it into TF-IDF word weights: {}.",
+        "id": "Identifier-like, with a different value in nearly every row, and not used: {}.",
+        "group": "Rows that share a value stay together in every split. It is no feature: {}.",
         "date": "Dates, which are not used as features: {}.",
     }
     for role, message in reasons.items():
@@ -150,7 +149,7 @@ def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     found = {}
     if not len(data.features):
         return
-    for name in profile["column"][(profile["role"] == "numeric") & (profile["distinct"] > 2)]:
+    for name in profile["column"][(profile["role"] == "number") & (profile["distinct"] > 2)]:
         values = data.features[name].to_numpy(float, na_value=np.nan)
         low, high = robust_bounds(values)
         if len(rows := np.flatnonzero((values < low) | (values > high))):
@@ -170,7 +169,7 @@ def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
 
 def _row_counters(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     frame = _examined(data)
-    all_differ = profile["column"][(profile["role"] == "numeric") & (profile["distinct"] == len(frame))]
+    all_differ = profile["column"][(profile["role"] == "number") & (profile["distinct"] == len(frame))]
     undeclared = (name for name in all_differ if name not in data.roles and len(frame) > 9)
     names = tuple(name for name in undeclared if _counts_up(frame[name].to_numpy(float)))
     if names:
@@ -183,7 +182,7 @@ def _row_counters(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue
 
 
 def _serial_dates(frame: pd.DataFrame, profile: pd.DataFrame) -> Iterator[QualityIssue]:
-    numeric = profile["column"][(profile["role"] == "numeric") & (profile["distinct"] > 0)]
+    numeric = profile["column"][(profile["role"] == "number") & (profile["distinct"] > 0)]
     if names := tuple(name for name in numeric if _counts_days(frame[name])):
         yield QualityIssue(
             "serial dates",

@@ -1,8 +1,9 @@
-"""What a feature column is good for. The encoder and the check on arrival share this decision."""
+"""What a column is for. The readers, the encoder and the check on arrival share this one decision."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Hashable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,87 +14,153 @@ from cml_core.data.frames import is_sparse
 from cml_core.data.messages import shown
 from cml_core.errors import SettingError
 
-Role = Literal["numeric", "nominal", "identifier", "text", "date"]
-DECLARABLE = ("number", "category", "text", "id", "drop")
-"""What a user can say that a column is."""
-_MEANING: dict[str, Role] = {"number": "numeric", "category": "nominal", "id": "identifier"}
+
+class Role(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    TEXT = "text"
+    ID = "id"
+    """Names a row."""
+    DATE = "date"
+    GROUP = "group"
+    """Rows that share a value belong together, and no split parts them."""
+    WEIGHT = "weight"
+    DROP = "drop"
+
+
+FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.TEXT)
+"""Models learn from these columns. Those with other roles travel with them."""
 
 # With fewer values than this, all being different says nothing about a column.
 _LEAST_ROWS_TO_JUDGE = 20
+_NEARLY_ALL = 0.95
+_MOST_CATEGORIES = 100
+# An identifier with fewer values than this, such as a status_id, codes a category.
+_LEAST_GROUPS = 20
+# A nameless code that more rows than this share, on average, is a category too.
+_ROWS_OF_A_GROUP = 10
+_WORDS_IN_A_TEXT = 3
+_WORDS_IN_A_REPEATED_TEXT = 5
+_LEAST_RUNNING_NUMBERS = 10
+_LONGEST_ROW_NAME = 40
+
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|index|row([\W_]?(number|no))?)|.*[a-z](Id|ID)"
 )
-_LEAST_RUNNING_NUMBERS = 10
 _NUMBER_NAME = re.compile(r"(.*[\W_])?(no|nr|num|number|key)\.?|.*#|#.*", re.IGNORECASE)
-_LONGEST_ROW_NAME = 40
+_PERSON_NAME = re.compile(
+    r"(customer|client|patient|user|participant|respondent|student|employee|person|household|account|member)"
+    r"[\W_]?(id|no|nr|number|key|code|name)?\.?",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"\S*[\d@]\S*")
+_LETTER = re.compile(r"[^\W\d_]")
+_DIGIT = re.compile(r"\d")
 # These scripts put no spaces between words; two characters make about one.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 
 
 def check_roles(roles: Mapping[str, str]) -> None:
     for name, role in roles.items():
-        if role not in DECLARABLE:
-            raise SettingError(
-                f"{shown(role)} is no role for {shown(name)}. Choose from {', '.join(DECLARABLE)}."
-            )
+        if role not in list(Role):
+            raise SettingError(f"{shown(role)} is no role for {shown(name)}. Choose from {', '.join(Role)}.")
 
 
-def with_declared_roles(frame: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:
-    """The roles go into the frame's `attrs`, which pandas hands on to its rows and columns. So they
-    reach a model that is given only `data.features`, or some rows of them."""
-    if frame.attrs.get("roles", {}) == roles:
+def with_attrs(frame: pd.DataFrame, roles: Mapping[str, str], embed: str | None = None) -> pd.DataFrame:
+    """Put the roles, and the sentence model's name, into the frame's `attrs`.
+
+    pandas hands those on to a frame's rows and columns, so they reach a model that is given only
+    `data.features`, or some rows of them.
+    """
+    attrs = {key: value for key, value in {"roles": dict(roles), "embed": embed}.items() if value}
+    if frame.attrs == attrs:
         return frame
     frame = frame.copy(deep=False)
-    frame.attrs["roles"] = dict(roles)
+    frame.attrs = attrs
     return frame
 
 
 def column_role(column: pd.Series) -> Role:
-    """Only numeric and nominal columns are used as features without being asked for."""
-    return _MEANING.get(column.attrs.get("roles", {}).get(column.name)) or guess_role(column)
+    """Return the role that the column was given, or else the one that its values suggest."""
+    declared = column.attrs.get("roles", {}).get(column.name)
+    return Role(declared) if declared else guess_role(column)
+
+
+def column_roles(frame: pd.DataFrame) -> dict[Any, Role]:
+    """Return `column_role` of every column, by name. Quick on thousands of columns."""
+    declared = frame.attrs.get("roles", {})
+    roles = {}
+    for place, (name, dtype) in enumerate(frame.dtypes.items()):
+        if name in declared:
+            roles[name] = Role(declared[name])
+        else:
+            roles[name] = _evident_role(name, dtype) or guess_role(frame.iloc[:, place])
+    return roles
 
 
 def guess_role(column: pd.Series) -> Role:
-    if types.is_numeric_dtype(column.dtype):
-        is_named = is_named_like_identifier(column.name) and not is_sparse(column)
-        return "identifier" if is_named and _is_serial(column) else "numeric"
-    if types.is_datetime64_any_dtype(column.dtype):
-        return "date"
-    if isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) <= 2:
-        return "nominal"
+    """Judge a column by its name and its values."""
+    if role := _evident_role(column.name, column.dtype):
+        return role
     values = column.dropna()
+    return _role_of_numbers(values) if types.is_numeric_dtype(column.dtype) else _role_of_words(values)
+
+
+def _evident_role(name: Hashable, dtype: object) -> Role | None:
+    """Return the role if the values need not be looked at."""
+    if types.is_numeric_dtype(dtype):
+        may_identify = _names_something(name) and not isinstance(dtype, pd.SparseDtype)
+        return None if may_identify else Role.NUMBER
+    if types.is_datetime64_any_dtype(dtype):
+        return Role.DATE
+    if isinstance(dtype, pd.CategoricalDtype) and len(dtype.categories) <= 2:
+        return Role.CATEGORY
+    return None
+
+
+def _role_of_numbers(values: pd.Series) -> Role:
+    """Judge numbers whose column is named like an identifier."""
+    numbers = values.to_numpy(float)
+    n_distinct = len(np.unique(numbers))
+    if len(numbers) <= 2 or (numbers != numbers.round()).any():
+        return Role.NUMBER
+    if n_distinct == len(numbers):
+        return Role.ID
+    return Role.GROUP if n_distinct >= _LEAST_GROUPS else Role.NUMBER
+
+
+def _role_of_words(values: pd.Series) -> Role:
     distinct = values.unique()
-    few_rows = len(values) < _LEAST_ROWS_TO_JUDGE
-    # Sentences are text even when many rows repeat them; a list of categories is rarely this long.
-    if len(distinct) <= min(len(values) / 2, 100) or len(distinct) < 3:
-        return "nominal"
-    words = np.mean([_count_words(str(value)) for value in distinct[:500]])
-    if words >= (3 if len(distinct) > len(values) / 2 and not few_rows else 5):
-        return "text"
-    all_differ = len(distinct) >= 0.95 * len(values)
-    return (
-        "identifier" if all_differ and (not few_rows or is_named_like_identifier(column.name)) else "nominal"
-    )
+    n_rows = len(values)
+    n_distinct = len(distinct)
+    examples = [str(value) for value in distinct[:500]]
+    is_named = _names_something(values.name)
+    has_few_rows = n_rows < _LEAST_ROWS_TO_JUDGE
+
+    if _LEAST_GROUPS <= n_distinct < n_rows:
+        are_rare_codes = n_rows <= _ROWS_OF_A_GROUP * n_distinct and all(map(_CODE.fullmatch, examples))
+        if is_named or (are_rare_codes and n_distinct > _MOST_CATEGORIES):
+            return Role.GROUP
+    if n_distinct <= min(n_rows / 2, _MOST_CATEGORIES) or n_distinct < 3:
+        return Role.CATEGORY
+    # Sentences are text even when many rows repeat them; the names of categories are rarely this long.
+    mostly_differ = n_distinct > n_rows / 2 and not has_few_rows
+    least_words = _WORDS_IN_A_TEXT if mostly_differ else _WORDS_IN_A_REPEATED_TEXT
+    if np.mean([count_words(text) for text in examples]) >= least_words:
+        return Role.TEXT
+    if n_distinct >= _NEARLY_ALL * n_rows and (is_named or not has_few_rows):
+        return Role.ID
+    return Role.CATEGORY
 
 
-def find_identifiers(columns: Mapping[str, Any], skip: Container[str] = ()) -> tuple[list[str], list[str]]:
-    """A whole file's identifiers, and those of them that only their numbering gives away."""
-    identifiers, numbering = [], []
-    for name, values in columns.items():
-        if name not in skip and _may_identify(values):
-            column = pd.Series(values, name=name)
-            is_evident = guess_role(column) == "identifier"
-            if is_evident or is_running_number(column):
-                identifiers.append(name)
-                numbering += [] if is_evident else [name]
-    return identifiers, numbering
+def _names_something(name: object) -> bool:
+    return is_named_like_identifier(name) or _PERSON_NAME.fullmatch(str(name)) is not None
 
 
-def _may_identify(values: Any) -> bool:
-    """A quick look at an array, which spares wide files a Series for each column."""
-    if isinstance(values, pd.Categorical):
-        return len(values.categories) > 2
-    return not is_sparse(values) and not (values.dtype.kind == "f" and (values[:20] % 1 > 0).any())
+def count_words(text: str) -> float:
+    """Count the words. A piece with a digit in it, as in a phone number or a code, is none."""
+    words = [piece for piece in text.split() if _LETTER.search(piece) and not _DIGIT.search(piece)]
+    return len(words) + len(_UNSPACED.findall(text)) / 2
 
 
 def is_running_number(column: pd.Series) -> bool:
@@ -134,14 +201,3 @@ def _row_name(column: object, value: object) -> str:
 
 def is_named_like_identifier(name: object) -> bool:
     return isinstance(name, str) and _IDENTIFIER_NAME.fullmatch(name) is not None
-
-
-def _is_serial(column: pd.Series) -> bool:
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    return (
-        len(values) > 2 and bool((values == values.round()).all()) and len(set(values)) >= 0.95 * len(values)
-    )
-
-
-def _count_words(text: str) -> float:
-    return len(text.split()) + len(_UNSPACED.findall(text)) / 2

@@ -49,7 +49,7 @@ def type_columns(table: Table, roles: Mapping[str, str], lenient: Container[str]
         table.columns[column.name] = _words(column, missing_words(column.texts), None, notes)
 
     for done, (name, cells) in enumerate(table.columns.items()):
-        role = roles.get(name)
+        role = {"weight": "number", "date": None}.get(roles.get(name, ""), roles.get(name))
         if not isinstance(cells, TextColumn) and (
             role is None or (role == "number" and cells.dtype.kind == "f")
         ):
@@ -247,5 +247,5 @@ def _words(column: TextColumn, absent: set[str], role: str | None, notes: list[s
         values[[text is not None for text in texts]] = dates
         return values[column.codes]
     words = column.words(absent)
-    is_nominal = role == "category" if role else guess_role(pd.Series(words)) == "nominal"
+    is_nominal = role == "category" if role else guess_role(pd.Series(words)) == "category"
     return pd.Categorical(words) if is_nominal else words

@@ -60,10 +60,6 @@ class LabelledFile:
             for name, role in options.roles.items():
                 if role == "drop":
                     table.columns.pop(name, None)
-            if not table.columns:
-                raise DataError(
-                    "Every column is a label or dropped, which leaves no features. Keep at least one."
-                )
             if options.tags:
                 table, labels = _check_several_tags(table, labels, options)
             elif table.labels and not _has_several(labels):

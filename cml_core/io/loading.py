@@ -15,7 +15,8 @@ from cml_core.data.dataset import Dataset
 from cml_core.data.frames import densify, frame_of, take_rows
 from cml_core.data.messages import listed, naming, running_number_note
 from cml_core.data.options import ReadOptions
-from cml_core.data.roles import find_identifiers
+from cml_core.data.roles import Role, column_roles, is_running_number
+from cml_core.data.rows import row_weights
 from cml_core.errors import DataError
 from cml_core.io.columns import type_columns
 from cml_core.io.files import (
@@ -50,7 +51,8 @@ def load_dataset(
     negative: Sequence[str] = (),
     blank: Literal["no", "unknown"] | None = None,
     encoding: str | None = None,
-    partial: bool = False,
+    partial: bool = True,
+    embed: str | None = None,
 ) -> Dataset:
     """Read an ARFF, CSV, TSV, XLSX or LIBSVM file, which may be packed as .gz, .bz2 or .zip.
 
@@ -74,6 +76,7 @@ def load_dataset(
         encoding: For any encoding but UTF and Windows-1252, such as "cp1251".
         partial: Keep the rows in which only some labels are known, with NaN for the others. Otherwise
             they go to `unlabelled`, and `labels` holds only 0 and 1.
+        embed: A sentence model that also encodes the text columns: a hub's name, or a folder.
 
     Raises:
         DataError: The file cannot be used. The message gives the cause and the line.
@@ -105,6 +108,7 @@ def load_dataset(
         blank=blank,
         encoding=encoding,
         partial=partial,
+        embed=embed,
     )
     return _load(open_files(source, options, second), options, test)
 
@@ -192,14 +196,16 @@ def _load(file_set: FileSet, options: ReadOptions, test: Source | None) -> Datas
         type_columns(table, options.roles)
     features = frame_of(table.columns, table.columns.values(), len(table.lines))
     declared = {name: role for name, role in options.roles.items() if name in table.columns}
-    identifiers, numbering = find_identifiers(table.columns, skip=declared)
-    table.notes += map(running_number_note, numbering)
-    data = replace(
-        _dataset(table, features, labels, options),
-        roles=dict.fromkeys(identifiers, "id")
-        | {name: role for name, role in declared.items() if role != "text"},
-        text_columns=tuple(name for name, role in declared.items() if role == "text"),
-    )
+    found = {name: role for name, role in column_roles(features).items() if name not in declared}
+    roles = {name: role for name, role in found.items() if role in (Role.ID, Role.GROUP, Role.TEXT)}
+    for name, role in found.items():
+        if role == Role.NUMBER and is_running_number(features[name]):
+            roles[name] = Role.ID
+            table.notes.append(running_number_note(name))
+    features.attrs["roles"] = roles | declared
+    data = _dataset(table, features, labels, options)
+    with naming(table.name):
+        row_weights(data.features)
     data = _with_metadata(replace(data, notes=(*file_set.notes, *data.notes)), table.comments)
     with progress.stage(end, 1):
         return data if test_file is None else _with_test(data, test_file)

@@ -58,7 +58,7 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
         like: The training data. Its columns are matched by name, in any order.
         identifier: The column to carry along; by default, any that look like identifiers are.
 
-    >>> from cml_core.data import load_uploads
+    >>> from cml_core.io import load_uploads
     >>> data = load_uploads({"old.csv": b"rooms,cat,dog\\n2,1,0\\n5,1,1\\n"}, labels="last:2")
     >>> rows = load_new_rows({"new.csv": b"id,Rooms,dog\\nA7,3,1\\n"}, like=data)
     >>> rows.row_names(), rows.features.to_dict("list"), rows.labels.to_dict("list")
@@ -75,6 +75,7 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
         features, others = match_features(table, like)
         if identifier is None:
             present = match_names(_identifier_columns(like), table.columns)
+            others = [name for name in others if like.options.roles.get(name) != "drop"]
             extra = frame_of(others, (table.columns[name] for name in others), len(features))
             carried = [*present.values(), *(name for name, column in extra.items() if _names_rows(column))]
         else:
@@ -132,7 +133,7 @@ def _identifier_columns(data: Dataset) -> list[str]:
     return [
         name
         for name, column in data.features.items()
-        if name in data.identifiers
+        if data.column_roles[name] in ("id", "group")
         or (
             is_named_like_identifier(name)
             and not is_sparse(column)
@@ -146,6 +147,6 @@ def _names_rows(column: pd.Series) -> bool:
     if is_named_like_identifier(column.name) or is_running_number(column):
         return True
     return column.dtype.kind == "O" and (
-        column_role(column) == "identifier"
+        column_role(column) == "id"
         or (column.is_unique and not any(re.search(r"[|;,\[]", str(value)) for value in column))
     )

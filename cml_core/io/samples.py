@@ -23,7 +23,7 @@ def sample_folder() -> Path:
 
 
 @cache
-def load_sample(name: str, *, partial: bool = False) -> Dataset:
+def load_sample(name: str, *, partial: bool = True) -> Dataset:
     """A data set that comes with the package.
 
     Every call returns the same object, so copy its frames before changing them.

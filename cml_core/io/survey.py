@@ -10,7 +10,7 @@ import pandas as pd
 from cml_core.data.frames import frame_of, is_sparse
 from cml_core.data.messages import ORIGIN_OF_LABELS, naming
 from cml_core.data.options import ReadOptions
-from cml_core.data.roles import find_identifiers, guess_role
+from cml_core.data.roles import guess_role, is_running_number
 from cml_core.errors import DataError
 from cml_core.io import label_columns as locate
 from cml_core.io.columns import type_columns
@@ -24,7 +24,7 @@ from cml_core.io.values import NO_NUMBER, read_number
 from cml_core.wording import count
 
 NOT_USED = "not used"
-ROLES = ("number", "category", "text", "identifier", "label", "tags", "dropped", NOT_USED)
+ROLES = ("number", "category", "text", "identifier", "group", "weight", "label", "tags", "dropped", NOT_USED)
 """As the user sees them. Dates, and free text until it is switched on, are kept but not used."""
 DATA, TEST, LABELS, XML = "data", "test rows", "labels", "names of the labels"
 """What a file can be for, unless it is not used."""
@@ -36,9 +36,11 @@ _DECLARED = {
     "category": "category",
     "text": "text",
     "identifier": "id",
+    "group": "group",
+    "weight": "weight",
     "dropped": "drop",
 }
-_GUESSED = {"numeric": "number", "nominal": "category", "identifier": "identifier"}
+_GUESSED = {role: shown for shown, role in _DECLARED.items()}
 _MANY_VALUES = 12
 
 
@@ -183,17 +185,19 @@ def _describe(table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
     typed = table.copy()
     problems = type_columns(typed, {}, lenient=table.columns)
     frame = frame_of(typed.columns, typed.columns.values(), len(table.lines))
-    numbering = find_identifiers(typed.columns)[1]
+    numbering = [
+        name for name, each in frame.items() if guess_role(each) == "number" and is_running_number(each)
+    ]
     rows = {}
     for name, column in frame.items():
-        guess = "identifier" if name in numbering else guess_role(column)
+        guess = "id" if name in numbering else guess_role(column)
         role = default = _GUESSED.get(guess, NOT_USED)
         note = "it numbers the rows, so it is no feature" if name in numbering else _NOTES.get(guess, "")
         if name in problems:
             role, default = "number" if column.nunique() > _MANY_VALUES else "category", ""
             note = ""
         rows[name] = role, _examples(table, name), note, default
-        if guess == "numeric" and len(getattr(table.columns[name], "texts", ())) > 1000:
+        if guess == "number" and len(getattr(table.columns[name], "texts", ())) > 1000:
             table.columns[name] = typed.columns[name]  # no label, and far smaller as numbers
     return pd.DataFrame.from_dict(rows, orient="index", columns=["role", "values", "note", "default"]), {
         name: problem.partition(". ")[0] + "." for name, problem in problems.items()

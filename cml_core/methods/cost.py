@@ -51,7 +51,7 @@ def encoded_width(
             width += min(whole * min(max(whole / max(half, 1), 1), 2) ** doublings, MOST_WORDS)
         elif pd.api.types.is_numeric_dtype(kind):
             width += 1
-        elif column_role(features[name]) == "nominal":
+        elif column_role(features[name]) == "category":
             width += min(features[name].nunique(), rows)
     return round(width)
 

@@ -90,7 +90,7 @@ class _Rows(BaseModel):
     labels: FrameRecord
     unlabelled: FrameRecord
     text_columns: tuple[str, ...]
-    roles: dict[str, Literal["number", "category", "id"]]
+    roles: dict[str, str]
     options: ReadOptions
     description: str
     notes: tuple[str, ...]

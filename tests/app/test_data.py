@@ -132,7 +132,6 @@ def test_the_python_follows_every_choice_made_on_an_upload(visit, tmp_path, monk
     assert "not used: 'id'" in visitor.text
     drop(visitor, {"later.csv": files["later.csv"]}, key="test-file")
     assert "The test file has 9 rows" in visitor.text
-    visitor.app.multiselect(key=f"tf-idf-{visitor.settings['data']}").set_value(["review"])
     visitor.run().set(labels='["*a*","12"]').click("subsample")
     found = visitor.run_python()
     data = found["data"]
@@ -161,7 +160,7 @@ def test_the_preview_and_columns_of_sparse_data(visit):
     visitor = drop(visit("data"), ROOMS | {"rooms.arff": sparse}).set({"data.tab": "preview"})
     expected = {"quiet": [1, 0], "bright": [0, 1], "north": [0, 1], "area": [4, 0]}
     assert visitor.app.dataframe[0].value.to_dict("list") == expected
-    assert visitor.set({"data.tab": "columns"}).app.dataframe[0].value["role"].tolist() == ["numeric"] * 2
+    assert visitor.set({"data.tab": "columns"}).app.dataframe[0].value["role"].tolist() == ["number"] * 2
 
 
 @pytest.mark.parametrize("style", ["mulan", "meka"])
@@ -205,7 +204,6 @@ def test_training_test_and_xml_files_may_come_one_at_a_time(visit, order):
 
 def test_text_stays_on_through_a_test_file_and_other_labels_until_it_is_switched_off(visit):
     visitor = drop(visit("data"), {"shops.csv": shops(40)}).click("confirm")
-    visitor.app.multiselect(key="tf-idf-upload-1").set_value(["review"])
     drop(visitor.run(), {"later.csv": shops(9, seed=1)}, key="test-file")
     give_role(visitor.click("choose-again"), "dropped", "12").click("confirm")
     data = current(visitor)
@@ -248,13 +246,6 @@ def test_a_table_without_a_header_whose_only_feature_is_text(visit):
     choose(visitor, "The first row holds", "Data").click("confirm")
     data = current(visitor)
     assert (len(data.labels), list(data.labels), data.text_columns) == (30, list("012345"), ("column 1",))
-
-
-def test_unused_text_is_offered_beside_the_roles(visit):
-    visitor = drop(visit("data"), {"shops.csv": shops(40)})
-    assert "not used yet: review" in visitor.text
-    assert "not used yet" not in visitor.click("use-words").text
-    assert current(visitor.click("confirm")).text_columns == ("review",)
 
 
 def test_labels_from_a_file_that_comes_later(visit, tmp_path, monkeypatch):

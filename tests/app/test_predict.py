@@ -15,7 +15,7 @@ from tests.app.uploads import LABELS, as_csv, drop, shop_table, shops
 from tests.tickets import ticket_table
 
 NEW = shop_table(25, seed=1)
-NEW_FILE = {"new.csv": as_csv(NEW[["zone", "id", "size"]])}
+NEW_FILE = {"new.csv": as_csv(NEW[["zone", "id", "size", "review"]])}
 
 
 @pytest.fixture
@@ -75,12 +75,12 @@ def test_a_new_file_is_never_labelled_from_a_subsample_unasked(visit, monkeypatc
 def test_a_missing_column_is_named_and_the_earlier_rows_stay(visitor):
     drop(visitor, NEW_FILE, "new-rows")
     drop(visitor, {"other.csv": b"id,size\n1,2\n"}, "new-rows")
-    assert "lacks the column 'zone'" in visitor.errors[0]
+    assert "lacks the columns 'zone', 'review'" in visitor.errors[0]
     assert len(table(visitor)) == len(NEW)
 
 
 def test_an_unseen_category_is_reported(visitor):
-    drop(visitor, {"other.csv": b"zone,size\n*east*,2\nnorth,-2\n"}, "new-rows")
+    drop(visitor, {"other.csv": b"zone,size,review\n*east*,2,\nnorth,-2,\n"}, "new-rows")
     assert "training never showed, in 1 row: '*east*'" in as_shown(visitor.app.warning[0].value)
     assert table(visitor)["*a*"].tolist() == [1, 0]
 
@@ -123,21 +123,20 @@ def test_a_files_own_labels_are_kept_unless_they_are_ignored(visitor):
     assert "50.0% of labels are right" in visitor.sentence()
 
 
-def test_the_upload_outlasts_a_reload_and_switching_the_text_on(visitor):
+def test_the_upload_outlasts_a_reload(visitor):
     visitor = drop(visitor, {"new.csv": as_csv(NEW.drop(columns=LABELS))}, "new-rows").reload()
-    assert table(visitor.click("use-text"))["12"].tolist() == NEW["12"].tolist()
+    assert table(visitor)["12"].tolist() == NEW["12"].tolist()
     row = NEW["12"].idxmax()
     visitor.set({"predict.row": row + 1})
     assert f"{NEW.id[row]} gets" in visitor.text
     assert re.search(r"- 12 \(.*For: “lovely” \(\+", visitor.text)
 
 
-def test_with_no_feature_in_use_the_text_is_offered(visit):
+def test_text_is_used_unasked(visit):
     tickets = ticket_table(60)
     tickets.loc[3, "tags"] = "?"
-    visitor = visit("predict").upload(load_uploads({"t.csv": as_csv(tickets)}, tags="tags", partial=True))
-    assert "No feature" in visitor.app.warning[0].value and not visitor.app.dataframe
-    assert table(visitor.click("use-text"))["Ticket No"].astype(int).tolist() == [1009]
+    visitor = visit("predict").upload(load_uploads({"t.csv": as_csv(tickets)}, tags="tags"))
+    assert table(visitor)["Ticket No"].astype(int).tolist() == [1009]
 
 
 def test_tuned_values_and_an_own_estimator_label_the_rows(visitor, monkeypatch):

@@ -13,7 +13,7 @@ from tests.tickets import spoilt_tickets
 @pytest.fixture
 def visitor(visit):
     data = load_uploads({"tickets.csv": as_csv(spoilt_tickets())}, tags="tags", partial=True)
-    return visit("review").upload(data).click("use-text")
+    return visit("review").upload(data)
 
 
 def buttons(visitor, start):
@@ -54,7 +54,7 @@ def test_a_corrected_copy_keeps_its_file_and_the_dismissals(visit, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tickets.csv").write_bytes(content := as_csv(spoilt_tickets()))
     files = DataFiles({"tickets.csv": content}, options=ReadOptions(tags="tags", partial=True))
-    visitor = visit("review").upload(files.load(), code=files.code(), origin=files).click("use-text")
+    visitor = visit("review").upload(files.load(), code=files.code(), origin=files)
     visitor.click(buttons(visitor, "accept-3-")[0]).click(buttons(visitor, "dismiss-6-")[0])
     visitor.click("use-corrected")
     assert not buttons(visitor, "accept-3-") and "Dismissed for Ticket No 1015" in visitor.text

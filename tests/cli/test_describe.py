@@ -15,8 +15,8 @@ def test_the_figures_and_warnings_as_json(command):
     assert found["cardinality"] == pytest.approx(table[LABELS].sum(axis=1).mean())
     assert {warning["kind"]: warning["columns"] for warning in found["warnings"]} == {
         "copied label": ["zone", "leak"],
-        "identifier": ["id"],
-        "text": ["review"],
+        "id": ["id"],
+        "tf-idf": ["review"],
         "constant": ["shop"],
         "test overlap": [],
     }
@@ -26,7 +26,7 @@ def test_names_are_printed_as_typed(command):
     Path("t.csv").write_bytes(shops(30).replace(b",12\n", b",[bold]y\n", 1))
     ran = command("describe t.csv --labels last:3")
     assert ran.out.startswith("t: 30 labelled rows, 4 features")
-    assert all(text in ran.out for text in ("*a*", "<b>x</b>", "[bold]y", "--text review"))
+    assert all(text in ran.out for text in ("*a*", "<b>x</b>", "[bold]y"))
 
 
 def test_the_error_names_the_likely_labels(command):
@@ -49,7 +49,7 @@ def test_a_sample_by_name_with_some_of_its_labels(command):
 
 def test_genbase_has_an_identifier_and_constant_columns(command, data_dir):
     kinds = {each["kind"]: each["columns"] for each in command("describe genbase --json").json["warnings"]}
-    assert kinds["identifier"] == ["protein"]
+    assert kinds["id"] == ["protein"]
     assert len(kinds["constant"]) > 1000
 
 

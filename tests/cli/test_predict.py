@@ -25,9 +25,12 @@ def read(text):
 
 
 def test_the_output_is_what_python_gives(command):
-    ran = command(f"{PREDICT} --method cmm --output out.csv")
+    ran = command(f"{PREDICT} --role review=drop --method cmm --output out.csv")
     assert (ran.status, ran.out) == (0, "")
-    found, data = read(Path("out.csv").read_text()), load_dataset("train.csv", labels="last:3")
+    found, data = (
+        read(Path("out.csv").read_text()),
+        load_dataset("train.csv", labels="last:3", roles={"review": "drop"}),
+    )
     assert list(found) == ["id", *LABELS, *(f"p_{name}" for name in LABELS)]
     assert found["id"].tolist() == NEW["id"].tolist()
     model = make_model("cmm", random_state=0).fit(data.features, data.labels)
@@ -40,7 +43,7 @@ def test_a_text_column_is_used_when_asked_for(command):
 
 
 def test_an_unseen_category_is_reported_and_a_formula_stays_text(command):
-    Path("new.csv").write_text("id,zone,size\n=1+1,east,2\n")
+    Path("new.csv").write_text("id,zone,size,review\n=1+1,east,2,\n")
     ran = command(f"{PREDICT} --method br")
     assert "training never showed, in 1 row: 'east'" in ran.err
     assert read(ran.out).loc[0, ["id", "*a*"]].tolist() == ["'=1+1", 1]
@@ -81,7 +84,7 @@ def test_a_labelled_test_file_keeps_its_labels_unless_they_are_ignored(command):
 
 
 def test_a_huge_value_is_named_and_gets_probabilities(command):
-    Path("new.csv").write_text("id,zone,size\n1,north,1e40\n")
+    Path("new.csv").write_text("id,zone,size,review\n1,north,1e40,\n")
     ran = command(f"{PREDICT} --method br")
     assert "'size' lies far beyond its training values in 1 row" in ran.err
     assert read(ran.out).loc[0, "p_*a*"] > 0.9

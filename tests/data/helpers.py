@@ -15,10 +15,10 @@ def load(name, content, **options):
     return load_uploads({name: content.encode() if isinstance(content, str) else content}, **options)
 
 
-def arff(attributes, rows):
+def arff(attributes, rows, **options):
     """Two labels, then these attributes, the first on line 4."""
     declared = "".join(f"@attribute {attribute}\n" for attribute in attributes)
-    return load("x.arff", f"{HEADER}{declared}@data\n{rows}\n")
+    return load("x.arff", f"{HEADER}{declared}@data\n{rows}\n", **options)
 
 
 def values(column):

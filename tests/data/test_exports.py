@@ -219,7 +219,7 @@ def test_the_user_says_what_a_blank_and_a_minus_one_mean(options, blank, minus_o
 
 
 def test_without_partial_a_note_counts_the_lost_positives():
-    data = load("t.csv", "x,a,b\n1,1,0\n2,,1\n3,1,\n4,0,1\n", labels="last:2")
+    data = load("t.csv", "x,a,b\n1,1,0\n2,,1\n3,1,\n4,0,1\n", labels="last:2", partial=False)
     assert (data.row_numbers.tolist(), data.unlabelled_row_numbers.tolist()) == ([1, 4], [2, 3])
     assert "loses 2 of 4 positives. With partial=True" in data.notes[-1]
 

@@ -113,7 +113,7 @@ def test_a_target_that_is_not_binary_is_refused_by_name(declared, rows, message)
     "rows", ["1,0,1\n?,?,2\n0,1,3\n1,?,4", "{0 1,2 1}\n{0 ?,1 ?,2 2}\n{1 1,2 3}\n{1 ?,2 4}"]
 )
 def test_rows_with_an_unknown_label_are_set_aside(rows):
-    data = arff(["x numeric"], rows)
+    data = arff(["x numeric"], rows, partial=False)
     assert data.labels.to_numpy().tolist() == [[1, 0], [0, 1]]
     assert (values(data.features["x"]), values(data.unlabelled["x"])) == ([1, 3], [2, 4])
 
@@ -156,7 +156,6 @@ def test_tags(cells, expected):
         ("a", {"tags": "tags", "labels": ["x"]}, "not both"),
         ("1", {"labels": "last:two"}, "whole number"),
         ("1", {"labels": []}, "at least one"),
-        ("1", {"labels": "x,tags"}, "leaves no features"),
     ],
 )
 def test_a_bad_choice_of_labels(cell, options, message):

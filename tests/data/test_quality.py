@@ -31,13 +31,13 @@ def test_sound_data_has_no_findings():
 @pytest.mark.parametrize(
     ("kind", "column"),
     [
-        ("identifier", [f"P{row}" for row in range(ROWS)]),
+        ("id", [f"P{row}" for row in range(ROWS)]),
         ("row counter", np.arange(ROWS) + 100.0),
         ("constant", pd.Categorical(["NO"] * ROWS, categories=["YES", "NO"])),
         ("constant", pd.arrays.SparseArray(np.zeros(ROWS), dtype=SPARSE)),
         ("date", pd.date_range("2024-01-01", periods=ROWS)),
         ("serial dates", 45_000 + 3.0 * np.arange(ROWS)),
-        ("text", SENTENCES),
+        ("tf-idf", SENTENCES),
         ("missing", np.where(NOISE > 1, np.nan, NOISE)),
         ("copied label", pd.arrays.SparseArray(3.0 * LABELS["b"], dtype=SPARSE)),
         ("copied label", pd.Categorical(np.where(LABELS["a"], "off", "on"))),
@@ -65,25 +65,23 @@ def test_duplicates_are_counted_whatever_their_identifier():
     assert "1 test row" in messages["test overlap"]
 
 
-def test_text_is_no_longer_unused_once_it_is_chosen():
-    data = Dataset("d", pd.DataFrame({"note": SENTENCES}), LABELS)
-    assert [finding.kind for finding in check_data_quality(data)] == ["text", "no features"]
-    assert [finding.kind for finding in check_data_quality(data.with_text_columns(["note"]))] == ["tf-idf"]
-
-
 @pytest.mark.parametrize(
     ("name", "column", "role"),
     [
-        ("user_id", np.arange(ROWS) * 7, "identifier"),
-        ("user_id", np.arange(ROWS) % 5, "numeric"),
-        ("humid", np.arange(ROWS), "numeric"),
-        ("index", NOISE, "numeric"),
+        ("user_id", np.arange(ROWS) * 7, "id"),
+        ("user_id", np.arange(ROWS) % 5, "number"),
+        ("user_id", np.arange(ROWS) // 2, "group"),
+        ("patient", [f"P{row // 2}" for row in range(ROWS)], "group"),
+        ("phone", [f"+44 20 7946 {row:04}" for row in range(ROWS)], "id"),
+        ("part", [f"AB {row} X7 19-c" for row in range(ROWS)], "id"),
+        ("humid", np.arange(ROWS), "number"),
+        ("index", NOISE, "number"),
         ("note", SENTENCES[:5], "text"),
         ("note", [f"这是第{row}份迟到的报告" for row in range(ROWS)], "text"),
         (
             "answer",
             ["I agree very much indeed", "I do not agree at all", "I have no view on it"] * 13,
-            "nominal",
+            "category",
         ),
     ],
 )

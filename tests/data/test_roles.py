@@ -22,7 +22,7 @@ def table(**columns):
     ("name", "numbers", "is_identifier"),
     [
         ("Ticket", 10_000 + 7 * np.arange(ROWS), True),
-        ("Respondent", 1 + RNG.permutation(ROWS), True),
+        ("Form", 1 + RNG.permutation(ROWS), True),
         ("Case No", 7 * RNG.permutation(ROWS), True),
         ("income", 7 * RNG.permutation(ROWS), False),
         ("year", 2000 + np.arange(ROWS) // 2, False),
@@ -71,7 +71,7 @@ def test_roles_hold_for_new_rows_too():
         ({"roles": {"size": "colour"}}, SettingError, "no role.*number, category"),
         ({"roles": {"sise": "drop"}}, DataError, "Did you mean 'size'"),
         ({"roles": {"big": "drop"}}, DataError, "cannot be a label and have the role drop"),
-        ({"roles": {"size": "drop"}}, DataError, "leaves no features"),
+        ({"roles": {"size": "weight"}}, DataError, "missing or negative"),
         ({"blank": "maybe"}, SettingError, "no or unknown"),
         ({"encoding": "klingon"}, SettingError, "no encoding"),
         ({"unknown": ["2"], "negative": ["2"]}, SettingError, "two meanings"),

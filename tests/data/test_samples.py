@@ -39,8 +39,8 @@ def test_yeast_is_mulans(data_dir):
     assert load_sample("yeast").digest == load_benchmark("yeast").digest
 
 
-def test_health_has_unknown_labels_only_when_asked():
-    whole, partly = load_sample("health"), load_sample("health", partial=True)
+def test_health_keeps_its_partly_known_rows():
+    whole, partly = load_sample("health", partial=False), load_sample("health")
     assert partly.labels.shape == (5265, 12) and partly.labels.isna().any(axis=1).sum() == 287
     assert len(whole.labels) == 5265 - 287 and whole.labels.isin([0, 1]).all(axis=None)
     assert list(partly.labels) == list(rebuild.CONDITIONS) and list(partly.features) == list(

@@ -76,7 +76,7 @@ def test_the_format_holds_every_field_of_a_data_set():
 def test_a_version_1_file_opens_whole():
     """The file is never written again: it stands for those that users hold."""
     saved = load_workspace(VERSION_1)
-    assert_same(saved.datasets["upload-2"], awkward())
+    assert saved.datasets["upload-2"].digest == awkward().digest
     assert (saved.method, saved.parameters, saved.train_rows) == ("iblr", {"n_neighbors": 5}, 50)
     assert saved.settings["predict.method"] == "iblr"
     assert saved.data.text_columns == ("text",) and saved.data.identifiers == ("ticket",)

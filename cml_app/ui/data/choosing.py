@@ -38,9 +38,7 @@ def catalogue() -> None:
     )
     if st.button("Load" if is_available(name) else "Download from GitHub and load", key="load-benchmark"):
         with friendly_errors(), st.spinner("Loading…"):
-            code = (
-                f"from cml_core.data import load_benchmark\n\ndata = load_benchmark({name!r}, download=True)"
-            )
+            code = f"from cml_core import load_benchmark\n\ndata = load_benchmark({name!r}, download=True)"
             datasets.use_upload(_benchmark(name), code=code)
             st.rerun()
 
@@ -74,21 +72,6 @@ def _subsample(size: int) -> None:
         data = datasets.load(datasets.source())
         smaller = replace(data.subsample(size), name=f"{data.name}, {count(size, 'row')}")
         _derive(smaller, f"data = data.subsample({size})")
-
-
-def text_offer(data: Dataset) -> None:
-    key = f"tf-idf-{datasets.source()}"
-    if options := [name for name in data.features.columns if name in (*data.unused_text, *data.text_columns)]:
-        st.session_state[key] = list(data.text_columns)
-        st.multiselect(
-            "Use as TF-IDF word weights",
-            options,
-            key=key,
-            on_change=lambda: datasets.use_text_columns(st.session_state[key]),
-            placeholder="Choose text columns",
-            help="The words and their weights are learnt from the training rows only.",
-            width=500,
-        )
 
 
 def drop_columns(names: Sequence[str]) -> None:

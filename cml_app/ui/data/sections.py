@@ -66,7 +66,6 @@ def arrival(data: Dataset) -> None:
         leaking = [name for issue in issues if issue.kind == "copied label" for name in issue.columns]
         if leaking and st.button(f"Drop {listing([bold(name) for name in leaking], 3)}", key="drop-leaking"):
             choosing.drop_columns(leaking)
-        choosing.text_offer(data)
         roles = listing([f"{number:,} {role}" for role, number in profile["role"].value_counts().items()])
         test = f" The test file has {count(len(data.test.labels), 'row')}." if data.test else ""
         origin = (literal(note) for note in data.notes if note not in decisions)

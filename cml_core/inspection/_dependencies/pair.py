@@ -144,7 +144,7 @@ class Pair(Result):
         present = data.labels.to_numpy()
         rows = np.flatnonzero((present[:, self.i] == first) & (present[:, self.j] == second))
         columns, terms, own_terms = self.whole.effects.set_apart(rows, _MOST_TELLING)
-        texts = [name for name in (*data.text_columns, *data.unused_text)[:1] if name not in columns]
+        texts = [name for name in data.text_columns[:1] if name not in columns]
         names = np.array(self.whole.names)
         others = ~np.isin(np.arange(len(names)), [self.i, self.j])
         parts = [
