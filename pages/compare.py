@@ -1,6 +1,6 @@
 from cml_app.runtime import jobs
-from cml_app.session import holdout, workspace
-from cml_app.ui import controls
+from cml_app.session import workspace
+from cml_app.ui import controls, sizing
 from cml_app.ui.compare import results, running, saving, settings
 from cml_core.data import Dataset
 
@@ -24,7 +24,7 @@ def show() -> None:
         _show_results(results.focus_controls(opened[1], saving.opened_banner(*opened)))
         return
     request, metrics = settings.request_controls(saving.open_control)
-    holdout.require_features(request.datasets[0])
+    sizing.require_features(request.datasets[0])
     plan = running.ComparePlan(request, workspace.comparisons())
     job = running.advance(plan)
     comparison = plan.so_far()

@@ -3,12 +3,12 @@ from functools import partial
 import streamlit as st
 
 from cml_app import navigation
-from cml_app.runtime.cache import cached
 from cml_app.session import datasets, holdout, url_state
-from cml_app.session.dependence import PAIR_COLUMNS, seconds_to_test, tested
-from cml_app.ui import controls, pickers, widgets
+from cml_app.session.dependence import PAIR_COLUMNS, seconds_to_test, tested, usual_scope
+from cml_app.ui import controls, pickers, sizing, widgets
 from cml_app.ui.text import MARKDOWN, literal
 from cml_core.data import Dataset
+from cml_core.data.scope import Scope
 from cml_core.inspection._dependencies import Dependence, words
 from cml_core.inspection._dependencies.figures import pair_mosaic
 from cml_core.inspection._dependencies.graph import USUALLY_SHOWN
@@ -21,8 +21,6 @@ _LEARNERS = {"logistic": "Linear (logistic)", "rbf": "Curved (RBF kernel)", "for
 _LEVELS = {0.01: "1%", 0.05: "5%", 0.1: "10%"}
 _KEEP_COUNTS = {"auto": None, "yes": True, "no": False}
 _LABEL_COUNTS = (8, 12, 16, 20, 30, 60)
-# Longer than for the other pages, since a test on few rows finds little.
-_PATIENCE_SECONDS = 30
 _PAIRS_LISTED = 10
 _TABS = {
     "pair": "This pair",
@@ -50,9 +48,7 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     whole = datasets.dataset()
-    if whole.has_features or whole.unused_text:
-        holdout.require_features(whole)
-    else:
+    if not whole.has_features:
         st.caption("No feature is in use, so only other labels or their number can explain a pair.")
     data, subset_code = _scope(whole, controls.read_choice("dep.model", _LEARNERS))
     finding = st.container()
@@ -108,25 +104,14 @@ def show() -> None:
     )
 
 
-@cached
-def _subset(data: Dataset, n_rows: int, n_labels: int) -> Dataset:
-    data = data if n_rows == len(data.labels) else data.subsample(n_rows, 0)
-    return data if n_labels == data.labels.shape[1] else data.most_frequent_labels(n_labels)
-
-
 def _scope(whole: Dataset, learner: str) -> tuple[Dataset, str]:
     """The part of the data to test, and the Python that takes it. Says so if that is not all of it."""
-    all_rows, all_labels = whole.labels.shape
-    cost = partial(seconds_to_test, whole, learner=learner)
-    usual = holdout.affordable(cost, all_rows, all_labels, _PATIENCE_SECONDS)
-    if usual == (all_rows, all_labels):
+    usual = usual_scope(whole, learner)
+    if usual == Scope.of(whole):
         return whole, ""
-    n_rows, n_labels = holdout.size_picker(
-        "Tested on", cost, (all_rows, all_labels), usual, ("dep.rows", "dep.top")
-    )
-    code = f"data = data.subsample({n_rows}, 0)\n" if n_rows < all_rows else ""
-    code += f"data = data.most_frequent_labels({n_labels})\n" if n_labels < all_labels else ""
-    return _subset(whole, n_rows, n_labels), code
+    cost = partial(seconds_to_test, whole, learner=learner)
+    scope = sizing.size_picker("Tested on", cost, Scope.of(whole), usual, ("dep.rows", "dep.top"))
+    return holdout.part(whole, scope), f"data = {scope.code(whole)}\n"
 
 
 def _options(data: Dataset) -> tuple[str, list[str], bool | None, float]:

@@ -6,9 +6,10 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, method_choice, url_state
-from cml_app.session.holdout import current_split, usual_split
+from cml_app.session.holdout import usual_split
 from cml_app.ui import controls, inside, pickers, widgets
 from cml_app.ui.inside import Fit
+from cml_app.ui.sizing import current_split
 from cml_app.ui.text import literal
 from cml_core import inspection
 from cml_core.data import Dataset

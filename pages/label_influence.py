@@ -4,10 +4,11 @@ from functools import partial
 import streamlit as st
 
 from cml_app.session import datasets, url_state
-from cml_app.session.holdout import current_split, usual_split
+from cml_app.session.holdout import usual_split
 from cml_app.ui import controls, inside, pickers, widgets
 from cml_app.ui.inside import Fit
 from cml_app.ui.pickers import ChosenRow
+from cml_app.ui.sizing import current_split
 from cml_core.data import Dataset
 from cml_core.evaluation import METRICS
 from cml_core.inspection._example import Example

@@ -3,9 +3,10 @@ from dataclasses import replace
 import streamlit as st
 
 from cml_app.session import datasets, method_choice, url_state
-from cml_app.session.holdout import HoldoutSplit, current_split, usual_split
+from cml_app.session.holdout import HoldoutSplit, usual_split
 from cml_app.ui import controls, inside, pickers, playground, widgets
 from cml_app.ui.inside import Fit
+from cml_app.ui.sizing import current_split
 from cml_core.data import Dataset
 from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR
 from cml_core.inspection._mean_field.result import STARTS, MeanFieldResult

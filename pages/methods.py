@@ -6,8 +6,10 @@ import streamlit as st
 from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, method_choice, structures
-from cml_app.session.holdout import HoldoutSplit, confirm_fit, current_split, fitted, model_code, usual_split
+from cml_app.session.holdout import HoldoutSplit, fitted, model_code, usual_split
 from cml_app.ui import controls, inside, widgets
+from cml_app.ui.long_fits import confirm_fit
+from cml_app.ui.sizing import current_split
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core.data import Dataset
 from cml_core.inspection._pairs import label_correlations, labels_of_strongest

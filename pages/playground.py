@@ -6,8 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cml_app.runtime.cache import cached
-from cml_app.session import holdout
-from cml_app.ui import controls, inside, pickers, playground, widgets
+from cml_app.ui import controls, inside, pickers, playground, sizing, widgets
 from cml_app.ui.inside import Fit
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
@@ -55,7 +54,7 @@ def show() -> None:
 
 def _real_row(choice_place: DeltaGenerator, button_place: DeltaGenerator) -> tuple[Playground, str]:
     """The chosen row under the Mean field page's model, and the arguments for such a playground in Python."""
-    split = holdout.current_split()
+    split = sizing.current_split()
     if len(split.names) < 2:
         raise DataError("The playground is about pairs of labels, and the data has one.")
     row_place = choice_place.container(width=175, key="playground-row")

@@ -6,9 +6,9 @@ from cml_app.session.predicting import (
     chosen_method,
     chosen_parameters,
     completion_cost,
-    confirm_completion,
 )
 from cml_app.ui import controls
+from cml_app.ui.long_fits import confirm_completion
 from cml_app.ui.predict.completing import measured, tick_labels, worth
 from cml_app.ui.predict.method import fit_cost, method_picker, parameters_control, spec_of
 from cml_app.ui.predict.predictions import predict, show_predictions

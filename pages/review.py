@@ -1,13 +1,15 @@
 import streamlit as st
 
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, url_state
-from cml_app.session.holdout import affordable, require_features, size_picker
-from cml_app.session.predicting import completion_cost, confirm_completion, fitted_completion, part_of
+from cml_app.session import datasets, holdout, url_state
+from cml_app.session.predicting import completion_cost, fitted_completion
 from cml_app.ui import controls, widgets
+from cml_app.ui.long_fits import confirm_completion
 from cml_app.ui.review import cards, decisions
+from cml_app.ui.sizing import require_features, size_picker
 from cml_app.ui.text import MARKDOWN
 from cml_core.data import Dataset
+from cml_core.data.scope import Scope
 from cml_core.inspection._audit import LabelAudit
 
 _SIZE_SETTINGS = ("review.rows", "review.top")
@@ -21,13 +23,12 @@ def _audit(data: Dataset) -> LabelAudit:
     return LabelAudit.of(data, fitted_completion(data))
 
 
-def _usual_size(data: Dataset) -> tuple[int, int]:
-    rows, labels = data.labels.shape
-    return affordable(completion_cost(data), rows, labels, _PATIENCE_SECONDS)
+def _usual_size(data: Dataset) -> Scope:
+    return Scope.of(data).affordable(completion_cost(data), _PATIENCE_SECONDS)
 
 
 def warm(data: Dataset) -> None:
-    _audit(part_of(data, _usual_size(data))[0])
+    _audit(holdout.part(data, _usual_size(data)))
 
 
 def show() -> None:
@@ -35,8 +36,8 @@ def show() -> None:
     whole.require_labelled_rows()
     require_features(whole)
     cost, ending = completion_cost(whole), ", each by a model that never saw it"
-    size = size_picker("Judged", cost, whole.labels.shape, _usual_size(whole), _SIZE_SETTINGS, ending)
-    data, code = part_of(whole, size)
+    size = size_picker("Judged", cost, Scope.of(whole), _usual_size(whole), _SIZE_SETTINGS, ending)
+    data = holdout.part(whole, size)
     confirm_completion(data)
     accepted, dismissed = decisions.made(True), decisions.made(False)
     audit = _audit(data).after(*(list(decisions.as_changes(data, each)) for each in (accepted, dismissed)))
@@ -61,7 +62,7 @@ def show() -> None:
             on_click=lambda point: _filter(str(data.labels.columns[int(point[0])])),
         )
     widgets.python(
-        f"from cml_core import inspection\naudit = inspection.label_audit({code})\n"
+        f"from cml_core import inspection\naudit = inspection.label_audit({size.code(whole)})\n"
         "suspects, figure = audit.frame(), audit.plot()"
     )
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from cml_app.runtime.cache import cached
 from cml_app.session import holdout
 from cml_core.data import Dataset
+from cml_core.data.scope import Scope
 from cml_core.inspection._dependencies import Dependence, dependencies
 from cml_core.inspection._label_models import FOLDS
 from cml_core.methods import estimate_seconds, make_model
@@ -66,3 +68,8 @@ def seconds_to_test(data: Dataset, rows: int, labels: int, learner: str = "logis
     width, model = holdout.width(data), make_model("br", base_learner=learner)
     folds = FOLDS * estimate_seconds(model, rows - rows // FOLDS, width, labels)
     return folds + estimate_seconds(make_model("br"), rows, width, labels) + _PER_LABEL_CELL * rows * labels
+
+
+def usual_scope(data: Dataset, learner: str = "logistic") -> Scope:
+    """Size the data for the page and the report. They wait longer than others: few rows show little."""
+    return Scope.of(data).affordable(partial(seconds_to_test, data, learner=learner), seconds=30)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from cml_app.runtime.cache import cached, is_kept
-from cml_app.session import long_fits, method_choice, url_state
-from cml_app.session.holdout import Cost, width
-from cml_app.ui import controls
+from cml_app.runtime.cache import cached
+from cml_app.session import method_choice, url_state
+from cml_app.session.holdout import width
 from cml_core.data import Dataset
+from cml_core.data.scope import Cost
 from cml_core.errors import SettingError
 from cml_core.evaluation.specs import parse_method
 from cml_core.inspection._completion import Completion, completion, seconds_to_complete
@@ -16,7 +16,7 @@ DEFAULT_METHOD = "cmm"
 
 
 def chosen_method() -> str:
-    return controls.read_choice("predict.method", [*method_choice.OWN_METHODS, *METHODS], DEFAULT_METHOD)
+    return url_state.read_choice("predict.method", [*method_choice.OWN_METHODS, *METHODS], DEFAULT_METHOD)
 
 
 def chosen_parameters(method: str) -> dict[str, Any]:
@@ -44,21 +44,3 @@ def fitted_completion(train: Dataset) -> Completion:
 
 def completion_cost(data: Dataset) -> Cost:
     return lambda rows, labels: seconds_to_complete(rows, width(data), labels)
-
-
-def confirm_completion(train: Dataset) -> None:
-    if not is_kept(fitted_completion, train):
-        rows, labels = train.labels.shape
-        long_fits.ask_first("the completion model", {rows: completion_cost(train)(rows, labels)})
-
-
-@cached
-def _part(data: Dataset, n_rows: int, n_labels: int) -> Dataset:
-    return data.subsample(n_rows).most_frequent_labels(n_labels)
-
-
-def part_of(data: Dataset, size: tuple[int, int]) -> tuple[Dataset, str]:
-    """This many of the rows and labels, and the Python expression for them."""
-    if size == data.labels.shape:
-        return data, "data"
-    return _part(data, *size), "data.subsample({}).most_frequent_labels({})".format(*size)

@@ -4,13 +4,19 @@ A setting outlives its control, so it carries over between pages and reloads. Th
 those that the current page has read.
 """
 
+import json
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import streamlit as st
 
 from cml_app.runtime import visitors
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
 
 
 @dataclass
@@ -102,3 +108,39 @@ def read_so_far() -> dict[str, str]:
     """The settings that reproduce what this run has drawn."""
     current = view()
     return {key: current.settings[key] for key in current.read if key in current.settings}
+
+
+def read_choice(key: str, options: Iterable[T], default: T | None = None) -> T:
+    """Read a setting as one of `options`. Any other value gives way to `default`, or else to the first."""
+    by_text = {str(option): option for option in options}
+    wanted = (get(key), default, next(iter(by_text)))
+    if wanted[0] is not None and wanted[0] not in by_text:
+        view().refused.add(key)
+    return next(by_text[str(text)] for text in wanted if text is not None and str(text) in by_text)
+
+
+def read_choices(key: str, options: Iterable[T], default: Iterable[T] = ()) -> list[T]:
+    """Read a setting as several of `options`."""
+    by_text = {str(option): option for option in options}
+    try:
+        wanted = json.loads(get(key) or "null")
+    except (ValueError, RecursionError):
+        wanted = None
+    texts = list(map(str, wanted if isinstance(wanted, list) else default))
+    if get(key) is not None and not (isinstance(wanted, list) and by_text.keys() >= set(texts)):
+        view().refused.add(key)
+    return [by_text[text] for text in dict.fromkeys(texts) if text in by_text]
+
+
+def read_number(key: str, low: Number, high: Number, default: Number) -> Number:
+    """Read a setting as a number, kept within bounds."""
+    try:
+        value = float(get(key) or default)
+    except ValueError:
+        value = default
+    return type(default)(min(max(value if math.isfinite(value) else default, low), high))
+
+
+def encode_choices(values: Iterable[object]) -> str:
+    """Write several choices as one setting."""
+    return json.dumps([str(value) for value in values], ensure_ascii=False, separators=(",", ":"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cml_app.runtime import jobs, visitors, waiting
 from cml_app.runtime.cache import fingerprint
 from cml_app.session import datasets, holdout, method_choice, predicting, url_state
+from cml_core.data.scope import Scope
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import Comparison
 from cml_core.project.workspace import Workspace, from_bytes
@@ -38,7 +39,7 @@ def snapshot() -> Workspace:
         parameters = predicting.chosen_parameters(method)
     except SettingError:  # A mistyped list of values to tune must not stand in the way of saving.
         parameters = method_choice.parameters(method)
-    size = holdout.read_size(data.labels.shape, data.labels.shape, ("predict.train", "predict.top"))
+    size = holdout.read_scope(Scope.of(data), Scope.of(data), ("predict.train", "predict.top"))
     rows, labels = (
         part if part < whole else None for part, whole in zip(size, data.labels.shape, strict=True)
     )

@@ -6,18 +6,16 @@ a mapping from each value to its title; titles are plain text. `on_change` is ca
 is stored, and other keywords go to Streamlit.
 """
 
-import json
-import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from cml_app.session import url_state
+from cml_app.session.url_state import Number, encode_choices, read_choice, read_choices, read_number
 from cml_app.ui.text import literal
 
 T = TypeVar("T")
-Number = TypeVar("Number", int, float)
 
 
 def _titles(options: Iterable[T]) -> dict[T, str]:
@@ -76,42 +74,6 @@ def _draw(
 ) -> None:
     if is_shown(key):
         widget(*args, **tie(key, shows, encode, on_change), **extra)
-
-
-def read_choice(key: str, options: Iterable[T], default: T | None = None) -> T:
-    """The value that `select`, `segments` or `steps` would give, without drawing it."""
-    by_text = {str(option): option for option in options}
-    wanted = (url_state.get(key), default, next(iter(by_text)))
-    if wanted[0] is not None and wanted[0] not in by_text:
-        url_state.view().refused.add(key)
-    return next(by_text[str(text)] for text in wanted if text is not None and str(text) in by_text)
-
-
-def read_choices(key: str, options: Iterable[T], default: Iterable[T] = ()) -> list[T]:
-    """The value that `multiselect` would give."""
-    by_text = {str(option): option for option in options}
-    try:
-        wanted = json.loads(url_state.get(key) or "null")
-    except (ValueError, RecursionError):
-        wanted = None
-    texts = list(map(str, wanted if isinstance(wanted, list) else default))
-    if url_state.get(key) is not None and not (isinstance(wanted, list) and by_text.keys() >= set(texts)):
-        url_state.view().refused.add(key)
-    return [by_text[text] for text in dict.fromkeys(texts) if text in by_text]
-
-
-def read_number(key: str, low: Number, high: Number, default: Number) -> Number:
-    """The value that `slider` or `number` would give."""
-    try:
-        value = float(url_state.get(key) or default)
-    except ValueError:
-        value = default
-    return type(default)(min(max(value if math.isfinite(value) else default, low), high))
-
-
-def encode_choices(values: Iterable[object]) -> str:
-    """Several choices as one setting."""
-    return json.dumps([str(value) for value in values], ensure_ascii=False, separators=(",", ":"))
 
 
 def select(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:

@@ -8,8 +8,9 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, method_choice, url_state
-from cml_app.session.holdout import HoldoutSplit, confirm_fit, fitted, model_code
+from cml_app.session.holdout import HoldoutSplit, fitted, model_code
 from cml_app.ui import controls, widgets
+from cml_app.ui.long_fits import confirm_fit
 from cml_app.ui.pickers import ChosenRow
 from cml_app.ui.text import MARKDOWN
 from cml_core import inspection

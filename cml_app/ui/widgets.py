@@ -91,12 +91,12 @@ def download(label: str, content: Callable[[], str | bytes], file_name: str, **e
 def python(body: str, *, study: "HoldoutSplit | None" = None, load: bool = True) -> None:
     """The Python that gives the page's result.
 
-    `body` may use `data`, and with a study also `train`, `test`, `np`, `make_model` and a `Row.code`.
+    `body` may use `data`, and with a study also `train`, `test`, `make_model` and a `Row.code`.
     Its `import` lines are moved to the top.
     """
     parts = [datasets.loading_code()] if load else []
     if study:
-        parts += ["import numpy as np", "from cml_core import make_model", study.code]
+        parts += ["from cml_core import make_model", study.code]
     if "new_rows.iloc" in body:
         parts.append(datasets.new_rows_code())
     lines = "\n".join([*parts, body.strip()]).splitlines()

@@ -99,11 +99,10 @@ def _divide(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     if data.test is not None and len(data.test.labels):
         return order, order[:0]
     wanted = min(len(order) // 3, MOST_HELD_OUT)
-    groups = getattr(data, "groups", None)
-    if groups is None:
+    if data.groups is None:
         return order[wanted:], order[:wanted]
 
-    shuffled_groups, _ = pd.factorize(groups[order])
+    shuffled_groups, _ = pd.factorize(data.groups[order])
     sizes_if_held_out = np.bincount(shuffled_groups).cumsum()[:-1]
     if not len(sizes_if_held_out):
         raise DataError(f"All the rows of {data.name} are in one group, so none can be held out.")

@@ -3,10 +3,11 @@ import pytest
 
 from cml_app import navigation
 from cml_app.session import datasets, holdout
+from cml_app.ui import long_fits
 from cml_core.data import Dataset
 from tests.app.figures import figures_in
 
-FITS_NO_UPLOAD = {"start", "sandbox", "papers", "decoders", "data"}
+NEEDS_NO_FEATURES = {"dependencies", "start", "sandbox", "papers", "decoders", "data"}
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def slow_page(visit, monkeypatch):
     def estimate(model, rows, features, labels):
         return rows if type(model).__name__ == "BinaryRelevance" else 0
 
-    monkeypatch.setattr(holdout, "estimate_seconds", estimate)
+    monkeypatch.setattr(long_fits, "estimate_seconds", estimate)
     return visit().upload(datasets.sample("hobbies").take(slice(300))).go("methods")
 
 
@@ -32,21 +33,12 @@ def test_a_long_fit_offers_fewer_rows(slow_page):
     assert "a random 50 of 200 rows" in slow_page.text and figures_in(slow_page.app)
 
 
-@pytest.fixture
-def notes():
-    labels = datasets.sample("hobbies").labels[:90]
-    text = [f"person {n} says they enjoy {' and '.join(row.index[row == 1])}" for n, row in labels.iterrows()]
-    return Dataset("notes", pd.DataFrame({"note": text, "year": 2024}), labels)
-
-
-@pytest.mark.parametrize("name", sorted(navigation.PAGES.keys() - FITS_NO_UPLOAD))
-def test_a_page_says_when_no_feature_is_in_use_and_offers_the_text(visit, notes, name):
-    page = visit().upload(notes).set({"methods": '["br"]', "pg.source": "row"}).go(name)
+@pytest.mark.parametrize("name", sorted(navigation.PAGES.keys() - NEEDS_NO_FEATURES))
+def test_a_page_says_when_no_feature_is_in_use(visit, name):
+    data = Dataset("notes", pd.DataFrame(index=range(90)), datasets.sample("hobbies").labels[:90])
+    page = visit().upload(data).set({"methods": '["br"]', "pg.source": "row"}).go(name)
     assert "No feature of **notes** is in use" in page.app.warning[0].value
     assert not figures_in(page.app) and page.app.selectbox(key="data")
-    page.click("use-text")
-    assert not page.app.warning and not page.errors
-    assert "with_text_columns(['note'])" in page.call(datasets.loading_code)
 
 
 def test_held_out_rows_go_by_their_numbers_in_the_file():

@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.session.url_state import View
-from cml_core import wording
+from cml_core import Scope, wording
 
 
 def test_the_menu_lists_every_page_file():
@@ -78,20 +78,14 @@ def test_a_fault_shows_a_message_and_no_traceback(visit, monkeypatch):
 def test_a_split_is_disjoint_and_its_code_repeats_it(own_test):
     whole = datasets.sample("hobbies")
     data = replace(whole.take(slice(400)), test=whole.take(slice(400, None))) if own_test else whole
-    split = holdout.split(data, 100, 5)
-    variables = {"np": np, "data": data}
+    split = holdout.split(data, Scope(100, 5))
+    variables = {"data": data}
     exec(split.code, variables)
     assert (variables["train"].digest, variables["test"].digest) == (split.train.digest, split.test.digest)
     assert split.train.labels.shape == (100, 5) and split.test.labels.shape == (200, 5)
     assert split.train.features.merge(split.test.features).empty
     assert np.array_equal(whole.features.iloc[np.array(split.numbers) - 1], split.test.features)
-    assert holdout.split(data, 300, 8).numbers == split.numbers
-
-
-def test_rows_are_given_up_before_labels():
-    assert holdout.affordable(lambda rows, labels: 1, 30_000, 22) == (30_000, 22)
-    assert holdout.affordable(lambda rows, labels: rows / 100, 30_000, 22) == (1000, 22)
-    assert holdout.affordable(lambda rows, labels: rows * labels / 1000, 30_000, 983) == (500, 30)
+    assert holdout.split(data, Scope(300, 8)).numbers == split.numbers
 
 
 def test_parameters_from_a_link_are_checked():

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
-from cml_core import Scope, load_sample
+from cml_core import DataError, Scope, load_sample
 
 
 def test_rows_are_given_up_before_labels():
@@ -14,3 +17,23 @@ def test_the_code_repeats_the_cut(scope):
     data = load_sample("hobbies")
     assert scope.cut(data).labels.shape == scope
     assert eval(scope.code(data), {"data": data}).digest == scope.cut(data).digest
+
+
+def in_groups(codes):
+    data = load_sample("hobbies")
+    return replace(data, features=data.features.assign(family=codes)).with_roles({"family": "group"})
+
+
+@pytest.mark.parametrize("codes", [np.arange(600) % 45, np.minimum(np.arange(600), 100), np.arange(600) % 2])
+def test_no_group_is_on_both_sides_of_the_split(codes):
+    data = in_groups(codes)
+    whole = Scope.of_training(data)
+    train, test = whole.split(data)
+    assert len(train.labels) == whole.rows == 600 - len(test.labels) < 600
+    assert not set(train.features.family) & set(test.features.family)
+    assert Scope(20, 3).split(data)[1].row_numbers.tolist() == test.row_numbers.tolist()
+
+
+def test_one_group_cannot_be_split():
+    with pytest.raises(DataError, match="one group"):
+        Scope(100, 3).split(in_groups(7))

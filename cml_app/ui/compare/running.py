@@ -9,15 +9,15 @@ import streamlit as st
 
 from cml_app.runtime import cache, jobs, visitors
 from cml_app.runtime.cache import cached, is_public
-from cml_app.session import holdout
-from cml_app.session.long_fits import UNASKED_SECONDS
 from cml_app.ui import widgets
 from cml_app.ui.compare import settings
 from cml_app.ui.compare.method_list import SAVED
 from cml_app.ui.compare.run_cache import RunCache
 from cml_app.ui.compare.settings import CompareRequest
+from cml_app.ui.long_fits import UNASKED_SECONDS
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
+from cml_core.data.scope import Scope
 from cml_core.evaluation import Comparison, Protocol, method_spec
 from cml_core.evaluation.experiment import Experiment
 from cml_core.evaluation.specs import DEFAULT_METHODS, MethodSpec
@@ -175,7 +175,7 @@ def _offer(plan: ComparePlan, stopped: jobs.Job | None) -> None:
 def _offer_less(plan: ComparePlan, comparison: Comparison) -> None:
     all_rows = max(each.rows for each in comparison.studies)
     all_labels = max(len(each.labels) for each in comparison.studies)
-    rows, labels = holdout.affordable(plan.experiment.seconds_if_cut, all_rows, all_labels, UNASKED_SECONDS)
+    rows, labels = Scope(all_rows, all_labels).affordable(plan.experiment.seconds_if_cut, UNASKED_SECONDS)
     if rows <= (comparison.protocol.train_rows or max(comparison.protocol.sizes or [0])):
         rows = all_rows
     cut = {"rows": rows if rows < all_rows else None, "labels": labels if labels < all_labels else None}

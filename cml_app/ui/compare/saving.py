@@ -1,12 +1,10 @@
 """Taking a comparison away, and bringing one back: the saved file, the report and the Python."""
 
-from functools import partial
-
 import streamlit as st
 
 from cml_app.runtime import visitors
 from cml_app.session import datasets, holdout, workspace
-from cml_app.session.dependence import seconds_to_test, tested
+from cml_app.session.dependence import tested, usual_scope
 from cml_app.ui import widgets
 from cml_app.ui.compare import handover, settings
 from cml_app.ui.compare.method_list import SAVED
@@ -71,8 +69,7 @@ def _report(data: Dataset | None, comparison: Comparison, metrics: list[str]) ->
     """Dependence is tested on as much of the data as the Dependencies page starts with."""
     if data is None or data.labels.shape[1] < 2:
         return html_report(data, None, comparison, metrics)
-    rows, labels = holdout.affordable(partial(seconds_to_test, data), *data.labels.shape)
-    part = data.subsample(rows).most_frequent_labels(labels)
+    part = holdout.part(data, usual_scope(data))
     return html_report(data, tested(part), comparison, metrics)
 
 

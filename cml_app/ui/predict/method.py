@@ -8,12 +8,13 @@ from typing import Any
 import streamlit as st
 
 from cml_app.runtime.cache import cached, is_kept
-from cml_app.session import datasets, holdout, long_fits, method_choice, url_state
+from cml_app.session import datasets, holdout, method_choice, url_state
 from cml_app.session.predicting import DEFAULT_METHOD, tuning
-from cml_app.ui import controls
+from cml_app.ui import controls, long_fits
 from cml_app.ui.predict.rows import Task
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
+from cml_core.data.scope import Cost
 from cml_core.errors import SettingError, TooManyLabelsError
 from cml_core.evaluation import METRICS, MethodSpec, method_spec
 from cml_core.evaluation.metrics import DEFAULT_METRICS
@@ -99,7 +100,7 @@ def _tuning_controls(method: str) -> None:
         st.selectbox("Tune for", list(METRICS), format_func=lambda key: METRICS[key].name, **tied)
 
 
-def fit_cost(spec: MethodSpec, data: Dataset) -> holdout.Cost:
+def fit_cost(spec: MethodSpec, data: Dataset) -> Cost:
     return lambda rows, labels: spec.seconds(rows, holdout.width(data), labels)
 
 
@@ -113,7 +114,7 @@ def confirm_fit(task: Task, spec: MethodSpec, method: str, parameters: dict[str,
         st.button(title, key="keep-frequent", on_click=datasets.choose_labels, args=(kept,))
         raise
     if method in METHODS and not spec.grid:
-        holdout.confirm_fit(task.train, method, parameters)
+        long_fits.confirm_fit(task.train, method, parameters)
     elif not is_kept(fitted_model, task.train, method, parameters):
         long_fits.ask_first(spec.name, {rows: fit_cost(spec, task.train)(rows, labels)})
 

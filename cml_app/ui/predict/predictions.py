@@ -8,8 +8,9 @@ import streamlit as st
 from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, url_state
-from cml_app.session.predicting import confirm_completion, fitted_completion
+from cml_app.session.predicting import fitted_completion
 from cml_app.ui import controls, widgets
+from cml_app.ui.long_fits import confirm_completion
 from cml_app.ui.predict.method import confirm_fit, fitted_model, model_code
 from cml_app.ui.predict.rows import Task, choose_row, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal

@@ -10,12 +10,12 @@ import streamlit as st
 from cml_app.runtime import visitors
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, holdout, url_state
-from cml_app.session.predicting import part_of
-from cml_app.ui import controls, widgets
+from cml_app.ui import controls, sizing, widgets
 from cml_app.ui.file_drop import file_drop
 from cml_app.ui.row_contents import row_contents
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
+from cml_core.data.scope import Cost, Scope
 from cml_core.inspection._example import row_title
 from cml_core.inspection._prediction import known_labels, rows_of
 from cml_core.io import load_new_rows
@@ -112,13 +112,15 @@ def choose_rows(data: Dataset) -> str:
     return controls.select("Rows to label", options, key="predict.rows", on_change=lambda: choose_row(None))
 
 
-def plan(data: Dataset, which: str, cost: holdout.Cost) -> Task:
+def plan(data: Dataset, which: str, cost: Cost) -> Task:
     """All rows and labels, unless the visitor chooses fewer: these predictions are taken away and used."""
     if which == "example":
-        return _example(holdout.current_split())
-    holdout.require_features(data)
-    whole = data.labels.shape
-    train, code = part_of(data, holdout.size_picker("Trained on", cost, whole, whole, SIZE_SETTINGS))
+        return _example(sizing.current_split())
+    sizing.require_features(data)
+    whole = Scope.of(data)
+    scope = sizing.size_picker("Trained on", cost, whole, whole, SIZE_SETTINGS)
+    train = holdout.part(data, scope)
+    code = scope.code(data)
     if which == "unlabelled":
         return _own_gaps(train, data, code)
     upload = datasets.attached(_Upload)
