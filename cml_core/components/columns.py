@@ -6,62 +6,68 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 
+from cml_core import progress
 from cml_core.components.arrays import Matrix, side_by_side
-from cml_core.data.roles import column_role
+from cml_core.components.text import TextColumn, TextKind
+from cml_core.data.roles import Role, column_roles
 from cml_core.errors import DataError
 
-MOST_WORDS = 20_000
 # Two one-hot rows then lie 1 apart, as two values of a 0/1 column do.
 ONE_HOT = np.sqrt(0.5)
 
 
 class Source(NamedTuple):
-    """Where a column of numbers came from: the user's column, and its category or word."""
+    """Where a column of numbers came from: the user's column, and its category, word, piece or axis."""
 
     column: Hashable
-    kind: Literal["number", "category", "word"]
+    kind: Literal["number", "category"] | TextKind
     value: str | None = None
 
     @property
     def name(self) -> str:
-        joint = {"number": "", "category": " = ", "word": ": "}[self.kind]
-        return f"{self.column}{joint}{self.value or ''}"
+        patterns = {
+            "number": "{}",
+            "category": "{} = {}",
+            "word": "{}: {}",
+            "letters": "{}: …{}…",
+            "embedding": "{}: meaning, axis {}",
+        }
+        return patterns[self.kind].format(self.column, self.value)
 
 
 class TableColumns:
-    """Numeric columns first, as they are; then one-hot categories; then TF-IDF words."""
+    """Numeric columns first, as they are; then one-hot categories; then text. Other roles are left out."""
 
-    def __init__(self, table: pd.DataFrame, text_columns: Sequence[Hashable]) -> None:
+    def __init__(self, table: pd.DataFrame, text_columns: Sequence[Hashable] = ()) -> None:
         _require(table, text_columns)
         self.numeric: list[Hashable] = []
         self.categories: dict[Hashable, list[str | None]] = {}
-        self.vocabularies: dict[Hashable, tuple[TfidfVectorizer, float]] = {}
-        for name, column in table.items():
-            role = "text" if name in text_columns else column_role(column)
-            if role == "number":
+        self.texts: dict[Hashable, TextColumn] = {}
+        for name, role in (column_roles(table) | dict.fromkeys(text_columns, Role.TEXT)).items():
+            if role == Role.NUMBER:
                 self.numeric.append(name)
-            elif role == "category":
-                self.categories[name] = sorted(set(_category_codes(column)[1]), key=str)
-            elif role == "text":
-                self.vocabularies[name] = _vocabulary(column)
+            elif role == Role.CATEGORY:
+                self.categories[name] = sorted(set(_category_codes(table[name])[1]), key=str)
+            elif role == Role.TEXT:
+                with progress.stage(0, 0):  # `embed_texts` is the step that shows the progress of embedding
+                    self.texts[name] = TextColumn(table[name], table.attrs.get("embed"))
 
     def sources(self) -> list[Source]:
         sources = [Source(name, "number") for name in self.numeric]
         for name, values in self.categories.items():
             sources += [Source(name, "category", "missing" if value is None else value) for value in values]
-        for name, (vectoriser, _) in self.vocabularies.items():
-            sources += [Source(name, "word", word) for word in vectoriser.get_feature_names_out()]
+        for name, text in self.texts.items():
+            sources += [Source(name, kind, term) for kind, term in text.terms()]
         return sources
 
     def numbers(self, table: pd.DataFrame) -> Matrix:
-        _require(table, [*self.numeric, *self.categories, *self.vocabularies])
+        _require(table, [*self.numeric, *self.categories, *self.texts])
         blocks = [_numeric_block(table[self.numeric])]
         if self.categories:
             blocks.append(self._one_hot(table))
-        for name, (vectoriser, scale) in self.vocabularies.items():
-            blocks.append(sparse.csr_array(vectoriser.transform(_texts(table[name]))) * scale)
+        with progress.stage(0, 0):
+            blocks += [text.numbers(table[name]) for name, text in self.texts.items()]
         return side_by_side(blocks)
 
     def unseen(self, table: pd.DataFrame) -> dict[str, list[str]]:
@@ -75,7 +81,8 @@ class TableColumns:
         return {name: values for name, values in found.items() if values}
 
     def _one_hot(self, table: pd.DataFrame) -> Matrix:
-        rows, columns, start = [np.empty(0, int)], [np.empty(0, int)], 0
+        rows, columns = [np.empty(0, int)], [np.empty(0, int)]
+        start = 0
         for name, known in self.categories.items():
             if len(known) > 1:  # the encoder drops a constant column, so it need not be read
                 codes, values = _category_codes(table[name])
@@ -114,20 +121,6 @@ def _category_name(value: Any) -> str | None:
     if pd.isna(value):
         return None
     return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
-
-
-def _texts(column: pd.Series) -> list[str]:
-    return ["" if pd.isna(value) else str(value) for value in column]
-
-
-def _vocabulary(column: pd.Series) -> tuple[TfidfVectorizer, float]:
-    vectoriser = TfidfVectorizer(max_features=MOST_WORDS, sublinear_tf=True)
-    try:
-        weights = vectoriser.fit_transform(_texts(column))
-    except ValueError:
-        raise DataError(f"Column {column.name!r} holds no words, so it cannot be used as text.") from None
-    # A word that is present then weighs about 1, like a 0/1 feature.
-    return vectoriser, float(1 / np.sqrt(np.mean(weights.data**2)))
 
 
 def _numeric_block(table: pd.DataFrame) -> Matrix:

@@ -89,12 +89,3 @@ class Learner(Protocol):
 
         `Y` may hold NaN, except in the labels that a subproblem is given.
         """
-
-
-def assign_folds(rows: int, rng: np.random.Generator, count: int = 3) -> np.ndarray:
-    return rng.permutation(rows) % count
-
-
-def member_rows(rows: int, rng: np.random.Generator) -> np.ndarray:
-    """A random 63% of the rows: as many as a bootstrap sample holds, without its repeats."""
-    return np.sort(rng.permutation(rows)[: max(1, round(0.63 * rows))])

@@ -72,7 +72,10 @@ class FeatureEncoder:
         return [sources[column].name for column in self.kept_]
 
     def feature_sources(self) -> pd.DataFrame:
-        """For each encoded column, by name: the user's `column`, its `kind` and the category or word."""
+        """For each encoded column, by name: the user's `column`, its `kind` and the category or word.
+
+        The kinds are number, category, word, letters (a piece of a word) and embedding.
+        """
         sources = self._sources()
         kept = [sources[column] for column in self.kept_]
         return pd.DataFrame(kept, [source.name for source in kept], Source._fields, dtype=object)

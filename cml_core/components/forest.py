@@ -1,7 +1,7 @@
 """Extremely randomised trees, read as a distribution over the label sets seen in training."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +9,7 @@ from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
 from cml_core.components.arrays import Matrix
+from cml_core.components.folds import Rows
 from cml_core.parallel import thread_map
 
 # With more rows than this, trees on half of them and with coarser leaves are as good, and far quicker.
@@ -17,6 +18,18 @@ _MANY_ROWS = 1000
 _MOST_ROWS = 10_000
 _MOST_LEAVES = 2000
 _MOST_CANDIDATES = 300
+# A tree needs some weight in its sample.
+_LEAST_WEIGHT = 1e-9
+
+
+class _Shape(NamedTuple):
+    share: float  # of the rows, in each tree's sample
+    outputs: int  # directions of the labels that a split reads
+    least_split: int
+
+
+_FINE = _Shape(share=0.8, outputs=16, least_split=2)
+_COARSE = _Shape(share=0.5, outputs=4, least_split=5)
 
 
 @dataclass(frozen=True)
@@ -48,39 +61,41 @@ def grow_forest(
     count: int,
     candidates: float,
     rng: np.random.Generator,
+    rows: Rows,
 ) -> SetForest:
-    """`candidates` is the number of features that a split chooses among."""
-    rows, Y = len(set_of_row), sets[set_of_row].astype(float)
-    by_column, by_row = _for_trees(X, "csc"), _for_trees(X, "csr")
-    share, outputs, least_split = (0.5, 4, 5) if rows > _MANY_ROWS else (0.8, 16, 2)
-    sample = max(1, min(round(share * rows), _MOST_ROWS))
+    """Grow `count` trees, each on a sample of the groups. A split chooses among `candidates` features."""
+    Y = sets[set_of_row].astype(float)
+    by_column = _for_trees(X, "csc")
+    by_row = _for_trees(X, "csr")
+    shape = _COARSE if len(rows) > _MANY_ROWS else _FINE
+    sample = max(1, min(round(shape.share * len(rows)), _MOST_ROWS))
     settings = {
         "max_features": int(np.clip(candidates, 1, _MOST_CANDIDATES)),
         "max_leaf_nodes": _MOST_LEAVES if sample > _MOST_LEAVES else None,
-        "min_samples_split": least_split,
+        "min_samples_split": shape.least_split,
     }
-    out_of_bag = np.array([rng.permutation(rows) >= sample for _ in range(count)])
+    units = rows.units
+    n_units = units.max() + 1
+    sampled_units = max(1, round(sample * n_units / len(rows)))
+    out_of_bag = np.array([rng.permutation(n_units)[units] >= sampled_units for _ in range(count)])
 
     def grow(job: tuple[np.ndarray, np.random.Generator]) -> tuple[Any, np.ndarray]:
         left_out, own_rng = job
         # A random projection keeps the distances between label sets, which is all that a split reads.
-        targets = Y if Y.shape[1] <= outputs else Y @ own_rng.normal(size=(Y.shape[1], outputs))
+        targets = Y if Y.shape[1] <= shape.outputs else Y @ own_rng.normal(size=(Y.shape[1], shape.outputs))
         tree = ExtraTreeRegressor(**settings, random_state=int(own_rng.integers(2**31)))
         with config_context(skip_parameter_validation=True, assume_finite=True):
-            tree.fit(by_column, targets, 1.0 - left_out, check_input=False)
+            tree.fit(by_column, targets, weights * ~left_out, check_input=False)
         return tree.tree_, tree.tree_.apply(by_row)[~left_out]
 
+    weights = np.maximum(rows.weights, _LEAST_WEIGHT)
     grown = thread_map(grow, list(zip(out_of_bag, rng.spawn(count), strict=True)))
-    trees, leaves, shares, nodes = [], [], [], 0
-    for tree, own in grown:
-        trees.append(tree)
-        leaves.append(nodes + own)
-        shares.append(1 / np.bincount(own)[own])
-        nodes += tree.node_count
-    columns = set_of_row[np.nonzero(~out_of_bag)[1]]
-    leaf_sets = sparse.csr_array(
-        (np.concatenate(shares), (np.concatenate(leaves), columns)), (nodes, len(sets))
-    )
+    trees = [tree for tree, _ in grown]
+    starts = np.cumsum([0, *(tree.node_count for tree in trees)])
+    leaves = np.concatenate([start + own for start, (_, own) in zip(starts, grown, strict=False)])
+    sampled = np.nonzero(~out_of_bag)[1]
+    shares = weights[sampled] / np.bincount(leaves, weights[sampled])[leaves]
+    leaf_sets = sparse.csr_array((shares, (leaves, set_of_row[sampled])), (starts[-1], len(sets)))
     return SetForest(trees, leaf_sets, out_of_bag)
 
 

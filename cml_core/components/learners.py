@@ -13,6 +13,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix, chunks, side_by_side
@@ -49,6 +50,18 @@ def needs_non_negative(choice: Any) -> bool:
     """Whether this base learner, or a step in it, reads counts, as `MultinomialNB` does."""
     parts = [choice, *choice.get_params().values()] if hasattr(choice, "get_params") else []
     return any(tags.input_tags.positive_only for tags in map(_tags, parts) if tags)
+
+
+def takes_weights(choice: Any) -> bool:
+    """Say whether this base learner can weigh its rows."""
+    return isinstance(choice, str) or (
+        has_fit_parameter(choice, "sample_weight") and not _is_binary_only(choice)
+    )
+
+
+def _is_binary_only(model: Any) -> bool:
+    tags = _tags(model)
+    return bool(tags and tags.classifier_tags and not tags.classifier_tags.multi_class)
 
 
 def _tags(model: Any) -> Tags | None:
@@ -117,25 +130,36 @@ class LoopedLearner:
             probabilities = np.empty((len(Y), len(problem.states)))
             for fold in np.unique(folds[folds >= 0]):
                 held = np.flatnonzero(folds == fold)
-                classifier = self._fit_one(X, Y, problem, problem.row_weights * (folds != fold))
+                classifier = self._fit_one(X, Y, problem, problem.row_weights * (folds != fold), folds)
                 probabilities[held] = classifier(X[held], Y[held])
             return probabilities
 
         # Somebody else's classifier may draw from a generator that all threads share, as LIBLINEAR does.
         with nullcontext() if self.is_thread_safe else use_threads(1):
             with progress.stage(0, 1 / 3 if held_out else 1):
-                classifiers = thread_map(lambda one: self._fit_one(X, Y, one, one.row_weights), problems)
+                classifiers = thread_map(
+                    lambda one: self._fit_one(X, Y, one, one.row_weights, folds), problems
+                )
             with progress.stage(1 / 3 if held_out else 1, 1):
                 return _FittedLoop(classifiers, thread_map(out_of_fold, problems if held_out else []))
 
-    def _fit_one(self, X: Matrix, Y: np.ndarray, problem: Subproblem, weights: np.ndarray) -> _Classifier:
-        rows = np.repeat(np.arange(len(Y)), weights.astype(int))  # not every classifier takes weights
+    def _fit_one(
+        self, X: Matrix, Y: np.ndarray, problem: Subproblem, weights: np.ndarray, folds: np.ndarray
+    ) -> _Classifier:
+        options = {}
+        if (weights % 1 == 0).all():  # repeated rows suit every classifier, and weights only some
+            rows = np.repeat(np.arange(len(Y)), weights.astype(int))
+        else:
+            rows = np.flatnonzero(weights)
+            options["sample_weight"] = weights[rows]
+        if isinstance(self.prototype, CoupledSVM):
+            options["folds"] = folds[rows]
         seen, target, counts = np.unique(problem.target[rows], return_inverse=True, return_counts=True)
         model = self._new_model(len(seen)) if len(seen) > 1 else None
         if model is not None:
             inputs = _inputs(model, X[rows], Y[rows], problem.given)
             try:
-                model.fit(inputs, target)
+                model.fit(inputs, target, **options)
             except ValueError as error:
                 raise SettingError(
                     f"The base learner {type(self.prototype).__name__} failed on a subproblem of "
@@ -150,9 +174,7 @@ class LoopedLearner:
                 model.set_params(**{name: self.seed})
             elif name.endswith("decision_function_shape"):  # margins are read as one for each class
                 model.set_params(**{name: "ovr"})
-        tags = _tags(model)
-        is_binary_only = tags and tags.classifier_tags and not tags.classifier_tags.multi_class
-        return OneVsRestClassifier(model) if is_binary_only and n_classes > 2 else model
+        return OneVsRestClassifier(model) if _is_binary_only(model) and n_classes > 2 else model
 
 
 def _inputs(model: Any, X: Matrix, labels: np.ndarray | None, given: tuple[int, ...]) -> Matrix:

@@ -1,8 +1,13 @@
-"""The fast base learner: linear or RBF-kernel logistic regression on the batched solver."""
+"""The fast base learner: linear or RBF-kernel logistic regression on the batched solver.
+
+A fit has three steps. The features become a design. The subproblems are put into batches. Each batch is
+cross-validated to choose its C, and then solved on all the rows.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -31,16 +36,25 @@ from cml_core.components.solver import (
 )
 from cml_core.parallel import thread_map
 
-# From here on, one held-out third tells values of C apart as well as three would.
+# From this many rows on, one held-out third tells values of C apart as well as three would.
 _ONE_FOLD_FROM = 5000
+# A batch of this many numbers stays in the processor's cache.
 _BATCH_SIZE = 1_000_000
+# Fewer weight vectors than this make poor use of a matrix product.
+_LEAST_VECTORS = 32
 _FINAL_TOLERANCE = 0.002
-_LARGE_ROWS = 10_000
 # Comparing values of C needs far less precision than the final fit.
 _SEARCH_TOLERANCE = 0.05
+# From this many rows on, a fit stops at this share of its sampling error.
+_LARGE_ROWS = 10_000
+_SHARE_OF_SAMPLING_ERROR = 0.01
+# The share of a batch's time that its cross-validation takes.
+_SEARCH_SHARE = 0.8
 
-# A design, and the rows that each of its folds holds out, (folds, rows).
-CVDesign = tuple[Design, np.ndarray]
+
+class CVDesign(NamedTuple):
+    design: Design
+    held: np.ndarray  # (folds, rows): the rows that each fold holds out
 
 
 @dataclass(frozen=True)
@@ -69,19 +83,22 @@ class FittedLogistic:
     def on(self, X: Matrix) -> Predictor:
         columns = self.basis(X)
         width = columns.shape[1]
-        from_features = np.add(self.weights[:, :width] @ columns.T, self.weights[:, -1:], order="C")
+        label_weights = self.weights[:, width:-1]
+        intercepts = self.weights[:, -1:]
+        from_features = np.add(self.weights[:, :width] @ columns.T, intercepts, order="C")
 
         def predict(index: int, labels: np.ndarray | None = None) -> np.ndarray:
-            logits = from_features[self.spans[index]]
+            span = self.spans[index]
+            logits = from_features[span]
             if labels is not None:
-                from_labels = labels[..., self.given] @ self.weights[self.spans[index], width:-1].T
+                from_labels = labels[..., self.given] @ label_weights[span].T
                 logits = np.moveaxis(from_labels + logits.T, -1, 0)
             return _probabilities(logits)
 
         return predict
 
     def input_weights(self) -> np.ndarray:
-        """`weights` on the inputs themselves, intercept last. For a linear basis and no given labels."""
+        """Express `weights` on the inputs themselves, intercept last. It needs a linear basis, no labels."""
         assert isinstance(self.basis, LinearBasis)
         return self.basis.input_weights(self.weights.astype(float))
 
@@ -94,6 +111,10 @@ class _Solution:
     C: float
     fold_weights: list[np.ndarray]
     held_out: np.ndarray | None
+
+
+# For each table of a batch, the solutions of its two labels alone. It is empty for any other batch.
+Parents = list[list[_Solution]]
 
 
 @dataclass(frozen=True)
@@ -122,37 +143,37 @@ class LogisticLearner:
         held = folds == np.unique(folds[folds >= 0])[:, None]
         if len(folds) >= _ONE_FOLD_FROM and not held_out:
             held = held[:1]
-        designs, parents = self._designs(X, Y, given, held), _parents(problems)
-        design, solutions = designs.final, dict[int, _Solution]()
-        if len(parents) * len(folds) <= self.most_tuned_cells:
-            parents = {}
+        designs = self._designs(X, Y, given, held)
+
+        parents_of = _parents_of_tables(problems)
+        if len(parents_of) * len(folds) <= self.most_tuned_cells:
+            parents_of = {}
+        solutions: dict[int, _Solution] = {}
 
         def solve(members: list[int]) -> list[_Solution]:
-            batch = _batch([problems[index] for index in members], given, design.width)
-            labels = [[solutions[i] for i in parents[index]] for index in members if index in parents]
+            batch = _batch([problems[index] for index in members], given, designs.final.width)
+            parents = [
+                [solutions[own] for own in parents_of[index]] for index in members if index in parents_of
+            ]
             C = None if self.C is None else np.full(len(problems), self.C, float)[members]
-            if C is None and labels:
-                C = self.table_C_share * np.sqrt([first.C * second.C for first, second in labels])
-                C = np.maximum(C, promising_C(design, batch, designs.n_axes, self.path))
-            return self._solve(designs, batch, C, labels, held_out)
+            if C is None and parents:
+                C = self._inherited_C(designs, batch, parents)
+            return self._solve(designs, batch, C, parents, held_out)
 
-        sizes = [1 if len(problem.states) == 2 else len(problem.states) for problem in problems]
-        others = [index for index in range(len(problems)) if index not in parents]
-        share = len(others) / len(problems)
-        for indices, stage in ((others, (0.0, share)), (list(parents), (share, 1.0))):
-            batches = list(_batches(indices, sizes, len(held) * max(design.matrix.shape)))
-            with progress.stage(*stage):
-                for members, found in zip(batches, thread_map(solve, batches), strict=True):
-                    solutions.update(zip(members, found, strict=True))
-        ordered = [solutions[index] for index in range(len(problems))]
-        return FittedLogistic(
-            designs.basis,
-            design.uncentred(np.vstack([solution.weights for solution in ordered])),
-            [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)],
-            given,
-            np.array([solution.C for solution in ordered]),
-            [solution.held_out for solution in ordered if solution.held_out is not None],
-        )
+        def solve_all(indices: list[int]) -> None:
+            numbers_a_vector = len(held) * max(designs.final.matrix.shape)
+            batches = list(_batches(indices, problems, numbers_a_vector))
+            for members, found in zip(batches, thread_map(solve, batches), strict=True):
+                solutions.update(zip(members, found, strict=True))
+
+        # Tables that start from their labels' models have to wait for those.
+        first = [index for index in range(len(problems)) if index not in parents_of]
+        share = len(first) / len(problems)
+        with progress.stage(0, share):
+            solve_all(first)
+        with progress.stage(share, 1):
+            solve_all(list(parents_of))
+        return _assembled(designs, given, [solutions[index] for index in range(len(problems))])
 
     def _designs(self, X: Matrix, Y: np.ndarray, given: list[int], held: np.ndarray) -> Designs:
         basis, columns = self.find_basis(X)
@@ -162,73 +183,90 @@ class LogisticLearner:
         # The folds' loose fits then look worse at a large C than they are.
         is_wide = isinstance(basis, LinearBasis) and len(basis.centre) > 2 / 3 * len(Y)
         design = Design(inputs, recentre=not is_wide or sparse.issparse(inputs))
-        return Designs(basis, design, [(design, held)])
+        return Designs(basis, design, [CVDesign(design, held)])
+
+    def _inherited_C(self, designs: Designs, batch: Batch, parents: Parents) -> np.ndarray:
+        geometric_means = np.sqrt([first.C * second.C for first, second in parents])
+        least = promising_C(designs.final, batch, designs.n_axes, self.path)
+        return np.maximum(self.table_C_share * geometric_means, least)
 
     def _solve(
-        self,
-        designs: Designs,
-        batch: Batch,
-        C: np.ndarray | None,
-        labels: list[list[_Solution]],
-        held_out: bool,
+        self, designs: Designs, batch: Batch, C: np.ndarray | None, parents: Parents, held_out: bool
     ) -> list[_Solution]:
-        """`labels` has each table's two parents, and is empty for any other batch."""
-        design, cv = designs.final, None
+        design = designs.final
+        cv = None
         if C is None or held_out:
-            with progress.stage(0, 0.8):
-                cv = self._cross_validate(designs, batch, C, labels)
+            with progress.stage(0, _SEARCH_SHARE):
+                cv = self._cross_validate(designs, batch, C, parents)
             C = cv.C
-        if cv and designs.cv[0][0] is design:
+
+        if cv and designs.cv[0].design is design:
             start = cv.weights[0].mean(axis=2)
-        elif labels:
-            start = with_fitted_intercepts(
-                design, batch, _independent([[one.weights for one in pair] for pair in labels])
-            )
+        elif parents:
+            independent = _independent([[label.weights for label in pair] for pair in parents])
+            start = with_fitted_intercepts(design, batch, independent)
         else:
             start = frequency_start(batch)
+
         if self.adaptive_penalty:
             batch = with_adaptive_penalty(design, batch)
-        tolerance = self.tolerance or _FINAL_TOLERANCE + self._negligible_loss(design, batch, bool(labels))
-        with progress.stage(0.8 if cv else 0, 1):
+        tolerance = self.tolerance or _FINAL_TOLERANCE + self._negligible_loss(design, batch, parents)
+        with progress.stage(_SEARCH_SHARE if cv else 0, 1):
             weights, _ = minimise(design, batch, C, start, tolerance)
+
+        is_binary = len(weights) == 1
         return [
             _Solution(
-                weights[:, place],
-                C[place],
-                [folds[:, place] for folds in cv.weights] if cv and len(weights) == 1 else [],
-                _probabilities(cv.held_out_logits[:, place]) if cv and held_out else None,
+                weights=weights[:, place],
+                C=C[place],
+                fold_weights=[folds[:, place] for folds in cv.weights] if cv and is_binary else [],
+                held_out=_probabilities(cv.held_out_logits[:, place]) if cv and held_out else None,
             )
             for place in range(len(C))
         ]
 
     def _cross_validate(
-        self, designs: Designs, batch: Batch, C: np.ndarray | None, labels: list[list[_Solution]]
+        self, designs: Designs, batch: Batch, C: np.ndarray | None, parents: Parents
     ) -> CVResult:
         fits = []
-        for index, cv_design in enumerate(designs.cv):
-            starts = [[one.fold_weights[index] for one in pair] for pair in labels]
-            fits.append(
-                FoldFits(*cv_design, batch, self.adaptive_penalty, _independent(starts) if labels else None)
-            )
-        tolerance = _SEARCH_TOLERANCE + self._negligible_loss(designs.final, batch, bool(labels))
+        for index, (design, held) in enumerate(designs.cv):
+            start = None
+            if parents:
+                start = _independent([[label.fold_weights[index] for label in pair] for pair in parents])
+            fits.append(FoldFits(design, held, batch, self.adaptive_penalty, start))
+        tolerance = _SEARCH_TOLERANCE + self._negligible_loss(designs.final, batch, parents)
         if C is not None:
             return fit_folds(fits, C, tolerance)
         look_until = search_until(designs.final, batch, designs.n_axes, self.path)
         return choose_C(fits, batch, self.path, look_until, tolerance)
 
-    def _negligible_loss(self, design: Design, batch: Batch, from_labels: bool) -> float:
-        """What a fit may leave ungained beyond its tolerance, in the units of `minimise`.
+    def _negligible_loss(self, design: Design, batch: Batch, parents: Parents) -> float:
+        """Say how much a fit may leave ungained beyond its tolerance, in the units of `minimise`.
 
         Sampling error costs about 1 for each weight. Large fits stop at a hundredth of that, and small ones,
         which are cheap, much nearer the optimum.
         """
         rows = design.matrix.shape[0]
-        weights = max(len(batch.targets) - 1, 1) * min(design.width, rows)
-        return 0.01 * weights * min(rows / (self.large_table_rows if from_labels else _LARGE_ROWS), 1) ** 2
+        free_classes = max(len(batch.targets) - 1, 1)
+        n_weights = free_classes * min(design.width, rows)
+        large_rows = self.large_table_rows if parents else _LARGE_ROWS
+        return _SHARE_OF_SAMPLING_ERROR * n_weights * min(rows / large_rows, 1) ** 2
 
 
-def _parents(problems: Sequence[Subproblem]) -> dict[int, list[int]]:
-    """For each pair's table, the subproblems of its two labels alone, where it has both."""
+def _assembled(designs: Designs, given: list[int], solutions: list[_Solution]) -> FittedLogistic:
+    sizes = [len(solution.weights) for solution in solutions]
+    return FittedLogistic(
+        basis=designs.basis,
+        weights=designs.final.uncentred(np.vstack([solution.weights for solution in solutions])),
+        spans=[slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)],
+        given=given,
+        C=np.array([solution.C for solution in solutions]),
+        held_out=[solution.held_out for solution in solutions if solution.held_out is not None],
+    )
+
+
+def _parents_of_tables(problems: Sequence[Subproblem]) -> dict[int, list[int]]:
+    """Find, for each pair's table, the subproblems of its two labels alone, where it has both."""
     plain = {
         problem.component.labels: index
         for index, problem in enumerate(problems)
@@ -242,35 +280,41 @@ def _parents(problems: Sequence[Subproblem]) -> dict[int, list[int]]:
 
 
 def _independent(pairs: list[list[np.ndarray]]) -> np.ndarray:
-    """Tables in which the labels are independent, (4, pairs, ...), from the labels' weights, (1, ...)."""
+    """Make tables of independent labels, (4, pairs, ...), from the labels' weights, (1, ...)."""
     signs = (binary_states(2) - 0.5).astype(np.float32)
     return np.tensordot(signs, np.array(pairs)[:, :, 0], (1, 1))
 
 
-def _batches(indices: list[int], sizes: list[int], cost: int) -> Iterator[list[int]]:
-    """Subproblems with as many classes as each other, few enough at a time to stay in cache."""
+def _stored_classes(problem: Subproblem) -> np.ndarray:
+    """List the classes that have weights. A binary problem stores only its positive class."""
+    return np.array([1]) if len(problem.states) == 2 else np.arange(len(problem.states))
+
+
+def _batches(
+    indices: list[int], problems: Sequence[Subproblem], numbers_a_vector: int
+) -> Iterator[list[int]]:
+    """Group subproblems that have as many classes as each other, few enough at a time to stay in cache."""
     by_size = defaultdict(list)
     for index in indices:
-        by_size[sizes[index]].append(index)
+        by_size[len(_stored_classes(problems[index]))].append(index)
+    budget = max(_BATCH_SIZE, _LEAST_VECTORS * numbers_a_vector)
     for size, members in by_size.items():
-        # Fewer than about 32 weight vectors make poor use of a matrix product.
-        for part in chunks(len(members), size * cost, max(_BATCH_SIZE, 32 * cost)):
+        for part in chunks(len(members), size * numbers_a_vector, budget):
             yield members[part]
 
 
 def _batch(problems: list[Subproblem], given: list[int], width: int) -> Batch:
-    count = len(problems[0].states)
-    classes = np.array([1]) if count == 2 else np.arange(count)
+    classes = _stored_classes(problems[0])
     targets = np.array([problem.target for problem in problems]) == classes[:, None, None]
-    C_multiplier = np.ones((len(problems), width), np.float32)
-    if given:
-        C_multiplier[:, -1 - len(given) : -1] = [np.isin(given, problem.given) for problem in problems]
     row_weights = np.array([problem.row_weights for problem in problems], np.float32)
+    C_multiplier = np.ones((len(problems), width), np.float32)
+    if given:  # their columns come just before the intercept, and each problem reads only its own
+        C_multiplier[:, -1 - len(given) : -1] = [np.isin(given, problem.given) for problem in problems]
     return Batch(targets.astype(np.float32), row_weights, C_multiplier)
 
 
 def _probabilities(logits: np.ndarray) -> np.ndarray:
-    """From (classes, ...) to (..., classes), with a binary problem's negative class restored."""
+    """Turn (classes, ...) logits into (..., classes) probabilities, with the negative class restored."""
     if len(logits) == 1:
         logits = np.concatenate([np.zeros_like(logits), logits])
     return np.moveaxis(softmax(logits.astype(float))[0], 0, -1)

@@ -16,10 +16,13 @@ class Neighbours:
     distances: np.ndarray
 
 
-def nearest(training: Matrix, k: int, queries: Matrix | None = None) -> Neighbours:
-    """Exactly k for each query; among equally distant rows, the earlier ones.
+def nearest(
+    training: Matrix, k: int, queries: Matrix | None = None, groups: np.ndarray | None = None
+) -> Neighbours:
+    """Find exactly k for each query; among equally distant rows, the earlier ones.
 
-    Without `queries`, those of the training rows: never the row itself, though its duplicates count.
+    Without `queries`, those of the training rows: never the row itself, nor one of its own group, since
+    a new row will have no such neighbours.
     """
     rows = training if queries is None else queries
     total = training.shape[0]
@@ -32,6 +35,8 @@ def nearest(training: Matrix, k: int, queries: Matrix | None = None) -> Neighbou
         distances += tie_breaks
         if queries is None:
             np.fill_diagonal(distances[:, part], np.inf)
+        if groups is not None:
+            distances[groups[part, None] == groups] = np.inf
         found = np.argpartition(distances, k - 1, axis=1)[:, :k]
         found = np.take_along_axis(found, np.take_along_axis(distances, found, 1).argsort(axis=1), 1)
         indices[part], squares[part] = found, np.take_along_axis(distances, found, 1) - tie_breaks[found]

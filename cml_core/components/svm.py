@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags
 
 from cml_core.components.arrays import Matrix, chunks
-from cml_core.components.component import assign_folds
+from cml_core.components.folds import assign_folds
 
 _C_PATH = (0.1, 1.0, 10.0, 100.0, 1000.0)
 
@@ -26,18 +26,28 @@ class CoupledSVM(ClassifierMixin, BaseEstimator):
         self.C = C
         self.random_state = random_state
 
-    def fit(self, X: Matrix, y: np.ndarray) -> Self:
+    def fit(
+        self,
+        X: Matrix,
+        y: np.ndarray,
+        sample_weight: np.ndarray | None = None,
+        folds: np.ndarray | None = None,
+    ) -> Self:
         self.classes_, y = np.unique(y, return_inverse=True)
-        folds = assign_folds(len(y), np.random.default_rng(self.random_state))
-        best = -1
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        if folds is None:
+            folds = assign_folds(len(y), np.random.default_rng(self.random_state))
+        best = -1.0
         for C in _C_PATH if self.C is None else (self.C,):
-            right, margins = self._held_out(X, y, folds, C)
+            right, margins = self._held_out(X, y, weights, folds, C)
             if right < best:
                 break
             if right > best:
-                best, self.C_, best_margins = right, C, margins
-        self.svm_ = _fit_svm(X, y, self.C_)
-        self.slopes_, self.offsets_ = _platt(best_margins, y, len(self.classes_))
+                self.C_ = C
+                best = right
+                best_margins = margins
+        self.svm_ = _fit_svm(X, y, weights, self.C_)
+        self.slopes_, self.offsets_ = _platt(best_margins, y, weights, len(self.classes_))
         return self
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
@@ -53,16 +63,20 @@ class CoupledSVM(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _held_out(self, X: Matrix, y: np.ndarray, folds: np.ndarray, C: float) -> tuple[int, np.ndarray]:
-        """How many rows were right, and each row's margin for its own class against each other one."""
+    def _held_out(
+        self, X: Matrix, y: np.ndarray, weights: np.ndarray, folds: np.ndarray, C: float
+    ) -> tuple[float, np.ndarray]:
+        """Count the right rows, and give each row's margin for its own class against each other one."""
         count = len(self.classes_)
-        right, margins = 0, np.zeros((len(y), count))
+        right = 0.0
+        margins = np.zeros((len(y), count))
         for fold in np.unique(folds):
             train = np.flatnonzero(folds != fold)
             if len(np.unique(y[train])) < 2:
                 continue
-            svm, held = _fit_svm(X[train], y[train], C), np.flatnonzero(folds == fold)
-            right += int((svm.predict(X[held]) == y[held]).sum())
+            svm = _fit_svm(X[train], y[train], weights[train], C)
+            held = np.flatnonzero(folds == fold)
+            right += weights[held] @ (svm.predict(X[held]) == y[held])
             for rows in (held[part] for part in chunks(len(held), count**2)):
                 margins[rows] = _margins(svm, X[rows], count)[np.arange(len(rows)), y[rows]]
         return right, margins
@@ -84,8 +98,9 @@ class _QuietSVC(SVC):
         """A large C on overlapping classes stops at `max_iter`, and loses the cross-validation anyway."""
 
 
-def _fit_svm(X: Matrix, y: np.ndarray, C: float) -> SVC:
-    return _QuietSVC(kernel="linear", C=C, decision_function_shape="ovo", max_iter=100 * len(y)).fit(X, y)
+def _fit_svm(X: Matrix, y: np.ndarray, weights: np.ndarray, C: float) -> SVC:
+    svm = _QuietSVC(kernel="linear", C=C, decision_function_shape="ovo", max_iter=100 * len(y))
+    return svm.fit(X, y, weights)
 
 
 def _margins(svm: SVC, X: Matrix, count: int) -> np.ndarray:
@@ -97,18 +112,22 @@ def _margins(svm: SVC, X: Matrix, count: int) -> np.ndarray:
     return margins - margins.transpose(0, 2, 1)
 
 
-def _platt(margins: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair's sigmoid at once: symmetric slopes and antisymmetric offsets."""
-    members = np.eye(count)[y].T
+def _platt(
+    margins: np.ndarray, y: np.ndarray, weights: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit every pair's sigmoid at once: symmetric slopes and antisymmetric offsets."""
+    members = np.eye(count)[y].T * weights
     targets = ((members.sum(axis=1) + 1) / (members.sum(axis=1) + 2))[y, None]
 
     def pair_sums(values: np.ndarray, sign: int) -> np.ndarray:
         sums = members @ values
         return sums + sign * sums.T
 
-    slopes, offsets = np.ones((count, count)), np.zeros((count, count))
+    slopes = np.ones((count, count))
+    offsets = np.zeros((count, count))
     # The logistic curvature is at most 1/4, so these alternating steps never overshoot.
-    slope_bound, offset_bound = pair_sums(margins**2, 1) / 4 + 1, pair_sums(np.ones_like(margins), 1) / 4
+    slope_bound = pair_sums(margins**2, 1) / 4 + 1
+    offset_bound = pair_sums(np.ones_like(margins), 1) / 4
     for _ in range(100):
         errors = expit(slopes[y] * margins + offsets[y]) - targets
         slopes = np.maximum(slopes - (pair_sums(errors * margins, 1) + slopes - 1) / slope_bound, 1e-3)

@@ -10,7 +10,7 @@ from scipy import sparse
 from cml_core import progress
 from cml_core.components.arrays import Matrix, column_variances, sum_of_squares
 from cml_core.components.bases import Basis, identity_basis, kernel_basis
-from cml_core.components.logistic import Designs, LogisticLearner
+from cml_core.components.logistic import CVDesign, Designs, LogisticLearner
 from cml_core.components.regularisation import relevance
 from cml_core.components.solver import Batch, Design
 
@@ -65,10 +65,11 @@ class _RelevantKernelLearner(LogisticLearner):
     """
 
     def _designs(self, X: Matrix, Y: np.ndarray, given: list[int], held: np.ndarray) -> Designs:
-        features, cv_designs = Design(X), []
+        features = Design(X)
+        cv_designs = []
         for fold in held:
             progress.report(0)
-            cv_designs.append((Design(self._basis(X, features, Y, ~fold)[1]), fold[None]))
+            cv_designs.append(CVDesign(Design(self._basis(X, features, Y, ~fold)[1]), fold[None]))
         basis, columns = self._basis(X, features, Y, np.ones(len(Y), bool))
         return Designs(basis, Design(columns), cv_designs)
 

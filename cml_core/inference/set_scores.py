@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
+from cml_core.components.folds import Rows
 from cml_core.inference.label_sets import LabelSetDistribution
 from cml_core.inference.tables import Tables, independent_log_likelihood
 
@@ -11,20 +13,23 @@ from cml_core.inference.tables import Tables, independent_log_likelihood
 class SeenSets:
     """The distinct label sets of the training rows, and how common each is."""
 
-    def __init__(self, Y: np.ndarray, pairs: np.ndarray, weight: float) -> None:
-        self.sets, index, self.counts = np.unique(Y, axis=0, return_inverse=True, return_counts=True)
-        self.of_row, self.weight = index.ravel(), weight
-        self.frequencies = (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
-        cells = [np.bincount(2 * Y[:, i] + Y[:, j], minlength=4) for i, j in pairs]
+    def __init__(self, Y: np.ndarray, pairs: np.ndarray, weight: float, rows: Rows) -> None:
+        self.weight = weight
+        self.sets, index = np.unique(Y, axis=0, return_inverse=True)
+        self.of_row = index.ravel()
+        self.counts = np.bincount(self.of_row, rows.weights)
+        self.frequencies = (rows.weights @ Y + 0.5) / (len(Y) + 1)
+        self._group_of_row = rows.units
+        self._counts_by_group = sparse.csr_array((rows.weights, (self._group_of_row, self.of_row)))
+        cells = [np.bincount(2 * Y[:, i] + Y[:, j], rows.weights, minlength=4) for i, j in pairs]
         joint = (np.reshape(cells, (1, -1, 2, 2)) + 0.25) / (len(Y) + 1)
-        self._composite = Tables(self.frequencies[None], pairs, joint).balanced_log_likelihood(
-            self.sets, weight
-        )
+        usual = Tables(self.frequencies[None], pairs, joint)
+        self._composite = usual.balanced_log_likelihood(self.sets, weight)
         self._independent = independent_log_likelihood(self.frequencies[None], self.sets)
 
     def counts_without(self, rows: np.ndarray) -> np.ndarray:
-        """Each set's count less that training row's own, (rows, sets): what a new row would meet."""
-        return self.counts - (self.of_row[rows, None] == np.arange(len(self.sets)))
+        """Count each set without a training row's own group, (rows, sets): what a new row would meet."""
+        return (self.counts - self._counts_by_group[self._group_of_row[rows]].toarray()).round(9)
 
     def terms(self, tables: Tables, forests: Sequence[np.ndarray], counts: np.ndarray) -> np.ndarray:
         """(terms, rows, sets). Evidence is taken relative to the frequencies, which then enter once.

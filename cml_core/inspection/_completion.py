@@ -12,8 +12,9 @@ from scipy.special import expit, logit
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix, chunks
-from cml_core.components.component import assign_folds, subproblem
+from cml_core.components.component import subproblem
 from cml_core.components.encoding import FeatureEncoder
+from cml_core.components.folds import assign_folds
 from cml_core.data import Dataset
 from cml_core.data.messages import shown
 from cml_core.errors import DataError, SettingError

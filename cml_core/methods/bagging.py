@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix
-from cml_core.components.component import member_rows
 from cml_core.components.encoding import FeatureEncoder
+from cml_core.components.folds import Rows
 from cml_core.errors import SettingError
 from cml_core.inference.voting import vote_scores
 from cml_core.methods.base import MultiLabelModel, Prediction, labelled_rows, take_rows
@@ -38,6 +38,10 @@ class Bagging(MultiLabelModel):
     def probabilistic(self) -> bool:  # type: ignore[override]
         return bool(self.model.probabilistic)
 
+    @property
+    def uses_weights(self) -> bool:
+        return bool(self.model.uses_weights)
+
     def partial_labels_note(self, labels: Any) -> str | None:
         return self.model.partial_labels_note(labels)
 
@@ -58,14 +62,15 @@ class Bagging(MultiLabelModel):
     def _text_columns(self) -> Sequence[str]:
         return self.text_columns or self.model.text_columns
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        self.models_, labelled = [], labelled_rows(Y)
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        self.models_ = []
+        labelled = labelled_rows(Y)
         for bag in range(self.bags):
-            rows = labelled[member_rows(len(labelled), rng)]
+            sample = labelled[rows.take(labelled).sample(rng)]
             seed = int(rng.integers(2**31))
             member = clone(self.model).set_params(text_columns=self._text_columns(), random_state=seed)
             with progress.stage(bag / self.bags, (bag + 1) / self.bags):
-                self.models_.append(member.fit(take_rows(X, rows), Y[rows]))
+                self.models_.append(member.fit(take_rows(X, sample), Y[sample]))
 
     def _predict(self, X: Matrix) -> Prediction:
         voters = [model.predict_all(X) for model in self.models_]

@@ -12,10 +12,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from cml_core import progress
+from cml_core.components.alignment import AS_COLUMNS, as_array, require_same_order
 from cml_core.components.arrays import Matrix, chunks, dense
-from cml_core.components.component import assign_folds
 from cml_core.components.encoding import FeatureEncoder, Scaling
+from cml_core.components.folds import INNER_FOLDS, Rows
 from cml_core.components.imputation import with_samples
+from cml_core.data.rows import row_weights
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
 from cml_core.methods.parameters import estimator, parameters_of, python_setting, setting
 from cml_core.methods.thresholds import TUNED, tune
@@ -56,7 +58,9 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         low=0.0,
         high=1.0,
     )
-    text_columns: Sequence[str] = python_setting((), "Columns of free text, to be read through TF-IDF.")
+    text_columns: Sequence[str] = python_setting(
+        (), "Columns to read as text, beside those that have that role."
+    )
     random_state: Any = python_setting(None, "A seed, for the same result each time.")
 
     max_labels: ClassVar[int | None] = None
@@ -64,15 +68,21 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
     _limit_reason: ClassVar[str] = ""
     _needs_whole_sets: ClassVar[bool] = False
 
+    @property
+    def uses_weights(self) -> bool:
+        """Whether a fit heeds a weight column. It does not with a base learner that takes no weights."""
+        return True
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from features and labels.
 
-        `X` is an array, a sparse matrix or a DataFrame. `y` is (rows, labels), with 0, 1, or NaN
-        where a label is not known.
+        `X` is an array, a sparse matrix or a DataFrame, whose columns' roles are used.
+        `y` is (rows, labels), with 0, 1, or NaN where a label is not known.
         """
         for parameter in parameters_of(self):
             parameter.check(getattr(self, parameter.name))
-        X = X if isinstance(X, pd.DataFrame) else sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+        X = _as_features(X)
+        require_same_order(features=X, labels=y)
         Y, names = _checked_labels(y, X.shape[0])
         self.check_size(Y.shape[1])
         rng = _generator(self.random_state)
@@ -82,12 +92,14 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         self.classes_ = np.tile([0, 1], (len(names), 1))
         with progress.stage(0, 1 / 3 if is_tuned else 1):
             encoded = self._learn_encoding(X)
-            self._fit(*(_whole_sets(encoded, Y, rng) if self._needs_whole_sets else (encoded, Y)), rng)
+            rows = Rows.of(X)
+            heeded = rows if self.uses_weights else Rows(np.ones(len(Y)), rows.groups)
+            self._fit_encoded(encoded, Y, rng, heeded)
         self.n_features_in_ = X.shape[1]
         self.__dict__.pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
-        self.thresholds_ = self._thresholds(X, Y, rng)
+        self.thresholds_ = self._thresholds(X, Y, rng, rows)
         progress.report(1)
         return self
 
@@ -102,7 +114,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
     def predict_all(self, X: Any) -> Prediction:
         """Decisions and scores from one pass."""
         check_is_fitted(self)
-        parts = [self._predict(block) for block in self._blocks(X)]
+        parts = [self._predict(block) for block in self._blocks(_as_features(X))]
         none = np.empty((0, len(self.label_names_)))
         scores = np.vstack([none, *(part.scores for part in parts)]).clip(0, 1)
         labels = np.vstack([none, *(part.labels for part in parts)])
@@ -112,6 +124,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose known labels are all predicted rightly. A DataFrame's go by name."""
+        require_same_order(features=X, labels=y)
         predicted = self.predict(X)
         Y, names = _checked_labels(y, len(predicted))
         if len(names) != len(self.label_names_):
@@ -119,6 +132,8 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         if isinstance(y, pd.DataFrame) and len(set(names) & set(self.label_names_)) == len(names):
             Y = Y[:, [names.index(name) for name in self.label_names_]]
         known = ~np.isnan(Y)
+        if sample_weight is None:
+            sample_weight = row_weights(X)
         weights = known.any(axis=1) * (1.0 if sample_weight is None else np.asarray(sample_weight, float))
         return float(np.average(((predicted == Y) | ~known).all(axis=1), weights=weights))
 
@@ -141,7 +156,19 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
                 self.max_labels,
             )
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
+    def _fit_encoded(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        """Fit, after making the label sets whole if the method needs that."""
+        whole = np.flatnonzero(~np.isnan(Y).any(axis=1))
+        if not self._needs_whole_sets or len(whole) == len(Y):
+            self._fit(X, Y, rng, rows)
+        elif len(whole) >= _LEAST_WHOLE_SHARE * len(Y):
+            self._fit(X[whole], Y[whole].astype(int), rng, rows.take(whole))
+        else:
+            with progress.stage(0, 0):
+                drawn = with_samples(X, Y, rng, rows)
+            self._fit(X, drawn, rng, rows)
+
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         raise NotImplementedError
 
     def _predict(self, X: Matrix) -> Prediction:
@@ -172,21 +199,24 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
             progress.report(1)  # lets a watcher cancel
             yield encoded[part]
 
-    def _thresholds(self, X: Any, Y: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+    def _thresholds(self, X: Any, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> np.ndarray | None:
         if self.threshold == "auto":
             return None
         if not isinstance(self.threshold, str):
             return np.full(Y.shape[1], float(self.threshold))
-        rows = labelled_rows(Y)
-        if len(rows) < 3:
+        labelled = labelled_rows(Y)
+        if len(labelled) < INNER_FOLDS:
             return np.full(Y.shape[1], 0.5)
-        folds, scores = assign_folds(len(rows), rng), np.zeros(Y.shape)
-        for fold in range(3):
-            train, held = rows[folds != fold], rows[folds == fold]
-            with progress.stage((3 + 2 * fold) / 9, (5 + 2 * fold) / 9):
+        folds = rows.take(labelled).folds(rng)
+        scores = np.zeros(Y.shape)
+        steps = np.linspace(1 / 3, 1, folds.max() + 2)
+        for fold in range(folds.max() + 1):
+            train = labelled[folds != fold]
+            held = labelled[folds == fold]
+            with progress.stage(steps[fold], steps[fold + 1]):
                 model = clone(self).set_params(threshold="auto").fit(take_rows(X, train), Y[train])
                 scores[held] = model.predict_proba(take_rows(X, held))
-        return tune(self.threshold, Y, scores)
+        return tune(self.threshold, Y, scores, rows.weights)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "thresholds_")
@@ -208,17 +238,24 @@ def labelled_rows(Y: np.ndarray) -> np.ndarray:
     return np.flatnonzero(~np.isnan(Y).all(axis=1))
 
 
-def label_frequencies(Y: np.ndarray, smoothing: float = 0.5) -> np.ndarray:
-    """Each label's share of the rows in which it is known, with `smoothing` imaginary rows each way."""
-    return ((Y == 1).sum(axis=0) + smoothing) / ((~np.isnan(Y)).sum(axis=0) + 2 * smoothing)
+def label_frequencies(Y: np.ndarray, smoothing: float = 0.5, weights: np.ndarray | None = None) -> np.ndarray:
+    """Give each label's share of the rows in which it is known, with `smoothing` imaginary rows each way."""
+    weights = np.ones(len(Y)) if weights is None else weights
+    return (weights @ (Y == 1) + smoothing) / (weights @ ~np.isnan(Y) + 2 * smoothing)
 
 
-def _whole_sets(X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> tuple[Matrix, np.ndarray]:
-    whole = ~np.isnan(Y).any(axis=1)
-    if whole.mean() >= _LEAST_WHOLE_SHARE:
-        return (X, Y) if whole.all() else (X[whole], Y[whole].astype(int))
-    with progress.stage(0, 0):
-        return X, with_samples(X, Y, rng)
+def _as_features(X: Any) -> Any:
+    """Return a DataFrame, a CSR array or an array. A Series of text is a table of one column."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if sparse.issparse(X):
+        return sparse.csr_array(X)
+    if isinstance(X, pd.Series) and pd.api.types.is_string_dtype(X.dropna()):
+        return X.to_frame()
+    array = as_array(X, "features")
+    if array.dtype.kind in "OU" and array.ndim == 1 and any(isinstance(value, str) for value in array):
+        raise DataError("Text goes in a DataFrame or a Series, as in pd.DataFrame({'text': texts}).")
+    return array
 
 
 def _generator(random_state: Any) -> np.random.Generator:
@@ -235,7 +272,7 @@ def _generator(random_state: Any) -> np.random.Generator:
 def _checked_labels(y: Any, rows: int) -> tuple[np.ndarray, list[str]]:
     if y is None:
         raise DataError("Fitting requires y to be passed, but the target y is None.")
-    values = dense(y)
+    values = as_array(y, "labels")
     values = values[:, None] if values.ndim == 1 else values
     if values.ndim != 2 or not values.shape[1]:
         raise DataError(
@@ -253,7 +290,7 @@ def _checked_labels(y: Any, rows: int) -> tuple[np.ndarray, list[str]]:
         row, column = wrong[0]
         raise DataError(
             f"Label {names[column]!r} must be 0 or 1, or NaN if it is not known, "
-            f"but row {row} holds {values[row, column]}."
+            f"but row {row} holds {values[row, column]}. {AS_COLUMNS}"
         )
     values = (values == 1).astype(int)
     return (np.where(unknown, np.nan, values) if unknown.any() else values), names

@@ -8,6 +8,7 @@ import numpy as np
 
 from cml_core.components.arrays import Matrix
 from cml_core.components.component import Component, Predictor
+from cml_core.components.folds import Rows
 from cml_core.errors import SettingError
 from cml_core.inference import LabelSetDistribution
 from cml_core.inference.chains import Link, beam, greedy, sampled_marginals
@@ -162,8 +163,9 @@ class EnsembleOfChains(_Chains):
     def _orders(self, Y: np.ndarray, rng: np.random.Generator) -> list[list[int]]:
         return [rng.permutation(Y.shape[1]).tolist() for _ in range(self.n_chains)]
 
-    def _row_weights(self, rows: int, member: int, rng: np.random.Generator) -> np.ndarray:
-        return np.bincount(rng.integers(rows, size=rows), minlength=rows)
+    def _member_weights(self, rows: Rows, rng: np.random.Generator) -> np.ndarray:
+        times_drawn = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows))
+        return rows.weights * times_drawn
 
     def _fit_cost(self, rows: int, labels: int) -> float:
         return self.n_chains * labels

@@ -10,7 +10,8 @@ from scipy.special import softmax
 from cml_core import progress
 from cml_core.components.arrays import Matrix, chunks
 from cml_core.components.blending import averaging_weights, log_linear_weights, mixture_share
-from cml_core.components.component import assign_folds, subproblem
+from cml_core.components.component import subproblem
+from cml_core.components.folds import Rows
 from cml_core.components.forest import grow_forest
 from cml_core.components.imputation import with_samples
 from cml_core.components.views import VIEWS
@@ -66,18 +67,18 @@ class CMMPlus(MultiLabelModel):
         """These rows' probabilities for the sets seen in training, and for their likeliest other one."""
         return with_unseen_sets(*self._infer(self._encode(X)), self.unseen_share_)
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         if isinstance(self.views, str) or not self.views or not set(self.views) <= set(VIEWS):
             raise SettingError(f"views must be a list of some of {', '.join(VIEWS)}, not {self.views!r}.")
         self.training_features_, self.training_labels_ = X, Y
         self.pairs_ = most_dependent_pairs(Y, self.max_pairs)
         self.components_ = marginal_components(Y.shape[1], self.pairs_, self.weight)
         with progress.stage(0, 0):  # the tables need only their own labels, but sets must be whole
-            self._seen = SeenSets(with_samples(X, Y, rng), self.pairs_, self.weight)
-        folds = assign_folds(len(Y), rng, _FOLDS)
+            self._seen = SeenSets(with_samples(X, Y, rng, rows), self.pairs_, self.weight, rows)
+        folds = rows.folds(rng, _FOLDS)
         folds[folds >= _folds_run(len(Y))] = -1
         held = rng.permutation(np.flatnonzero(folds >= 0))[:_MOST_HELD_OUT]
-        problems = [subproblem(component, Y) for component in self.components_]
+        problems = [subproblem(component, Y, rows.weights) for component in self.components_]
         self.states_ = [problem.states for problem in problems]
         with progress.stage(0, 0.7):
             self._tables, tables = fit_views(self.views, X, Y, problems, self.pairs_, folds, held, rng)
@@ -86,7 +87,9 @@ class CMMPlus(MultiLabelModel):
         # Few candidates for a split suit many weak features; many candidates suit a few strong ones.
         for index, candidates in enumerate((X.shape[1] ** 0.5, 0.3 * X.shape[1]) if self.n_trees else ()):
             with progress.stage(0.7 + 0.14 * index, 0.84 + 0.14 * index):
-                forest = grow_forest(X, self._seen.sets, self._seen.of_row, self.n_trees, candidates, rng)
+                forest = grow_forest(
+                    X, self._seen.sets, self._seen.of_row, self.n_trees, candidates, rng, rows
+                )
             self._forests.append(forest)
         few = next(chunks(len(held), len(self._seen.sets), 2_000_000))
         self._learn_blend(X[held[few]], Y[held[few]], held[few], tables.take(few))
@@ -94,8 +97,10 @@ class CMMPlus(MultiLabelModel):
     def _learn_blend(self, X: Matrix, Y: np.ndarray, rows: np.ndarray, tables: Tables) -> None:
         seen = self._seen
         votes = [forest(X, rows) for forest in self._forests]
-        counts, truth = seen.counts_without(rows), seen.of_row[rows]
-        terms, possible = seen.terms(tables, votes, counts), counts > 0
+        counts = seen.counts_without(rows)
+        truth = seen.of_row[rows]
+        terms = seen.terms(tables, votes, counts)
+        possible = counts > 0
         is_seen = possible[np.arange(len(rows)), truth]
         start = seen.usual_weights(len(votes))
         self._term_weights = log_linear_weights(
@@ -105,7 +110,8 @@ class CMMPlus(MultiLabelModel):
         distribution = LabelSetDistribution(seen.sets, softmax(logits, axis=1))
         predictions = self._predictions(tables, distribution, votes)
         start = np.array([0.35, 0.55, 0.1][: len(predictions)])
-        known, stacked = ~np.isnan(Y), np.array(list(predictions.values()))
+        known = ~np.isnan(Y)
+        stacked = np.array(list(predictions.values()))
         weights = averaging_weights(stacked[:, known], Y[known], start / start.sum(), 5)
         self.blend_ = dict(zip(predictions, weights.tolist(), strict=True))
         marginals = self._blended(predictions)
@@ -128,7 +134,8 @@ class CMMPlus(MultiLabelModel):
 
     def _infer(self, X: Matrix) -> tuple[LabelSetDistribution, np.ndarray]:
         """The distribution over the sets seen in training, and the blended marginals."""
-        tables, votes = self._tables(X), [forest(X) for forest in self._forests]
+        tables = self._tables(X)
+        votes = [forest(X) for forest in self._forests]
         logits = np.tensordot(self._term_weights, self._seen.terms(tables, votes, self._seen.counts), 1)
         distribution = LabelSetDistribution(self._seen.sets, softmax(logits, axis=1))
         return distribution, self._blended(self._predictions(tables, distribution, votes))

@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 from cml_core import progress
 from cml_core.components.arrays import Matrix
 from cml_core.components.bases import LinearBasis
-from cml_core.components.component import Component, Predictor, assign_folds, subproblem
+from cml_core.components.component import Component, Predictor, subproblem
 from cml_core.components.encoding import Scaling
+from cml_core.components.folds import Rows
 from cml_core.components.imputation import with_probabilities
-from cml_core.components.learners import BASE_LEARNERS, make_learner, needs_non_negative
+from cml_core.components.learners import BASE_LEARNERS, make_learner, needs_non_negative, takes_weights
 from cml_core.components.logistic import FittedLogistic
 from cml_core.errors import SettingError, TooManyLabelsError
 from cml_core.methods.base import MultiLabelModel, Prediction
@@ -42,6 +43,10 @@ class CompositeModel(MultiLabelModel):
 
     _decisions_only: ClassVar[bool] = False
 
+    @property
+    def uses_weights(self) -> bool:
+        return takes_weights(self.base_learner)
+
     def feature_weights(self) -> pd.DataFrame:
         """What a unit of each encoded feature adds to each label's log odds, (labels, features).
 
@@ -49,7 +54,9 @@ class CompositeModel(MultiLabelModel):
         `SettingError` unless each label has a linear model of its own, as in BR and the CMM.
         """
         check_is_fitted(self)
-        count, fitted, names = len(self.label_names_), self.subproblems_, self.encoder_.feature_names()
+        count = len(self.label_names_)
+        fitted = self.subproblems_
+        names = self.encoder_.feature_names()
         is_linear = isinstance(fitted, FittedLogistic) and isinstance(fitted.basis, LinearBasis)
         if not (is_linear and self.components_[:count] == univariate(count)):
             raise SettingError("Only a model with a logistic regression for each label has feature weights.")
@@ -66,24 +73,26 @@ class CompositeModel(MultiLabelModel):
         """`table(k)` gives the probabilities of `components_[k]`'s classes, whose values are `states_[k]`."""
         raise NotImplementedError
 
-    def _row_weights(self, rows: int, member: int, rng: np.random.Generator) -> np.ndarray:
-        """How often each training row counts for one member of an ensemble."""
-        return np.ones(rows)
+    def _member_weights(self, rows: Rows, rng: np.random.Generator) -> np.ndarray:
+        """Say how much each training row counts for the next member of an ensemble."""
+        return rows.weights
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        self._fit_components(X, Y, rng, assign_folds(len(Y), rng))
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        self._fit_components(X, Y, rng, rows, rows.folds(rng))
 
-    def _fit_components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, folds: np.ndarray) -> None:
+    def _fit_components(
+        self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows, folds: np.ndarray
+    ) -> None:
         learner = make_learner(self.base_learner, self.C, rng, self._decisions_only)
         self.components_ = self._components(X, Y, rng)
         members = sorted({component.member for component in self.components_})
-        weights = {member: self._row_weights(len(Y), member, rng) for member in members}
+        weights = {member: self._member_weights(rows, rng) for member in members}
         problems = [subproblem(component, Y, weights[component.member]) for component in self.components_]
         self.states_ = [problem.states for problem in problems]
         start = 0.2 if np.isnan(Y).any() and any(problem.given for problem in problems) else 0
         if start:
             with progress.stage(0, start):
-                Y = with_probabilities(X, Y, rng)
+                Y = with_probabilities(X, Y, rng, rows)
         # Equations 13 to 15: θ_k = argmax Π_n L_k(θ_k; yⁿ | xⁿ) for each k alone, here with a penalty
         with progress.stage(start, 1):
             self.subproblems_ = learner.fit(X, Y, problems, folds, held_out=False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from cml_core.components.arrays import Matrix
 from cml_core.components.component import Component, Predictor
+from cml_core.components.folds import Rows
 from cml_core.inference.fixed_point import Inference, iterate
 from cml_core.methods.base import Prediction, label_frequencies
 from cml_core.methods.composite import CompositeModel, positive, univariate
@@ -29,9 +30,9 @@ class _ConditionalLikelihood(CompositeModel):
     def _update(self, table: Predictor, rows: int) -> Update:
         raise NotImplementedError
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        self.frequencies_ = label_frequencies(Y, smoothing=1e-9)
-        super()._fit(X, Y, rng)
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        self.frequencies_ = label_frequencies(Y, smoothing=1e-9, weights=rows.weights)
+        super()._fit(X, Y, rng, rows)
 
     def _infer(self, table: Predictor, rows: int, trace: bool) -> Inference:
         update = self._update(table, rows)

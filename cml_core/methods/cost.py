@@ -1,16 +1,14 @@
 """How long a fit will roughly take, so that a user can be asked before a long one."""
 
-import re
 from collections.abc import Hashable, Sequence
-from math import log2
 from typing import Any
 
 import pandas as pd
 
 from cml_core.components.bases import EXACT_KERNEL_UP_TO
-from cml_core.components.columns import MOST_WORDS
+from cml_core.components.text import expected_terms
 from cml_core.data.dataset import Dataset
-from cml_core.data.roles import column_role
+from cml_core.data.roles import Role, column_roles
 from cml_core.methods.bagging import Bagging
 from cml_core.methods.base import MultiLabelModel
 from cml_core.methods.cmm_plus import CMMPlus
@@ -23,7 +21,6 @@ _PER_FEATURE = 6e-9
 _PER_WEIGHT = 8e-6  # wide problems take more steps, each over all the weights
 _PER_COLUMN = 2e-4  # reading a DataFrame's column, whatever its length
 _MOST_COLUMNS = 2000  # more features than this are words or categories, which come many to a column
-_SAMPLED_TEXTS = 300
 _SLOWER = {"logistic": 1, "rbf": 3, "svm": 70, "forest": 300}
 
 
@@ -39,25 +36,17 @@ def estimate_fit_seconds(
 def encoded_width(
     features: pd.DataFrame, text_columns: Sequence[Hashable] = (), rows: int | None = None
 ) -> int:
-    """A quick guess at how many numbers, categories and words a model finds in so many of the rows."""
+    """Guess how many numbers, categories and words a model finds in so many of the rows."""
     rows = len(features) if rows is None else rows
-    width = 0.0
-    for name, kind in features.dtypes.items():
-        if name in text_columns:
-            texts = features[name].iloc[:: 1 + len(features) // _SAMPLED_TEXTS]
-            half, whole = (len(_words(part.dropna())) for part in (texts.iloc[::2], texts))
-            # Heaps' law: each doubling of the rows multiplies the vocabulary by about the same factor.
-            doublings = log2(max(rows, 1) / max(len(texts), 1))
-            width += min(whole * min(max(whole / max(half, 1), 1), 2) ** doublings, MOST_WORDS)
-        elif pd.api.types.is_numeric_dtype(kind):
+    width = 0
+    for name, role in (column_roles(features) | dict.fromkeys(text_columns, Role.TEXT)).items():
+        if role == Role.TEXT:
+            width += expected_terms(features[name], rows)
+        elif role == Role.NUMBER:
             width += 1
-        elif column_role(features[name]) == "category":
+        elif role == Role.CATEGORY:
             width += min(features[name].nunique(), rows)
-    return round(width)
-
-
-def _words(texts: pd.Series) -> set[str]:
-    return {word for text in texts for word in re.findall(r"\w\w+", str(text)[:5000].lower())}
+    return width
 
 
 def estimate_seconds(model: Any, n_rows: int, n_features: int, n_labels: int) -> float:

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from cml_core import progress
 from cml_core.components.arrays import Matrix, binary_states, chunks
 from cml_core.components.bases import linear_basis
-from cml_core.components.component import assign_folds
+from cml_core.components.folds import Rows
 from cml_core.components.regularisation import C_PATH, extended, goes_on, search_until
 from cml_core.components.solver import INTERCEPT_RIDGE, Batch, Design, softmax
 from cml_core.inference import LabelSetDistribution
@@ -18,6 +18,7 @@ from cml_core.methods.parameters import decision_loss, estimator, regularisation
 from cml_core.methods.powerset import decide
 
 _ALL_SETS_UP_TO = 10
+_ONE_FOLD_FROM = 2000
 
 
 @estimator
@@ -49,7 +50,7 @@ class PairwiseCRF(MultiLabelModel):
         """These rows' probabilities for each label set."""
         return self._distribution(self._encode(X))
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         if Y.shape[1] <= _ALL_SETS_UP_TO:
             self.sets_ = binary_states(Y.shape[1])
         else:
@@ -59,12 +60,14 @@ class PairwiseCRF(MultiLabelModel):
         n_axes = len(self._basis.centre)
         likelihood = _Likelihood(Design(columns), Y, self.sets_, self.pair_C)
         with progress.stage(0, 0.9):
-            self.C_, start = (
-                (self.C, None) if self.C else likelihood.choose_C(assign_folds(len(Y), rng), n_axes)
-            )
+            self.C_ = self.C
+            start = None
+            if self.C_ is None:
+                self.C_, start = likelihood.choose_C(rows.folds(rng), rows.weights, n_axes)
         with progress.stage(0.9, 1):
-            weights, upper = likelihood.split(likelihood.maximise(np.ones(len(Y)), self.C_, start, 1e-3))
-        self._weights, self.couplings_ = likelihood.design.uncentred(weights), upper + upper.T
+            weights, upper = likelihood.split(likelihood.maximise(rows.weights, self.C_, start, 1e-3))
+        self._weights = likelihood.design.uncentred(weights)
+        self.couplings_ = upper + upper.T
 
     def _distribution(self, X: Matrix) -> LabelSetDistribution:
         logits = self._basis(X) @ self._weights[:, :-1].T + self._weights[:, -1]
@@ -86,8 +89,10 @@ class _Likelihood:
     """The penalised log-likelihood, over one vector: the labels' weights, then the couplings."""
 
     def __init__(self, design: Design, Y: np.ndarray, sets: np.ndarray, pair_C: float) -> None:
-        self.design, self.pair_C = design, pair_C
-        self.Y, self.sets = Y.astype(float), sets.astype(float)
+        self.design = design
+        self.pair_C = pair_C
+        self.Y = Y.astype(float)
+        self.sets = sets.astype(float)
         self.pairs = np.triu_indices(Y.shape[1], 1)
         self.shape = (Y.shape[1], len(design.means))
 
@@ -97,8 +102,9 @@ class _Likelihood:
         upper[self.pairs] = vector[size:]
         return vector[:size].reshape(self.shape), upper
 
-    def choose_C(self, folds: np.ndarray, n_axes: int) -> tuple[float, np.ndarray]:
-        held = [(folds == fold).astype(float) for fold in range(3 if len(folds) < 2000 else 1)]
+    def choose_C(self, folds: np.ndarray, weights: np.ndarray, n_axes: int) -> tuple[float, np.ndarray]:
+        n_folds = folds.max() + 1 if len(folds) < _ONE_FOLD_FROM else 1
+        held = [weights * (folds == fold) for fold in range(n_folds)]
         vectors: list[Any] = [None] * len(held)
         best_loss = np.inf
         labels = Batch(self.Y.T[None].astype(np.float32), np.ones(self.Y.T.shape, np.float32), np.empty(0))
@@ -106,11 +112,13 @@ class _Likelihood:
         for step, C in enumerate(extended(C_PATH)):
             with progress.stage(min(step / len(C_PATH), 1), min((step + 1) / len(C_PATH), 1)):
                 vectors = [
-                    self.maximise(1 - rows, C, start, 0.05) for rows, start in zip(held, vectors, strict=True)
+                    self.maximise(weights - rows, C, start, 0.05)
+                    for rows, start in zip(held, vectors, strict=True)
                 ]
             loss = sum(self.loss(vector, rows)[0] for vector, rows in zip(vectors, held, strict=True))
             if is_best := loss < best_loss:
-                best_loss, best = loss, (float(C), np.mean(vectors, axis=0))
+                best_loss = loss
+                best = float(C), np.mean(vectors, axis=0)
             if not goes_on(C, is_best, C_PATH, look_until):
                 break
         return best
@@ -143,7 +151,8 @@ class _Likelihood:
         logits = self.design.forward(weights[None].astype(np.float32))[0].astype(float)
         bonus = np.vecdot(self.sets @ upper, self.sets)[:, None]
         loss = -rows @ (np.vecdot(logits.T, self.Y) + np.vecdot(self.Y @ upper, self.Y))
-        residuals, mass = -self.Y.T * rows, np.zeros(len(self.sets))
+        residuals = -self.Y.T * rows
+        mass = np.zeros(len(self.sets))
         used = np.flatnonzero(rows)
         for part in (used[block] for block in chunks(len(used), len(self.sets), 500_000)):
             scores = self.sets @ logits[:, part] + bonus

@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix, dense, side_by_side
-from cml_core.components.component import assign_folds, subproblem
+from cml_core.components.component import subproblem
+from cml_core.components.folds import Rows
 from cml_core.components.logistic import LogisticLearner
 from cml_core.components.neighbours import Neighbours
 from cml_core.components.newton import information, newton_logistic
@@ -77,14 +78,16 @@ class IBLR(NeighbourModel):
         Two such rows each supply the other's evidence, so their errors are not independent, and
         plain Wald intervals on the diagonal are too narrow.
         """
-        Y, found = self.training_labels_, self._training_neighbours
+        Y = self.training_labels_
+        found = self._training_neighbours
         inputs = self._inputs(self.training_features_, found)
         if inputs.shape[1] > _MOST_COLUMNS_FOR_ERRORS:
             raise SettingError(
                 f"Standard errors are computed for at most {_MOST_COLUMNS_FOR_ERRORS} inputs, and this model "
                 f"has {inputs.shape[1]}. Use IBLR-ML, which leaves the features out."
             )
-        design, count = _with_ones(inputs), Y.shape[1]
+        design = _with_ones(inputs)
+        count = Y.shape[1]
         probabilities = expit(design @ np.column_stack([self._weights, self.intercept_]).T)
         known = ~np.isnan(Y)
         residuals = np.where(known, Y - probabilities, 0)
@@ -97,34 +100,39 @@ class IBLR(NeighbourModel):
         for target in range(count):
             progress.report(target / count)
             rows = known[:, target]
-            hessian = information(design[rows], probabilities[rows, target]) + np.diag(
-                self._ridge(target, design)
-            )
+            hessian = information(design[rows], probabilities[rows, target], self._row_weights[rows])
+            hessian += np.diag(self._ridge(target, design))
             inverse = np.linalg.solve(hessian, np.eye(len(hessian), count))[:count]
             shared = (reach * residuals * residuals[:, [target]]) @ inverse
             extra = (shared * (mutual @ shared)).sum(axis=0)
             errors[target] = np.sqrt(np.diag(inverse) + np.maximum(extra, 0))
         return errors
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         with progress.stage(0, 0.5):
-            found = self._training_neighbours = self._fit_neighbours(X, Y)
+            found = self._training_neighbours = self._fit_neighbours(X, Y, rows)
         apart = found.distances[found.distances > 0]
         # A duplicate counts like the closest distinct row. A tiny floor would let it drown the rest.
         self.distance_floor_ = float(apart.min()) if len(apart) else 1.0
-        inputs, count = self._inputs(X, found), Y.shape[1]
+        inputs = self._inputs(X, found)
+        count = Y.shape[1]
+        self._row_weights = rows.weights
         self.training_evidence_ = self._evidence(found)
-        problems = [subproblem(component, Y) for component in univariate(count)]
+        problems = [subproblem(component, Y, rows.weights) for component in univariate(count)]
         with progress.stage(0.5, 0.9):
             learner = LogisticLearner(self.C, path=_C_PATH)
-            fitted = learner.fit(inputs, Y, problems, assign_folds(len(Y), rng), held_out=False)
-        self.C_, solution = fitted.C, fitted.input_weights()
+            fitted = learner.fit(inputs, Y, problems, rows.folds(rng), held_out=False)
+        self.C_ = fitted.C
+        solution = fitted.input_weights()
         if len(Y) * inputs.shape[1] ** 2 * count <= _NEWTON_BUDGET:
             design = _with_ones(inputs)
             for target, start in enumerate(solution):
                 progress.report(0.9 + 0.1 * target / count)
-                rows, ridge = ~np.isnan(Y[:, target]), self._ridge(target, design)
-                solution[target] = newton_logistic(design[rows], Y[rows, target], ridge, start)
+                known = ~np.isnan(Y[:, target])
+                ridge = self._ridge(target, design)
+                solution[target] = newton_logistic(
+                    design[known], Y[known, target], ridge, start, row_weights=rows.weights[known]
+                )
         self._weights, self.intercept_ = solution[:, :-1], solution[:, -1]
         self.coef_ = self._weights[:, :count]
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from cml_core.components.arrays import Matrix
 from cml_core.components.component import Component, Predictor
+from cml_core.components.folds import Rows
 from cml_core.methods.base import MultiLabelModel, Prediction, label_frequencies
 from cml_core.methods.composite import CompositeModel, positive, univariate
 from cml_core.methods.parameters import estimator
@@ -19,9 +20,9 @@ class LabelFrequencies(MultiLabelModel):
     array([[0.875, 0.375]])
     """
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         # Half a row each way keeps the log loss of an unseen label finite.
-        self.frequencies_ = label_frequencies(Y)
+        self.frequencies_ = label_frequencies(Y, weights=rows.weights)
 
     def _fit_cost(self, rows: int, labels: int) -> float:
         return 0

@@ -5,7 +5,8 @@ import numpy as np
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix, binary_states
-from cml_core.components.component import Component, Predictor, assign_folds, subproblem
+from cml_core.components.component import Component, Predictor, subproblem
+from cml_core.components.folds import Rows
 from cml_core.components.learners import make_learner
 from cml_core.inference.network import learn_network
 from cml_core.methods.base import Prediction
@@ -32,9 +33,9 @@ class LEAD(CompositeModel):
     max_labels = 200
     _limit_reason = "searches for a network among all pairs of labels"
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        folds = assign_folds(len(Y), rng)
-        problems = [subproblem(component, Y) for component in univariate(Y.shape[1])]
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        folds = rows.folds(rng)
+        problems = [subproblem(component, Y, rows.weights) for component in univariate(Y.shape[1])]
         learner = make_learner(self.base_learner, self.C, rng, decisions_only=False)
         with progress.stage(0, 0.5):
             # Out of fold: a flexible model leaves no residuals on the rows that it was fitted to.
@@ -43,7 +44,7 @@ class LEAD(CompositeModel):
             residuals = np.nan_to_num(Y - np.column_stack([table[:, 1] for table in held_out]))
             self.network_ = learn_network(residuals, self.max_parents)
         with progress.stage(0.6, 1):
-            self._fit_components(X, Y, rng, folds)
+            self._fit_components(X, Y, rng, rows, folds)
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         order = nx.lexicographical_topological_sort(self.network_)

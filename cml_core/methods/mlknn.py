@@ -6,6 +6,7 @@ import numpy as np
 
 from cml_core.components.arrays import Matrix
 from cml_core.components.encoding import Scaling
+from cml_core.components.folds import Rows
 from cml_core.components.neighbours import Neighbours, nearest
 from cml_core.methods.base import MultiLabelModel, Prediction, label_frequencies
 from cml_core.methods.parameters import estimator, setting
@@ -13,7 +14,7 @@ from cml_core.methods.parameters import estimator, setting
 
 @estimator
 class NeighbourModel(MultiLabelModel):
-    """Keeps the training rows, scaled to their range. A training row is never its own neighbour."""
+    """Keeps the training rows, scaled to their range. A row's neighbours are from other groups."""
 
     n_neighbors: int = setting(
         10, "Neighbours k", "How many training rows speak for a row.", low=1, high=10_000
@@ -26,14 +27,16 @@ class NeighbourModel(MultiLabelModel):
     def _scaling(self) -> Scaling:
         return "range"
 
-    def _fit_neighbours(self, X: Matrix, Y: np.ndarray) -> Neighbours:
-        self.training_features_, self.training_labels_ = (
-            X,
-            Y.astype(np.float32 if np.isnan(Y).any() else np.int8),
-        )
-        self.frequencies_ = label_frequencies(Y)
-        self.n_neighbors_ = min(self.n_neighbors, len(Y) - 1)
-        return nearest(X, self.n_neighbors_)
+    def _fit_neighbours(self, X: Matrix, Y: np.ndarray, rows: Rows) -> Neighbours:
+        self.training_features_ = X
+        self.training_labels_ = Y.astype(np.float32 if np.isnan(Y).any() else np.int8)
+        self.frequencies_ = label_frequencies(Y, weights=rows.weights)
+        sizes = np.bincount(rows.units)
+        if len(sizes) == 1:  # one group cannot be kept from itself
+            self.n_neighbors_ = min(self.n_neighbors, len(Y) - 1)
+            return nearest(X, self.n_neighbors_)
+        self.n_neighbors_ = min(self.n_neighbors, len(Y) - int(sizes.max()))
+        return nearest(X, self.n_neighbors_, groups=rows.groups)
 
     def _neighbours(self, X: Matrix) -> Neighbours:
         return nearest(self.training_features_, self.n_neighbors_, X)
@@ -73,12 +76,12 @@ class MLkNN(NeighbourModel):
         1.0, "Smoothing s", "Imaginary rows added to every count.", low=0.01, high=100.0
     )
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        counts, s = self._counts(self._fit_neighbours(X, Y)), self.smoothing
-        seen = np.full((2, Y.shape[1], self.n_neighbors_ + 1), float(s))
-        rows, labels = np.nonzero(~np.isnan(Y))
-        np.add.at(seen, (Y[rows, labels].astype(int), labels, counts[rows, labels]), 1)
-        self.priors_ = label_frequencies(Y, s)
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        counts = self._counts(self._fit_neighbours(X, Y, rows))
+        seen = np.full((2, Y.shape[1], self.n_neighbors_ + 1), float(self.smoothing))
+        known, labels = np.nonzero(~np.isnan(Y))
+        np.add.at(seen, (Y[known, labels].astype(int), labels, counts[known, labels]), rows.weights[known])
+        self.priors_ = label_frequencies(Y, self.smoothing, rows.weights)
         # P(y_j | c) ∝ P(y_j) P(c | y_j)
         joint = np.array([1 - self.priors_, self.priors_])[..., None] * seen / seen.sum(axis=2, keepdims=True)
         self.posteriors_ = joint[1] / joint.sum(axis=0)

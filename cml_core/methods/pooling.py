@@ -56,7 +56,8 @@ def fit_views(
         return replace(fitted, held_out=[table[held] for table in fitted.held_out])
 
     views = thread_map(fit, learners[::-1])[::-1]  # the kernels, which take longest, come last in `names`
-    held_out, views = [view.held_out for view in views], [replace(view, held_out=[]) for view in views]
+    held_out = [view.held_out for view in views]
+    views = [replace(view, held_out=[]) for view in views]
     # A row of a subproblem is one case of up to four classes; a single label uses the first two.
     padded = [[np.pad(table, [(0, 0), (0, 4 - table.shape[1])]) for table in view] for view in held_out]
     known = np.concatenate([problem.row_weights[held] > 0 for problem in problems])

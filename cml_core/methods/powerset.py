@@ -8,7 +8,8 @@ import numpy as np
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix
-from cml_core.components.component import Component, Predictor, assign_folds, member_rows
+from cml_core.components.component import Component, Predictor
+from cml_core.components.folds import Rows
 from cml_core.inference import LabelSetDistribution
 from cml_core.inference.voting import vote_scores
 from cml_core.methods.base import Prediction
@@ -71,10 +72,10 @@ class PrunedSets(LabelPowerset):
     prune: int = setting(2, "Prune", "A set is kept if it is seen more often than this.", low=0, high=1000)
     n_subsets: int = setting(2, "Subsets", "The most copies that replace a pruned row.", low=0, high=20)
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        rows, labels = prune_sets(Y, self.prune, self.n_subsets)
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        copies, labels = prune_sets(Y, self.prune, self.n_subsets)
         # A row's copies share a fold, or cross-validation would test on rows that it trained on.
-        self._fit_components(X[rows], labels, rng, assign_folds(len(Y), rng)[rows])
+        self._fit_components(X[copies], labels, rng, rows.take(copies), rows.folds(rng)[copies])
 
 
 @estimator
@@ -99,12 +100,13 @@ class EnsembleOfPrunedSets(PrunedSets):
         tables = np.hstack([fitted.on(encoded)(0) for fitted in self._members])
         return LabelSetDistribution(sets, tables @ np.eye(len(sets))[places.ravel()] / self.n_models)
 
-    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> None:
-        self._members, states = [], []
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        self._members = []
+        states = []
         for member in range(self.n_models):
-            rows = member_rows(len(Y), rng)
+            sample = rows.sample(rng)
             with progress.stage(member / self.n_models, (member + 1) / self.n_models):
-                super()._fit(X[rows], Y[rows], rng)
+                super()._fit(X[sample], Y[sample], rng, rows.take(sample))
             self._members.append(self.subproblems_)
             states += self.states_
         labels = tuple(range(Y.shape[1]))

@@ -98,7 +98,7 @@ def test_a_huge_value_is_named_and_gets_probabilities(command):
     ],
 )
 def test_tuned_values_and_own_estimators(command, method, note):
-    ran = command(f"{PREDICT} --method {method}")
+    ran = command(f"{PREDICT} --role review=drop --method {method}")
     assert read(ran.out)["*a*"].tolist() == NEW["*a*"].tolist() and note in ran.err
 
 

@@ -5,6 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from cml_core.components.blending import averaging_weights, log_linear_weights, mixture_share
 from cml_core.components.component import Component, subproblem
+from cml_core.components.folds import Rows
 from cml_core.components.forest import grow_forest
 from cml_core.components.views import view_learner
 
@@ -46,7 +47,7 @@ def test_a_forests_votes_give_its_trees_own_predictions(wrap):
     X = rng.integers(3, size=(150, 4)).astype(np.float32)
     Y = (X[:, :3] + rng.normal(size=(150, 3)) > 1).astype(int)
     sets, index = np.unique(Y, axis=0, return_inverse=True)
-    forest = grow_forest(wrap(X), sets, index.ravel(), 40, 2, rng)
+    forest = grow_forest(wrap(X), sets, index.ravel(), 40, 2, rng, Rows.alike(len(X)))
     by_tree = np.array([tree.predict(X)[..., 0] for tree in forest.trees])
     np.testing.assert_allclose(forest(wrap(X)) @ sets, by_tree.mean(axis=0), atol=1e-9)
     missed = forest.out_of_bag[..., None]

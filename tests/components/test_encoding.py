@@ -48,7 +48,7 @@ def test_unseen_categories_are_reported_and_numbers_match_their_spelling():
     assert encoder.unseen_categories(new) == {"zone": ["7"]}
 
 
-def test_identifiers_dates_and_text_are_left_out_unless_asked_for():
+def test_identifiers_and_dates_are_left_out_and_text_is_used():
     frame = pd.DataFrame(
         {
             "code": [f"r{i}" for i in range(30)],
@@ -57,9 +57,9 @@ def test_identifiers_dates_and_text_are_left_out_unless_asked_for():
             "size": np.arange(30.0) % 7,
         }
     )
-    assert FeatureEncoder().fit_transform(frame).shape == (30, 1)
-    encoder = FeatureEncoder(text_columns=["note"])
+    encoder = FeatureEncoder()
     encoder.fit_transform(frame[:25])
+    assert set(encoder.feature_sources().column) == {"note", "size"}
     assert "note: wet" in encoder.feature_names() and "note: number29" not in encoder.feature_names()
 
 

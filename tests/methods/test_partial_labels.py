@@ -8,6 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
 
 from cml_core import make_model
+from cml_core.components.folds import Rows
 from cml_core.components.imputation import with_probabilities, with_samples
 from cml_core.methods.cmm import most_dependent_pairs
 from cml_core.methods.thresholds import TUNED, tune
@@ -72,10 +73,10 @@ def test_samples_follow_the_other_labels_and_probabilities_do_not():
     rng = np.random.default_rng(0)
     X, truth = rng.normal(size=(1000, 2)), (rng.random((1000, 1)) < 0.2).repeat(2, axis=1)
     Y = hidden(truth, 0.3)
-    drawn, lone = with_samples(X, Y, rng), np.isnan(Y).sum(axis=1) == 1
+    drawn, lone = with_samples(X, Y, rng, Rows.alike(len(Y))), np.isnan(Y).sum(axis=1) == 1
     assert (drawn == Y)[~np.isnan(Y)].all() and (drawn == truth)[lone].mean() > 0.95
     assert drawn[np.isnan(Y)].mean() == pytest.approx(0.2, abs=0.05)
-    np.testing.assert_allclose(with_probabilities(X, Y, rng)[np.isnan(Y)], 0.2, atol=0.1)
+    np.testing.assert_allclose(with_probabilities(X, Y, rng, Rows.alike(len(Y)))[np.isnan(Y)], 0.2, atol=0.1)
 
 
 def test_labels_that_are_merely_missing_together_are_not_a_dependent_pair():

@@ -1,6 +1,6 @@
 """Each method against something independent of it."""
 
-from itertools import combinations, product
+from itertools import combinations, cycle, product
 
 import numpy as np
 import pytest
@@ -82,9 +82,10 @@ def test_sampling_and_beam_search_agree_with_enumeration(make_rows, monkeypatch)
 def test_chain_ensembles_combine_their_members(scaled, monkeypatch):
     X, Y, X_test = scaled
     weights = np.random.default_rng(0).integers(3, size=(3, len(X)))
+    members = cycle(weights)
     monkeypatch.setattr(
-        "cml_core.methods.chains.EnsembleOfChains._row_weights",
-        lambda self, rows, member, rng: weights[member],
+        "cml_core.methods.chains.EnsembleOfChains._member_weights",
+        lambda self, rows, rng: next(members),
     )
     epcc = make_model("epcc", C=C, n_chains=3, random_state=0).fit(X, Y)
     sets = binary_states(4)

@@ -9,7 +9,8 @@ from scipy import stats
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix
-from cml_core.components.component import Predictor, Subproblem, assign_folds, subproblem
+from cml_core.components.component import Predictor, Subproblem, subproblem
+from cml_core.components.folds import assign_folds
 from cml_core.components.logistic import LogisticLearner
 from cml_core.inference import Tables
 from cml_core.inspection._pairs import log_odds_ratio, pair_counts, product
