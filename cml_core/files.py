@@ -1,8 +1,12 @@
 """Reading and writing the files that users save."""
 
+import errno
 import os
 import secrets
 import shutil
+import stat
+import tempfile
+from functools import partial
 from pathlib import Path
 
 from cml_core.errors import DataError
@@ -17,20 +21,41 @@ def read_up_to(path: str | Path, limit: int) -> bytes:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def write_atomically(path: str | Path, text: str) -> None:
-    """Write UTF-8 beside `path`, then rename it into place, so that an interruption never leaves half."""
+def check_writable(path: str | Path) -> None:
+    """Raise the `OSError` that writing would. A read-only file counts, though a rename could replace it."""
+    given = Path(path)
+    if given.is_dir():
+        raise OSError(errno.EISDIR, "This is a folder, so give a file's name", str(path))
+    if given.exists() and not (given.stat().st_mode & stat.S_IWUSR and os.access(given, os.W_OK)):
+        raise OSError(errno.EACCES, "The file is read-only, and was left alone", str(path))
+    if given.is_file() or not given.exists():
+        try:
+            tempfile.TemporaryFile(dir=given.resolve().parent).close()
+        except OSError as error:
+            raise OSError(
+                error.errno, f"Its folder cannot be written in ({error.strerror})", str(path)
+            ) from None
+
+
+def write_atomically(path: str | Path, content: str | bytes, *, is_private: bool = False) -> None:
+    """Write beside `path`, then rename into place, so that an interruption never leaves half a file.
+
+    Text is written as UTF-8. A private file can be read by its owner alone.
+    """
+    check_writable(path)
+    content = content.encode() if isinstance(content, str) else content
     given = Path(path)
     if given.exists() and not given.is_file():  # a pipe or a terminal cannot be replaced
-        given.write_bytes(text.encode())
+        given.write_bytes(content)
         return
     target = given.resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
-        with draft.open("xb") as file:
-            file.write(text.encode())
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if is_private else 0o666)) as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
+        if target.exists() and not is_private:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cml_core.errors import SettingError
+from cml_core.files import check_writable, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,14 +31,45 @@ def check_destination(destination: Path, sources: Iterable[str | Path | None]) -
     # A labels file or a benchmark is read without being named.
     if destination.is_file() and {".xml", ".arff"} & {destination.resolve().suffix.lower()}:
         raise SettingError(f"{destination} may be one of the input files. Give the output another name.")
+    check_writable(destination)
 
 
 def check_table_output(destination: Path | None, as_json: bool, sources: Iterable[str | Path | None]) -> None:
     """For a command whose table is printed, given as --json, or written to --output."""
+    from cml_core.export.tables import TableFormat
+
     if destination:
         if as_json:
             raise SettingError("Give --json or --output, not both.")
         check_destination(destination, sources)
+        TableFormat.of(destination)
+
+
+def write_table(frame: "pd.DataFrame", destination: Path | None) -> None:
+    """Write in the format that the file's ending names, or with no file as CSV on standard output."""
+    from cml_core.export.tables import TableFormat, count_marks, table_bytes, to_csv
+    from cml_core.wording import count
+
+    form = TableFormat.of(destination) if destination else TableFormat.CSV
+    if destination:
+        write_atomically(destination, table_bytes(frame, form))
+    else:
+        text = to_csv(frame)
+        # Excel needs the byte-order mark in a saved file, and a program at the end of a pipe does not.
+        write_stdout(text, "utf-8-sig" if not text.isascii() and _stdout_is_a_new_file() else "utf-8")
+    if form == TableFormat.CSV and (n_marks := count_marks(frame)):
+        note(
+            f"A spreadsheet would run {count(n_marks, 'cell')} of this CSV, so each has an apostrophe. "
+            "A file that ends in .xlsx, .jsonl or .parquet needs none."
+        )
+
+
+def _stdout_is_a_new_file() -> bool:
+    try:
+        status = os.fstat(sys.stdout.fileno())
+    except OSError:
+        return False
+    return stat.S_ISREG(status.st_mode) and status.st_size == 0
 
 
 def write_stdout(text: str, encoding: str = "utf-8") -> None:

@@ -7,6 +7,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -19,12 +20,19 @@ from cml_app.ui import chart_files, controls
 from cml_app.ui.text import literal
 from cml_core.data.frames import densify
 from cml_core.errors import DataError, SettingError
-from cml_core.export.tables import to_csv
+from cml_core.export.tables import TableFormat, count_marks, table_bytes
+from cml_core.wording import count
 
 if TYPE_CHECKING:  # it loads scikit-learn, for which the Start page's chart must not wait
     from cml_app.session.holdout import HoldoutSplit
 
 _MOST_ROWS_SHOWN = 2000
+_FORMAT_TITLES = {
+    TableFormat.CSV: "CSV",
+    TableFormat.XLSX: "Excel (XLSX)",
+    TableFormat.JSONL: "JSON lines",
+    TableFormat.PARQUET: "Parquet",
+}
 _chart = st.components.v2.component(
     "cml_chart",
     html='<div class="chart" role="img"></div>',
@@ -71,15 +79,30 @@ def chart(
 
 
 def table(frame: pd.DataFrame, *, key: str, index: bool = False, **extra: Any) -> Any:
-    """A table and its download as `key`.csv. Other keywords go to `st.dataframe`."""
+    """A table and its download under the name `key`. Other keywords go to `st.dataframe`."""
     shown = densify(frame.head(_MOST_ROWS_SHOWN)).set_axis(frame.index[:_MOST_ROWS_SHOWN])
     with st.container(gap="xxsmall"):
         selection = st.dataframe(shown, key=f"table-{key}", hide_index=not index, **extra)
         with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
             if len(shown) < len(frame):
-                st.caption(f"The first {len(shown):,} of {len(frame):,} rows. The CSV has them all.")
-            download("CSV", lambda: to_csv(frame, index=index).encode("utf-8-sig"), f"{key}.csv")
+                st.caption(f"The first {len(shown):,} of {len(frame):,} rows. The download has them all.")
+            table_download("Download", frame, key, index=index)
     return selection
+
+
+def table_download(label: str, frame: pd.DataFrame, name: str, *, index: bool = False, **extra: Any) -> None:
+    """Offer a table in every format, as `name` with its ending. Other keywords go to the popover."""
+    forms = list(_FORMAT_TITLES)
+    with st.popover(label, **{"type": "tertiary", "icon": ":material/download:", **extra}):
+        if n_marks := count_marks(frame, index=index):
+            forms.sort(key=lambda form: form != TableFormat.XLSX)
+            st.caption(
+                f"A spreadsheet would run {count(n_marks, 'cell')} of the CSV, so there each begins with an "
+                "apostrophe. The other formats need none.",
+                width=260,
+            )
+        for form in forms:
+            download(_FORMAT_TITLES[form], partial(table_bytes, frame, form, index=index), f"{name}.{form}")
 
 
 def download(label: str, content: Callable[[], str | bytes], file_name: str, **extra: Any) -> None:

@@ -148,10 +148,6 @@ class Dataset:
         return row_weights(self.features)
 
     @property
-    def unused_text(self) -> tuple[str, ...]:
-        return ()
-
-    @property
     def embed(self) -> str | None:
         """The sentence model that also encodes the text columns."""
         return self.features.attrs.get("embed")
