@@ -257,6 +257,21 @@ def loading_code(key: str | None = None) -> str:
     return code
 
 
+@dataclass
+class _NewRowFiles:
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def new_row_files() -> dict[str, bytes]:
+    """The uploaded rows to label, as they came, so that they are read afresh when the data's roles change."""
+    return attached(_NewRowFiles).files
+
+
+def keep_new_row_files(files: dict[str, bytes]) -> None:
+    visitors.require_room(files)
+    attached(_NewRowFiles).files = files
+
+
 def new_rows() -> pd.DataFrame | None:
     """The features of the rows that the Predict page last labelled for the current data."""
     return attached(_NewRows).features
