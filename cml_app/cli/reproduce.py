@@ -78,12 +78,10 @@ def _print_json(paper: "Paper", comparison: "Comparison") -> None:
 def _print(paper: "Paper", comparison: "Comparison") -> None:
     import pandas as pd
 
-    from cml_core.export.comparison_tables import paper_table, rank_table
+    from cml_core.export.comparison_tables import paper_tables
 
-    for study in comparison.studies:
-        results.print_result(paper_table(paper, comparison, study))
-    if len(comparison.studies) > 1:
-        results.print_result(rank_table(comparison, paper.metrics))
+    for result in paper_tables(paper, comparison):
+        results.print_result(result)
     if claims := paper.judge(comparison):
         table = pd.DataFrame(claims).rename(columns=str.capitalize)
         print_table(table, "The claims, judged by these results (a cell is one data set and one metric)")

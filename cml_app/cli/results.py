@@ -28,7 +28,10 @@ def chosen_metrics(text: str | None) -> list[str]:
 
 def as_json(comparison: "Comparison", metrics: Sequence[str]) -> dict[str, Any]:
     """The tables' content. The saved file, unlike this, has every fold."""
-    studies, scores = comparison.studies, comparison.scores()
+    from cml_core.export.comparison_tables import study_table
+
+    studies = comparison.studies
+    scores = comparison.scores()
     across = {metric: comparison.rank_test(metric) for metric in metrics}
     return {
         "protocol": comparison.protocol.settings(),
@@ -51,6 +54,7 @@ def as_json(comparison: "Comparison", metrics: Sequence[str]) -> dict[str, Any]:
             for metric, test in across.items()
             if test
         },
+        "notes": {study.name: study_table(comparison, study, metrics).notes for study in studies},
         "problems": [problem for study in studies for problem in comparison.problems(study)],
     }
 
@@ -61,7 +65,8 @@ def print_result(table: "ResultTable") -> None:
 
     def marked(cell: "Cell") -> Text:
         """Bold is lost in a file or a pipe, so the best's equals are marked as well."""
-        return Text(cell.text + "=" * (cell.bold and not cell.starred), style="bold" if cell.bold else "")
+        text = f"{cell.text}=" if cell.bold and not cell.starred else cell.text
+        return Text(text, style="bold" if cell.bold else "")
 
     rows = [[name, *map(marked, cells)] for name, cells in table.rows.items()]
     print_table(pd.DataFrame(rows, columns=table.headings), table.title)

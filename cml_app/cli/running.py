@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -92,7 +93,7 @@ def plan(
     protocol: "Protocol",
     saved: "Comparison | None" = None,
 ) -> "Experiment":
-    """Carries on from `saved`. Methods and data sets may be added to it, but none of its scores lost."""
+    """Carry on from `saved`. Methods and data sets may be added to it, but none of its scores lost."""
     from cml_core.evaluation.experiment import Experiment
     from cml_core.evaluation.trials import prepare
 
@@ -102,13 +103,23 @@ def plan(
     if saved.protocol != protocol:
         raise SettingError(f"The saved comparison has other settings ({saved.protocol.settings()}). {advice}")
     experiment = Experiment(prepare(datasets, protocol), [*saved.contenders, *methods])
-    present = {study.identity for study in experiment.comparison.studies}
-    if absent := [study.name for study in saved.studies if study.identity not in present]:
+    now = {study.digest: study for study in experiment.comparison.studies}
+    if absent := [study.name for study in saved.studies if study.digest not in now]:
         raise SettingError(
             f"The saved comparison is of {absent[0]}, which is absent or has changed. {advice}"
         )
     experiment.reuse(saved)
-    note(f"Resuming with {len(experiment.comparison.scores())} saved fits.")
+    kept = experiment.comparison
+    for study, spec in product(saved.studies, saved.contenders):
+        run = kept.run(now[study.digest], spec)
+        if saved.run(study, spec).folds and run.failure and not run.folds:
+            raise SettingError(
+                f"The saved scores of {spec.name} must be refitted. {run.failure.message} {advice}"
+            )
+    n_kept = len(kept.scores())
+    note(f"Resuming with {n_kept} saved fits.")
+    if n_outdated := len(saved.scores()) - n_kept:
+        note(f"Refitting {n_outdated}, which another version of CML Explorer made.")
     return experiment
 
 
@@ -131,7 +142,8 @@ def run(
         note(f"By a rough estimate this takes {duration(seconds)} on one core.")
     if save:
         save_comparison(experiment.comparison, save)  # so that a path that cannot be written fails first
-    saved, saved_time = experiment.comparison, time.monotonic()
+    saved = experiment.comparison
+    saved_time = time.monotonic()
 
     def keep(comparison: "Comparison", interval: float = _SECONDS_BETWEEN_SAVES) -> None:
         nonlocal saved, saved_time

@@ -52,6 +52,17 @@ def needs_non_negative(choice: Any) -> bool:
     return any(tags.input_tags.positive_only for tags in map(_tags, parts) if tags)
 
 
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """Copy an estimator, and seed every `random_state` in it that was left unset, its splitters' too."""
+    model = clone(estimator)  # this copies the splitters as well
+    for name, value in model.get_params().items():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            model.set_params(**{name: seed})
+        elif hasattr(value, "get_n_splits") and getattr(value, "random_state", seed) is None:
+            value.random_state = seed
+    return model
+
+
 def takes_weights(choice: Any) -> bool:
     """Say whether this base learner can weigh its rows."""
     return isinstance(choice, str) or (
@@ -168,11 +179,9 @@ class LoopedLearner:
         return _Classifier(model, seen, len(problem.states), len(rows), problem.given)
 
     def _new_model(self, n_classes: int) -> Any:
-        model = clone(self.prototype)
-        for name, value in model.get_params().items():
-            if name.endswith("random_state") and value is None:
-                model.set_params(**{name: self.seed})
-            elif name.endswith("decision_function_shape"):  # margins are read as one for each class
+        model = seeded_clone(self.prototype, self.seed)
+        for name in model.get_params():
+            if name.endswith("decision_function_shape"):  # margins are read as one for each class
                 model.set_params(**{name: "ovr"})
         return OneVsRestClassifier(model) if _is_binary_only(model) and n_classes > 2 else model
 

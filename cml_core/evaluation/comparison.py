@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from cml_core.errors import SettingError
-from cml_core.evaluation import figures, verdicts
+from cml_core.evaluation import drift, figures, verdicts
 from cml_core.evaluation.metrics import DEFAULT_METRICS, METRICS, find_metric
 from cml_core.evaluation.protocols import Protocol
-from cml_core.evaluation.records import BASELINE, MethodRun, RunKey, Study, run_key
+from cml_core.evaluation.records import BASELINE, NUMERICS, MethodRun, RunKey, Study, run_key
 from cml_core.evaluation.significance import PairedTest, RankTest, Standing, rank_test
 from cml_core.evaluation.specs import MethodSpec
 from cml_core.result import Result
@@ -55,9 +56,10 @@ class Comparison(Result):
             for study in self.studies
             for spec in self.contenders
             for position, fold in sorted(self.run(study, spec).folds.items())
+            if position != study.time_order_position
         ]
         where = ["data_set", "method", "split", "repeat", "train_rows", "test_rows"]
-        tuning = ["chosen"] * any(row["chosen"] for row in rows)
+        tuning = ["chosen"] if any(row["chosen"] for row in rows) else []
         return pd.DataFrame(rows, columns=[*where, *METRICS, *times, *tuning])
 
     def frame(self) -> pd.DataFrame:
@@ -66,7 +68,10 @@ class Comparison(Result):
 
     # The manual promises a table here. The sentence is `verdict`.
     def summary(self, metrics: Sequence[str] = DEFAULT_METRICS) -> pd.DataFrame:  # type: ignore[override]
-        """A row for each data set, metric and method (and size, on a learning curve): mean, error, tests."""
+        """A row for each data set, metric and method (and size, on a learning curve): mean, error, tests.
+
+        Where the labels drift, the column `in_time_order` has the score on the latest rows.
+        """
         tables = []
         for study in self.studies:
             sizes: Sequence[int | None] = study.sizes
@@ -74,6 +79,8 @@ class Comparison(Result):
                 for metric in metrics:
                     where = {"data_set": study.name} | ({"train_rows": size} if size else {})
                     table = self.standing(study, metric, size).table.reset_index()
+                    if self.drifts(study):
+                        table["in_time_order"] = table["method"].map(self.in_time_order(study, metric))
                     tables.append(table.assign(**where, metric=metric)[[*where, "metric", *table]])
         return pd.concat(tables, ignore_index=True)
 
@@ -93,21 +100,26 @@ class Comparison(Result):
         """
         if against not in (None, *(spec.name for spec in self.contenders)):
             raise SettingError(f"This comparison has no method called {against!r}.")
-        rows = [
-            (study.name, metric, name, reference, *test)
-            for study in self.studies
-            for metric in metrics
-            for reference in ([against] if against else self.standing(study, metric).where("best")[:1])
-            if reference in self.standing(study, metric).finished
-            for name, *test in self.standing(study, metric).against(reference).itertuples()
-        ]
+        rows = []
+        for study, metric in product(self.studies, metrics):
+            standing = self.standing(study, metric)
+            reference = against or standing.best
+            if reference in standing.finished:
+                tests = standing.against(against) if against else standing.against_best
+                rows += [(study.name, metric, name, reference, *test) for name, *test in tests.itertuples()]
         table = pd.DataFrame(rows, columns=["data_set", "metric", "method", "against", *PairedTest._fields])
         return table.astype(dict.fromkeys(["won", "lost", "splits"], int))
 
     def verdict(self, metric: str = DEFAULT_METRICS[0], data_set: str | None = None) -> str:
         """What `metric` shows, in plain words: on the named data set, or else across all of them."""
         if study := self._study(data_set):
-            return verdicts.on_one_data_set(self.standing(study, metric))
+            standing = self.standing(study, metric)
+            verdict = verdicts.on_one_data_set(standing)
+            if standing.best and self.drifts(study):
+                verdict += verdicts.on_time_order(
+                    standing.best, self.in_time_order(study, metric)[standing.best]
+                )
+            return verdict
         return verdicts.across_data_sets(self.rank_test(metric), find_metric(metric))
 
     def plot(self, metrics: Sequence[str] = DEFAULT_METRICS, data_set: str | None = None) -> go.Figure:
@@ -166,7 +178,8 @@ class Comparison(Result):
         return {}
 
     def _standing(self, study: Study, metric: str, size: int | None) -> Standing:
-        found, positions = find_metric(metric), study.positions(size)
+        found = find_metric(metric)
+        positions = study.positions(size)
         runs = {spec.name: self.run(study, spec) for spec in self.contenders}
         values = {
             name: [run.folds[at].scores[metric] if at in run.folds else np.nan for at in positions]
@@ -179,9 +192,43 @@ class Comparison(Result):
         return Standing(
             pd.DataFrame(values, index=positions, dtype=float),
             found,
-            finished=[name for name in values if runs[name].is_complete(study)],
+            finished=[
+                name for name in values if runs[name].is_complete(study) and not self.is_outdated(runs[name])
+            ],
             baseline=next((each.name for each in self.contenders if each.key == BASELINE), None),
             test_to_train=test_to_train if self.protocol.corrected_test else 0.0,
+            step=found.step(float(tested), len(study.labels)) if self.protocol.corrected_test else 0.0,
+        )
+
+    def is_outdated(self, run: MethodRun) -> bool:
+        """Say whether other scores here come from later numerics, so that no test may mix the two."""
+        return bool(run.folds) and run.numerics < self.numerics
+
+    @cached_property
+    def numerics(self) -> int:
+        """The latest version of the numerics that any of the scores come from."""
+        return max((run.numerics for run in self.runs.values() if run.folds), default=NUMERICS)
+
+    def in_time_order(self, study: Study, metric: str) -> pd.Series:
+        """Give each method's score on the latest rows, when trained on the earlier ones."""
+        position = study.time_order_position
+        found = pd.Series(np.nan, [spec.name for spec in self.contenders])
+        for spec in self.contenders:
+            if position is not None and (fold := self.run(study, spec).folds.get(position)):
+                found[spec.name] = fold.scores[metric]
+        return found
+
+    def drifts(self, study: Study) -> bool:
+        """Say whether a label's frequency changes with the date, or a method does worse in time order."""
+        if study.time_order_position is None:
+            return False
+        shuffled = self.standing(study, "hamming_loss")
+        ordered = self.in_time_order(study, "hamming_loss")
+        return bool(study.drifting_labels) or any(
+            drift.is_worse_than_shuffled(
+                shuffled.values[name].to_numpy(), ordered[name], len(ordered), shuffled.step
+            )
+            for name in shuffled.finished
         )
 
     def rank_test(self, metric: str) -> RankTest | None:
@@ -232,4 +279,9 @@ class Comparison(Result):
             elif not run.is_complete(study):
                 done = f"{len(run.folds)} of {len(study.splits)} splits"
                 found.append(f"{spec.name} has finished {done}, so the tests leave it out.")
+            elif self.is_outdated(run):
+                found.append(
+                    f"{spec.name} has an older version's scores and cannot be refitted here, "
+                    "so the tests leave it out."
+                )
         return found

@@ -4,22 +4,25 @@ import hashlib
 import inspect
 import secrets
 import sys
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold, PredefinedSplit, ShuffleSplit, StratifiedKFold, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from cml_core import progress
 from cml_core.components.arrays import dense
 from cml_core.components.columns import TableColumns
+from cml_core.components.folds import Rows
+from cml_core.components.learners import seeded_clone
+from cml_core.data.roles import Role, column_roles
 from cml_core.errors import DataError, SettingError
 from cml_core.methods import MultiLabelModel, Prediction
 
@@ -32,8 +35,11 @@ _LARGEST = float(np.finfo(np.float32).max)
 class EstimatorAdapter:
     """Encodes the table for an estimator, and reads its scores in whichever form it gives them."""
 
-    def __init__(self, estimator: Any, text_columns: Sequence[str] = ()) -> None:
-        self.estimator, self.text_columns = estimator, text_columns
+    def __init__(self, estimator: Any, seed: int = 0) -> None:
+        self.estimator = estimator
+        self.seed = seed
+        self.weights_keyword = _weights_keyword(estimator)
+        self.uses_weights = bool(self.weights_keyword) or isinstance(_first_step(estimator), MultiLabelModel)
         self.probabilistic = gives_probabilities(estimator)
 
     def check_size(self, n_labels: int) -> None:
@@ -53,12 +59,15 @@ class EstimatorAdapter:
         if not is_whole.all():
             features, labels = features[is_whole], labels[is_whole]
         self.label_names_ = [str(name) for name in labels.columns]
-        self.columns_ = None if wants_table(self.estimator) else TableColumns(features, self.text_columns)
+        self.columns_ = None if wants_table(self.estimator) else TableColumns(features)
         if self.columns_:
             self.imputer_ = SimpleImputer(keep_empty_features=True).fit(self.columns_.numbers(features))
-        self._call("fit", self._input(features), labels.to_numpy(int))
-        last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
-        self.best_params_ = getattr(last, "best_params_", {})
+        rows = Rows.of(features)
+        if rows.groups is not None:
+            self._keep_groups_whole(rows)
+        options = {self.weights_keyword: rows.weights} if self.weights_keyword and rows.is_weighted else {}
+        self._call("fit", self._input(features), labels.to_numpy(int), **options)
+        self.best_params_ = getattr(_last_step(self.estimator), "best_params_", {})
         return self
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
@@ -68,7 +77,8 @@ class EstimatorAdapter:
         return self.predict_all(features).scores
 
     def predict_all(self, features: pd.DataFrame) -> Prediction:
-        X, shape = self._input(features), (len(features), len(self.label_names_))
+        X = self._input(features)
+        shape = (len(features), len(self.label_names_))
         decisions = _as_shape(self._call("predict", X), shape, "predict")
         if not np.isin(decisions, (0, 1)).all():
             raise SettingError("The estimator's predict must give 0 or 1 for each label.")
@@ -81,11 +91,19 @@ class EstimatorAdapter:
             scores = decisions
         return Prediction(decisions.astype(int), scores)
 
-    def _call(self, method: str, *arguments: Any) -> Any:
-        """A fault in the user's code is reported as theirs, and not as the app's or the command's."""
+    def _keep_groups_whole(self, rows: Rows) -> None:
+        """Give a search that would split the rows by themselves as many folds of whole groups."""
+        last = _last_step(self.estimator)
+        cv = last.get_params(deep=False).get("cv", "none")
+        if cv is None or isinstance(cv, int | KFold | StratifiedKFold | ShuffleSplit):
+            folds = rows.folds(np.random.default_rng(self.seed), max(check_cv(cv).get_n_splits(), 2))
+            last.set_params(cv=PredefinedSplit(folds))
+
+    def _call(self, method: str, *arguments: Any, **options: Any) -> Any:
+        """Call the estimator. A fault in the user's code is reported as theirs, not as the app's."""
         name = type(self.estimator).__name__
         try:
-            return getattr(self.estimator, method)(*arguments)
+            return getattr(self.estimator, method)(*arguments, **options)
         except (progress.Cancelled, DataError, SettingError):
             raise
         except Exception as error:
@@ -96,7 +114,13 @@ class EstimatorAdapter:
 
     def _input(self, features: pd.DataFrame) -> Any:
         if self.columns_ is None:
-            return features
+            if isinstance(_first_step(self.estimator), MultiLabelModel):
+                return features
+            # A ColumnTransformer's remainder would take these for features.
+            hidden = [
+                name for name, role in column_roles(features).items() if role in (Role.GROUP, Role.WEIGHT)
+            ]
+            return features.drop(columns=hidden)
         numbers = self.imputer_.transform(self.columns_.numbers(features))
         has_tags = hasattr(self.estimator, "__sklearn_tags__")
         if not (sparse.issparse(numbers) and has_tags and get_tags(self.estimator).input_tags.sparse):
@@ -111,7 +135,8 @@ class EstimatorAdapter:
         if not isinstance(probabilities, list) and np.ndim(probabilities) < 3:
             if len(self.label_names_) > 1 or np.ndim(probabilities) == 1:
                 return probabilities
-            probabilities, classes = [dense(probabilities)], classes if classes is None else [classes]
+            probabilities = [dense(probabilities)]
+            classes = None if classes is None else [classes]
         columns = []
         for label, table in enumerate(map(np.asarray, probabilities)):
             is_constant = table.shape[1] == 1 and classes is not None and np.size(classes[label]) == 1
@@ -119,16 +144,10 @@ class EstimatorAdapter:
         return np.column_stack(columns)
 
 
-def adapted(estimator: Any, text_columns: Sequence[str], seed: int) -> Any:
-    """An unfitted copy. Every `random_state` in it that was left unset gets the seed."""
-    model = clone(estimator)
-    for part in parts_of(model):
-        if part.get_params(deep=False).get("random_state", seed) is None:
-            part.set_params(random_state=seed)
-    first = _first_step(model)
-    if isinstance(first, MultiLabelModel) and not first.text_columns:
-        first.set_params(text_columns=text_columns)
-    return model if isinstance(model, MultiLabelModel) else EstimatorAdapter(model, text_columns)
+def adapted(estimator: Any, seed: int) -> Any:
+    """Make an unfitted, seeded copy that works like a built-in method."""
+    model = seeded_clone(estimator, seed)
+    return model if isinstance(model, MultiLabelModel) else EstimatorAdapter(model, seed)
 
 
 def is_estimator(value: Any) -> bool:
@@ -167,6 +186,21 @@ def _source(cls: type) -> str:
         return inspect.getsource(sys.modules[cls.__module__])
     except (KeyError, OSError, TypeError):  # in a notebook, each run of a cell makes another class
         return secrets.token_hex()
+
+
+def _last_step(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+
+
+def _weights_keyword(estimator: Any) -> str | None:
+    """Find the keyword under which `fit` takes the rows' weights, if it does."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        inner = _weights_keyword(last)
+        return inner and f"{name}__{inner}"
+    wrapped = getattr(estimator, "estimator", None)
+    can_pass_on = not is_estimator(wrapped) or has_fit_parameter(wrapped, "sample_weight")
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") and can_pass_on else None
 
 
 def _first_step(estimator: Any) -> Any:

@@ -19,7 +19,7 @@ from cml_core.evaluation import workers
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.estimators import is_estimator, parts_of
 from cml_core.evaluation.protocols import Protocol
-from cml_core.evaluation.records import Failure, MethodRun, run_key
+from cml_core.evaluation.records import NUMERICS, Failure, MethodRun, run_key
 from cml_core.evaluation.specs import DEFAULT_METHODS, MethodChoice, MethodSpec, method_specs
 from cml_core.evaluation.trials import (
     SplitData,
@@ -54,7 +54,8 @@ def compare(
             or values joined by "/", is tuned inside each training split: for Hamming loss, or for the
             metric given as the parameter `tune_for`.
         protocol: By default the data's own test file if it has one, else 5-fold cross-validation.
-        reuse: An earlier comparison. Its scores for the same data, protocol and method are kept.
+        reuse: An earlier comparison. Its scores for the same data, protocol and method are kept, unless
+            they come from another version of the numerics.
         jobs: The number of processes, or -1 for one on each core. The scores do not depend on it.
         scheduler: The address of a Dask scheduler, to run there.
 
@@ -88,10 +89,15 @@ class Experiment:
                     self.comparison = self.comparison.with_run(prepared.study, spec, refused)
 
     def reuse(self, earlier: Comparison, *, retry: bool = True) -> None:
-        """Take over its matching scores. With `retry`, a run that failed goes on from where it stopped."""
+        """Take over its matching scores, but refit what another version of the numerics made.
+
+        With `retry`, a run that failed goes on from where it stopped.
+        """
         for study, spec in product(self.comparison.studies, self.comparison.contenders):
             ours = self.comparison.run(study, spec)
             known = earlier.runs.get(run_key(self.comparison.protocol, study, spec), MethodRun())
+            if known.numerics != NUMERICS and not ours.failure:
+                continue
             # A method that cannot be run here, such as one that a saved file only names, keeps its scores.
             failure = None if known.is_complete(study) else ours.failure or (None if retry else known.failure)
             if len(known.folds) > len(ours.folds):
@@ -134,7 +140,8 @@ class Experiment:
             raise SettingError(f"jobs must be a number of processes, or -1 for all cores, not {jobs!r}.")
         trials = self._trials()
         costs = {trial.address: cost for trial, cost in trials}
-        total, done = sum(costs.values()), 0.0
+        total = sum(costs.values())
+        done = 0.0
         calls = (
             (self._prepared[trial.address[0]].sides, trial)
             for trial, _ in trials
@@ -148,7 +155,7 @@ class Experiment:
                 yield outcome
 
         if trials and scheduler:
-            outcomes = workers.on_cluster(run_trial, calls, scheduler, _lost, self._scripts())
+            outcomes = workers.on_cluster(run_trial, calls, scheduler, self._scripts())
         elif trials and jobs != 1:
             outcomes = workers.in_processes(run_trial, calls, jobs)
         else:
@@ -167,14 +174,18 @@ class Experiment:
 
     def _trials(self) -> list[tuple[Trial, float]]:
         """What is left, with costs. Runs share the time equally, so a slow method holds up no other."""
-        comparison, trials, spent = self.comparison, [], defaultdict[tuple[int, int], float](float)
+        comparison = self.comparison
+        trials = []
+        spent = defaultdict[tuple[int, int], float](float)
+        seconds = cache(_seconds)
         for index, prepared in enumerate(self._prepared):
-            study, seconds = prepared.study, cache(_seconds)
+            study = prepared.study
             runs = [comparison.run(study, spec) for spec in comparison.contenders]
             for position, split in enumerate(prepared.splits):
                 for column, spec in enumerate(comparison.contenders):
                     if not runs[column].failure and position not in runs[column].folds:
-                        address, tallied = (index, column, position), study.is_tallied(position)
+                        address = (index, column, position)
+                        tallied = study.is_tallied(position)
                         trial = Trial(address, spec, split, comparison.protocol.empty_rows, tallied)
                         cost = seconds(spec, len(split.train), prepared, len(study.labels))
                         spent[index, column] += cost
@@ -195,7 +206,8 @@ class Experiment:
 
     def _record(self, outcome: TrialResult) -> None:
         index, column, position = outcome.address
-        study, spec = self.comparison.studies[index], self.comparison.contenders[column]
+        study = self.comparison.studies[index]
+        spec = self.comparison.contenders[column]
         run = self.comparison.run(study, spec)
         if isinstance(outcome.result, Failure):
             run = replace(run, failure=run.failure or outcome.result)
@@ -223,7 +235,3 @@ def _seconds(spec: MethodSpec, rows: int, data: SplitData, most_labels: int) -> 
         return _LEAST_SECONDS + spec.seconds(rows, data.width, min(most_labels, len(data.study.labels)))
     except SettingError:  # it will not be run
         return 0.0
-
-
-def _lost(trial: Trial, cause: str) -> TrialResult:
-    return TrialResult(trial.address, Failure(cause))

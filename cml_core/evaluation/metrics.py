@@ -1,8 +1,9 @@
 """Multi-label metrics, and what each one means.
 
 One policy covers 0/0. An overlap (F1, Jaccard, precision, recall) is 1 when truth and prediction
-are both empty and 0 when only one is. A row or label on which a ranking is undefined is left out
-and counted; a metric with nothing left is NaN. An unknown label is treated as if it were not there.
+are both empty and 0 when only one is, except that a label with no true row earns no F1. A row or
+label on which a ranking is undefined is left out and counted; a metric with nothing left is NaN. An
+unknown label is treated as if it were not there.
 """
 
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.stats import rankdata
 
+from cml_core.components.alignment import AS_COLUMNS, as_array, require_same_order
 from cml_core.errors import DataError, SettingError
 
 EmptyRows = Literal["skip", "error", "correct"]
@@ -37,6 +38,12 @@ class Metric:
     higher_is_better: bool
     definition: str
     needs_probabilities: bool = False
+
+    def step(self, rows: float, labels: int) -> float:
+        """Say how far one more mistake moves a metric that counts them, at the least; 0 for any other."""
+        if self.key in ("subset_loss", "one_error"):
+            return 1 / rows
+        return 0.0 if self.needs_probabilities or self.key.endswith("auc") else 1 / (rows * labels)
 
     @property
     def heading(self) -> str:
@@ -104,8 +111,9 @@ def score(
     *,
     empty_rows: EmptyRows = "skip",
     probabilistic: bool = True,
+    weights: ArrayLike | None = None,
 ) -> Scores:
-    """Every metric in `METRICS`, by key, from three tables of shape (rows, labels).
+    """Compute every metric in `METRICS`, by key, from three tables of shape (rows, labels).
 
     DataFrames are matched by the names of their columns. Log loss and the Brier score are NaN unless the
     scores are probabilities.
@@ -117,6 +125,7 @@ def score(
         scores: Higher for a likelier label.
         empty_rows: What one-error makes of a row with no true label: "skip", "error" or "correct".
         probabilistic: False for vote shares.
+        weights: How much each row counts.
 
     >>> score([[1, 0], [0, 1]], [[1, 0], [1, 1]], [[0.9, 0.2], [0.7, 0.6]])["hamming_loss"]
     0.25
@@ -124,32 +133,54 @@ def score(
     if empty_rows not in EMPTY_ROWS:
         raise SettingError(f"empty_rows is {empty_rows!r}; choose from {', '.join(EMPTY_ROWS)}.")
     actual, decisions, values = _checked({"truth": truth, "predicted": predicted, "scores": scores})
-    rows = ~np.isnan(actual).all(axis=1)
-    known, true, values = ~np.isnan(actual[rows]), actual[rows] == 1, values[rows]
-    found, parts = {}, {}
-    if rows.any():
-        # An unknown label ranks below all others, where no metric counts it.
-        ranked = np.where(known, values, -np.inf)
-        parts = _ranking_parts(true, known, ranked, empty_rows) | {"macro_auc": _auc(true, known, ranked)}
-        found = _decision_metrics(true, known, known & (decisions[rows] == 1))
-        found |= {key: _mean_defined(part) for key, part in parts.items()}
-        found["micro_auc"] = _auc(*(each.reshape(-1, 1) for each in (true, known, ranked)))[0]
-        if probabilistic and values.min() >= 0 and values.max() <= 1:
-            given_to_truth = np.where(true, values, 1 - values)[known]
-            found["log_loss"] = -np.log(np.maximum(given_to_truth, _SMALLEST_PROBABILITY)).mean()
-            found["brier"] = np.square(1 - given_to_truth).mean()
-    result = Scores({key: float(found.get(key, np.nan)) for key in METRICS})
-    result.left_out = {key: count for key, part in parts.items() if (count := int(np.isnan(part).sum()))}
+    row_weights = _checked_weights(weights, len(actual))
+    rows = ~np.isnan(actual).all(axis=1) & (row_weights > 0)
+    result = Scores(dict.fromkeys(METRICS, np.nan))
+    result.left_out = {}
+    if not rows.any():
+        return result
+
+    row_weights = row_weights[rows]
+    values = values[rows]
+    known = ~np.isnan(actual[rows])
+    true = actual[rows] == 1
+    cell_weights = known * row_weights[:, None]
+    found = _decision_metrics(true, known & (decisions[rows] == 1), cell_weights, row_weights)
+
+    # An unknown label ranks below all others, where no metric counts it.
+    by_row = _ranking_parts(true, known, np.where(known, values, -np.inf), empty_rows)
+    found |= {key: _mean_defined(part, row_weights) for key, part in by_row.items()}
+    by_label = np.array([_auc(*label) for label in zip(true.T, values.T, cell_weights.T, strict=True)])
+    found["macro_auc"] = _mean_defined(by_label, np.ones(len(by_label)))
+    found["micro_auc"] = _auc(true.ravel(), values.ravel(), cell_weights.ravel())
+
+    if probabilistic and values.min() >= 0 and values.max() <= 1:
+        given_to_truth = np.where(true, values, 1 - values)
+        surprise = -np.log(np.maximum(given_to_truth, _SMALLEST_PROBABILITY))
+        found["log_loss"] = np.average(surprise, weights=cell_weights)
+        found["brier"] = np.average(np.square(1 - given_to_truth), weights=cell_weights)
+
+    result.update({key: float(value) for key, value in found.items()})
+    undefined = {key: int(np.isnan(part).sum()) for key, part in (by_row | {"macro_auc": by_label}).items()}
+    result.left_out = {key: number for key, number in undefined.items() if number}
     return result
 
 
-def overlap(hits: np.ndarray, size: np.ndarray, both_empty: np.ndarray) -> np.ndarray:
-    """hits / size under the 0/0 policy."""
-    return np.where(size > 0, hits / np.maximum(size, 1), both_empty)
+def overlap(hits: np.ndarray, size: np.ndarray, if_empty: np.ndarray | float) -> np.ndarray:
+    """Divide elementwise. Return `if_empty` where the size is 0."""
+    return np.where(size > 0, hits / np.where(size > 0, size, 1), if_empty)
+
+
+def _checked_weights(weights: ArrayLike | None, rows: int) -> np.ndarray:
+    array = np.ones(rows) if weights is None else np.asarray(weights, float)
+    if array.shape != (rows,) or not np.isfinite(array).all() or (array < 0).any():
+        raise DataError(f"weights must be {rows} numbers of 0 or more, one for each row.")
+    return array
 
 
 def _checked(given: dict[str, Any]) -> list[np.ndarray]:
-    """The truth, the decisions and the scores as floats, with their columns in one order."""
+    """Return the truth, the decisions and the scores as floats, with their columns in one order."""
+    require_same_order(**given)
     frames = {name: table for name, table in given.items() if isinstance(table, pd.DataFrame)}
     order = next((frame.columns for frame in frames.values() if not _is_unnamed(frame)), None)
     tables = given | {name: _in_order(name, frame, order) for name, frame in frames.items()}
@@ -163,7 +194,7 @@ def _checked(given: dict[str, Any]) -> list[np.ndarray]:
         if not np.isfinite(cells).all():
             raise DataError(f"{name} has missing or infinite values.")
         if name != "scores" and ((cells != 0) & (cells != 1)).any():
-            raise DataError(f"{name} must hold only 0 and 1.")
+            raise DataError(f"{name} must hold only 0 and 1. {AS_COLUMNS}")
     return list(arrays.values())
 
 
@@ -172,10 +203,11 @@ def _is_unnamed(frame: pd.DataFrame) -> bool:
 
 
 def _in_order(name: str, frame: pd.DataFrame, order: pd.Index | None) -> pd.DataFrame:
-    """By position if it shares no name with `order`. Scores may be headed p_NAME, as `predict` writes."""
+    """Order the columns by name, unless they share none with `order`. Scores may be headed p_NAME."""
     if order is None or frame.columns.equals(order):
         return frame
-    frame, labels = frame.rename(columns=str), [str(label) for label in order]
+    frame = frame.rename(columns=str)
+    labels = [str(label) for label in order]
     if name == "scores" and all(f"p_{label}" in frame for label in labels):
         labels = [f"p_{label}" for label in labels]
     absent = [label for label in labels if label not in frame]
@@ -185,46 +217,56 @@ def _in_order(name: str, frame: pd.DataFrame, order: pd.Index | None) -> pd.Data
 
 
 def _as_table(name: str, table: Any) -> np.ndarray:
+    advice = "" if name == "scores" else f" {AS_COLUMNS}"
+    cells = table if isinstance(table, pd.DataFrame) else as_array(table, name)
     try:
-        if isinstance(table, pd.DataFrame):
-            table = table.astype(float)
-        array = np.asarray(table.toarray() if sparse.issparse(table) else table, float)
+        array = np.asarray(cells.astype(float))
     except (TypeError, ValueError) as error:
-        raise DataError(f"{name} must be a table of numbers: {error}") from error
+        raise DataError(f"{name} must be a table of numbers.{advice}") from error
     if array.ndim != 2 or array.size == 0:
-        raise DataError(f"{name} has shape {array.shape}; it needs at least one row and one label column.")
+        raise DataError(
+            f"{name} has shape {array.shape}; it needs at least one row and one label column.{advice}"
+        )
     return array
 
 
-def _auc(true: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Mann and Whitney's statistic for each column; NaN for one with one class."""
-    positives, unknown = true.sum(axis=0), (~known).sum(axis=0)
-    wins = ((rankdata(values, axis=0) - unknown) * true).sum(axis=0) - positives * (positives + 1) / 2
-    return _share(wins, positives * (known.sum(axis=0) - positives))
+def _auc(true: np.ndarray, values: np.ndarray, weights: np.ndarray) -> float:
+    """Compute Mann and Whitney's statistic, a tie counting half. It is NaN if there is only one class."""
+    _, level = np.unique(values, return_inverse=True)
+    positives = np.bincount(level, weights * true)
+    negatives = np.bincount(level, weights * ~true)
+    wins = positives @ (negatives.cumsum() - negatives / 2)
+    return float(overlap(wins, positives.sum() * negatives.sum(), np.nan))
 
 
-def _decision_metrics(true: np.ndarray, known: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
-    def f1(axis: int | None) -> float:
-        size = true.sum(axis=axis) + chosen.sum(axis=axis)
-        return overlap(2 * (true & chosen).sum(axis=axis), size, size == 0)[known.any(axis=axis)].mean()
-
-    hits, either = (true & chosen).sum(axis=1), (true | chosen).sum(axis=1)
-    return {
-        "hamming_loss": (true != chosen)[known].mean(),
-        "subset_loss": (hits != either).mean(),
-        "jaccard": overlap(hits, either, either == 0).mean(),
-        "precision": overlap(hits, chosen.sum(axis=1), either == 0).mean(),
-        "recall": overlap(hits, true.sum(axis=1), either == 0).mean(),
-        "row_f1": f1(axis=1),
-        "macro_f1": f1(axis=0),
-        "micro_f1": f1(axis=None),
+def _decision_metrics(
+    true: np.ndarray, chosen: np.ndarray, cell_weights: np.ndarray, row_weights: np.ndarray
+) -> dict[str, Any]:
+    hits = (true & chosen).sum(axis=1)
+    either = (true | chosen).sum(axis=1)
+    n_true = true.sum(axis=1)
+    n_chosen = chosen.sum(axis=1)
+    both_empty = either == 0
+    by_row = {
+        "subset_loss": hits != either,
+        "jaccard": overlap(hits, either, both_empty),
+        "precision": overlap(hits, n_chosen, both_empty),
+        "recall": overlap(hits, n_true, both_empty),
+        "row_f1": overlap(2 * hits, n_true + n_chosen, both_empty),
+    }
+    label_hits = row_weights @ (true & chosen)
+    label_sizes = row_weights @ true + row_weights @ chosen
+    return {key: np.average(part, weights=row_weights) for key, part in by_row.items()} | {
+        "hamming_loss": np.average(true != chosen, weights=cell_weights),
+        "macro_f1": overlap(2 * label_hits, label_sizes, 0)[cell_weights.any(axis=0)].mean(),
+        "micro_f1": overlap(2 * label_hits.sum(), label_sizes.sum(), 0),
     }
 
 
 def _ranking_parts(
     true: np.ndarray, known: np.ndarray, values: np.ndarray, empty_rows: EmptyRows
 ) -> dict[str, np.ndarray]:
-    """Each ranking metric row by row, NaN where it is undefined. Tied labels all take their worst rank."""
+    """Give each ranking metric row by row, NaN where it is undefined. Tied labels take their worst rank."""
     relevant = true.sum(axis=1)
     rank = rankdata(-values, method="max", axis=1)
     rank_among_true = rankdata(np.where(true, -values, np.inf), method="max", axis=1)
@@ -234,15 +276,11 @@ def _ranking_parts(
     return {
         "one_error": np.where(relevant > 0, top_is_false, for_empty_row),
         "coverage": np.where(relevant > 0, (rank * true).max(axis=1) - 1, np.nan),
-        "ranking_loss": _share(misordered, relevant * (known.sum(axis=1) - relevant)),
-        "average_precision": _share((rank_among_true / rank * true).sum(axis=1), relevant),
+        "ranking_loss": overlap(misordered, relevant * (known.sum(axis=1) - relevant), np.nan),
+        "average_precision": overlap((rank_among_true / rank * true).sum(axis=1), relevant, np.nan),
     }
 
 
-def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return np.where(whole > 0, part / np.maximum(whole, 1), np.nan)
-
-
-def _mean_defined(values: np.ndarray) -> float:
-    defined = values[~np.isnan(values)]
-    return float(defined.mean()) if defined.size else np.nan
+def _mean_defined(values: np.ndarray, weights: np.ndarray) -> float:
+    is_defined = ~np.isnan(values)
+    return float(np.average(values[is_defined], weights=weights[is_defined])) if is_defined.any() else np.nan

@@ -13,6 +13,8 @@ from cml_core.evaluation.specs import MethodSpec
 from cml_core.evaluation.tallies import LabelTally
 
 BASELINE = "prior"
+NUMERICS = 1
+"""Raise this whenever a change to a fit or a metric moves scores. Files that lack it count as 0."""
 
 
 class SplitRecord(NamedTuple):
@@ -22,6 +24,8 @@ class SplitRecord(NamedTuple):
     train_rows: int
     test_rows: int
     digest: str
+    not_scored: int = 0
+    in_time_order: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,10 @@ class Study:
     labels: tuple[str, ...]
     splits: tuple[SplitRecord, ...]
     unknown_cells: int = 0
+    notes: tuple[str, ...] = ()
+    """What qualifies every score on this data, a sentence each."""
+    date_column: str | None = None
+    drifting_labels: tuple[str, ...] = ()
 
     @cached_property
     def identity(self) -> str:
@@ -49,7 +57,11 @@ class Study:
     def positions(self, size: int | None = None) -> list[int]:
         """The splits that make one table: on a learning curve, those of one size, by default the largest."""
         size = size or max(self.sizes, default=None)
-        return [position for position, split in enumerate(self.splits) if split.size == size]
+        return [at for at, split in enumerate(self.splits) if split.size == size and not split.in_time_order]
+
+    @property
+    def time_order_position(self) -> int | None:
+        return next((at for at, split in enumerate(self.splits) if split.in_time_order), None)
 
     def is_tallied(self, position: int) -> bool:
         """Per-label counts come from the first repeat alone, so that no row is counted twice."""
@@ -86,6 +98,7 @@ class MethodRun:
     folds: Mapping[int, FoldScores] = field(default_factory=dict)
     tally: LabelTally | None = None
     failure: Failure | None = None
+    numerics: int = NUMERICS
 
     def with_fold(self, position: int, fold: FoldScores, tally: LabelTally | None) -> "MethodRun":
         total = self.tally + tally if self.tally and tally else self.tally or tally

@@ -2,7 +2,8 @@
 
 Every later release must read every earlier version. A field that an older reader may ignore needs no new
 version; any other change does. Version 2 added tuning and users' estimators, whose scores a reader of
-version 1 would take for a default method's. Its new fields' defaults say what a version 1 file means.
+version 1 would take for a default method's. Version 3 added the split in time order, which an older reader
+would take for a fold. The defaults of new fields say what an older file means.
 """
 
 import json
@@ -24,7 +25,7 @@ from cml_core.evaluation.tallies import LabelTally, shapes_for
 from cml_core.files import read_up_to, write_atomically
 
 FORMAT = "cml-explorer-comparison"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 100 * 2**20
 
 
@@ -88,7 +89,7 @@ def _write(method: str, run: MethodRun) -> dict[str, Any]:
     ]
     tally = run.tally and {name: counts.tolist() for name, counts in vars(run.tally).items()}
     failure = run.failure and run.failure._asdict()
-    return {"method": method, "failure": failure, "folds": folds, "tally": tally}
+    return {"method": method, "failure": failure, "folds": folds, "tally": tally, "numerics": run.numerics}
 
 
 def from_json(content: bytes, name: str) -> Comparison:
@@ -152,6 +153,8 @@ class _Split(BaseModel):
     train_rows: _Size
     test_rows: _Size
     digest: str
+    not_scored: _Count = 0
+    in_time_order: bool = False
 
 
 class _Fold(BaseModel):
@@ -185,12 +188,13 @@ class _MethodResult(BaseModel):
     folds: list[_Fold]
     tally: _Tally | None = None
     failure: _Failure | None = None
+    numerics: _Count = 0
 
     def read(self) -> MethodRun:
         counts = {name: np.array(each, np.int64) for name, each in self.tally or ()}
         tally = LabelTally(**counts) if counts else None
         failure = Failure(**dict(self.failure)) if self.failure else None
-        return MethodRun({fold.split: fold.read() for fold in self.folds}, tally, failure)
+        return MethodRun({fold.split: fold.read() for fold in self.folds}, tally, failure, self.numerics)
 
 
 class _DataSet(BaseModel):
@@ -203,10 +207,14 @@ class _DataSet(BaseModel):
     splits: list[_Split] = Field(min_length=1)
     results: list[_MethodResult]
     unknown_cells: _Count = 0
+    notes: list[str] = []
+    date_column: str | None = None
+    drifting_labels: list[str] = []
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _require(len({split.size is None for split in self.splits}) == 1, "only some splits have a size")
+        shuffled = [split for split in self.splits if not split.in_time_order]
+        _require(len({split.size is None for split in shuffled}) == 1, "only some splits have a size")
         for result in self.results:
             positions = [fold.split for fold in result.folds]
             is_known = _distinct(positions) and max(positions, default=0) < len(self.splits)
@@ -217,9 +225,19 @@ class _DataSet(BaseModel):
         return self
 
     def read(self) -> Study:
-        splits = tuple(SplitRecord(**dict(split)) for split in self.splits)
-        names = tuple(self.text_columns), tuple(self.labels)
-        return Study(self.name, self.digest, self.rows, self.features, *names, splits, self.unknown_cells)
+        return Study(
+            name=self.name,
+            digest=self.digest,
+            rows=self.rows,
+            features=self.features,
+            text_columns=tuple(self.text_columns),
+            labels=tuple(self.labels),
+            splits=tuple(SplitRecord(**dict(split)) for split in self.splits),
+            unknown_cells=self.unknown_cells,
+            notes=tuple(self.notes),
+            date_column=self.date_column,
+            drifting_labels=tuple(self.drifting_labels),
+        )
 
 
 class _ComparisonFile(BaseModel):
@@ -241,7 +259,8 @@ class _ComparisonFile(BaseModel):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for entries in (self._specs(), [data.read() for data in self.data_sets]):
-            names, identities = [each.name for each in entries], [each.identity for each in entries]
+            names = [each.name for each in entries]
+            identities = [each.identity for each in entries]
             _require(_distinct(names) and _distinct(identities), "a method or a data set is there twice")
         for data in self.data_sets:
             is_same = [result.method for result in data.results] == [each.name for each in self.methods]
@@ -252,7 +271,8 @@ class _ComparisonFile(BaseModel):
         return tuple(MethodSpec(**dict(method)) for method in self.methods)
 
     def read(self) -> Comparison:
-        specs, studies = self._specs(), tuple(data.read() for data in self.data_sets)
+        specs = self._specs()
+        studies = tuple(data.read() for data in self.data_sets)
         runs = {
             run_key(self.protocol, study, spec): result.read()
             for study, data in zip(studies, self.data_sets, strict=True)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ ALPHA = 0.05
 ROUNDING = 12
 _EXACT_UP_TO = 600_000
 _DRAWS = 50_000
+_SMALLEST_P = 1e-15
 
 
 class PairedTest(NamedTuple):
@@ -43,24 +43,54 @@ def standard_error(variance: Any, splits: Any, test_to_train: float) -> Any:
     return np.sqrt(variance * (1 / np.maximum(splits, 1) + test_to_train))
 
 
-def paired_test(gains: ArrayLike, test_to_train: float = 0.0) -> PairedTest:
-    """The t-test of one method's gain over another, split by split."""
+def paired_test(gains: ArrayLike, test_to_train: float = 0.0, step: float = 0.0) -> PairedTest:
+    """Run the t-test of one method's gain over another, split by split.
+
+    A few splits may agree by chance. If the metric counts mistakes, each worth `step`, a gain of k of them
+    is given a variance of at least k, as in McNemar's test. Otherwise equal gains get the sign test's p.
+    """
     values = np.asarray(gains, float).round(ROUNDING)
     values = values[~np.isnan(values)]
     splits = len(values)
     mean = round(values.mean(), ROUNDING) if splits else np.nan
-    variance = values.var(ddof=1) if splits > 1 else np.nan
+    variance = max(values.var(ddof=1), abs(mean) * step) if splits > 1 else np.nan
     error = round(standard_error(variance, splits, test_to_train), ROUNDING)
-    p_value = 2 * special.stdtr(splits - 1, -abs(mean) / error) if error else float(mean == 0)
+    if error == 0 and mean != 0:
+        error = abs(mean) / special.stdtrit(splits - 1, 1 - max(0.5**splits, _SMALLEST_P))
+    p_value = 2 * special.stdtr(splits - 1, -abs(mean) / error) if error else 1.0
     reach = error * special.stdtrit(splits - 1, 1 - ALPHA / 2)
-    won, lost = int((values > 0).sum()), int((values < 0).sum())
-    return PairedTest(mean, mean - reach, mean + reach, p_value, won, lost, splits)
+    return PairedTest(
+        gain=mean,
+        low=mean - reach,
+        high=mean + reach,
+        p_value=p_value,
+        won=int((values > 0).sum()),
+        lost=int((values < 0).sum()),
+        splits=splits,
+    )
 
 
-def holm(p_values: pd.Series) -> pd.Series:
-    """Holm's (1979) adjustment: the smallest of m is multiplied by m, the next by m − 1, and so on."""
-    rising = p_values.dropna().sort_values()
-    return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Adjust as Holm (1979) does: the smallest of m is multiplied by m, the next by m − 1, and so on."""
+    adjusted = np.array(p_values, float)
+    rising = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    multiplied = adjusted[rising] * np.arange(len(rising), 0, -1)
+    adjusted[rising] = np.maximum.accumulate(multiplied).clip(max=1)
+    return adjusted
+
+
+def all_pairs_p_values(merits: np.ndarray, test_to_train: float, step: float = 0.0) -> np.ndarray:
+    """Test every pair of the columns of (splits, methods), with Holm's correction over all the pairs.
+
+    Which method is best is seen only afterwards, so any pair might have been the one that is looked at.
+    """
+    first, second = np.triu_indices(merits.shape[1], 1)
+    gains = merits[:, first] - merits[:, second]
+    adjusted = holm([paired_test(column, test_to_train, step).p_value for column in gains.T])
+    p_values = np.full((merits.shape[1],) * 2, np.nan)
+    p_values[first, second] = adjusted
+    p_values[second, first] = adjusted
+    return p_values
 
 
 @dataclass(frozen=True)
@@ -105,20 +135,27 @@ def rank_test(means: pd.DataFrame, higher_is_better: bool) -> RankTest:
 
 
 def _friedman_p_value(ranks: np.ndarray) -> float:
-    """How often ranks that are shuffled within each data set spread the methods' totals as widely.
+    """Find how often ranks that are shuffled within each data set spread the methods' totals as widely.
 
     Every arrangement is counted where they are few; else a fixed random sample is. The first data set
     stays as it is, since renaming the methods changes nothing.
     """
-    methods, totals, rng = ranks.shape[1], ranks[:1], np.random.default_rng(0)
-    is_exact = math.factorial(methods) ** (len(ranks) - 1) <= _EXACT_UP_TO
-    for row in ranks[1:]:
-        if is_exact:
-            totals = (totals[:, None] + np.array(list(permutations(row)))).reshape(-1, methods)
-        else:
-            totals = totals + rng.permuted(np.tile(row, (_DRAWS, 1)), axis=1)
-    as_wide = np.square(totals).sum(axis=1) >= np.square(ranks.sum(axis=0)).sum()
-    return float(as_wide.mean() if is_exact else (as_wide.sum() + 1) / (_DRAWS + 1))
+
+    def spread(*others: np.ndarray, axis: int) -> np.ndarray:
+        return np.square(ranks[0] + sum(others)).sum(axis=axis)
+
+    is_exact = math.factorial(ranks.shape[1]) ** (len(ranks) - 1) <= _EXACT_UP_TO
+    test = stats.permutation_test(
+        list(ranks[1:]),
+        spread,
+        permutation_type="pairings",
+        vectorized=True,
+        n_resamples=np.inf if is_exact else _DRAWS,
+        batch=_DRAWS,
+        alternative="greater",
+        rng=0,
+    )
+    return float(test.pvalue)
 
 
 class Standing:
@@ -126,7 +163,8 @@ class Standing:
 
     `values` has a row for each split and a column for each method. Only `finished` methods are ranked
     and tested; `baseline` names the label frequencies. A `test_to_train` of zero asks for the plain
-    tests of a paper's protocol, without Nadeau and Bengio's correction or Holm's.
+    tests of a paper's protocol, without Nadeau and Bengio's correction or Holm's. `step` is as for
+    `paired_test`.
     """
 
     def __init__(
@@ -136,33 +174,55 @@ class Standing:
         finished: Sequence[str],
         baseline: str | None,
         test_to_train: float,
+        step: float = 0.0,
     ) -> None:
-        self.values, self.metric, self.test_to_train = values, metric, test_to_train
+        self.values = values
+        self.metric = metric
+        self.test_to_train = test_to_train
+        self.step = step
         self.finished = [name for name in finished if values[name].notna().any()]
         self.baseline = baseline if baseline in self.finished else None
         self.merits = values[self.finished] * (1 if metric.higher_is_better else -1)
         self._tests: dict[str, pd.DataFrame] = {}
 
     def against(self, reference: str) -> pd.DataFrame:
-        """A `PairedTest` in a row for each other method. A gain is positive where that method is better."""
+        """Test each other method against one that was chosen beforehand. A positive gain is better."""
         if reference not in self._tests:
             gains = self.merits.drop(columns=reference).sub(self.merits[reference], axis=0)
-            rows = [paired_test(column, self.test_to_train) for _, column in gains.items()]
+            rows = [paired_test(column, self.test_to_train, self.step) for _, column in gains.items()]
             tests = pd.DataFrame(rows, gains.columns, PairedTest._fields, dtype=float)
             self._tests[reference] = (
                 tests.assign(p_value=holm(tests.p_value)) if self.test_to_train else tests
             )
         return self._tests[reference]
 
+    @property
+    def best(self) -> str | None:
+        """The finished method with the best mean; of equals, the first."""
+        return str(self.merits.mean().round(ROUNDING).idxmax()) if self.finished else None
+
+    @cached_property
+    def against_best(self) -> pd.DataFrame:
+        """As `against`, with p-values that allow for the best having been picked by its result."""
+        if self.best is None:
+            return pd.DataFrame(columns=PairedTest._fields, dtype=float)
+        tests = self.against(self.best)
+        if not self.test_to_train:
+            return tests
+        p_values = all_pairs_p_values(self.merits.to_numpy(), self.test_to_train, self.step)
+        best = self.finished.index(self.best)
+        return tests.assign(p_value=np.delete(p_values[best], best))
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each method. It is `as_good` if it is the best, or the test cannot tell it from that."""
-        values, merit = self.values, self.merits.mean().round(ROUNDING)
+        values = self.values
+        merit = self.merits.mean().round(ROUNDING)
         errors = standard_error(values.var(), values.count(), self.test_to_train)
         table = pd.DataFrame({"mean": values.mean(), "standard_error": errors, "splits": values.count()})
         # The first method to finish has beaten nothing yet.
         table["best"] = table.index.isin(merit.index[merit == merit.max()]) & (len(merit) > 1)
-        table["p_against_best"] = self.against(merit.idxmax())["p_value"] if self.finished else np.nan
+        table["p_against_best"] = self.against_best["p_value"]
         table["as_good"] = table["best"] | (table["p_against_best"] >= ALPHA)
         beats = pd.Series(dtype="boolean")
         if self.baseline:

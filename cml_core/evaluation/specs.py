@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -13,15 +13,16 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from cml_core import progress
+from cml_core.components.folds import INNER_FOLDS, assign_folds
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation.estimators import adapted, code_digest, gives_probabilities, is_estimator, parts_of
+from cml_core.evaluation.held_out import out_of_fold
 from cml_core.evaluation.metrics import DEFAULT_METRICS, find_metric, score
 from cml_core.evaluation.parameter_text import as_settings, brief, parse_method, plain, plain_values
 from cml_core.methods import METHODS, MultiLabelModel, estimate_seconds, make_model
 
 DEFAULT_METHODS = ("prior", "br", "ecc", "iblr", "cmm", "cmm_plus")
-INNER_FOLDS = 3
 MOST_CANDIDATES = 200
 
 MethodChoice = Any
@@ -81,18 +82,18 @@ class MethodSpec:
         return f"from {module} import {name}\n{choice}"
 
     def fit(self, data: Dataset, seed: int = 0) -> Any:
-        """The fitted model. If there was a choice of values, its `best_params_` has those chosen."""
+        """Tune if need be, and fit. If there was a choice of values, its `best_params_` has those chosen."""
         share = 1 - 1 / self._fits()
         with progress.stage(0, share):
             chosen = self._choose(data, seed) if self.grid else {}
         with progress.stage(share, 1):
-            model = self.build(data.text_columns, seed, chosen).fit(data.features, data.labels)
+            model = self._fit_with(chosen, seed, data)
         if chosen:
             model.best_params_ = getattr(model, "best_params_", {}) | chosen
         return model
 
-    def build(self, text_columns: Sequence[str] = (), seed: int = 0, chosen: Mapping[str, Any] = {}) -> Any:
-        """The unfitted model, with the values `chosen` from the grid. Bad settings are refused here."""
+    def build(self, seed: int = 0, chosen: Mapping[str, Any] = {}) -> Any:
+        """Make the unfitted model, with the values `chosen` from the grid. Bad settings are refused here."""
         if self.estimator is None and "." in self.key:
             raise SettingError(
                 f"{self.key} is not built in, and a name is never imported. In Python, pass the estimator "
@@ -100,11 +101,11 @@ class MethodSpec:
             )
         try:
             if self.estimator is not None:
-                return adapted(clone(self.estimator).set_params(**_copied(chosen)), text_columns, seed)
+                return adapted(clone(self.estimator).set_params(**_copied(chosen)), seed)
             params = _copied({**self.params, **chosen})
             if reserved := [name for name in _RESERVED if name in params]:
                 raise SettingError(f"A comparison sets {reserved[0]} itself, the same for every method.")
-            model = make_model(self.key, **params, random_state=seed, text_columns=text_columns)
+            model = make_model(self.key, **params, random_state=seed)
         except SettingError:
             raise
         except (AttributeError, RuntimeError, TypeError, ValueError) as error:
@@ -137,26 +138,23 @@ class MethodSpec:
 
     def _fits(self) -> int:
         """The work of tuning, in fits to all the training rows."""
-        return 1 + (INNER_FOLDS - 1) * len(self._candidates()) * bool(self.grid)
+        return 1 + (INNER_FOLDS - 1) * len(self._candidates()) if self.grid else 1
+
+    def _fit_with(self, chosen: Mapping[str, Any], seed: int, data: Dataset) -> Any:
+        return self.build(seed, chosen).fit(data.features, data.labels)
 
     def _choose(self, data: Dataset, seed: int) -> dict[str, Any]:
-        """The candidate whose out-of-fold predictions score best; of equals, the first."""
-        metric, candidates = find_metric(self.tune_for), self._candidates()
-        folds = np.random.default_rng(seed).permutation(len(data.labels)) % INNER_FOLDS
-        decisions, scores = np.zeros((2, len(candidates), *data.labels.shape))
-        steps = np.linspace(0, 1, INNER_FOLDS * len(candidates) + 1)
-        for fold in np.unique(folds):
-            train, held = data.take(folds != fold), data.take(folds == fold)
-            for index, candidate in enumerate(candidates):
-                step = fold * len(candidates) + index
-                with progress.stage(steps[step], steps[step + 1]):
-                    model = self.build(data.text_columns, seed, candidate).fit(train.features, train.labels)
-                    found = model.predict_all(held.features)
-                decisions[index, folds == fold], scores[index, folds == fold] = found.labels, found.scores
-        values = np.array(
-            [score(data.labels, *each)[metric.key] for each in zip(decisions, scores, strict=True)]
-        )
-        return candidates[np.nan_to_num(-values if metric.higher_is_better else values, nan=np.inf).argmin()]
+        """Find the candidate whose out-of-fold predictions score best; of equals, the first."""
+        metric = find_metric(self.tune_for)
+        candidates = self._candidates()
+        folds = assign_folds(len(data.labels), np.random.default_rng(seed), INNER_FOLDS, data.groups)
+        losses = []
+        for step, candidate in enumerate(candidates):
+            with progress.stage(step / len(candidates), (step + 1) / len(candidates)):
+                found = out_of_fold(partial(self._fit_with, candidate, seed), data, folds)
+            value = score(data.labels, found.labels, found.scores, weights=data.weights)[metric.key]
+            losses.append(-value if metric.higher_is_better else value)
+        return candidates[np.nan_to_num(losses, nan=np.inf).argmin()]
 
 
 def method_spec(method: MethodChoice) -> MethodSpec:
@@ -173,7 +171,8 @@ def method_spec(method: MethodChoice) -> MethodSpec:
             return _spec(chosen, dict(params))
         case (str(name), chosen):
             spec = method_spec(chosen)
-            return replace(spec, name=name + " (extension)" * (spec.extension and "extension" not in name))
+            needs_mark = spec.extension and "extension" not in name
+            return replace(spec, name=f"{name} (extension)" if needs_mark else name)
     return _spec(method, {})
 
 
@@ -206,7 +205,8 @@ def _spec(method: Any, params: dict[str, Any]) -> MethodSpec:
             "get_params, such as an instance of a class that extends scikit-learn's BaseEstimator."
         )
     elif type(method) in _KEYS and not _changed(method).keys() & set(_RESERVED):
-        method, params = _KEYS[type(method)], _changed(method) | params
+        params = _changed(method) | params
+        method = _KEYS[type(method)]
     metric = find_metric(params.pop("tune_for", DEFAULT_METRICS[0]))
     spec = _built_in(method, params) if isinstance(method, str) else _own(method, params)
     if spec.grid and metric.needs_probabilities and not spec.probabilistic:
@@ -214,7 +214,9 @@ def _spec(method: Any, params: dict[str, Any]) -> MethodSpec:
     spec = replace(spec, tune_for=metric.key)
     spec.check_size(1)
     # In the name, the mark reaches every sentence, figure and exported table.
-    shown = ["extension"] * spec.extension + as_settings(brief(spec.params), spec.grid)
+    shown = as_settings(brief(spec.params), spec.grid)
+    if spec.extension:
+        shown = ["extension", *shown]
     return replace(spec, name=f"{spec.name} ({', '.join(shown)})") if shown else spec
 
 

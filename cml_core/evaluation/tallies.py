@@ -32,11 +32,11 @@ class LabelTally:
     @classmethod
     def of(cls, truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> "LabelTally":
         """Unknown labels are not counted."""
-        labels, known = truth.shape[1], ~np.isnan(truth)
+        shapes = shapes_for(truth.shape[1])
+        known = ~np.isnan(truth)
         label = np.nonzero(known)[1]
         truth, predicted, scores = truth[known], predicted[known], np.clip(scores[known], 0, 1)
         bins = np.searchsorted(BIN_STARTS, scores, side="right") - 1
-        shapes = shapes_for(labels)
         tally = cls(**{name: np.zeros(shape, np.int64) for name, shape in shapes.items()})
         np.add.at(tally.confusion, (label, truth.astype(int), predicted.astype(int)), 1)
         np.add.at(tally.histogram, (label, truth.astype(int), bins), 1)
@@ -55,17 +55,17 @@ class LabelTally:
     def by_label(self) -> pd.DataFrame:
         """A row for each label: the four counts, precision, recall and F1."""
         (true_negatives, false_positives), (false_negatives, hits) = self.confusion.transpose(1, 2, 0)
-        predicted, true = hits + false_positives, hits + false_negatives
-        both_empty = predicted + true == 0
+        predicted = hits + false_positives
+        true = hits + false_negatives
         return pd.DataFrame(
             {
                 "True positives": hits,
                 "False positives": false_positives,
                 "False negatives": false_negatives,
                 "True negatives": true_negatives,
-                "Precision": overlap(hits, predicted, both_empty),
-                "Recall": overlap(hits, true, both_empty),
-                "F1": overlap(2 * hits, predicted + true, both_empty),
+                "Precision": overlap(hits, predicted, 0),
+                "Recall": overlap(hits, true, 0),
+                "F1": overlap(2 * hits, predicted + true, 0),
             }
         )
 

@@ -5,16 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from cml_core import progress
 from cml_core.data import Dataset
+from cml_core.data.roles import Role
+from cml_core.data.rows import row_groups
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
+from cml_core.evaluation.drift import find_timeline, time_order_split
 from cml_core.evaluation.metrics import EmptyRows, score
 from cml_core.evaluation.parameter_text import plain_values
-from cml_core.evaluation.protocols import Protocol, Split, make_splits
+from cml_core.evaluation.protocols import Protocol
+from cml_core.evaluation.qualifiers import data_notes, fit_notes
 from cml_core.evaluation.records import Failure, FoldScores, SplitRecord, Study
 from cml_core.evaluation.specs import MethodSpec, unused_name
+from cml_core.evaluation.splits import Split, make_splits
 from cml_core.evaluation.tallies import LabelTally
 from cml_core.evaluation.workers import one_thread
 from cml_core.methods.cost import encoded_width
@@ -71,36 +77,56 @@ def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> SplitData:
     data.require_labelled_rows()
     train = data.most_frequent_labels(protocol.max_labels) if protocol.max_labels else data
     train = train.subsample(protocol.max_rows, protocol.seed) if protocol.max_rows else train
-    test = train.test if protocol.kind == "test-file" else None
-    if protocol.kind == "test-file" and (test is None or not len(test.labels)):
-        raise SettingError(f"The test-file protocol needs a test file with known labels for {name}.")
-    train = replace(train, test=None, unlabelled=pd.DataFrame())
-    groups = None
     if protocol.group_by is not None:
         if protocol.group_by not in train.features:
             raise SettingError(f"{name} has no feature column {protocol.group_by!r} to group by.")
-        groups = train.features[protocol.group_by]
-        text_columns = tuple(column for column in train.text_columns if column != protocol.group_by)
-        train = replace(train, features=train.features.drop(columns=groups.name), text_columns=text_columns)
-    sides = TrainTest(train, test or train)
+        train = train.with_roles({protocol.group_by: Role.GROUP})
+    test = train.test if protocol.kind == "test-file" else None
+    if protocol.kind == "test-file" and (test is None or not len(test.labels)):
+        raise SettingError(f"The test-file protocol needs a test file with known labels for {name}.")
+    groups = _groups(train.joined() if test else train, protocol)
+    train = replace(train, test=None, unlabelled=pd.DataFrame())
     try:
-        splits = make_splits(protocol, train.labels.to_numpy(), groups, len(sides.test.labels))
+        splits = make_splits(protocol, train.labels.to_numpy(), groups, len(test.labels) if test else 0)
     except SettingError as error:
         raise SettingError(f"{name}: {error}") from error
+
+    timeline = find_timeline(train) if protocol.shuffles else None
+    if timeline and (latest := time_order_split(train.features[timeline.column], groups, splits[0].seed)):
+        splits.append(latest)
     study = Study(
         name=name,
         digest=data.digest,
         rows=len(train.labels),
-        features=train.features.shape[1],
+        features=data.features.shape[1] - bool(protocol.group_by),
         text_columns=tuple(train.text_columns),
         labels=tuple(map(str, train.labels.columns)),
-        splits=tuple(
-            SplitRecord(split.repeat, split.seed, split.size, len(split.train), len(split.test), split.digest)
-            for split in splits
-        ),
+        splits=tuple(map(_record, splits)),
         unknown_cells=int(train.labels.isna().sum().sum()),
+        notes=tuple(data_notes(train, test, groups)),
+        date_column=timeline.column if timeline else None,
+        drifting_labels=timeline.drifting if timeline else (),
     )
-    return SplitData(protocol, study, sides, splits, encoded_width(train.features, train.text_columns))
+    return SplitData(protocol, study, TrainTest(train, test or train), splits, encoded_width(train.features))
+
+
+def _groups(data: Dataset, protocol: Protocol) -> np.ndarray | None:
+    if protocol.split_repeats:
+        return row_groups(data.features[list(data.columns_with(Role.GROUP))])
+    return data.groups
+
+
+def _record(split: Split) -> SplitRecord:
+    return SplitRecord(
+        repeat=split.repeat,
+        seed=split.seed,
+        size=split.size,
+        train_rows=len(split.train),
+        test_rows=len(split.test),
+        digest=split.digest,
+        not_scored=split.not_scored,
+        in_time_order=split.in_time_order,
+    )
 
 
 def failure_of(error: Exception) -> Failure:
@@ -110,9 +136,11 @@ def failure_of(error: Exception) -> Failure:
 
 
 def run_trial(sides: TrainTest, trial: Trial) -> TrialResult:
-    """A method's failure is an outcome like any other, so that it costs the other methods nothing."""
-    train, test = sides.train.take(trial.split.train), sides.test.take(trial.split.test)
-    spec, truth = trial.spec, test.labels.to_numpy(float)
+    """Fit and score. A method's failure is an outcome like any other, and costs the others nothing."""
+    train = sides.train.take(trial.split.train)
+    test = sides.test.take(trial.split.test)
+    truth = test.labels.to_numpy(float)
+    spec = trial.spec
     # The app pauses a built-in method while others have their turn. A user's may start threads of its own.
     clock = time.thread_time if spec.estimator is None else time.perf_counter
     try:
@@ -124,16 +152,25 @@ def run_trial(sides: TrainTest, trial: Trial) -> TrialResult:
             with progress.stage(0.9, 1):
                 prediction = model.predict_all(test.features)
             ended = clock()
-        predicted, values = prediction.labels, prediction.scores
         scores = score(
-            truth, predicted, values, empty_rows=trial.empty_rows, probabilistic=spec.probabilistic
+            truth,
+            prediction.labels,
+            prediction.scores,
+            empty_rows=trial.empty_rows,
+            probabilistic=spec.probabilistic,
+            weights=test.weights,
         )
     except progress.Cancelled:
         raise
     except Exception as error:
         return TrialResult(trial.address, failure_of(error))
-    chosen, note = plain_values(getattr(model, "best_params_", {})), model.partial_labels_note(train.labels)
-    fold = FoldScores(dict(scores), scores.left_out, fitted - started, ended - fitted, chosen, note)
-    return TrialResult(
-        trial.address, fold, LabelTally.of(truth, predicted, values) if trial.tallied else None
+    fold = FoldScores(
+        scores=dict(scores),
+        left_out=scores.left_out,
+        fit_seconds=fitted - started,
+        predict_seconds=ended - fitted,
+        chosen=plain_values(getattr(model, "best_params_", {})),
+        note=" ".join(fit_notes(model, train)) or None,
     )
+    tally = LabelTally.of(truth, prediction.labels, prediction.scores) if trial.tallied else None
+    return TrialResult(trial.address, fold, tally)

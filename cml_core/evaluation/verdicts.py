@@ -1,5 +1,7 @@
 """What a comparison shows, in plain words."""
 
+import math
+
 import pandas as pd
 
 from cml_core.evaluation.metrics import Metric
@@ -12,7 +14,9 @@ _FREQUENCIES = "the label frequencies"
 
 
 def on_one_data_set(standing: Standing) -> str:
-    metric, table, baseline = standing.metric.in_a_sentence, standing.table, standing.baseline
+    metric = standing.metric.in_a_sentence
+    table = standing.table
+    baseline = standing.baseline
     if not standing.finished:
         undefined = len(table) and table["mean"].isna().all()
         return f"The {metric} is undefined here." if undefined else "No method has finished."
@@ -33,6 +37,12 @@ def on_one_data_set(standing: Standing) -> str:
     return f"{leader} has the best {metric} ({figure}), {_lead(standing, leader)}{_floor(standing, leader)}"
 
 
+def on_time_order(name: str, value: float) -> str:
+    if math.isnan(value):
+        return ""
+    return f" But the labels drift: in time order, {name} scores {_figure(value)} on the latest rows."
+
+
 def _lead(standing: Standing, leader: str) -> str:
     """The gap to the runner-up, and the methods that the test cannot tell from the leader."""
     rivals = standing.against(leader)
@@ -42,11 +52,13 @@ def _lead(standing: Standing, leader: str) -> str:
     lead = f"ahead of {named[second]} by {_interval(gap)}" if gap["gain"] else f"level with {named[second]}"
     equals = rivals[rivals.index.isin(standing.where("as_good"))]
     if equals.empty:
-        return f"{lead}, and detectably better{' than every other method' * (len(rivals) > 1)}."
+        than = " than every other method" if len(rivals) > 1 else ""
+        return f"{lead}, and detectably better{than}."
     swept = "It won every split, but " if (rivals["lost"] == rivals["splits"]).all() else ""
     whom = "any other method" if len(equals) == len(rivals) > 2 else listing([named[n] for n in equals.index])
     # An interval is for one pair, so it can exclude zero where Holm's test finds nothing.
-    allowing = f", allowing for {len(rivals)} comparisons" * bool((equals["high"] < 0).any())
+    pairs = math.comb(len(standing.finished), 2)
+    allowing = f", allowing for {pairs} pairs of methods" if (equals["high"] < 0).any() else ""
     return f"{lead}. {swept}{_too_few(gap, bool(swept))} it from {whom}{allowing}."
 
 
@@ -79,7 +91,8 @@ def across_data_sets(test: RankTest | None, metric: Metric) -> str:
     name = metric.in_a_sentence
     if test is None:
         return f"Ranking on {name} needs two methods that have finished on every data set."
-    ranks, scope = test.mean_ranks, f"Across {test.data_sets} data sets"
+    ranks = test.mean_ranks
+    scope = f"Across {test.data_sets} data sets"
     friedman = "Friedman p < 0.001" if test.p_value < 0.001 else f"Friedman p = {test.p_value:.3f}"
     if test.p_value >= ALPHA:
         caution = ", which with so few is inconclusive" if test.data_sets < _FEW else ""

@@ -4,12 +4,9 @@ Each fit has one thread wherever it runs. So workers do not compete for cores, a
 the same order, which makes the figures the same for any number of workers.
 """
 
-import logging
 import pickle
 import sys
-import time
 import warnings
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError
 from concurrent.futures.process import BrokenProcessPool
@@ -24,17 +21,12 @@ from cml_core.errors import SettingError
 
 _CONNECT_SECONDS = 15
 _WORKER_SECONDS = 30
-_TICKS_A_SECOND = 50
-_MOST_FETCHES = 5
-
-_log = logging.getLogger(__name__)
-
 
 _thread_pools = cache(ThreadpoolController)
 
 
 def one_thread() -> AbstractContextManager[Any]:
-    """The limit on BLAS is the whole process's, so it is left alone where it is 1 already, as in the app."""
+    """Limit BLAS to one thread. The limit is the whole process's, so it is left alone where it is 1."""
     pools = _thread_pools()
     wide = [pool["filepath"] for pool in pools.info() if pool["num_threads"] > 1]
     return pools.select(filepath=wide).limit(limits=1)
@@ -43,32 +35,20 @@ def one_thread() -> AbstractContextManager[Any]:
 def in_processes(
     function: Callable[..., Any], calls: Iterable[tuple], jobs: int
 ) -> Generator[Any, None, None]:
-    """`function(*call)` for each call, in the order that they finish. `calls` is read as workers free up."""
-    with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
-        parallel = joblib.Parallel(n_jobs=jobs, return_as="generator_unordered", batch_size=1)
-        results = parallel(joblib.delayed(function)(*call) for call in calls)
+    """Yield `function(*call)` for each call, in the order that they finish."""
     try:
-        for result in results:  # noqa: UP028 (`yield from` would close it outside the filter below)
-            yield result
+        yield from _in_parallel(function, calls, backend="loky", n_jobs=jobs, inner_max_num_threads=1)
     except BrokenProcessPool as error:
         raise SettingError("A worker process died, perhaps for lack of memory. Try fewer jobs.") from error
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of tasks that a cancel left unused
-            results.close()
 
 
 def on_cluster(
-    function: Callable[[Any, Any], Any],
-    calls: Iterable[tuple[Any, Any]],
+    function: Callable[..., Any],
+    calls: Iterable[tuple],
     address: str,
-    lost: Callable[[Any, str], Any],
     scripts: Iterable[str] = (),
 ) -> Generator[Any, None, None]:
-    """Like `in_processes`, on Dask, for calls of (data, task). Each data, which is large, is sent only once.
-
-    The code of the modules named in `scripts` travels with the tasks. A lost worker's tasks are repeated
-    elsewhere, and one that no worker can do gives `lost(task, cause)`.
-    """
+    """Like `in_processes`, on Dask. The code of the modules named in `scripts` travels with the calls."""
     try:
         import cloudpickle
         import distributed
@@ -80,70 +60,60 @@ def on_cluster(
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingError(f"No Dask scheduler answers at {address}: {error}") from error
+    # As bytes, which joblib does not scatter to a worker that may die, and the scheduler need not unpickle.
+    packed = ((cloudpickle.dumps((function, call)),) for call in calls)
     with client:
-        sent: dict[int, Any] = {}
-        pending = {}
-        for data, task in calls:
-            if id(data) not in sent:
-                # Scattered data would die with its worker; a task's argument stays with the scheduler.
-                with warnings.catch_warnings():
-                    warnings.filterwarnings("ignore", "Sending large graph")
-                    sent[id(data)] = client.submit(_unchanged, data, pure=False)
-            # As bytes, which the scheduler passes on without needing the estimator's package.
-            pending[client.submit(_unpack, function, sent[id(data)], cloudpickle.dumps(task), pure=False)] = (
-                task
-            )
-        finished, fetches = distributed.as_completed(pending, loop=client.loop), Counter[Any]()
-        while not finished.is_empty():
-            _wait_for_one(finished, client, address)
-            future = next(finished)
-            try:
-                yield future.result()
-            except distributed.KilledWorker:
-                yield lost(pending[future], "Every worker that tried it died, perhaps for lack of memory.")
-            except ImportError as error:
-                yield lost(pending[future], f"Install its package on the cluster's workers: {error}.")
-            except CancelledError as error:
-                raise _closed(address) from error
-            except Exception as error:
-                fetches[future] += 1
-                if not isinstance(error, OSError) or fetches[future] == _MOST_FETCHES:
-                    raise SettingError(f"The Dask cluster at {address} failed: {error!r}") from error
-                # Its worker died between finishing and handing over, so the scheduler is repeating it.
-                finished.add(future)
-
-
-def _wait_for_one(finished: Any, client: Any, address: str) -> None:
-    """A cluster may be starting its workers, so their absence is first a warning, and later an error."""
-    ticks = idle = 0
-    while not finished.has_ready():
-        time.sleep(1 / _TICKS_A_SECOND)
-        ticks += 1
-        if ticks % _TICKS_A_SECOND:
-            continue
         try:
-            idle = 0 if client.nthreads() else idle + 1
-        except Exception as error:  # Dask has many ways to say that the connection is gone
-            raise _closed(address) from error
-        if idle == 1:
-            _log.warning(
-                "The Dask scheduler at %s has no workers. Waiting %s seconds for one.",
-                address,
-                _WORKER_SECONDS,
-            )
-        if idle > _WORKER_SECONDS:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            yield from _in_parallel(_unpack_and_call, packed, backend=_dask_backend(client), n_jobs=-1)
+        except distributed.exceptions.WorkerStartTimeoutError as error:
             raise SettingError(
                 f"The Dask scheduler at {address} has no workers. Start one: dask worker {address}"
-            )
+            ) from error
+        except distributed.KilledWorker as error:
+            raise SettingError("Every worker that tried one fit died, perhaps for lack of memory.") from error
+        except ImportError as error:
+            raise SettingError(
+                f"Install the estimator's package on the cluster's workers: {error}."
+            ) from error
+        except (CancelledError, OSError) as error:
+            raise SettingError(
+                f"The Dask scheduler at {address} closed, or the connection to it was lost."
+            ) from error
 
 
-def _closed(address: str) -> SettingError:
-    return SettingError(f"The Dask scheduler at {address} closed, or the connection to it was lost.")
+def _in_parallel(
+    function: Callable[..., Any], calls: Iterable[tuple], **config: Any
+) -> Generator[Any, None, None]:
+    with joblib.parallel_config(**config):
+        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
+        results = parallel(joblib.delayed(function)(*call) for call in calls)
+    try:
+        for result in results:  # noqa: UP028 (`yield from` would close it outside the filter below)
+            yield result
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of tasks that a cancel left unused
+            results.close()
 
 
-def _unpack(function: Callable[[Any, Any], Any], data: Any, task: bytes) -> Any:
-    return function(data, pickle.loads(task))
+def _dask_backend(client: Any) -> Any:
+    """Make joblib's Dask backend, with two of its habits changed."""
+    from joblib._dask import DaskDistributedBackend
+
+    class Backend(DaskDistributedBackend):
+        def effective_n_jobs(self, n_jobs: int) -> int:
+            """Claim two workers at least. With one, joblib would do the work on this machine."""
+            return max(super().effective_n_jobs(n_jobs), 2)
+
+        def submit(self, func: Any, callback: Any = None) -> Any:
+            """Report a task that the cluster gave up on, for which joblib would wait for ever."""
+            future = super().submit(func, callback)
+            future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+            return future
+
+    return Backend(client=client)
 
 
-def _unchanged(value: Any) -> Any:
-    return value
+def _unpack_and_call(packed: bytes) -> Any:
+    function, call = pickle.loads(packed)
+    return function(*call)

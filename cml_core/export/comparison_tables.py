@@ -40,6 +40,11 @@ def to_latex(comparison: Comparison, metrics: Sequence[str] = DEFAULT_METRICS, b
     return latex.document_part(result_tables(comparison, metrics, by))
 
 
+def paper_to_latex(paper: Paper, comparison: Comparison) -> str:
+    """Write a reproduction's tables in LaTeX, with the published figures beside ours."""
+    return latex.document_part(paper_tables(paper, comparison))
+
+
 def to_markdown(comparison: Comparison, metrics: Sequence[str] = DEFAULT_METRICS, by: By = "data-set") -> str:
     """The tables of `to_latex` in Markdown, with their verdicts."""
     blocks = []
@@ -64,10 +69,16 @@ def study_table(comparison: Comparison, study: Study, metrics: Sequence[str]) ->
     """Methods by metrics, on one data set."""
     standings = [comparison.standing(study, metric) for metric in metrics]
     size = f"{count(study.rows, 'row')}, {count(len(study.labels), 'label')}"
+    headings = ["Method", *(standing.metric.heading for standing in standings)]
+    rows = {spec.name: [_mean(each, spec.name) for each in standings] for spec in comparison.contenders}
+    if comparison.drifts(study):
+        headings.append(f"{standings[0].metric.name} in time order")
+        for name, value in comparison.in_time_order(study, metrics[0]).items():
+            rows[name].append(_plain(value))
     return ResultTable(
         title=f"{study.name}: {size}. {comparison.protocol.describe()}",
-        headings=["Method", *(standing.metric.heading for standing in standings)],
-        rows={spec.name: [_mean(each, spec.name) for each in standings] for spec in comparison.contenders},
+        headings=headings,
+        rows=rows,
         verdicts=[comparison.verdict(metric, study.name) for metric in metrics],
         notes=[
             *comparison.problems(study),
@@ -79,9 +90,15 @@ def study_table(comparison: Comparison, study: Study, metrics: Sequence[str]) ->
     )
 
 
+def paper_tables(paper: Paper, comparison: Comparison) -> list[ResultTable]:
+    tables = [paper_table(paper, comparison, study) for study in comparison.studies]
+    return [*tables, rank_table(comparison, paper.metrics)] if len(tables) > 1 else tables
+
+
 def paper_table(paper: Paper, comparison: Comparison, study: Study) -> ResultTable:
     """`study_table`, with the paper's figure beside each of ours where it printed one."""
-    table, published = study_table(comparison, study, paper.metrics), paper.published_on(comparison, study)
+    table = study_table(comparison, study, paper.metrics)
+    published = paper.published_on(comparison, study)
     if published.empty:
         return table
     rows = {
@@ -98,14 +115,14 @@ def paper_table(paper: Paper, comparison: Comparison, study: Study) -> ResultTab
 
 def metric_table(comparison: Comparison, metric: str) -> ResultTable:
     """Data sets by methods, on one metric."""
-    found, names, studies = (
-        find_metric(metric),
-        [spec.name for spec in comparison.contenders],
-        comparison.studies,
-    )
-    rows = {
-        study.name: [_mean(comparison.standing(study, metric), name) for name in names] for study in studies
-    }
+    found = find_metric(metric)
+    names = [spec.name for spec in comparison.contenders]
+    studies = comparison.studies
+    rows = {}
+    for study in studies:
+        rows[study.name] = [_mean(comparison.standing(study, metric), name) for name in names]
+        if comparison.drifts(study):
+            rows[f"{study.name}, in time order"] = list(map(_plain, comparison.in_time_order(study, metric)))
     notes = [problem for study in studies for problem in comparison.problems(study)]
     notes.append(footnotes.how_to_read(comparison, len(studies[0].positions())))
     last_row = None
@@ -145,6 +162,10 @@ def _rank(test: RankTest | None, name: str) -> Cell:
     return Cell(f"{rank:.2f}", bool(rank == test.mean_ranks[test.leader]), not test.differ(test.leader, name))
 
 
+def _plain(value: float) -> Cell:
+    return _NO_FIGURE if np.isnan(value) else Cell(f"{value:.4f}")
+
+
 def _mean(standing: Standing, name: str) -> Cell:
     if name not in standing.table.index or np.isnan((row := standing.table.loc[name])["mean"]):
         return _NO_FIGURE
@@ -154,7 +175,7 @@ def _mean(standing: Standing, name: str) -> Cell:
 
 def markdown_grid(table: ResultTable, escape: Callable[[str], str]) -> str:
     def cell(each: Cell) -> str:
-        text = each.figure + r"\*" * each.starred
+        text = each.text.replace("*", r"\*")
         return f"**{text}**" if each.bold else text
 
     lines = [

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cml_core._version import __version__
+from cml_core.components.folds import INNER_FOLDS
 from cml_core.evaluation import METRICS, Comparison
 from cml_core.evaluation.metrics import EMPTY_ROWS
-from cml_core.evaluation.records import Study
+from cml_core.evaluation.records import NUMERICS, Study
 from cml_core.evaluation.significance import ALPHA
-from cml_core.evaluation.specs import INNER_FOLDS
 from cml_core.wording import count, listing
 
 RANKS = (
@@ -22,7 +22,7 @@ def how_to_read(comparison: Comparison, splits: int) -> str:
         return "Scores on one split, which allows no standard error or test. A star marks the best."
     test = (
         "Errors and paired t-tests have Nadeau and Bengio's correction for shared rows, and the tests "
-        "Holm's for the number of methods."
+        "Holm's for the number of pairs of methods."
         if comparison.protocol.corrected_test
         else "The paired t-test is plain, as Zhang and Schneider's is, and speaks of this data set only."
     )
@@ -33,6 +33,16 @@ def how_to_read(comparison: Comparison, splits: int) -> str:
 
 
 def on_data_set(comparison: Comparison, study: Study, metrics: Sequence[str]) -> Iterator[str]:
+    yield from study.notes
+    if not_scored := max(study.splits[position].not_scored for position in study.positions()):
+        rows = count(
+            not_scored,
+            "test row repeats a training row or shares its group, and is",
+            "test rows repeat a training row or share its group, and are",
+        )
+        yield f"{rows} left out of the score."
+    if comparison.drifts(study) or study.drifting_labels:
+        yield on_drift(study)
     if study.sizes:
         yield f"The figures are for the largest training size, {study.sizes[-1]:,} rows."
     if study.unknown_cells:
@@ -49,6 +59,19 @@ def on_data_set(comparison: Comparison, study: Study, metrics: Sequence[str]) ->
         if total := sum(fold.left_out.get(metric, 0) for fold in folds):
             each = f"{round(total / len(folds), 1):,g} {'labels' if metric == 'macro_auc' else 'test rows'}"
             yield f"{METRICS[metric].name} leaves out an average of {each} a split, where it is undefined."
+
+
+def on_drift(study: Study) -> str:
+    found = f"What predicts the labels changes with {study.date_column}"
+    if study.drifting_labels:
+        found = f"The frequency of {listing(study.drifting_labels)} changes with {study.date_column}"
+    if study.time_order_position is None:
+        return f"{found}. Too few of the latest rows are of new groups to give a score in time order."
+    split = study.splits[study.time_order_position]
+    return (
+        f"{found}, so shuffled splits may flatter a model that will be used on later rows. In time order, "
+        f"it learns from the earliest {split.train_rows:,} rows, and is tested on {split.test_rows:,} more."
+    )
 
 
 def on_fits(comparison: Comparison, study: Study) -> Iterator[str]:
@@ -78,15 +101,13 @@ def on_methods(comparison: Comparison, metrics: Sequence[str]) -> Iterator[str]:
 
 
 def on_versions(comparison: Comparison) -> str | None:
-    """Saved scores are reused whichever release computed them, and the fits change a little between those."""
+    """Say where the scores come from, if not from this installation alone."""
     releases = sorted({each.get("cml-explorer", __version__) for each in comparison.environments})
-    if len(releases) > 1:
+    if comparison.numerics != NUMERICS:
         return (
-            f"These scores come from CML Explorer {listing(releases)}, whose fits may differ slightly. "
-            "Before publishing them, run the comparison afresh."
+            f"These scores come from CML Explorer {listing(releases) or 'of another version'}, whose fits "
+            "and metrics differ from today's. Carrying on from them refits them."
         )
-    if releases and releases != [__version__]:
-        return f"These scores come from CML Explorer {releases[0]}, and {__version__}'s may differ slightly."
     if len(comparison.environments) > 1:
         return "These scores were computed with more than one set of package versions."
     return None

@@ -4,19 +4,35 @@ TeX does not break a wide table, so widths are estimated here. Long names wrap; 
 standard errors move under their means; and what still does not fit continues in another table.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
+from string import Template
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from cml_core.export.tables import Cell, ResultTable
 
 _PREAMBLE = "% Needs \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n"
+_FLOAT = Template(r"""\begin{table}[htbp]
+\centering\sloppy
+\caption{$caption.}
+\smallskip\footnotesize\setlength{\tabcolsep}{${padding}pt}
+$tabular$inside\end{table}
+$after""")
 # In points, at \footnotesize.
 _TEXT_WIDTH = 345
 _GAP = 6
-_NAME_WIDTH, _NARROW_NAME_WIDTH, _WORD_WIDTH = 150, 75, 56
-_MOST_LINES, _PAGE_LINES, _NAME_LINES = 40, 50, 12
+_NAME_WIDTH = 150
+_NARROW_NAME_WIDTH = 75
+_WORD_WIDTH = 56
+_MOST_LINES = 40
+_PAGE_LINES = 50
+_NAME_LINES = 12
 # LaTeX gives up when too many tables wait for a place.
 _TABLES_BETWEEN_PAGE_BREAKS = 16
 
@@ -52,7 +68,7 @@ def document_part(tables: Iterable[ResultTable]) -> str:
 
 
 def escape(text: str) -> str:
-    """Text as typed. Other scripts need LuaLaTeX or XeLaTeX, and are question marks in pdfLaTeX."""
+    """Keep text as typed. Other scripts need LuaLaTeX or XeLaTeX, and are question marks in pdfLaTeX."""
 
     def one(char: str) -> str:
         if char in _ESCAPES or _LATIN.match(char):
@@ -63,75 +79,87 @@ def escape(text: str) -> str:
 
 
 def _floats(table: ResultTable) -> Iterator[str]:
-    parts = [part for columns in _column_groups(table) for part in _tabulars(table, *columns)]
+    tabulars = [tabular for layout in _layouts(table) for tabular in _tabulars(table, layout)]
     notes = _paragraph(" ".join(table.notes))
-    for number, tabular in enumerate(parts, start=1):
-        caption = _paragraph(table.title) + (f" (part {number} of {len(parts)})" if len(parts) > 1 else "")
-        is_last = number == len(parts)
-        has_room = len(tabular) + _width(" ".join(table.notes)) / _TEXT_WIDTH < _PAGE_LINES
-        lines = [
-            r"\begin{table}[htbp]",
-            r"\centering\sloppy",
-            rf"\caption{{{caption}.}}",
-            rf"\smallskip\footnotesize\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}",
-            *tabular,
-            *[rf"\par\smallskip\raggedright {notes}\par"] * (is_last and has_room),
-            r"\end{table}",
-            *[rf"{{\footnotesize\raggedright {notes}\par}}"] * (is_last and not has_room),
-        ]
-        yield "\n".join(lines) + "\n"
+    note_lines = _width(" ".join(table.notes)) / _TEXT_WIDTH
+    for number, tabular in enumerate(tabulars, start=1):
+        part = f" (part {number} of {len(tabulars)})" if len(tabulars) > 1 else ""
+        inside = after = ""
+        if number == len(tabulars) and tabular.count("\n") + note_lines < _PAGE_LINES:
+            inside = rf"\par\smallskip\raggedright {notes}\par" + "\n"
+        elif number == len(tabulars):
+            after = rf"{{\footnotesize\raggedright {notes}\par}}" + "\n"
+        caption = _paragraph(table.title) + part
+        yield _FLOAT.substitute(
+            caption=caption, padding=_GAP // 2, tabular=tabular, inside=inside, after=after
+        )
 
 
-def _column_groups(table: ResultTable) -> list[tuple[float, dict[int, float], bool]]:
-    """For each part: the names' width, its columns' widths, and whether errors go under their means."""
-    names = max(map(_width, [table.headings[0], *table.rows]))
+class _Layout(NamedTuple):
+    """The part of a table's columns that stand side by side."""
+
+    name_width: float
+    widths: dict[int, float]  # by the column's position among the figures
+    is_stacked: bool  # whether errors go under their means
+
+
+def _layouts(table: ResultTable) -> list[_Layout]:
+    name_width = max(map(_width, [table.headings[0], *table.rows]))
+    narrow_name_width = min(name_width, _NARROW_NAME_WIDTH)
     for is_stacked in (False, True):
-        widths = {}
-        for column, heading in enumerate(table.headings[1:]):
-            figures = [line for cells in table.rows.values() for line in _lines(cells[column], is_stacked)]
-            word = max(_width(each.strip()) for each in _words(heading))
-            widths[column] = max(*map(_width, figures), min(word, _WORD_WIDTH))
+        widths = {
+            column: _least_width(table, column, is_stacked) for column in range(len(table.headings) - 1)
+        }
         room = _TEXT_WIDTH - sum(widths.values()) - _GAP * len(widths)
-        if room >= min(names, _NARROW_NAME_WIDTH):
-            spare = max(room - min(names, _NAME_WIDTH), 0) / len(widths)
-            return [(min(room, _NAME_WIDTH), {at: each + spare for at, each in widths.items()}, is_stacked)]
-    names = min(names, _NARROW_NAME_WIDTH)
-    most = max(1, int((_TEXT_WIDTH - names) // (max(widths.values()) + _GAP)))
-    size = -(-len(widths) // -(-len(widths) // most))  # parts of about equal size
-    return [(names, dict(list(widths.items())[at : at + size]), True) for at in range(0, len(widths), size)]
+        if room >= narrow_name_width:
+            spare = max(room - min(name_width, _NAME_WIDTH), 0) / len(widths)
+            widened = {column: width + spare for column, width in widths.items()}
+            return [_Layout(min(room, _NAME_WIDTH), widened, is_stacked)]
+    most_columns = max(1, (_TEXT_WIDTH - narrow_name_width) // (max(widths.values()) + _GAP))
+    parts = np.array_split(list(widths), math.ceil(len(widths) / most_columns))
+    return [_Layout(narrow_name_width, {column: widths[column] for column in part}, True) for part in parts]
 
 
-def _tabulars(
-    table: ResultTable, names: float, widths: dict[int, float], is_stacked: bool
-) -> Iterator[list[str]]:
-    def row(cells: list[list[str]]) -> list[str]:
-        return [" & ".join(line) + r" \\" for line in zip_longest(*cells, fillvalue="")]
+def _least_width(table: ResultTable, column: int, is_stacked: bool) -> float:
+    figures = [line for cells in table.rows.values() for line in _lines(cells[column], is_stacked)]
+    longest_word = max(_width(word.strip()) for word in _words(table.headings[column + 1]))
+    return max(*map(_width, figures), min(longest_word, _WORD_WIDTH))
+
+
+def _tabulars(table: ResultTable, layout: _Layout) -> Iterator[str]:
+    """Write one tabular, or several if the rows would overrun a page. A wrapped cell takes further rows."""
 
     def figure(cell: Cell) -> list[str]:
-        return [rf"\textbf{{{line}}}" if cell.bold else line for line in _lines(cell, is_stacked)]
+        return [rf"\textbf{{{line}}}" if cell.bold else line for line in _lines(cell, layout.is_stacked)]
 
-    headings = [
-        _wrapped(table.headings[0], names),
-        *(_wrapped(table.headings[at + 1], widths[at]) for at in widths),
-    ]
-    bodies: list[list[str]] = [[]]
+    headings = [_wrapped(table.headings[column + 1], width) for column, width in layout.widths.items()]
+    header = list(zip_longest(_wrapped(table.headings[0], layout.name_width), *headings, fillvalue=""))
+    bodies: list[list[tuple[str, ...]]] = [[]]
     for name, cells in table.rows.items():
-        lines = row([_wrapped(name, names), *(figure(cells[at]) for at in widths)])
-        if bodies[-1] and len(row(headings)) + len(bodies[-1]) + len(lines) > _MOST_LINES:
+        names = _wrapped(name, layout.name_width)
+        figures = [figure(cells[column]) for column in layout.widths]
+        if bodies[-1] and len(header) + len(bodies[-1]) + max(map(len, [names, *figures])) > _MOST_LINES:
             bodies.append([])
         if name == table.last_row:
-            bodies[-1].append(r"\midrule")
-        elif bodies[-1] and is_stacked:
-            lines[0] = rf"\addlinespace[2pt] {lines[0]}"
-        bodies[-1] += lines
+            names[0] = rf"\midrule {names[0]}"
+        elif bodies[-1] and layout.is_stacked:
+            names[0] = rf"\addlinespace[2pt] {names[0]}"
+        bodies[-1] += zip_longest(names, *figures, fillvalue="")
     for body in bodies:
-        start = rf"\begin{{tabular}}{{@{{}}{'l' * (len(widths) + 1)}@{{}}}}"
-        yield [start, r"\toprule", *row(headings), r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+        frame = pd.DataFrame(
+            body, columns=pd.MultiIndex.from_arrays(header) if len(header) > 1 else header[0]
+        )
+        styler = frame.style.hide(axis="index")
+        yield styler.to_latex(
+            column_format="@{}" + "l" * frame.shape[1] + "@{}", hrules=True, sparse_columns=False
+        )
 
 
 def _lines(cell: Cell, is_stacked: bool) -> list[str]:
+    if not is_stacked:
+        return [cell.text]
     mean, *error = cell.figure.split()
-    return [mean + "*" * cell.starred, *error] if is_stacked else [cell.text]
+    return [f"{mean}*" if cell.starred else mean, *error]
 
 
 def _wrapped(text: str, width: float) -> list[str]:
@@ -150,13 +178,13 @@ def _words(text: str) -> list[str]:
 
 
 def _paragraph(text: str) -> str:
-    """With places to break a word that might be longer than a line."""
+    """Escape text, with places to break a word that might be longer than a line."""
     words = ([word[at : at + 28] for at in range(0, len(word), 28)] for word in text.split())
     return " ".join(r"\allowbreak{}".join(map(escape, pieces)) for pieces in words)
 
 
 def _width(text: str) -> float:
-    """At least the width in Computer Modern at 8 points, with figures in bold."""
+    """Overestimate the width in Computer Modern at 8 points, with figures in bold."""
 
     def one(char: str) -> float:
         if char in " .,:;'!ijlf":

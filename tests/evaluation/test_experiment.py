@@ -180,10 +180,10 @@ def test_a_test_file_is_the_default_protocol_and_is_never_trained_on(small, fits
     assert run.tally.confusion[:, 1].sum(axis=1).tolist() == data.test.labels.sum().tolist()
 
 
-def test_the_group_column_is_not_a_feature(small, fits):
+def test_the_column_to_group_by_is_a_group_in_each_fit(small, fits):
     data = replace(small, features=small.features.assign(site=np.arange(120) % 6))
     compare(data, ["prior"], Protocol("grouped", folds=3, group_by="site"))
-    assert [list(X.columns) for _, X in fits] == [list(small.features.columns)] * 3
+    assert [(X.attrs["roles"]["site"], X.site.nunique()) for _, X in fits] == [("group", 4)] * 3
 
 
 @pytest.mark.parametrize(

@@ -64,10 +64,10 @@ def test_undefined_rows_and_labels_are_left_out_and_counted():
     assert score(truth, truth, scores, empty_rows="correct")["one_error"] == pytest.approx(1 / 3)
 
 
-def test_overlaps_are_one_when_both_sides_are_empty_and_zero_when_one_is():
+def test_an_empty_row_can_be_right_but_an_absent_label_earns_nothing():
     nothing, something = np.zeros((2, 2)), np.eye(2)
     overlaps = ["jaccard", "row_f1", "precision", "recall", "micro_f1", "macro_f1"]
-    assert {score(nothing, nothing, nothing)[key] for key in overlaps} == {1}
+    assert [score(nothing, nothing, nothing)[key] for key in overlaps] == [1, 1, 1, 1, 0, 0]
     assert {score(something, nothing, nothing)[key] for key in overlaps} == {0}
     assert {score(nothing, something, nothing)[key] for key in overlaps} == {0}
     assert np.isnan(score(nothing, nothing, nothing)["ranking_loss"])

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from cml_core import METHODS, DataError, Dataset, __version__
+from cml_core import METHODS, DataError, Dataset
 from cml_core.evaluation import METRICS, Protocol, compare, load_comparison, save_comparison, saved
 from cml_core.evaluation.figures import curves_figure, scores_figure
 from cml_core.export.comparison_tables import to_latex, to_markdown
@@ -79,7 +79,7 @@ def test_a_version_1_file_resumes():
     """Fails if the data's digest or the way rows are split has changed."""
     earlier = load_comparison(VERSION_1)
     resumed = compare(data_of_version_1(), earlier.contenders, earlier.protocol, reuse=earlier)
-    pd.testing.assert_frame_equal(resumed.scores()[:8], earlier.scores())
+    assert resumed.run_keys() == earlier.run_keys()
     assert not resumed.unfinished()
 
 
@@ -92,15 +92,16 @@ def test_writing_a_file_again_keeps_all_that_it_says(path):
     assert (again.run_keys(), again.environments) == (earlier.run_keys(), earlier.environments)
 
 
-def test_a_version_2_file_opens_without_its_estimator_and_is_reused():
+def test_a_version_2_file_opens_without_its_estimator_and_keeps_what_cannot_be_refitted():
     earlier = load_comparison(VERSION_2)
     tuned, own = earlier.contenders
     assert (tuned.grid, tuned.tune_for) == ({"n_neighbors": [3, 9]}, "micro_f1")
     assert (own.key, own.estimator) == ("sklearn.tree.DecisionTreeClassifier", None)
     assert earlier.scores()["chosen"].str.startswith("n_neighbors=").tolist() == [True, True, False, False]
-    for method in (own, DecisionTreeClassifier(max_depth=2)):
+    for method, is_kept in ((own, True), (DecisionTreeClassifier(max_depth=2), False)):
         again = compare(data_of_version_1(), [tuned, method], earlier.protocol, reuse=earlier)
-        assert again.scores()["fit_seconds"].equals(earlier.scores()["fit_seconds"])
+        is_same = again.scores()["fit_seconds"] == earlier.scores()["fit_seconds"]
+        assert is_same.tolist() == [False, False, is_kept, is_kept]
 
 
 @pytest.mark.parametrize(
@@ -137,8 +138,8 @@ def test_fields_methods_and_metrics_from_a_later_release_are_no_obstacle(documen
 
 
 def test_a_newer_version_is_refused(document):
-    with pytest.raises(DataError, match=r"newer CML Explorer, in format version 3.*Upgrade"):
-        opened({"format": document["format"], "version": 3})
+    with pytest.raises(DataError, match=r"newer CML Explorer, in format version 4.*Upgrade"):
+        opened({"format": document["format"], "version": 4})
 
 
 @pytest.mark.parametrize(
@@ -207,9 +208,9 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_scores_of_an_earlier_release_are_reused_and_the_table_says_whose_they_are():
+def test_a_table_names_the_release_of_its_scores_until_they_are_refitted():
     earlier = load_comparison(VERSION_1)
-    assert "come from CML Explorer 0.1.0, and" in to_markdown(earlier)
-    mixed = compare(data_of_version_1(), ["prior", "br"], earlier.protocol, reuse=earlier)
-    assert f"come from CML Explorer 0.1.0 and {__version__}, whose" in to_markdown(mixed)
-    assert "come from" not in to_markdown(compare(data_of_version_1(), ["prior"], earlier.protocol))
+    assert "0.1.0" in to_markdown(earlier)
+    assert "0.1.0" not in to_markdown(
+        compare(data_of_version_1(), ["prior"], earlier.protocol, reuse=earlier)
+    )

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from cml_core.evaluation import METRICS, verdicts
-from cml_core.evaluation.significance import Standing, holm, paired_test, rank_test
+from cml_core.evaluation.significance import Standing, all_pairs_p_values, holm, paired_test, rank_test
 
 NOISE = np.random.default_rng(0).normal(0, 0.005, (5, 10))
 
@@ -22,8 +22,27 @@ def test_the_corrected_test_matches_a_worked_example():
 
 def test_degenerate_differences():
     assert paired_test(pd.Series(NOISE[0] + 1e-16 - NOISE[0])).p_value == 1
-    assert paired_test(pd.Series(NOISE[0] + 0.1 - NOISE[0])).p_value == 0
     assert np.isnan(paired_test(pd.Series([1.0, np.nan])).p_value)
+
+
+@pytest.mark.parametrize("splits", [2, 3, 5, 10])
+def test_equal_differences_get_the_sign_tests_p(splits):
+    assert paired_test([0.1] * splits, 0.25).p_value == pytest.approx(stats.binomtest(splits, splits).pvalue)
+
+
+def test_one_more_mistake_in_each_of_three_folds_proves_nothing():
+    gains = 1 / (8 * np.array([200, 200, 199]))
+    assert paired_test(gains, 0.5).p_value < 1e-4
+    assert paired_test(gains, 0.5, METRICS["hamming_loss"].step(200, 8)).p_value > 0.3
+
+
+@pytest.mark.parametrize("methods", [6, 10])
+def test_among_equal_methods_one_is_called_worse_in_at_most_five_runs_of_a_hundred(methods):
+    # Folds' scores with the correlation for which Nadeau and Bengio's correction is exact.
+    rng = np.random.default_rng(0)
+    runs = rng.normal(size=(400, 5, methods)) + rng.normal(0, 0.25**0.5, (400, 1, methods))
+    alarms = [np.nanmin(all_pairs_p_values(run, 0.25)[run.mean(axis=0).argmax()]) < 0.05 for run in runs]
+    assert 0 < np.mean(alarms) <= 0.055
 
 
 def test_holm_matches_a_worked_example():
@@ -37,6 +56,12 @@ def test_the_tests_are_corrected_for_the_number_of_methods_except_in_a_papers_pr
         single = [paired_test(values["a"] - values[other], ratio).p_value for other in "bcde"]
         found = Standing(values, METRICS["brier"], "abcde", None, ratio).against("a")["p_value"]
         assert found.min() == pytest.approx(min(1, min(single) * (4 if ratio else 1)))
+    # The best is picked by its result, so all ten pairs count.
+    values["a"] -= 0.1
+    standing = Standing(values, METRICS["brier"], "abcde", None, 0.25)
+    assert standing.table["p_against_best"].min() == pytest.approx(
+        2.5 * standing.against("a")["p_value"].min()
+    )
 
 
 @pytest.mark.parametrize(
@@ -148,4 +173,4 @@ def test_an_interval_that_excludes_zero_beside_an_undetected_lead_is_explained()
     values = pd.DataFrame({"A": np.zeros(5), "B": gaps, "C": 2 * gaps, "D": 3 * gaps})
     verdict = verdicts.on_one_data_set(Standing(values, METRICS["hamming_loss"], list(values), None, 0.01))
     assert "ahead of B by 0.020 (95% interval 0.003 to 0.037)" in verdict
-    assert verdict.endswith("too few to tell it from any other method, allowing for 3 comparisons.")
+    assert verdict.endswith("too few to tell it from any other method, allowing for 6 pairs of methods.")

@@ -1,15 +1,14 @@
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from cml_core import DataError, SettingError
+from cml_core import SettingError
 from cml_core.evaluation import Protocol
-from cml_core.evaluation.protocols import make_splits
+from cml_core.evaluation.splits import make_splits
 
 LABELS = (np.random.default_rng(0).random((300, 5)) < [0.5, 0.3, 0.1, 0.04, 0.02]).astype(int)
-GROUPS = pd.Series(np.random.default_rng(1).integers(20, size=300), name="site")
+GROUPS = np.random.default_rng(1).integers(20, size=300)
 
 
 @pytest.mark.parametrize("kind", ["kfold", "stratified", "grouped"])
@@ -23,7 +22,7 @@ def test_each_repeat_tests_every_row_once_and_never_trains_on_it(kind):
         assert sorted(tested) == list(range(300))
     for split in splits:
         assert sorted([*split.train, *split.test]) == list(range(300))
-        assert 50 <= len(split.test) <= 100
+        assert 45 <= len(split.test) <= 105
         assert not grouped or not set(GROUPS[split.train]) & set(GROUPS[split.test])
 
 
@@ -94,9 +93,22 @@ def test_impossible_settings_are_refused_with_the_cause(settings, cause):
         make_splits(Protocol(**settings), LABELS)
 
 
-def test_groups_must_be_known_and_as_many_as_the_folds():
-    protocol = Protocol("grouped", group_by="site")
-    with pytest.raises(SettingError, match="'site' has 2"):
-        make_splits(protocol, LABELS, GROUPS % 2)
-    with pytest.raises(DataError, match="empty in 1 rows"):
-        make_splits(protocol, LABELS, GROUPS.where(GROUPS.index > 0))
+def test_there_must_be_as_many_groups_as_folds():
+    with pytest.raises(SettingError, match="5 groups of rows, and there are 2"):
+        make_splits(Protocol(), LABELS, GROUPS % 2)
+
+
+@pytest.mark.parametrize(
+    "kind", ["kfold", "stratified", "holdout", "ordered", "small-sample", "learning-curve"]
+)
+def test_no_protocol_has_a_group_on_both_sides(kind):
+    groups = np.arange(300) // 4
+    for split in make_splits(Protocol(kind), LABELS, groups):
+        assert not set(groups[split.train]) & set(groups[split.test])
+        assert len(split.test) >= 50
+        assert split.not_scored == (2 if kind == "ordered" else 0)
+
+
+def test_a_test_file_of_known_groups_only_is_refused():
+    with pytest.raises(SettingError, match="nothing new"):
+        make_splits(Protocol("test-file"), LABELS, np.append(GROUPS, GROUPS[:5]), test_rows=5)

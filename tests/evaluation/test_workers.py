@@ -3,7 +3,7 @@ import os
 import socket
 import subprocess
 import sys
-import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -97,9 +97,10 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_serial_figures(
         )
     monkeypatch.syspath_prepend(tmp_path)
     own = [importlib.import_module(name).Tree() for name in ("a_script", "a_package")]
-    partly = compare(small, own, Protocol("holdout"), scheduler=client.scheduler.address)
-    assert partly.scores()["method"].tolist() == ["Tree"]
-    assert "Install its package" in partly.problems(partly.studies[0])[0]
+    sent = compare(small, own[:1], Protocol("holdout"), scheduler=client.scheduler.address)
+    assert sent.scores()["method"].tolist() == ["Tree"]
+    with pytest.raises(SettingError, match="Install the estimator's package"):
+        compare(small, own[1:], Protocol("holdout"), scheduler=client.scheduler.address)
     lost_tasks = []
 
     def kill_a_worker_with_work_left(_):
@@ -116,19 +117,34 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_serial_figures(
     assert_same_figures(found, serial)
 
 
-@pytest.mark.parametrize("closes", [False, True])
-def test_a_scheduler_without_workers_or_one_that_closes_is_explained(small, monkeypatch, closes):
+def test_a_scheduler_without_workers_is_explained(small, monkeypatch):
     from distributed import LocalCluster
 
-    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local:
-        warned, closing = [], threading.Thread(target=local.close)
-        monkeypatch.setattr(
-            workers._log, "warning", lambda *said: closing.start() if closes else warned.append(said)
-        )
-        monkeypatch.setattr(workers, "_WORKER_SECONDS", 300 if closes else 0)
-        with pytest.raises(SettingError, match="closed, or the connection" if closes else "has no workers"):
-            compare(small, ["prior"], scheduler=local.scheduler_address)
-        assert closes or warned
+    monkeypatch.setattr(workers, "_WORKER_SECONDS", 0.2)
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local,
+        pytest.raises(SettingError, match="has no workers"),
+    ):
+        compare(small, ["prior"], scheduler=local.scheduler_address)
+
+
+def test_a_lone_worker_gets_the_work_and_a_fit_that_kills_it_ends_the_run():
+    import dask
+    from distributed import LocalCluster
+
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as local,
+    ):
+        assert list(workers.on_cluster(os.getpid, [()], local.scheduler_address)) != [os.getpid()]
+        with pytest.raises(SettingError, match="died"):
+            list(workers.on_cluster(os._exit, [(1,)], local.scheduler_address))
+        results = workers.on_cluster(time.sleep, [(0.1,)] * 50, local.scheduler_address)
+        next(results)
+        local.close()
+        with pytest.raises(SettingError, match=r"closed|died"):
+            list(results)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(small, monkeypatch):

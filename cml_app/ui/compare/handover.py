@@ -74,9 +74,13 @@ def _differences_on_predict(comparison: Comparison, study: Study, spec: MethodSp
     if spec.grid:
         yield "It is tuned again on those."
     trained = max(split.train_rows for split in study.splits)
-    cuts = [f"with {count(trained, 'training row')}"] * bool(protocol.max_rows or protocol.train_rows)
-    cuts += [f"on the {count(len(study.labels), 'most frequent label')}"] * bool(protocol.max_labels)
-    cuts += [f"without the column {protocol.group_by}"] * bool(protocol.group_by)
+    cuts = []
+    if protocol.max_rows or protocol.train_rows:
+        cuts.append(f"with {count(trained, 'training row')}")
+    if protocol.max_labels:
+        cuts.append(f"on the {count(len(study.labels), 'most frequent label')}")
+    if protocol.group_by:
+        cuts.append(f"with {protocol.group_by} as a group")
     if cuts:
         yield f"Here it was compared {listing(cuts)}."
 

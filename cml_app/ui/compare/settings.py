@@ -31,6 +31,7 @@ KEYS = {
     "max_labels": "cmp.top",
     "seed": "cmp.seed",
     "empty_rows": "cmp.empty",
+    "split_repeats": "cmp.copies",
 }
 _NUMBERS = {
     "folds": ("Folds", *LIMITS["folds"]),
@@ -92,7 +93,8 @@ def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, 
 
 
 def _protocol_controls(kind: str, data: Dataset) -> Protocol:
-    defaults, settings = KINDS[kind].defaults, dict[str, Any]()
+    defaults = KINDS[kind].defaults
+    settings: dict[str, Any] = {}
     with st.container(horizontal=True):
         for name, (label, low, high) in _NUMBERS.items():
             if name in defaults:
@@ -120,6 +122,8 @@ def _protocol_controls(kind: str, data: Dataset) -> Protocol:
             )
             # Where the protocol has a limit of its own, None would bring it back.
             settings[name] = max(most, low) if most else data.labels.shape[1] if name in defaults else None
+    hint = "As the papers did. A model then meets some of its test rows in training."
+    settings["split_repeats"] = controls.toggle("Split repeated rows", key=KEYS["split_repeats"], help=hint)
     label = "For one-error, rows with no true label are"
     return Protocol(kind, empty_rows=controls.select(label, EMPTY_ROWS, key=KEYS["empty_rows"]), **settings)
 

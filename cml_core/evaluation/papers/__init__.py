@@ -65,9 +65,11 @@ class Paper:
     def is_reproduced_by(self, comparison: Comparison) -> bool:
         """Whether it has the paper's methods and protocol, with any data, seed and number of repeats."""
         theirs = comparison.protocol
+        # Files of earlier releases split repeated rows without saying so.
+        free = {name: getattr(self.protocol, name) for name in ("seed", "repeats", "split_repeats")}
         return (
             theirs.kind == self.protocol.kind
-            and replace(theirs, seed=self.protocol.seed, repeats=self.protocol.repeats) == self.protocol
+            and replace(theirs, **free) == self.protocol
             and sorted(spec.text() for spec in comparison.contenders) == sorted(self.methods)
         )
 
@@ -140,7 +142,14 @@ _PAPERS = (
         data_sets=tuple(published.MEANS),
         methods=("br", "plr", "clr", "cc", "rakel", "lead", "cmm"),
         metrics=published.COLUMNS,
-        protocol=Protocol("small-sample", train_rows=200, repeats=30, max_labels=10, empty_rows="correct"),
+        protocol=Protocol(
+            "small-sample",
+            train_rows=200,
+            repeats=30,
+            max_labels=10,
+            empty_rows="correct",
+            split_repeats=True,
+        ),
         claims=_zhang_schneider_claims,
         caveats=(
             "The paper's ranking losses do not fit the usual definition, which is the one used here, so the "
@@ -158,7 +167,7 @@ _PAPERS = (
         data_sets=("emotions", "genbase", "scene", "yeast"),
         methods=("iblr", "iblr_plus", "mlknn", "br", "lp"),
         metrics=_POSTER_METRICS,
-        protocol=Protocol("kfold", folds=10, repeats=3, empty_rows="error"),
+        protocol=Protocol("kfold", folds=10, repeats=3, empty_rows="error", split_repeats=True),
         claims=_cheng_huellermeier_claims,
         caveats=(
             "The poster prints no results to set beside these; the claims are those its motivation implies.",
