@@ -31,7 +31,9 @@ class PageInfo:
     """False for a lesson's own page, which is not in the menu and brings its own data."""
 
 
-_LEARN, _DATA, _INSIDE = "Learn", "Your data", "Inside a model"
+_LEARN = "Learn"
+_DATA = "Your data"
+_INSIDE = "Inside a model"
 PAGES = {
     "start": PageInfo("Start and lessons", _LEARN, "school", "", None),
     "playground": PageInfo(

@@ -17,6 +17,8 @@ from cml_app import navigation
 from cml_app.runtime import server, streamlit_internals, visitors
 from cml_app.session import EndOfPage, url_state
 from cml_app.ui import chart_files
+from cml_app.ui.text import literal
+from cml_core.wording import listing
 
 _ASSETS = Path(__file__).parent / "assets"
 _STYLE = f"<style>{(_ASSETS / 'style.css').read_text(encoding='utf-8')}</style>"
@@ -27,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 def show_error(error: Exception) -> bool:
-    """A fault of the app's own. Its traceback goes to the server's log, not to the visitor."""
+    """Report a fault of the app's own. Its traceback goes to the server's log, not to the visitor."""
     _log.error("A page failed", exc_info=error)
     st.error(
         f"Something went wrong in the app ({type(error).__name__}). Your data is still here: change a "
@@ -55,6 +57,8 @@ def run() -> None:
     page = st.navigation(navigation.menu(), position=menu_position, expanded=True)  # type: ignore[arg-type]
     name = page.url_path or "start"
     info = navigation.PAGES[name]
+    if name != url_state.view().page:
+        url_state.withdraw_suggestions()
     st.set_page_config(page_title=f"{info.title} · CML Explorer")
     st.logo(str(_ASSETS / "logo.svg"), size="large")
     st.html(_STYLE)
@@ -63,6 +67,7 @@ def run() -> None:
     if info.question:
         st.html(f'<div class="page-title"><h1>{info.title}</h1><p>{info.question}</p></div>')
 
+    notice = st.empty()
     may_be_lesson = link is not None or url_state.get("lesson") is not None
     if name == "start" and not may_be_lesson:
         navigation.module(name)  # which loads the libraries itself, after its chart
@@ -83,6 +88,8 @@ def run() -> None:
         beside_page = panel.beside_page(name, *place) if place else nullcontext()
         with _contained(), beside_page, st.container(key="page"), _contained():
             navigation.module(name).show()
+        if mistakes := _mistakes_in_link():
+            notice.warning(literal(mistakes), icon=":material/link_off:")
         query = sidebar.public_settings()
         if not place and info.listed:
             # After the page, which may have changed the data.
@@ -91,9 +98,23 @@ def run() -> None:
     _write_address(name, query, step=f"{place[0].key} {place[1]}" if place else "")
 
 
+def _mistakes_in_link() -> str:
+    """Say, once, what the page has made no use of in the link that began this visit."""
+    view = url_state.view()
+    mistakes = [f"In this link, {mistake}" for mistake in view.mistakes]
+    refused = [
+        key for key, value in view.link.items() if key in view.refused and view.settings.get(key) == value
+    ]
+    if refused:
+        settings = listing([f"{key}={view.link.pop(key)}" for key in refused])
+        mistakes.append(f"This page does not offer {settings}, so it shows the nearest or the usual value.")
+    view.mistakes = []
+    return " ".join(mistakes)
+
+
 @contextmanager
 def _contained() -> Iterator[None]:
-    """A failure in one part leaves the rest of the screen working."""
+    """Keep a failure in one part from the rest of the screen."""
     from cml_app.ui.widgets import friendly_errors
 
     try:
@@ -120,11 +141,20 @@ def _has_expired() -> bool:
 
 
 def _write_address(name: str, query: dict[str, str], step: str) -> None:
-    """Done in the browser, because `st.query_params` would add a history entry for every click."""
-    url_state.view().page, url_state.view().query = name, query
+    """Write the address in the browser, since `st.query_params` adds a history entry for every click."""
+    url_state.view().page = name
+    url_state.view().query = query
     runs = st.session_state["_runs"] = st.session_state.get("_runs", 0) + 1
     cookie = f"{_work_cookie()}={_has_work():d}"
-    call = json.dumps({"runs": runs, "query": urlencode(query), "step": step, "cookie": cookie})
+    call = json.dumps(
+        {
+            "runs": runs,
+            "query": urlencode(query),
+            "step": step,
+            "cookie": cookie,
+            "pages": list(navigation.PAGES),
+        }
+    )
     _run_script("settle", f"{_SCRIPT}\nsettle({call.replace('<', _ESCAPED_LESS_THAN)})")
 
 

@@ -13,11 +13,13 @@ def show() -> None:
         if example == "pets":
             label = "Owners with a cat (the rest divide equally between dog and fish)"
             dial = controls.slider(label, 40, 90, key="dec.cats", default=40, step=5, format="%d%%")
-            imports, data = "inspection", f"exclusive_pets({dial / 100})"
+            imports = "inspection"
+            data = f"exclusive_pets({dial / 100})"
         else:
             label = "Rows of pixels that the model sees, from the top"
             dial = controls.slider(label, 1, 8, key="dec.pixels", default=1)
-            imports, data = "inspection, load_sample", f"top_of_image(load_sample('digits'), {dial})"
+            imports = "inspection, load_sample"
+            data = f"top_of_image(load_sample('digits'), {dial})"
 
     result = inside.two_decoders(example, dial)
     inside.sentence(result)

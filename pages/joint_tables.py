@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, method_choice, url_state
+from cml_app.session import datasets, url_state
 from cml_app.session.holdout import usual_split
 from cml_app.ui import controls, inside, pickers, widgets
 from cml_app.ui.inside import Fit
@@ -13,18 +13,23 @@ from cml_app.ui.sizing import current_split
 from cml_app.ui.text import literal
 from cml_core import inspection
 from cml_core.data import Dataset
-from cml_core.inspection._example import MOST_LABELS
-from cml_core.inspection._joint_tables.result import MEASURES, JointTables
-from cml_core.inspection._pairs import feature_values, telling_feature, value_title
-from cml_core.result import View
+from cml_core.inspection import (
+    MEASURES,
+    MOST_LABELS,
+    JointTables,
+    feature_values,
+    telling_feature,
+    value_title,
+)
+from cml_core.result import Result
 
 DATA_SETTINGS = ("jt.feature", "jt.value")
 
 TABS = {
-    "Tables": {"tables": "Each pair", "disagree": "Do they agree?"},
-    "What if": {"what_if": "Suppose a label", "feature": "Move a feature"},
-    "All rows": {"gain": "Better than independence?", "kept": "Pairs kept"},
-    "Likeliest sets (CMM+)": {"sets": ""},
+    "tables": "The pair's table",
+    "what_if": "Suppose a label",
+    "feature": "Move a feature",
+    "gain": "Better than independence?",
 }
 _BASELINES = {"models": "The labels' own models", "marginals": "The table's own marginals"}
 
@@ -43,24 +48,19 @@ def show() -> None:
     split = current_split()
     names = split.names
     pickers.read_pair(names)  # refuses a single label before anything is fitted
-    row_place, pair_place, model_place = inside.places(220, 440, 170)
+    row_place, pair_place, model_place = inside.places(160, 340, 130)
     with model_place:
         method = inside.model_picker(inside.WITH_TABLES)
-    settings, fit = inside.inference_settings(method), inside.chosen_fit(split, method)
+    settings = inside.inference_settings(method)
+    fit = inside.chosen_fit(split, method)
     held_out = _joint_tables(fit, split.test)
-    with row_place:
-        row = pickers.row_picker(split, default=held_out.most_dependent_row())
     with pair_place:
         pair = pickers.pair_picker(names, default=held_out.pair)
+    with row_place:
+        row = pickers.row_picker(split, default=replace(held_out, pair=pair).most_dependent_row())
 
-    is_whole = (
-        len(fit.model.pairs_) == len(names) * (len(names) - 1) // 2 and "max_pairs" not in fit.parameters
-    )
-    without_budget = {"All rows": {"gain": ""}} if is_whole else {}
-    tab = inside.tabs(TABS | without_budget, key="jt.tab")
-    if tab == "sets":
-        return inside.likeliest_sets(split, row)
-    if tab in ("gain", "kept"):
+    tab = controls.tabs(TABS, key="jt.tab")
+    if tab == "gain":
         row = pickers.held_out_row(split, 0)
     if len(names) > MOST_LABELS:
         settings["max_labels"] = inside.read_label_count(len(names))
@@ -68,37 +68,46 @@ def show() -> None:
         settings["measure"] = controls.read_choice("jt.measure", MEASURES)
     result = _joint_tables(fit, row.rows)
     result = replace(result, position=row.position, pair=pair, truth=datasets.truth(), **settings)
-    draw = {"tables": _tables, "what_if": _what_if, "disagree": _opinions, "feature": _feature, "gain": _gain}
-    view = draw.get(tab, _kept)(fit, result)
+    if row.is_suggested:
+        which = "the pair and the row" if pair == held_out.pair else "the row"
+        inside.chosen_for_you(f"{which} whose table is furthest from independence.")
+    draw = {"tables": _tables, "what_if": _what_if, "feature": _feature, "gain": _gain}
+    view = draw[tab](fit, result)
     arguments = inside.arguments(row, pair=[names[label] for label in pair], **settings)
     inside.python(split, fit, f"inspection.joint_tables({arguments}){view}")
 
 
-def _matrix(view: View | JointTables, names: list[str], key: str) -> None:
+def _matrix(view: Result, names: list[str], key: str) -> None:
     inside.chart(view, key, "Click a pair.", pickers.click_sets_pair(names))
 
 
 # Each of these draws a tab, and returns the Python that leads from the result to its view.
 def _tables(fit: Fit, result: JointTables) -> str:
-    view, is_wide = result.pair_table(), min(result.max_labels, len(fit.names)) > MOST_LABELS
-    inside.sentence(result)
-    left, right = (st.container(), st.container()) if is_wide else st.columns([10, 11], gap="small")
-    with left:
-        _matrix(result, fit.names, "all-pairs")
-    with right:
-        inside.chart(view, "pair-tables")
-    if view.formula:
-        st.latex(view.formula)
-    with st.container(horizontal=True):
-        controls.segments("Colour the pairs by", MEASURES, key="jt.measure")
-        inside.label_count_control(len(fit.names))
+    others = result.other_tables()
+    also = controls.read_choices("jt.also", others)
+    view = result.pair_table(also)
+    inside.sentence(view)
+    # They stand side by side only where the matrix has room for its numbers.
+    with st.container(horizontal=True, gap="medium", key="side-by-side"):
+        with st.container():
+            inside.chart(view, "pair-tables")
+            controls.multiselect(
+                "Also show", others, key="jt.also", placeholder="More tables to compare with"
+            )
+            if view.formula:
+                st.latex(view.formula)
+        with st.container():
+            _matrix(result, fit.names, "all-pairs")
+            with st.container(horizontal=True):
+                controls.segments("Colour the pairs by", MEASURES, key="jt.measure")
+                inside.label_count_control(len(fit.names))
 
     def figures() -> None:
         widgets.table(view.frame(), key="pair-tables", index=True)
         widgets.table(result.frame(), key="all-pairs")
 
     inside.figures_section("tables", figures)
-    return "  # .pair_table() is the second chart"
+    return f".pair_table({also!r})  # without this, the second chart"
 
 
 def _what_if(fit: Fit, result: JointTables) -> str:
@@ -114,13 +123,6 @@ def _what_if(fit: Fit, result: JointTables) -> str:
             st.latex(view.formula)
         inside.figures(view, "what-if")
     return f".what_if({present=})"
-
-
-def _opinions(fit: Fit, result: JointTables) -> str:
-    inside.show(
-        result.opinions(), "disagreement", "Click a dot for its pair.", pickers.click_sets_pair(fit.names)
-    )
-    return ".opinions()"
 
 
 def _feature(fit: Fit, result: JointTables) -> str:
@@ -175,14 +177,3 @@ def _gain(fit: Fit, result: JointTables) -> str:
         inside.label_count_control(len(fit.names))
     widgets.table(view.frame(), key="joint-gains")
     return f".gains({own_marginals=})"
-
-
-def _kept(fit: Fit, result: JointTables) -> str:
-    view = result.pairs_kept()
-    inside.sentence(view)
-    _matrix(view, fit.names, "pairs-kept")
-    with st.container(horizontal=True):
-        method_choice.parameter_control(fit.method, "max_pairs", width=240)
-        inside.label_count_control(len(fit.names))
-    widgets.table(view.frame(), key="pairs-kept")
-    return ".pairs_kept()"

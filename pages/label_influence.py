@@ -11,19 +11,16 @@ from cml_app.ui.pickers import ChosenRow
 from cml_app.ui.sizing import current_split
 from cml_core.data import Dataset
 from cml_core.evaluation import METRICS
-from cml_core.inspection._example import Example
-from cml_core.inspection._influence.result import UNITS, Influence
-from cml_core.inspection._structure.structure import method_title
+from cml_core.inspection import UNITS, Example, Influence, method_title
 from cml_core.methods import METHODS
 
 DATA_SETTINGS = ("li.self",)
 
 TABS = {
     "coefficients": "Coefficients",
-    "graph": "Graph",
     "prediction": "One prediction",
     "neighbours": "Its neighbours",
-    "methods": "IBLR-ML, IBLR-ML+ and ML-kNN",
+    "methods": "Against ML-kNN",
 }
 _NEIGHBOURS = (1, 2, 3, 5, 10, 15, 20, 30, 50, 100)
 _WEIGHTINGS = {"uniform": "Equal", "distance": "1 / distance"}
@@ -38,12 +35,10 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     split = current_split()
-    k_place, weighting_place, model_place, row_place = inside.places(220, 190, 200, 220)
+    k_place, weighting_place, model_place, row_place = inside.places(160, 180, 200, 160)
     with model_place:
         titles = {method: method_title(method) for method in ("iblr", "iblr_plus")}
         method = controls.segments("Model", titles, key="li.model", help="IBLR-ML+ also reads the features.")
-    inside.adopt("li.k", *(f"{key}.n_neighbors" for key in titles))
-    inside.adopt("li.weights", *(f"{key}.weights" for key in titles))
     with k_place:
         k = inside.chosen_value(method, "n_neighbors")
         options = sorted({k, *(each for each in _NEIGHBOURS if each < len(split.train.labels))})
@@ -55,16 +50,18 @@ def show() -> None:
         )
         weights = controls.segments("Weighting", _WEIGHTINGS, key=f"{method}.weights", help=help)
     fit_of = partial(inside.chosen_fit, split, n_neighbors=k, weights=weights)
-    fit, tab = fit_of(method), controls.tabs(TABS, key="li.tab")
+    fit = fit_of(method)
+    tab = controls.tabs(TABS, key="li.tab")
 
     units = {key: title for key, title in UNITS.items() if key != "neighbour" or weights == "uniform"}
-    unit, shown = controls.read_choice("li.unit", units), inside.read_label_count(len(fit.names))
-    is_overview = tab in ("coefficients", "graph")
-    # Only the coefficients' own tabs need this model's intervals, which are slow with many features.
+    unit = controls.read_choice("li.unit", units)
+    shown = inside.read_label_count(len(fit.names))
+    is_overview = tab == "coefficients"
+    # Only the coefficients' own tab needs this model's intervals, which are slow with many features.
     result = inside.influence(fit if is_overview else fit_of("iblr"), unit)
     result = replace(result, model=fit.model, chosen=_read_cell(result), max_labels=shown)
     if is_overview:
-        view = _overview(result, tab, units)
+        view = _overview(result, units)
     else:
         with row_place:
             row = pickers.row_picker(split)
@@ -77,7 +74,7 @@ def show() -> None:
 
 
 def _set_cell(evidence: str, target: str) -> None:
-    """Off the diagonal it is the pair that all pages share. A label paired with itself is this page's own."""
+    """Choose a cell. Off the diagonal it is the pair that all pages share; on it, this page's own."""
     url_state.put("li.self", target if evidence == target else None)
     if evidence != target:
         datasets.set_pair(evidence, target)
@@ -88,42 +85,47 @@ def _set_cell(evidence: str, target: str) -> None:
 
 
 def _read_cell(result: Influence) -> tuple[int, int]:
-    """Until the visitor chooses, it is the surest coefficient between two labels."""
+    """Read the chosen cell. Until the visitor chooses, it is the surest."""
     names = result.names
     if len(names) == 1:
         return 0, 0
     if not {url_state.get("a"), url_state.get("b")} & set(names):
-        _set_cell(*(names[label] for label in result.strongest()))
+        evidence, target = (names[label] for label in result.strongest())
+        url_state.suggest(
+            {"li.self": target, "b": target} if evidence == target else {"a": evidence, "b": target}
+        )
     target = controls.read_choice("b", names, next(name for name in names if name != url_state.get("a")))
     evidence = controls.read_choice("a", [name for name in names if name != target])
     return names.index(target if url_state.get("li.self") == target else evidence), names.index(target)
 
 
 def _label_picker(title: str, result: Influence, side: int) -> None:
-    """A select box for one side of the cell: 0 is the evidence and 1 the target."""
-    key, ends = ("li.evidence", "li.target")[side], [result.names[label] for label in result.cell]
+    """Draw a select box for one side of the cell: 0 is the evidence and 1 the target."""
+    key = ("li.evidence", "li.target")[side]
+    ends = [result.names[label] for label in result.cell]
 
     def choose() -> None:
         ends[side] = st.session_state[key]
         _set_cell(*ends)
 
-    if controls.is_shown(key):
+    # A link, and so a lesson, names the cell by the shared pair.
+    if any(map(controls.is_shown, (key, "ab"[side], "li.self"))):
         controls.tie(key, ends[side])
-        st.selectbox(title, result.names, key=key, on_change=choose)
+        shown_as = controls.told_apart({name: name for name in result.names})
+        st.selectbox(title, result.names, format_func=shown_as, key=key, on_change=choose)
 
 
 # Each of these draws a tab, and returns the Python that leads from the result to its view.
-def _overview(result: Influence, tab: str, units: dict[str, str]) -> str:
+def _overview(result: Influence, units: dict[str, str]) -> str:
     def choose(cell: list[int]) -> None:
         _set_cell(*(result.names[int(label)] for label in cell))
 
-    if tab == "graph":
-        inside.sentence(graph := result.graph())
-        inside.chart(graph, "influence-graph", "Click an arrow's diamond.", choose)
-    else:
-        inside.sentence(result)
-        inside.chart(result, "coefficients", "Click a cell.", choose)
-        widgets.sentence(result.overview(), key="overview")
+    if url_state.is_suggested("b") and result.cell == result.strongest():
+        among = "between two labels " if result.between_labels else ""
+        inside.chosen_for_you(f"the coefficient {among}whose interval stays furthest from zero.")
+    inside.sentence(result)
+    inside.chart(result, "coefficients", "Click a cell.", choose)
+    widgets.sentence(result.overview(), key="overview")
     with st.container(horizontal=True):
         _label_picker("Evidence", result, 0)
         _label_picker("Target", result, 1)
@@ -138,7 +140,7 @@ def _overview(result: Influence, tab: str, units: dict[str, str]) -> str:
         "that made them neighbours."
     )
     inside.figures(result, "coefficients")
-    return ".graph()" if tab == "graph" else ""
+    return ""
 
 
 def _prediction(fit: Fit, result: Influence, row: ChosenRow) -> str:

@@ -8,19 +8,29 @@ from cml_app.ui import controls, inside, pickers, playground, widgets
 from cml_app.ui.inside import Fit
 from cml_app.ui.sizing import current_split
 from cml_core.data import Dataset
-from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR
-from cml_core.inspection._mean_field.result import STARTS, MeanFieldResult
-from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES
-from cml_core.inspection._mean_field.survey import KINDS, Survey, opening_row
+from cml_core.inspection import (
+    DIVERGENCE_NAMES,
+    KINDS,
+    STARTS,
+    UNTOUCHED,
+    USUAL_FLOOR,
+    MeanFieldResult,
+    Survey,
+    opening_row,
+)
+from cml_core.wording import count
 
 DATA_SETTINGS = ("mf.label",)
 
 TABS = {
-    "Updates": {"updates": "Animation", "formula": "One update", "surface": "Objective"},
-    "Robust, KL and exact": {"compare": "Each label", "sets": "Likeliest sets (CMM+)"},
-    "Damaged tables": {"damage": ""},
-    "Rows worth seeing": {"rows": ""},
+    "updates": "Animation",
+    "formula": "One update",
+    "surface": "Objective",
+    "compare": "Robust, KL, exact",
+    "damage": "Damaged tables",
+    "rows": "All rows",
 }
+_CMM_PLUS_TABS = {"sets": "Likeliest sets"}
 _FLOORS = {UNTOUCHED: "untouched", 1e-3: "0.001", 1e-6: "1e-6", 1e-9: "1e-9", 1e-12: "1e-12"}
 
 
@@ -33,7 +43,7 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     split = current_split()
-    row_place, find_place, weight_place, model_place, more_place = inside.places(220, 130, 240, 170, 100)
+    row_place, find_place, weight_place, model_place, more_place = inside.places(140, 115, 150, 115, 85)
     with model_place:
         method = inside.model_picker((*inside.WITH_TABLES, "pcl", "fcl"))
     has_tables = method in inside.WITH_TABLES
@@ -62,8 +72,9 @@ def show() -> None:
         return replace(found, kind=kind, chosen=row.held_out_position)
 
     def next_row() -> None:
-        """Each choice moves on to the next row of its kind, the most striking first."""
-        kind, now = st.session_state["next-row"], row.held_out_position
+        """Move on to the next row of its kind, the most striking first."""
+        kind = st.session_state["next-row"]
+        now = row.held_out_position
         if not (found := survey(kind).frame().index.tolist()):
             st.toast("No held-out row is of that kind with these settings.", icon=":material/search_off:")
             return
@@ -79,7 +90,10 @@ def show() -> None:
         with weight_place:
             method_choice.parameter_control(method, "weight")
 
-    tab = inside.tabs(TABS, key="mf.tab") if has_tables else "updates"
+    tabs = TABS | _CMM_PLUS_TABS if method == "cmm_plus" else TABS
+    tab = controls.tabs(tabs, key="mf.tab") if has_tables else "updates"
+    if row.is_suggested and tab not in ("damage", "rows"):
+        inside.chosen_for_you(_why_this_row(survey("changed")))
     if result.floor != UNTOUCHED and tab not in ("damage", "sets"):
         controls.toggle(f":orange[The tables are damaged ({_FLOORS[result.floor]})]", key="mf.keep")
     view = ""
@@ -100,16 +114,26 @@ def show() -> None:
             _rows(split, survey(kind))
             view = f".survey({kind!r})"
         case "sets":
-            return inside.likeliest_sets(split, row)
+            inside.show(result.likeliest_sets(), "likeliest-sets", "The controls above do not change them.")
+            view = ".likeliest_sets()"
     if has_tables and tab not in ("damage", "rows"):
         playground.open_button()
     explained = pickers.held_out_row(split, row.held_out_position or 0) if tab in ("damage", "rows") else row
     inside.python(split, fit, f"inspection.mean_field({inside.arguments(explained, **settings)}){view}")
 
 
+def _why_this_row(survey: Survey) -> str:
+    changed = len(survey.frame())
+    return (
+        f"in all, the pairs change a decision in {changed:,} of {count(len(survey.table), 'held-out row')}."
+    )
+
+
 # Each of these draws a tab, and returns the Python that leads from the result to its view.
 def _one_update(result: MeanFieldResult) -> str:
-    said, (left, right), run = st.container(), st.columns([5, 6], gap="medium"), result.run
+    said = st.container()
+    left, right = st.columns([5, 6], gap="medium")
+    run = result.run
     with left, st.container(horizontal=True):
         label = controls.select(
             "Label i", result.names, key="mf.label", default=result.names[run.most_moved()]

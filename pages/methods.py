@@ -12,12 +12,20 @@ from cml_app.ui.long_fits import confirm_fit
 from cml_app.ui.sizing import current_split
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core.data import Dataset
-from cml_core.inspection._pairs import label_correlations, labels_of_strongest
-from cml_core.inspection._structure import MethodCosts, Structure, label_network
-from cml_core.inspection._structure.costs import UNCOUNTED, Cost
-from cml_core.inspection._structure.structure import contrast, method_title, shape_parameters
+from cml_core.inspection import (
+    UNCOUNTED,
+    Cost,
+    MethodCosts,
+    Structure,
+    contrast,
+    label_correlations,
+    label_network,
+    labels_of_strongest,
+    method_title,
+    shape_parameters,
+)
 from cml_core.methods import METHODS
-from cml_core.wording import count
+from cml_core.wording import count, sentences
 
 DATA_SETTINGS = ("me.labels",)
 
@@ -34,7 +42,7 @@ _CARDS_A_LINE = 3
 
 @cached
 def _usual_labels(train: Dataset) -> list[str]:
-    """A few labels from the most correlated pairs, so that a method that looks for dependence finds some."""
+    """Choose labels from the most correlated pairs, so that a method that seeks dependence finds some."""
     return list(train.labels.columns[labels_of_strongest(label_correlations(train.labels), _USUALLY_DRAWN)])
 
 
@@ -65,8 +73,9 @@ def _costs(data: Dataset, methods: Iterable[str]) -> MethodCosts:
 
 
 def _side_by_side(split: HoldoutSplit) -> None:
-    titles, usual = {key: method_title(key) for key in METHODS}, _usual_labels(split.train)
-    columns = st.columns([3, 3, 6])
+    titles = {key: method_title(key) for key in METHODS}
+    usual = _usual_labels(split.train)
+    columns = inside.places(290, 290, 400)
     with columns[0]:
         left = controls.select("Method", titles, key="me.left", default="br")
     with columns[1]:
@@ -81,8 +90,10 @@ def _side_by_side(split: HoldoutSplit) -> None:
             max_selections=_MOST_DRAWN,
             wrap=True,
         )
-    drawn, whole = structures.with_labels(split.train, sorted(picked or usual)), datasets.dataset()
-    bagged, code = [], f"train = train.select_labels({list(drawn.labels.columns)!r})\n"
+    drawn = structures.with_labels(split.train, sorted(picked or usual))
+    whole = datasets.dataset()
+    bagged = []
+    code = f"train = train.select_labels({list(drawn.labels.columns)!r})\n"
     for side, method in (("left", left), ("right", right)):
         chosen = method_choice.parameters(method)
         fit = drawn, method, shape_parameters(chosen)
@@ -100,15 +111,17 @@ def _side_by_side(split: HoldoutSplit) -> None:
 
 
 def _panel(method: str, structure: Structure, side: str) -> None:
-    info, members = METHODS[method], structure.members
+    info = METHODS[method]
+    members = structure.members
     member = controls.read_choice(f"me.{side}.member", range(1, members + 1))
-    part, which = structure.of_member(member - 1), f" Member {member} of {members}." * (members > 1)
-    widgets.chart(structure.plot(member - 1), key=f"factor-graph-{side}", reading=part.reading() + which)
+    part = structure.of_member(member - 1)
+    reading = sentences(part.caption, members > 1 and f"Member {member} of {members}.")
+    widgets.chart(structure.plot(member - 1), key=f"factor-graph-{side}", reading=reading)
     controls.steps("Member of the ensemble", range(1, members + 1), key=f"me.{side}.member")
     # In the page's flow, since a popover would cover the graph that these change.
-    controls.section(
-        "Parameters", partial(_parameter_controls, method, 136), key=side, icon=":material/tune:"
-    )
+    settings = [f"{method}.{name}" for name in _parameter_names(method)]
+    draw = partial(_parameter_controls, method, 136)
+    controls.section("Parameters", draw, key=side, icon=":material/tune:", holds=settings)
     st.markdown(f"${part.latex()}$", text_alignment="center")
     st.markdown(info.summary)
     if method in UNCOUNTED:
@@ -121,10 +134,16 @@ def _panel(method: str, structure: Structure, side: str) -> None:
         st.toggle("Use in Compare", key=key, on_change=method_choice.choose_methods, args=(changed,))
 
 
+def _parameter_names(method: str) -> list[str]:
+    return [*(parameter.name for parameter in METHODS[method].parameters), "bags"]
+
+
 def _parameter_controls(method: str, width: int) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for name in (*(parameter.name for parameter in METHODS[method].parameters), "bags"):
+        for name in _parameter_names(method):
             method_choice.parameter_control(method, name, width=width)
+    if not controls.is_shown("defaults"):
+        return
     st.button(
         "Back to the defaults",
         key=f"defaults-{method}",
@@ -170,12 +189,13 @@ def _card(data: Dataset, method: str, cost: Cost) -> None:
         )
     changed = ", ".join(f"{name} = {value}" for name, value in method_choice.parameters(method).items())
     title = literal(changed) or "Default parameters"
-    with st.popover(title, icon=":material/tune:", key=f"parameters-{method}"), st.container(width=340):
+    with controls.popover(title, icon=":material/tune:", key=f"parameters-{method}"), st.container(width=340):
         _parameter_controls(method, width=330)
 
 
 def _all_costs(data: Dataset) -> None:
-    costs, marked = _costs(data, METHODS), method_choice.methods()
+    costs = _costs(data, METHODS)
+    marked = method_choice.methods()
     widgets.sentence(costs.summary(MARKDOWN))
     widgets.chart(
         costs.plot(marked),
@@ -199,10 +219,12 @@ def _learnt_network(split: HoldoutSplit) -> None:
     fit = split.train, "lead", shape_parameters(method_choice.parameters("lead"))
     confirm_fit(*fit)
     network = label_network(fitted(*fit), split.train.labels)
-    truth, most, total = datasets.truth(), inside.read_label_count(len(split.names)), len(split.names)
+    truth = datasets.truth()
+    most = inside.read_label_count(len(split.names))
+    total = len(split.names)
     against = f" :green[**Simulated truth:** {network.against(truth)}]" if truth else ""
     widgets.sentence(network.summary(MARKDOWN) + against)
-    left_out = f" Of {total} labels, these are in the most correlated arrows." * (most < total)
+    left_out = f" Of {total} labels, these are in the most correlated arrows." if most < total else ""
     widgets.chart(
         network.plot(most),
         key="lead-network",

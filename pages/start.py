@@ -8,7 +8,7 @@ from cml_app.session import datasets
 from cml_app.ui import controls, widgets
 from cml_app.ui.text import MARKDOWN
 from cml_core.data import Dataset
-from cml_core.inspection._age_groups import age_groups
+from cml_core.inspection import age_groups
 
 _GROUPINGS = {1: "All together", 5: "With others of their age"}
 

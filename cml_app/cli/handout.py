@@ -43,7 +43,8 @@ def handout(
         raise SettingError(f"--rows takes row numbers joined by commas, such as 3,17, not {rows!r}.")
     data = reading.load(file)
     inputs.note_quality(data)
-    labels, features = _names(show, list(data.labels.columns)), _names(axes, list(data.features.columns))
+    labels = _names(show, list(data.labels.columns))
+    features = _names(axes, list(data.features.columns))
     with progress_bar("Fitting") as advance, progress.watch(advance):
         made = playground(data, rows=list(map(int, numbers)), labels=labels, axes=features, points=points)
     made.save(output)

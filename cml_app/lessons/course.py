@@ -10,7 +10,7 @@ from cml_app.lessons import completing, cooccurrence, decoders, likelihoods, nei
 from cml_app.lessons.lesson import Lesson, Step
 from cml_app.runtime import visitors
 from cml_app.session import url_state
-from cml_app.ui import controls
+from cml_core.wording import unknown
 
 _IN_ORDER = (cooccurrence, likelihoods, robust, decoders, neighbours, completing)
 LESSONS = {module.LESSON.key: module.LESSON for module in _IN_ORDER}
@@ -35,7 +35,7 @@ def add_lessons(lessons: Iterable[Lesson]) -> None:
 
 
 def series(is_teachers: bool) -> list[Lesson]:
-    """A teacher's lessons, or the app's own."""
+    """List a teacher's lessons, or the app's own."""
     return [lesson for lesson in LESSONS.values() if lesson.is_teachers == is_teachers]
 
 
@@ -54,18 +54,24 @@ def _open(settings: Mapping[str, object]) -> None:
 
 
 def do_task(step: Step, reveal: bool = False) -> None:
-    """Put the step's page as it is once the task is done, which is what the answer speaks of."""
-    place = {"lesson": url_state.get("lesson"), "step": url_state.get("step")}
-    wanted = {**place, **step.settings, **step.tried}
-    url_state.replace({key: value for key, value in wanted.items() if value is not None})
+    """Put the step's page as it is once the task is done, which is what the answer speaks of.
+
+    A step that does not say how that looks leaves the student's work as it is.
+    """
+    if step.tried:
+        place = {"lesson": url_state.get("lesson"), "step": url_state.get("step")}
+        wanted = {**place, **step.settings, **step.tried}
+        url_state.replace({key: value for key, value in wanted.items() if value is not None})
     if reveal:
-        progress().answered_view = current_view(step.page)
+        progress().answered_view = current_view(step.page, step)
     if url_state.view().page != step.page:  # a link on the page has led to another
         st.switch_page(navigation.page(step.page))
 
 
-def current_view(page: str) -> object:
-    return page, {"data": navigation.PAGES[page].sample} | url_state.settings()
+def current_view(page: str, step: Step) -> object:
+    """Gather what the step's answer depends on: the page, and its settings if the step fixes them."""
+    settings = {"data": navigation.PAGES[page].sample} | url_state.settings()
+    return page, settings if step.tried else None
 
 
 def leave() -> None:
@@ -76,11 +82,11 @@ def leave() -> None:
 def _place() -> tuple[Lesson, int] | None:
     if (lesson := LESSONS.get(url_state.get("lesson") or "")) is None:
         return None
-    return lesson, controls.read_number("step", 1, len(lesson.steps), 1)
+    return lesson, url_state.read_number("step", 1, len(lesson.steps), 1)
 
 
 def return_to(page: str, link: Mapping[str, str]) -> None:
-    """After Back or Forward: the address says which step this is, or that it is no lesson."""
+    """Follow Back or Forward: the address says which step this is, or that it is no lesson."""
     was_in_lesson = url_state.get("lesson") is not None
     _open(link)
     place = _place()
@@ -92,12 +98,13 @@ def return_to(page: str, link: Mapping[str, str]) -> None:
 
 
 def follow(page: str) -> tuple[Lesson, int] | None:
-    """The current lesson and step, if any. A newly opened step sets its controls and its page."""
+    """Find the current lesson and step, if any. A newly opened step sets its controls and its page."""
     if url_state.get("lesson") is None:
         return None
     if (place := _place()) is None:
+        url_state.view().mistakes.append(unknown("lesson", url_state.get("lesson") or "", LESSONS))
+        url_state.restore()
         url_state.forget(["lesson", "step"])
-        url_state.view().set_aside = None
         st.rerun()
     if not progress().is_open:
         step = place[0].steps[place[1] - 1]

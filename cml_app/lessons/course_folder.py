@@ -5,7 +5,6 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
@@ -21,7 +20,7 @@ from cml_core.data import Dataset
 from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError, SettingError
 from cml_core.io import SAMPLES, load_sample
-from cml_core.wording import listing
+from cml_core.wording import unknown
 
 VERSION = 1
 DATA_FILE = "data.toml"
@@ -53,9 +52,7 @@ class _LessonFile(_Table):
     step: list[_StepTable] = Field(min_length=1)
 
 
-_OPTIONS: dict[str, Any] = {
-    one.name: (one.type, None) for one in fields(ReadOptions) if one.name != "partial"
-}
+_OPTIONS: dict[str, Any] = {one.name: (one.type, None) for one in fields(ReadOptions)}
 _DataTable = create_model("_DataTable", __base__=_Table, file=(Text, ...), test=(Text, None), **_OPTIONS)
 
 
@@ -71,13 +68,15 @@ class _Source:
     text: str
 
     def line(self, place: tuple[Any, ...]) -> int:
-        """Where the key stands, or else the heading of its table."""
-        lines, start = self.text.split("\n"), 0
+        """Find where the key stands, or else the heading of its table."""
+        lines = self.text.split("\n")
+        start = 0
         if len(place) > 1:
             is_step = isinstance(place[1], int)
             heading = r"\[\[\s*step\s*\]\]" if is_step else rf"\[data\.[\"']?{re.escape(place[1])}[\"']?\]"
             found = [n for n, line in enumerate(lines) if re.match(rf"\s*{heading}", line)]
-            start, place = [*found[place[1] if is_step else 0 :], 0][0], place[2:]
+            start = [*found[place[1] if is_step else 0 :], 0][0]
+            place = place[2:]
         for n in range(start, len(lines) if place else 0):
             if re.match(rf"\s*\[*{re.escape(place[0])}\s*[=\].]", lines[n]):
                 return n + 1
@@ -106,7 +105,7 @@ def open_course(folder: Path) -> None:
 
 
 def read_lesson(path: Path, data: dict[str, Dataset]) -> Lesson:
-    """`data` is the course's own."""
+    """Read a lesson's file. `data` is the course's own."""
     if path.stem in course.LESSONS:
         raise SettingError(f"{path.name}: the app has a lesson named {path.stem!r}. Rename the file.")
     source, lesson = _parse(path, _LessonFile)
@@ -132,18 +131,14 @@ def _parse(path: Path, model: type[Model]) -> tuple[_Source, Model]:
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     place = fault["loc"][:3]
     key = next(part for part in reversed(place) if isinstance(part, str))
-    table: type[BaseModel] = model if len(place) < 3 else _StepTable if place[0] == "step" else _DataTable
+    table: type[BaseModel] = model
+    if len(place) == 3:
+        table = _StepTable if place[0] == "step" else _DataTable
     messages = {
-        "extra_forbidden": _unknown("key", key, table.model_fields),
+        "extra_forbidden": unknown("key", key, table.model_fields),
         "missing": f"`{key}` is missing.",
     }
     raise source.mistake(messages.get(fault["type"], f"`{key}`: {fault['msg'].lower()}."), *place)
-
-
-def _unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    close = get_close_matches(name, list(known), 1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"There are {listing(list(known), 15)}."
-    return f"there is no {kind} {name!r}. {hint}"
 
 
 def _step(source: _Source, number: int, step: _StepTable, data: dict[str, Dataset]) -> Step:
@@ -160,7 +155,7 @@ def _step(source: _Source, number: int, step: _StepTable, data: dict[str, Datase
     if step.task_link and not step.task:
         raise source.mistake("`task_link` needs a `task` that says what to do.", "step", number, "task_link")
     if step.choices and step.answer not in step.choices:
-        raise source.mistake(_unknown("choice", step.answer, step.choices), "step", number, "answer")
+        raise source.mistake(unknown("choice", step.answer, step.choices), "step", number, "answer")
     tried = {key: after.get(key) for key in settings | after if settings.get(key) != after.get(key)}
     answer = Answer(step.answer, step.why) if step.choices else Answer("", f"{step.answer}\n\n{step.why}")
     parts = (step.text, step.question, tuple(step.choices), step.task, tried)
@@ -168,24 +163,26 @@ def _step(source: _Source, number: int, step: _StepTable, data: dict[str, Datase
 
 
 def _view(link: str, data: dict[str, Dataset]) -> tuple[str, dict[str, str]]:
-    """The page and the settings of an address, which may be whole as copied from the browser."""
+    """Read the page and the settings of an address, which may be whole as copied from the browser."""
     address = urlsplit(link)
-    page, settings = address.path.rstrip("/").rpartition("/")[2] or "start", dict(parse_qsl(address.query))
+    page = address.path.rstrip("/").rpartition("/")[2] or "start"
+    settings = dict(parse_qsl(address.query))
     if page not in navigation.PAGES:
-        raise SettingError(_unknown("page", page, navigation.PAGES))
+        raise SettingError(unknown("page", page, navigation.PAGES))
     name = settings.get("data", datasets.SANDBOX)
     if name not in (sources := [*data, *SAMPLES, datasets.SANDBOX]):
-        raise SettingError(_unknown("data set", name, sources))
+        raise SettingError(unknown("data set", name, sources))
     if name != datasets.SANDBOX and (named := [settings[key] for key in ("a", "b") if key in settings]):
         labels = list((data.get(name) or load_sample(name)).labels.columns)
         if wrong := [label for label in named if label not in labels]:
-            raise SettingError(f"in {name}, {_unknown('label', wrong[0], labels)}")
+            raise SettingError(f"in {name}, {unknown('label', wrong[0], labels)}")
     return page, {key: value for key, value in settings.items() if key not in ("lesson", "step")}
 
 
 def _add_data(folder: Path) -> dict[str, Dataset]:
-    """The data sets that data.toml describes, and then the other files."""
-    found, used = {}, set()
+    """Serve the data sets that data.toml describes, and then the other files."""
+    found = {}
+    used = set()
     if (folder / DATA_FILE).exists():
         source, described = _parse(folder / DATA_FILE, _DataFile)
         for name, options in described.model_dump(exclude_unset=True)["data"].items():
@@ -214,13 +211,11 @@ def _add_data(folder: Path) -> dict[str, Dataset]:
 
 
 def _add_sample(folder: Path, name: str, options: dict[str, Any], files: Iterable[str]) -> Dataset:
-    """`files` are the options that name a file in the folder."""
+    """Serve one data set. `files` are the options that name a file in the folder."""
     located = options | {key: folder / options[key] for key in files}
-    data = load_dataset(located.pop("file"), partial=True, **located)
+    data = load_dataset(located.pop("file"), **located)
     listed = "".join(f", {key}={value!r}" for key, value in options.items() if key != "file")
-    code = (
-        f"from cml_core import load_dataset\n\ndata = load_dataset({options['file']!r}{listed}, partial=True)"
-    )
+    code = f"from cml_core import load_dataset\n\ndata = load_dataset({options['file']!r}{listed})"
     data = replace(data, name=name)
     datasets.add_sample(name, data, code)
     return data

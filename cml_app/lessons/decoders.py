@@ -2,7 +2,7 @@
 
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.ui.inside import two_decoders
-from cml_core.inspection._decoders import LEVEL, Decoders
+from cml_core.inspection import Decoders
 
 _WINNERS = ("One decoder wins on both losses", "Each decoder wins on one loss", "They are level")
 _GAP = ("It narrows", "It stays about the same", "It widens")
@@ -14,7 +14,8 @@ def _outcome(result: Decoders) -> str:
 
 
 def _figures(result: Decoders) -> str:
-    single, whole = result.losses.loc["hamming"], result.losses.loc["subset"]
+    single = result.losses.loc["hamming"]
+    whole = result.losses.loc["subset"]
     return (
         f"Label by label, {single.hamming_loss:.0%} of labels and {single.subset_loss:.0%} of rows are "
         f"wrong. With the likeliest set, {whole.hamming_loss:.0%} of labels and {whole.subset_loss:.0%} of "
@@ -45,9 +46,10 @@ def _hidden_digits() -> Answer:
 
 def _more_pixels() -> Answer:
     few, half = (two_decoders("digits", rows).losses.subset_loss for rows in (1, 4))
-    before, after = few["hamming"] - few["subset"], half["hamming"] - half["subset"]
+    before = few["hamming"] - few["subset"]
+    after = half["hamming"] - half["subset"]
     return Answer(
-        trend(before, after, LEVEL, _GAP),
+        trend(before, after, Decoders.LEVEL, _GAP),
         f"The gap in subset loss goes from {before:.2f} to {after:.2f}.\n\nOnce one set has more than half "
         "of the probability, each of its labels has too, and the decoders must agree. They part only "
         "where the model is unsure. So choose the loss that you care about first, then the decoder.",

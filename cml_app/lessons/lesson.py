@@ -50,5 +50,8 @@ class Lesson:
 
 
 def trend(before: float, after: float, tolerance: float, guesses: tuple[str, ...]) -> str:
-    """The guess that fits a change, from guesses in the order falls, stays, rises."""
-    return guesses[0 if after < before - tolerance else 2 if after > before + tolerance else 1]
+    """Pick the guess that fits a change, from guesses in the order falls, stays, rises."""
+    falls, stays, rises = guesses
+    if abs(after - before) <= tolerance:
+        return stays
+    return rises if after > before else falls

@@ -9,7 +9,8 @@ from cml_core.data.simulation import PAIRS
 from cml_core.methods import METHODS
 from cml_core.wording import count, listing
 
-_COUPLED, _CONFOUNDED = PAIRS["attract"], PAIRS["shared feature"]
+_COUPLED = PAIRS["attract"]
+_CONFOUNDED = PAIRS["shared feature"]
 _DRAWN = sorted(_COUPLED + _CONFOUNDED)
 _FOUR_HOBBIES = {"data": "hobbies", "me.labels": controls.encode_choices(_DRAWN)}
 _HOW_MANY = ("Fewer", "Just as many", "More")

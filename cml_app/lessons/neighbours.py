@@ -6,7 +6,7 @@ from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step, trend
 from cml_app.session import datasets, holdout
 from cml_app.ui import inside
 from cml_app.ui.inside import Fit
-from cml_core.inspection._influence.result import Influence
+from cml_core.inspection import Influence
 
 _LEVEL = 0.01
 _WHOSE = ("Mostly the same segment", "Mostly the other segments", "All alike")
@@ -27,7 +27,8 @@ def _own_label() -> Answer:
     found = inside.influence(_fit("digits"))
     labels = len(found.names)
     cells = labels * (labels - 1)
-    own, others = _sure_of_own(found) / labels, found.between_labels / cells
+    own = _sure_of_own(found) / labels
+    others = found.between_labels / cells
     return Answer(
         _WHOSE[2 if abs(own - others) < 0.25 else int(others > own)],
         f"The 95% interval excludes zero for {_sure_of_own(found)} of the {labels} cells on the diagonal, "
@@ -125,7 +126,7 @@ LESSON = Lesson(
             "ignores all of those, and counts only the label itself among the neighbours.",
             "How does IBLR-ML's Hamming loss compare with ML-kNN's?",
             _RIVALRY,
-            "Open the last tab, **IBLR-ML, IBLR-ML+ and ML-kNN**.",
+            "Open the last tab, **Against ML-kNN**.",
             {"li.tab": "methods"},
             _against_counting,
         ),

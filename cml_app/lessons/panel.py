@@ -8,9 +8,10 @@ from typing import Literal
 
 import streamlit as st
 
+from cml_app import navigation
 from cml_app.lessons import course
 from cml_app.lessons.lesson import Lesson, Step
-from cml_app.session import url_state
+from cml_app.session import datasets, url_state
 from cml_app.ui import controls
 from cml_app.ui.text import literal
 from cml_core.wording import listing
@@ -45,8 +46,9 @@ def lesson_list() -> None:
 @contextmanager
 def beside_page(page: str, lesson: Lesson, number: int) -> Iterator[None]:
     """Draw the step, and have the page in the block draw only the controls that the step needs."""
-    step, progress = lesson.steps[number - 1], course.progress()
-    is_answered = progress.answered_view == course.current_view(page)
+    step = lesson.steps[number - 1]
+    progress = course.progress()
+    is_answered = progress.answered_view == course.current_view(page, step)
     # On a phone, a new one of these unfolds the text and brings it back to its top.
     stage = f"{progress.openings}-{is_answered:d}"
     st.html(_STYLE)
@@ -61,6 +63,10 @@ def beside_page(page: str, lesson: Lesson, number: int) -> Iterator[None]:
             else:
                 _question(step)
             warning = st.empty()
+            if "data" in (step.controls or step.tried):
+                controls.select(
+                    "Data set", datasets.sources(), key="data", default=navigation.PAGES[page].sample
+                )
         _actions(lesson, number, is_answered)
         if not st.toggle("All controls", key=f"lesson-all-{progress.openings}"):
             st.html(_HIDE_THE_REST)
@@ -69,14 +75,21 @@ def beside_page(page: str, lesson: Lesson, number: int) -> Iterator[None]:
     progress.keys_read |= url_state.view().read.keys()
     if is_answered:
         # The page may have filled in settings of its own, such as the pair that it opens with.
-        progress.answered_view = course.current_view(page)
+        progress.answered_view = course.current_view(page, step)
     if step.source and (mistakes := _mistakes(step, is_answered)):
         warning.warning(literal(f"{step.source}: this page has not used {listing(mistakes)}."))
+    elif (
+        step.tried
+        and not progress.answered_view
+        and not (url_state.view().drawn & {*step.controls, *step.tried})
+    ):
+        warning.caption("This page has no control for that: press **Try it for me**.")
 
 
 def _mistakes(step: Step, is_answered: bool) -> list[str]:
-    """Only its page can tell that a link has a wrong value, or once the task is done a wrong key."""
-    view, linked = url_state.view(), [*step.settings.items(), *step.tried.items()]
+    """List a link's wrong values and, once the task is done, its wrong keys. Only its page can tell."""
+    view = url_state.view()
+    linked = [*step.settings.items(), *step.tried.items()]
     wrong = {
         f"{key}={value}" for key, value in linked if key in view.refused and view.settings.get(key) == value
     }
@@ -91,14 +104,15 @@ def _button(
 
 
 def _heading(lesson: Lesson, number: int, stage: str) -> None:
-    place, steps = course.series(lesson.is_teachers).index(lesson) + 1, len(lesson.steps)
+    place = course.series(lesson.is_teachers).index(lesson) + 1
+    steps = len(lesson.steps)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-place"):
         st.html(f"<small>Lesson {place}, step {number} of {steps}</small>")
         if number > 1:
             _button("Back", "back", course.go_to, lesson.key, number - 1)
         _button("Reset", "reset", course.go_to, lesson.key, number)
         _button("Leave", "leave", course.leave)
-    marks = "".join(f"<i class='{'done' * (k < number)}'></i>" for k in range(steps))
+    marks = "".join("<i class='done'></i>" if k < number else "<i></i>" for k in range(steps))
     st.html(
         f"<div class='lesson-title'><span>{marks}</span><h2>{html.escape(lesson.title)}</h2>"
         f"<details open data-stage='{stage}'><summary aria-label='Fold the text'></summary></details></div>"
@@ -129,18 +143,20 @@ def _question(step: Step) -> None:
 
 
 def _answer(step: Step) -> None:
-    (outcome, why), guess = step.answer(), course.progress().guess
-    remark = (
-        "" if guess is None else "As you predicted." if guess == outcome else f"You said: {literal(guess)}."
-    )
+    outcome, why = step.answer()
+    guess = course.progress().guess
+    remark = ""
+    if guess is not None:
+        remark = "As you predicted." if guess == outcome else f"You said: {literal(guess)}."
     st.markdown(f":gray-badge[Predict] {step.question}")
     with st.container(key="lesson-answer"):
         st.markdown(f"**{literal(outcome.rstrip('.'))}.** {remark}\n\n{why}" if outcome else why)
 
 
 def _actions(lesson: Lesson, number: int, is_answered: bool) -> None:
-    """These stand outside the text, which may scroll."""
-    step, series = lesson.steps[number - 1], course.series(lesson.is_teachers)
+    """Draw the buttons. They stand outside the text, which may scroll."""
+    step = lesson.steps[number - 1]
+    series = course.series(lesson.is_teachers)
     later = series[series.index(lesson) + 1 :]
     was_answered = bool(course.progress().answered_view)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-actions"):

@@ -8,13 +8,15 @@ from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.session import datasets, holdout
 from cml_app.ui import inside
 from cml_app.ui.inside import Fit
-from cml_core.inspection._mean_field.damage import UNTOUCHED
+from cml_core.inspection import UNTOUCHED
 
 _TRAINING_ROWS = 200
 # A legible digit that the pairs repair by a clear margin, and one that damage spoils under KL only.
-_REPAIRED_ROW, _FRAGILE_ROW = 1299, 995
+_REPAIRED_ROW = 1299
+_FRAGILE_ROW = 995
 _DIGITS = {"data": "digits", "train": _TRAINING_ROWS, "row": _FRAGILE_ROW}
-_MILD, _SEVERE = 1e-3, 1e-12
+_MILD = 1e-3
+_SEVERE = 1e-12
 _LEVEL = 0.005
 _SPELLINGS = ("Still no digit", "A wrong digit", "The right digit")
 _BETTER = ("KL", "They are level", "Robust")
@@ -37,7 +39,8 @@ def _scores(floor: float) -> tuple[pd.Series, pd.Series]:
 
 def _repair() -> Answer:
     survey = inside.survey(_fit()).table
-    row, changes = survey.iloc[_split().numbers.index(_REPAIRED_ROW)], survey.repaired + survey.spoilt
+    row = survey.iloc[_split().numbers.index(_REPAIRED_ROW)]
+    changes = survey.repaired + survey.spoilt
     return Answer(
         _SPELLINGS[int(row.digit_after) + int(row.errors == 0)],
         "Each pair's table knows which two segments go together in a picture like this. Mean field moves "
@@ -60,7 +63,8 @@ def _untouched() -> Answer:
 
 
 def _mild_damage() -> Answer:
-    (robust_before, kl_before), (robust, kl) = _scores(UNTOUCHED), _scores(_MILD)
+    robust_before, kl_before = _scores(UNTOUCHED)
+    robust, kl = _scores(_MILD)
     return Answer(
         trend(robust.subset_loss, kl.subset_loss, _LEVEL, _BETTER),
         f"KL goes from {kl_before.subset_loss:.1%} of rows wrong to {kl.subset_loss:.1%}, and robust from "
@@ -71,7 +75,8 @@ def _mild_damage() -> Answer:
 
 
 def _severe_damage() -> Answer:
-    (robust_before, kl_before), (robust, kl) = _scores(_MILD), _scores(_SEVERE)
+    robust_before, kl_before = _scores(_MILD)
+    robust, kl = _scores(_SEVERE)
     return Answer(
         trend(robust_before.subset_loss, robust.subset_loss, _LEVEL, _CHANGE),
         f"Robust goes from {robust_before.subset_loss:.1%} of rows wrong to {robust.subset_loss:.1%}, and KL "

@@ -55,7 +55,9 @@ class JobQueue:
     """The unfinished jobs. One outlasts its last tab by `grace` seconds, which is enough for a reload."""
 
     def __init__(self, capacity: int = 64, per_visitor: int = 4, grace: float = 20.0) -> None:
-        self._capacity, self._per_visitor, self._grace = capacity, per_visitor, grace
+        self._capacity = capacity
+        self._per_visitor = per_visitor
+        self._grace = grace
         self._jobs: list[Job] = []
         self._lock = threading.Lock()
 

@@ -35,7 +35,9 @@ class Scheduler:
     """
 
     def __init__(self, at_once: int = 2, most_started: int = 12, turn_seconds: float = 1.0) -> None:
-        self.at_once, self._most_started, self._turn_seconds = at_once, most_started, turn_seconds
+        self.at_once = at_once
+        self._most_started = most_started
+        self._turn_seconds = turn_seconds
         self.cores = 1
         self._line: list[Task] = []
         self._started: set[Task] = set()
@@ -54,7 +56,8 @@ class Scheduler:
                 if self._changed.wait_for(lambda: self._may_start(task), _POLL_SECONDS):
                     self._line.remove(task)
                     self._started.add(task)
-                    task.turns, task.turn_ends = task.turns + 1, time.monotonic() + self._turn_seconds
+                    task.turns = task.turns + 1
+                    task.turn_ends = time.monotonic() + self._turn_seconds
                     self._changed.notify_all()
                     return
             task.while_waiting()
@@ -112,7 +115,8 @@ def is_running() -> bool:
 @contextmanager
 def running(task: Task, watcher: progress.Watcher) -> Iterator[None]:
     """Run the block in turns. `watcher` gets its progress, and may raise to stop it."""
-    scheduler, token = SCHEDULER, _current.set(task)
+    scheduler = SCHEDULER
+    token = _current.set(task)
 
     def checkpoint(share: float) -> None:
         watcher(share)

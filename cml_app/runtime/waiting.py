@@ -47,13 +47,15 @@ def turn(message: str | None) -> Iterator[None]:
     if message is None or scheduler.is_running():
         yield
         return
-    drawn, done = time.monotonic(), 0.0
+    drawn = time.monotonic()
+    done = 0.0
 
     def redraw(share: float | None = None) -> None:
         nonlocal drawn, done
         done = done if share is None else share
         if time.monotonic() - drawn > _REDRAW_SECONDS:
-            drawn, place = time.monotonic(), scheduler.SCHEDULER.place(task)
+            drawn = time.monotonic()
+            place = scheduler.SCHEDULER.place(task)
             _show(done, f"Queued, number {place} in line: the server is busy." if place else f"{message}…")
 
     tab = visitors.current_tab()

@@ -5,8 +5,7 @@ from typing import Any
 from cml_app.runtime.cache import cached
 from cml_app.session.holdout import fitted
 from cml_core.data import Dataset
-from cml_core.inspection._structure.costs import cost_of
-from cml_core.inspection._structure.structure import Structure, structure_of
+from cml_core.inspection import Structure, cost_of, structure_of
 
 cost = cached(slow="Counting subproblems")(cost_of)
 

@@ -30,6 +30,13 @@ class View:
     """Those of them whose value was not on offer."""
     shown: frozenset[str] | None = None
     """The only controls that this run draws, if not all."""
+    drawn: set[str] = field(default_factory=set)
+    """The controls that this run has drawn."""
+    suggested: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The settings that this page filled in by itself, each with those that came with it."""
+    link: dict[str, str] = field(default_factory=dict)
+    """The settings of the link that began this visit, but for those already pointed out as mistakes."""
+    mistakes: list[str] = field(default_factory=list)
     page: str = ""
     query: dict[str, str] = field(default_factory=dict)
     """With `page`, what the address bar shows."""
@@ -44,16 +51,20 @@ def view() -> View:
 
 
 def begin_run() -> bool:
-    """Returns whether a visit begins. After that the address follows the settings, not the reverse."""
+    """Start a run, and tell whether it begins a visit. After that the address follows the settings."""
     is_new = visitors.current_tab() is None
     if is_new:
         _begin_visit(st.query_params.to_dict(), urlsplit(st.context.url or "").path.rpartition("/")[2])
-    view().read, view().refused, view().shown = {}, set(), None
+    current = view()
+    current.read = {}
+    current.refused = set()
+    current.drawn = set()
+    current.shown = None
     return is_new
 
 
 def _begin_visit(link: dict[str, str], page: str) -> None:
-    """An address that one of this browser's tabs has, or a bare one, carries on. Any other is a link."""
+    """Attach a tab. An address that one of this browser's tabs has, or a bare one, carries on."""
     browser = visitors.this_browser()
     views = {tab: tab.states[View] for tab in reversed(browser.tabs) if View in tab.states}
     same = [tab for tab, each in views.items() if (each.page, each.query) == (page or "start", link)]
@@ -62,8 +73,13 @@ def _begin_visit(link: dict[str, str], page: str) -> None:
     # A tab that is still open keeps its jobs, and this one gets a copy of its settings.
     visitors.attach(browser, earlier if earlier and carries_on and not earlier.is_open else None)
     before = views[earlier] if earlier else View()
-    own, settings = dict(before.own), dict(before.settings if same else link or before.own)
-    view().settings, view().set_aside = settings, own if "lesson" in settings else None
+    own = dict(before.own)
+    current = view()
+    current.settings = dict(before.settings if same else link or own)
+    current.set_aside = own if "lesson" in current.settings else None
+    current.suggested = dict(before.suggested) if carries_on else {}
+    current.link = {} if carries_on else link
+    current.page = before.page
 
 
 def settings() -> dict[str, str]:
@@ -71,18 +87,36 @@ def settings() -> dict[str, str]:
 
 
 def get(key: str) -> str | None:
-    """A setting, or None while it has its default."""
+    """Read a setting, or None while it has its default."""
     current = view()
     current.read[key] = None
     return current.settings.get(key)
 
 
 def put(key: str, value: object) -> None:
-    """Call this before the control is drawn, or from a callback. None restores the default."""
+    """Choose a setting, before its control is drawn or from a callback. None restores the default."""
+    for each in view().suggested.get(key, ()):
+        del view().suggested[each]
     if value is None:
         settings().pop(key, None)
     else:
         settings()[key] = str(value)
+
+
+def suggest(values: Mapping[str, object]) -> None:
+    """Fill in settings for this page alone. If the visitor changes one, they all become the visitor's own."""
+    for key, value in values.items():
+        put(key, value)
+    view().suggested |= dict.fromkeys(values, tuple(values))
+
+
+def is_suggested(key: str) -> bool:
+    return key in view().suggested
+
+
+def withdraw_suggestions() -> None:
+    """Forget what a page filled in, so that the next can open on its own clearest case."""
+    forget(view().suggested)
 
 
 def forget(keys: Iterable[str]) -> None:
@@ -92,20 +126,23 @@ def forget(keys: Iterable[str]) -> None:
 
 def replace(values: Mapping[str, object]) -> None:
     view().settings = {key: str(value) for key, value in values.items()}
+    view().suggested = {}
 
 
 def borrow(values: Mapping[str, object]) -> None:
     """Show a lesson's settings, and keep the visitor's own for `restore`."""
+    withdraw_suggestions()
     view().set_aside = view().own
     replace(values)
 
 
 def restore() -> None:
-    view().settings, view().set_aside = view().own, None
+    replace(view().own)
+    view().set_aside = None
 
 
 def read_so_far() -> dict[str, str]:
-    """The settings that reproduce what this run has drawn."""
+    """List the settings that reproduce what this run has drawn."""
     current = view()
     return {key: current.settings[key] for key in current.read if key in current.settings}
 
@@ -137,7 +174,9 @@ def read_number(key: str, low: Number, high: Number, default: Number) -> Number:
     try:
         value = float(get(key) or default)
     except ValueError:
-        value = default
+        value = math.nan
+    if get(key) and not low <= value <= high:
+        view().refused.add(key)
     return type(default)(min(max(value if math.isfinite(value) else default, low), high))
 
 

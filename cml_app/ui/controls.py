@@ -6,6 +6,7 @@ a mapping from each value to its title; titles are plain text. `on_change` is ca
 is stored, and other keywords go to Streamlit.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -14,8 +15,10 @@ import streamlit as st
 from cml_app.session import url_state
 from cml_app.session.url_state import Number, encode_choices, read_choice, read_choices, read_number
 from cml_app.ui.text import literal
+from cml_core.wording import short_names
 
 T = TypeVar("T")
+_VISIBLE_LETTERS = 24  # in a narrow picker
 
 
 def _titles(options: Iterable[T]) -> dict[T, str]:
@@ -24,18 +27,34 @@ def _titles(options: Iterable[T]) -> dict[T, str]:
     return {option: f"{option:g}" if isinstance(option, float) else str(option) for option in options}
 
 
+def told_apart(titles: Mapping[T, str]) -> Callable[[T], str]:
+    """Make a picker's `format_func`. Titles that begin alike give up that part for where they differ."""
+    beginnings = Counter(title[:_VISIBLE_LETTERS] for title in titles.values())
+    alike = [title for title in titles.values() if beginnings[title[:_VISIBLE_LETTERS]] > 1]
+    short = dict(zip(alike, short_names(alike, _VISIBLE_LETTERS + 6), strict=True))
+    return lambda option: short.get(titles[option], titles[option])
+
+
 def show_only(keys: Iterable[str] | None) -> None:
     """For the rest of this run, draw only these settings' controls. None is all."""
     url_state.view().shown = None if keys is None else frozenset(keys)
 
 
 def popover(label: str, **extra: Any) -> Any:
-    """A place for further controls. Those that a lesson's step needs stand in the open."""
+    """Make a place for further controls. Those that a lesson's step needs stand in the open."""
     return st.popover(label, **extra) if url_state.view().shown is None else st.container(width="content")
 
 
-def section(label: str, draw: Callable[[], object], *, key: str, icon: str) -> None:
-    """An expander that is filled only while it is open. A shut one's content would delay the page's chart."""
+def section(
+    label: str, draw: Callable[[], object], *, key: str, icon: str, holds: Iterable[str] = ()
+) -> None:
+    """Make an expander that is filled only while it is open, so that it never delays the page's chart.
+
+    If a lesson's step needs one of the controls that it `holds`, they stand in the open.
+    """
+    if (url_state.view().shown or frozenset()) & set(holds):
+        draw()
+        return
     box = st.expander(label, icon=icon, key=f"section-{key}", on_change="rerun")
     if box.open:
         with box:
@@ -43,9 +62,12 @@ def section(label: str, draw: Callable[[], object], *, key: str, icon: str) -> N
 
 
 def is_shown(key: str) -> bool:
-    """False only in a lesson's step that names its controls, and not this one."""
-    shown = url_state.view().shown
-    return shown is None or key in shown
+    """Tell whether to draw a control: always, unless a lesson's step names its controls and not this one."""
+    view = url_state.view()
+    if view.shown is not None and key not in view.shown:
+        return False
+    view.drawn.add(key)
+    return True
 
 
 def tie(
@@ -79,12 +101,12 @@ def _draw(
 def select(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
     titles = _titles(options)
     value = read_choice(key, titles, default)
-    _draw(st.selectbox, label, list(titles), format_func=titles.__getitem__, key=key, shows=value, **extra)
+    _draw(st.selectbox, label, list(titles), format_func=told_apart(titles), key=key, shows=value, **extra)
     return value
 
 
 def segments(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
-    """A row of buttons, of which one is pressed."""
+    """Draw a row of buttons, of which one is pressed."""
     titles = _titles(options)
     value = read_choice(key, titles, default)
     extra = {"format_func": lambda option: literal(titles[option]), "required": True, **extra}
@@ -93,7 +115,7 @@ def segments(label: str, options: Iterable[T], *, key: str, default: T | None = 
 
 
 def steps(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
-    """A slider over given values, such as a logarithmic scale."""
+    """Draw a slider over given values, such as a logarithmic scale."""
     titles = _titles(options)
     value = read_choice(key, titles, default)
     if len(titles) > 1:
@@ -106,7 +128,7 @@ def multiselect(
 ) -> list[T]:
     titles = _titles(options)
     values = read_choices(key, titles, default)[: extra.get("max_selections")]
-    extra = {"format_func": titles.__getitem__, "encode": encode_choices, **extra}
+    extra = {"format_func": told_apart(titles), "encode": encode_choices, **extra}
     _draw(st.multiselect, label, list(titles), key=key, shows=values, **extra)
     return values
 
@@ -125,7 +147,7 @@ def number(label: str, low: Number, high: Number, *, key: str, default: Number, 
 
 
 def toggle(label: str, *, key: str, default: bool = False, **extra: Any) -> bool:
-    """Its setting is 0 or 1."""
+    """Draw a switch, whose setting is 0 or 1."""
     value = bool(read_choice(key, (0, 1), int(default)))
     _draw(st.toggle, label, key=key, shows=value, encode=int, **extra)
     return value
@@ -138,7 +160,7 @@ def search(label: str, *, key: str, **extra: Any) -> str:
 
 
 def tabs(sections: Mapping[str, str], *, key: str) -> str:
-    """A tab bar. Draw only the section that it returns, below it, so that the others cost nothing."""
+    """Draw a tab bar. Draw below it only the section that it returns, so that the others cost nothing."""
     value = read_choice(key, sections)
     by_title = {title: section for section, title in sections.items()}
     _draw(st.tabs, list(by_title), key=key, shows=sections[value], encode=by_title.get)

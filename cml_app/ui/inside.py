@@ -1,13 +1,13 @@
 """What the pages inside a model, and their lessons, share: the model, its results and their display."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
 
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, method_choice, url_state
+from cml_app.session import datasets, method_choice
 from cml_app.session.holdout import HoldoutSplit, fitted, model_code
 from cml_app.ui import controls, widgets
 from cml_app.ui.long_fits import confirm_fit
@@ -15,15 +15,22 @@ from cml_app.ui.pickers import ChosenRow
 from cml_app.ui.text import MARKDOWN
 from cml_core import inspection
 from cml_core.data import Dataset
-from cml_core.inspection._decoders import Decoders, decoders, exclusive_pets, top_of_image
-from cml_core.inspection._influence.one_row import ModelComparison
-from cml_core.inspection._influence.result import Influence
-from cml_core.inspection._mean_field.damage import UNTOUCHED, Damage
-from cml_core.inspection._mean_field.result import MeanFieldResult
-from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES
-from cml_core.inspection._mean_field.survey import Survey
-from cml_core.inspection._structure.structure import method_title
+from cml_core.inspection import (
+    DIVERGENCE_NAMES,
+    UNTOUCHED,
+    Damage,
+    Decoders,
+    Influence,
+    MeanFieldResult,
+    ModelComparison,
+    Survey,
+    decoders,
+    exclusive_pets,
+    method_title,
+    top_of_image,
+)
 from cml_core.methods import METHODS, make_model
+from cml_core.result import Result
 
 WITH_TABLES = ("cmm", "cmm_plus")
 # These act after the tables or the coefficients are fitted, so changing them must not refit those.
@@ -56,7 +63,7 @@ class Fit:
 
 
 def chosen_fit(split: HoldoutSplit, method: str, **overrides: Any) -> Fit:
-    """With the visitor's parameters, and then those of `overrides` that the method has."""
+    """Set up a fit with the visitor's parameters, and then those of `overrides` that the method has."""
     defaults = {parameter.name: parameter.default for parameter in METHODS[method].parameters}
     left_out = (*_NOT_APPLIED, *_AFTERWARDS.get(method, ()))
     parameters = {
@@ -69,7 +76,7 @@ def chosen_fit(split: HoldoutSplit, method: str, **overrides: Any) -> Fit:
 
 
 def chosen_value(method: str, name: str) -> Any:
-    """A parameter as the visitor has it on the Methods page."""
+    """Read a parameter as the visitor has it on the Methods page."""
     return method_choice.parameters(method).get(name, getattr(make_model(method), name, None))
 
 
@@ -79,45 +86,14 @@ def model_picker(methods: tuple[str, ...]) -> str:
     return controls.select("Model", titles, key="mf.model", help=help)
 
 
-def adopt(old_key: str, *keys: str) -> None:
-    """Links of the first release name a page's own copy of a parameter. Move its value to the parameter."""
-    if (value := url_state.get(old_key)) is not None:
-        url_state.put(old_key, None)
-        for key in keys:
-            url_state.put(key, value)
-
-
 def inference_settings(method: str) -> dict[str, Any]:
-    """λ and the kind of inference, as keywords of `inspection.mean_field`. CMM+ has no choice of its own."""
-    adopt("mf.weight", f"{method}.weight")
-    if method == "cmm":
-        adopt("mf.divergence", "cmm.inference")
+    """Read λ and the kind of inference, as keywords of `inspection.mean_field`."""
     inference = chosen_value(method, "inference") or controls.read_choice("mf.divergence", DIVERGENCE_NAMES)
     return {"weight": float(chosen_value(method, "weight")), "inference": inference}
 
 
-def tabs(groups: Mapping[str, Mapping[str, str]], *, key: str) -> str:
-    """A tab for each group of views, and under it a button for each view. The setting names the view."""
-    view = controls.read_choice(key, [view for views in groups.values() for view in views])
-    title, views = next((title, views) for title, views in groups.items() if view in views)
-    if controls.is_shown(key):
-        st.tabs(list(groups), **controls.tie(key, title, lambda title: next(iter(groups[title]))))
-        if len(views) > 1:
-            st.session_state["view"] = view
-            st.segmented_control(
-                "View",
-                list(views),
-                format_func=views.__getitem__,
-                required=True,
-                label_visibility="collapsed",
-                key="view",
-                on_change=lambda: url_state.put(key, st.session_state["view"]),
-            )
-    return view
-
-
 def places(*widths: int) -> list[Any]:
-    """Room for a line of controls, which wraps in a narrow window."""
+    """Make room for a line of controls, which wraps in a narrow window."""
     line = st.container(horizontal=True, vertical_alignment="bottom")
     return [line.container(width=width) for width in widths]
 
@@ -154,20 +130,26 @@ def compared(fits: list[Fit], rows: Any) -> ModelComparison:
 
 @cached(slow="Fitting label powerset")
 def two_decoders(example: str, dial: int) -> Decoders:
-    """`dial` is the percentage of cats, or the rows of pixels."""
+    """Compare the decoders. `dial` is the percentage of cats, or the rows of pixels."""
     is_pets = example == "pets"
     return decoders(exclusive_pets(dial / 100) if is_pets else top_of_image(datasets.sample("digits"), dial))
 
 
-def sentence(result: Any) -> None:
+def sentence(result: Result) -> None:
     widgets.sentence(result.summary(MARKDOWN))
 
 
-def chart(result: Any, key: str, hint: str = "", on_click: Callable[[Any], None] | None = None) -> None:
+def chosen_for_you(why: str) -> None:
+    """Say that the page picked this case, so that nobody takes it for a typical one."""
+    with st.container(key="chosen"):
+        st.caption(f"**Chosen as the clearest case:** {why}")
+
+
+def chart(result: Result, key: str, hint: str = "", on_click: Callable[[Any], None] | None = None) -> None:
     widgets.chart(result.plot(), key=key, reading=f"{result.caption} {hint}".strip(), on_click=on_click)
 
 
-def figures(result: Any, key: str, *, index: bool = False) -> None:
+def figures(result: Result, key: str, *, index: bool = False) -> None:
     figures_section(key, lambda: widgets.table(result.frame(), key=key, index=index))
 
 
@@ -175,34 +157,25 @@ def figures_section(key: str, draw: Callable[[], object]) -> None:
     controls.section("The figures", draw, key=f"figures-{key}", icon=":material/table:")
 
 
-def show(result: Any, key: str, hint: str = "", on_click: Callable[[Any], None] | None = None) -> None:
-    """A result's sentence, chart and figures."""
+def show(result: Result, key: str, hint: str = "", on_click: Callable[[Any], None] | None = None) -> None:
+    """Show a result's sentence, chart and figures."""
     sentence(result)
     chart(result, key, hint, on_click)
     figures(result, key)
 
 
-def likeliest_sets(split: HoldoutSplit, row: ChosenRow) -> None:
-    fit = chosen_fit(split, "cmm_plus")
-    result = replace(mean_field(fit, row.rows), position=row.position, truth=datasets.truth())
-    show(result.likeliest_sets(), "likeliest-sets", "The controls above do not change them.")
-    python(split, fit, f"inspection.mean_field({arguments(row)}).likeliest_sets()")
-
-
 def _fit_note(fit: Fit) -> None:
-    """What the visitor might take for granted about the model, and should not."""
+    """Say what the visitor might take for granted about the model, and should not."""
     notes = []
     if METHODS[fit.method].extension:
         notes.append(
             f"{METHODS[fit.method].short_name} is this project's extension, and is in neither paper."
         )
     if fit.method in WITH_TABLES:
-        kept, pairs = len(fit.model.pairs_), len(fit.names) * (len(fit.names) - 1) // 2
+        kept = len(fit.model.pairs_)
+        pairs = len(fit.names) * (len(fit.names) - 1) // 2
         if kept < pairs:
-            notes.append(
-                f"Only the {kept:,} most dependent of {pairs:,} pairs have a table; "
-                "**Pairs kept**, under **All rows** on the Joint tables page, shows which."
-            )
+            notes.append(f"Only the {kept:,} most dependent of {pairs:,} pairs have a table.")
     if set(method_choice.parameters(fit.method)) & set(_NOT_APPLIED):
         notes.append("This page shows one model, cut at 0.5; your bags and threshold are not applied.")
     if notes:
@@ -210,13 +183,15 @@ def _fit_note(fit: Fit) -> None:
 
 
 def arguments(row: ChosenRow, **keywords: Any) -> str:
-    """Python for the arguments of a result about this row."""
+    """Write the Python for the arguments of a result about this row."""
     listed = ["model", row.code, *(f"{name}={value!r}" for name, value in keywords.items())]
-    return ", ".join(listed + ["truth=truth"] * (datasets.truth() is not None))
+    if datasets.truth() is not None:
+        listed.append("truth=truth")
+    return ", ".join(listed)
 
 
 def python(split: HoldoutSplit, fit: Fit, result: str) -> None:
-    """The page's last lines. `result` is the Python for what it shows, and may use `model` and `truth`."""
+    """End the page. `result` is the Python for what it shows, and may use `model` and `truth`."""
     _fit_note(fit)
     lines = ["from cml_core import inspection", f"model = {fit.code}"]
     if (truth := datasets.truth()) is not None and "truth=truth" in result:
@@ -235,7 +210,7 @@ def _label_counts(total: int) -> dict[int, str]:
 
 
 def read_label_count(total: int) -> int:
-    """How many labels a matrix shows."""
+    """Read how many labels a matrix shows."""
     return controls.read_choice("show", _label_counts(total))
 
 

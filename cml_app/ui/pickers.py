@@ -1,7 +1,7 @@
-"""The row and the label pair that the pages explain. Both carry over from page to page."""
+"""The row and the pair that the pages explain. The visitor's choice carries over from page to page."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from cml_app.ui import controls
 from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
 from cml_core.errors import DataError
-from cml_core.inspection._example import row_titles
+from cml_core.inspection import row_titles
 
 _MOST_NEW_ROWS_LISTED = 200
 
@@ -30,6 +30,8 @@ class ChosenRow:
     position: int
     code: str
     """Python for both, as the arguments of a result."""
+    is_suggested: bool = False
+    """Whether this is the page's pick, and not the visitor's."""
 
     @property
     def held_out_position(self) -> int | None:
@@ -46,42 +48,46 @@ def set_row(split: HoldoutSplit, position: int) -> None:
 
 
 def _new_row_titles() -> dict[str, str]:
-    """The first of the rows that Predict labelled, and the chosen one."""
-    rows, wanted = datasets.new_rows(), url_state.get("row")
+    """Name the first of the rows that Predict labelled, and the chosen one."""
+    rows = datasets.new_rows()
+    wanted = url_state.get("row")
     names = datasets.new_row_names() or [f"Row {n + 1}" for n in range(0 if rows is None else len(rows))]
     return {
-        f"new-{number}": f"New: {name}" + f" ({number})" * (not name.startswith("Row "))
+        f"new-{number}": f"New: {name}" if name.startswith("Row ") else f"New: {name} ({number})"
         for number, name in enumerate(names, 1)
         if number <= _MOST_NEW_ROWS_LISTED or wanted == f"new-{number}"
     }
 
 
 def row_picker(split: HoldoutSplit, *, default: int | None = None) -> ChosenRow:
-    """Until the visitor chooses, the row at position `default` becomes the choice for every page."""
+    """Pick a row. Until the visitor does, it is the one at position `default`."""
     titles = _new_row_titles()
     titles |= dict(zip(map(str, split.numbers), _row_titles(split.test), strict=True))
     if default is not None and url_state.get("row") not in titles:
-        set_row(split, default)
+        url_state.suggest({"row": split.numbers[default]})
     explanation = "The model never saw these rows. They are numbered as in their file."
     key = controls.select("Held-out row", titles, key="row", default=str(split.numbers[0]), help=explanation)
 
     new = datasets.new_rows()
     if new is not None and key.startswith("new-"):
         block, position = divmod(int(key.removeprefix("new-")) - 1, _MOST_NEW_ROWS_LISTED)
-        start, end = block * _MOST_NEW_ROWS_LISTED, min((block + 1) * _MOST_NEW_ROWS_LISTED, len(new))
+        start = block * _MOST_NEW_ROWS_LISTED
+        end = min((block + 1) * _MOST_NEW_ROWS_LISTED, len(new))
         code = f"new_rows.iloc[{start}:{end}], position={position}"
         return ChosenRow(take_rows(new, np.arange(start, end)), position, code)
-    return held_out_row(split, split.numbers.index(int(key)))
+    position = split.numbers.index(int(key))
+    is_suggested = position == default and url_state.is_suggested("row")
+    return replace(held_out_row(split, position), is_suggested=is_suggested)
 
 
 def read_pair(names: Sequence[str], default: Sequence[int] | None = None) -> tuple[int, int]:
-    """The positions of the chosen pair. Until the visitor chooses, `default` becomes the choice."""
+    """Read the positions of the chosen pair. Until the visitor chooses, it is `default`."""
     if len(names) < 2:
         raise DataError(
             "This page is about pairs of labels, and the data has one. Choose more on the Data page."
         )
     if default is not None and not {url_state.get("a"), url_state.get("b")} & set(names):
-        datasets.set_pair(names[default[0]], names[default[1]])
+        url_state.suggest({"a": names[default[0]], "b": names[default[1]]})
     first = controls.read_choice("a", names)
     second = controls.read_choice("b", [name for name in names if name != first])
     return names.index(first), names.index(second)
@@ -93,7 +99,7 @@ def pair_picker(
     default: Sequence[int] | None = None,
     titles: tuple[str, str] = ("First label", "Second label"),
 ) -> tuple[int, int]:
-    """Two select boxes side by side: the keyboard's way to do what a click on a chart does."""
+    """Draw two select boxes side by side: the keyboard's way to do what a click on a chart does."""
     first, second = read_pair(names, default)
     left, right = st.columns(2)
     with left:
@@ -104,7 +110,7 @@ def pair_picker(
 
 
 def click_sets_pair(names: Sequence[str]) -> Callable[[Sequence[int]], None]:
-    """For `chart(on_click=...)` on a figure whose points carry `[first, second]` positions."""
+    """Make the `on_click` of a figure whose points carry `[first, second]` positions."""
 
     def choose(cell: Sequence[int]) -> None:
         if cell[0] != cell[1]:

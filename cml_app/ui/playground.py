@@ -13,9 +13,7 @@ from cml_app import navigation
 from cml_app.session import url_state
 from cml_app.ui import controls
 from cml_core.inference import Tables
-from cml_core.inspection._playground import Playground, handout
-from cml_core.inspection._playground.examples import Example
-from cml_core.inspection._playground.plane import Plane
+from cml_core.inspection import Plane, Playground, PlaygroundExample
 
 EDITS = ("pg.tables", "pg.neighbours")
 _PARTS = ("mean_field", "iblr")
@@ -34,8 +32,10 @@ class View:
     """What the visitor sees, with their changes."""
 
     part: str
-    example: Example
+    example: PlaygroundExample
     neighbours: dict[str, Any]
+    opening: dict[str, Any]
+    """The same, as a `Playground`'s view."""
 
 
 @dataclass
@@ -48,7 +48,7 @@ class _Mounted:
 
 
 def open_button() -> None:
-    """For a page that shows one row's tables: the way to that row in the playground."""
+    """Offer, on a page that shows one row's tables, the way to that row in the playground."""
     help = "Drag this row's probabilities by hand. It opens with undamaged tables, and at most four labels."
     if controls.is_shown("open-playground") and st.button(
         "Open in the Playground",
@@ -59,23 +59,26 @@ def open_button() -> None:
     ):
         url_state.forget([*EDITS, "pg.labels", "pg.part"])
         url_state.put("pg.source", "row")
+        url_state.put("row", url_state.get("row"))  # as the visitor's choice, so that it carries over
         st.switch_page(navigation.page("playground"))
 
 
 def draw(content: Playground) -> View:
     examples = {example.key: example for example in content.examples}
-    part, example = (
-        controls.read_choice("pg.part", _PARTS),
-        examples[controls.read_choice("pg.example", examples)],
-    )
-    mounted, as_json = st.session_state.setdefault("_playground", _Mounted()), content.as_json()
+    part = controls.read_choice("pg.part", _PARTS)
+    example = examples[controls.read_choice("pg.example", examples)]
+    mounted = st.session_state.setdefault("_playground", _Mounted())
+    as_json = content.as_json()
     if mounted.content != as_json and mounted.settings == _settings():
         url_state.forget(EDITS)  # they would hide another model's tables for the same row
-    edited, neighbours = _edited_example(example), _edited_neighbours(example, content.plane)
+    edited = _edited_example(example)
+    neighbours = _edited_neighbours(example, content.plane)
     tables = edited and edited.as_json()["tables"]
     view = {"part": part, "example": example.key, "tables": tables, "neighbours": neighbours}
     if (mounted.content, mounted.settings) != (as_json, _settings()):
-        mounted.opening, mounted.content, mounted.settings = mounted.opening + 1, as_json, _settings()
+        mounted.opening = mounted.opening + 1
+        mounted.content = as_json
+        mounted.settings = _settings()
 
     def remember() -> None:
         if changed := st.session_state["playground"].get("view"):
@@ -84,7 +87,7 @@ def draw(content: Playground) -> View:
 
     hidden = [key for key in ("pg.part", "pg.example") if not controls.is_shown(key)]
     component = st.components.v2.component(
-        "playground", html=_FRAME, css=handout.style() + _STYLE, js=_script()
+        "playground", html=_FRAME, css=Playground.style() + _STYLE, js=_script()
     )
     component(
         key="playground",
@@ -92,14 +95,13 @@ def draw(content: Playground) -> View:
         on_view_change=remember,
     )
     untouched = content.plane.settings | ({"query": example.query} if example.query else {})
-    return View(part, edited or example, neighbours or untouched)
+    return View(part, edited or example, neighbours or untouched, view)
 
 
 @cache
 def _script() -> str:
-    return handout.script() + (Path(__file__).parents[1] / "assets" / "playground_component.js").read_text(
-        "utf-8"
-    )
+    component = Path(__file__).parents[1] / "assets" / "playground_component.js"
+    return Playground.script() + component.read_text("utf-8")
 
 
 def _settings() -> list[str | None]:
@@ -114,25 +116,24 @@ def _store(view: dict[str, Any], content: Playground) -> None:
     if tables := view["tables"]:
         shown = [label in tables["shown"] for label in range(len(example.names))]
         cells = [cell for pair in tables["pairs"] for cell in pair["cells"]]
-        _put_numbers(
-            "pg.tables", example, [tables["weight"], *shown, *tables["own"], *cells, *(tables["start"] or ())]
-        )
+        start = tables["start"] or ()
+        _put_numbers("pg.tables", example, [tables["weight"], *shown, *tables["own"], *cells, *start])
     if near := view["neighbours"]:
         _put_numbers(
             "pg.neighbours", example, [near["k"], _WEIGHTINGS.index(near["weighting"]), *near["query"]]
         )
 
 
-def _stamp(example: Example) -> str:
+def _stamp(example: PlaygroundExample) -> str:
     """Changes belong to one row and its labels, and lapse when another is chosen on any page."""
     return f"{zlib.crc32(repr((example.key, example.names)).encode()):08x}"
 
 
-def _put_numbers(key: str, example: Example, numbers: list[float]) -> None:
+def _put_numbers(key: str, example: PlaygroundExample, numbers: list[float]) -> None:
     url_state.put(key, "_".join([_stamp(example), *(f"{number:.12g}" for number in numbers)]))
 
 
-def _read_numbers(key: str, example: Example) -> np.ndarray:
+def _read_numbers(key: str, example: PlaygroundExample) -> np.ndarray:
     stamp, *numbers = (url_state.get(key) or "").split("_")
     try:
         return np.array(numbers if stamp == _stamp(example) else [], float)
@@ -140,8 +141,10 @@ def _read_numbers(key: str, example: Example) -> np.ndarray:
         return np.empty(0)
 
 
-def _edited_example(example: Example) -> Example | None:
-    numbers, count, joint = _read_numbers("pg.tables", example), len(example.names), example.tables.joint
+def _edited_example(example: PlaygroundExample) -> PlaygroundExample | None:
+    numbers = _read_numbers("pg.tables", example)
+    count = len(example.names)
+    joint = example.tables.joint
     weight, shown, own, cells, start = np.split(numbers, np.cumsum([1, count, count, joint.size]))
     if not (
         (len(own), len(cells)) == (count, joint.size)
@@ -159,7 +162,7 @@ def _edited_example(example: Example) -> Example | None:
     )
 
 
-def _edited_neighbours(example: Example, plane: Plane) -> dict[str, Any] | None:
+def _edited_neighbours(example: PlaygroundExample, plane: Plane) -> dict[str, Any] | None:
     match _read_numbers("pg.neighbours", example).tolist():
         case [k, weighting, x, y] if (
             1 <= k <= plane.most_neighbours and weighting in (0, 1) and plane.holds([x, y])

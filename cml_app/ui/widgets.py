@@ -15,13 +15,13 @@ import plotly.graph_objects as go
 import plotly.io
 import streamlit as st
 
-from cml_app.session import datasets
+from cml_app.session import datasets, url_state
 from cml_app.ui import chart_files, controls
 from cml_app.ui.text import literal
 from cml_core.data.frames import densify
 from cml_core.errors import DataError, SettingError
 from cml_core.export.tables import TableFormat, count_marks, table_bytes
-from cml_core.wording import count
+from cml_core.wording import count, short_names
 
 if TYPE_CHECKING:  # it loads scikit-learn, for which the Start page's chart must not wait
     from cml_app.session.holdout import HoldoutSplit
@@ -42,7 +42,7 @@ _chart = st.components.v2.component(
 
 
 def sentence(markdown: str, *, key: str = "main") -> None:
-    """What the result says, in words computed from it."""
+    """Show what the result says, in words computed from it."""
     with st.container(key=f"sentence-{key}"):
         st.markdown(markdown)
 
@@ -50,7 +50,7 @@ def sentence(markdown: str, *, key: str = "main") -> None:
 def chart(
     figure: go.Figure, *, key: str, reading: str, on_click: Callable[[Any], None] | None = None
 ) -> None:
-    """A figure, a line on how to read it, and its downloads. `key` also names the saved file.
+    """Show a figure, a line on how to read it, and its downloads. `key` also names the saved file.
 
     `on_click` gets the `customdata` of the clicked point, before the page runs again.
     """
@@ -79,8 +79,14 @@ def chart(
 
 
 def table(frame: pd.DataFrame, *, key: str, index: bool = False, **extra: Any) -> Any:
-    """A table and its download under the name `key`. Other keywords go to `st.dataframe`."""
+    """Show a table, and its download under the name `key`. Other keywords go to `st.dataframe`."""
     shown = densify(frame.head(_MOST_ROWS_SHOWN)).set_axis(frame.index[:_MOST_ROWS_SHOWN])
+    if short := _short_label_names():
+        shown = shown.rename(index=short)
+        for name in shown.select_dtypes(["object", "str"]):
+            shown[name] = shown[name].replace(short)
+        headings = {name: st.column_config.Column(title, help=literal(name)) for name, title in short.items()}
+        extra["column_config"] = headings | extra.get("column_config", {})
     with st.container(gap="xxsmall"):
         selection = st.dataframe(shown, key=f"table-{key}", hide_index=not index, **extra)
         with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
@@ -105,16 +111,22 @@ def table_download(label: str, frame: pd.DataFrame, name: str, *, index: bool = 
             download(_FORMAT_TITLES[form], partial(table_bytes, frame, form, index=index), f"{name}.{form}")
 
 
+def _short_label_names() -> dict[str, str]:
+    """Shorten the labels' names that would push a table's figures out of view."""
+    names = list(datasets.dataset().labels.columns) if "data" in url_state.view().read else []
+    return {name: short for name, short in zip(names, short_names(names), strict=True) if short != name}
+
+
 def download(label: str, content: Callable[[], str | bytes], file_name: str, **extra: Any) -> None:
-    """A download whose content is made only when it is asked for. `content` cannot use Streamlit."""
+    """Offer a download whose content is made only when asked for. `content` cannot use Streamlit."""
     extra = {"key": f"download-{file_name}", "type": "tertiary", "icon": ":material/download:", **extra}
     st.download_button(label, content, file_name, on_click="ignore", **extra)
 
 
 def python(body: str, *, study: "HoldoutSplit | None" = None, load: bool = True) -> None:
-    """The Python that gives the page's result.
+    """Show the Python that gives the page's result.
 
-    `body` may use `data`, and with a study also `train`, `test`, `make_model` and a `Row.code`.
+    `body` may use `data`, and with a study also `train`, `test`, `make_model` and a `ChosenRow.code`.
     Its `import` lines are moved to the top.
     """
     parts = [datasets.loading_code()] if load else []

@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cml_core.errors import SettingError
-from cml_core.evaluation import drift, figures, verdicts
+from cml_core.evaluation import drift, score_figures, verdicts
 from cml_core.evaluation.metrics import DEFAULT_METRICS, METRICS, find_metric
 from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.records import BASELINE, NUMERICS, MethodRun, RunKey, Study, run_key
@@ -129,9 +129,17 @@ class Comparison(Result):
         drawn if there are several data sets and none is named.
         """
         metrics = [metrics] if isinstance(metrics, str) else metrics
-        if not (found := figures.main_figure(self, self._study(data_set), metrics)):
-            raise SettingError(self.verdict(metrics[0]))
-        return found[0]
+        study = self._study(data_set)
+        if study is None:
+            if not (test := self.rank_test(metrics[0])):
+                raise SettingError(self.verdict(metrics[0]))
+            return score_figures.critical_difference_figure(test, metrics[0])
+        styles = score_figures.method_lines(self.contenders)
+        if study.sizes:
+            means = self.learning_curve(study, metrics[0])
+            errors = self.learning_curve(study, metrics[0], "standard_error")
+            return score_figures.learning_curve_figure(means, errors, metrics[0], styles)
+        return score_figures.scores_figure([self.standing(study, metric) for metric in metrics], styles)
 
     def _preview(self) -> tuple[str, pd.DataFrame]:
         table = self.summary()

@@ -14,3 +14,50 @@ from ._structure import (
     method_costs as method_costs,
     structure_of as structure_of,
 )
+
+# The parts that the app's pages are made of. The manual promises none of these.
+# isort: split
+from ._age_groups import age_groups as age_groups
+from ._decoders import Decoders as Decoders
+from ._example import (
+    MOST_LABELS as MOST_LABELS,
+    Example as Example,
+    row_title as row_title,
+    row_titles as row_titles,
+)
+from ._influence.one_row import ModelComparison as ModelComparison
+from ._influence.result import UNITS as UNITS, Influence as Influence
+from ._joint_tables.result import MEASURES as MEASURES, JointTables as JointTables
+from ._label_sets.figures import MOST_BARS as MOST_BARS
+from ._label_sets.statistics import LabelStatistics as LabelStatistics, label_statistics as label_statistics
+from ._mean_field.damage import UNTOUCHED as UNTOUCHED, USUAL_FLOOR as USUAL_FLOOR, Damage as Damage
+from ._mean_field.result import STARTS as STARTS, MeanFieldResult as MeanFieldResult
+from ._mean_field.steps import DIVERGENCE_NAMES as DIVERGENCE_NAMES
+from ._mean_field.survey import KINDS as KINDS, Survey as Survey, opening_row as opening_row
+from ._pairs import (
+    feature_values as feature_values,
+    label_correlations as label_correlations,
+    labels_of_strongest as labels_of_strongest,
+    telling_feature as telling_feature,
+    value_title as value_title,
+)
+from ._playground import (
+    Plane as Plane,
+    Playground as Playground,
+    PlaygroundExample as PlaygroundExample,
+    rows_playground as rows_playground,
+    telling_labels as telling_labels,
+    telling_rows as telling_rows,
+)
+from ._structure.costs import (
+    UNCOUNTED as UNCOUNTED,
+    Cost as Cost,
+    MethodCosts as MethodCosts,
+    cost_of as cost_of,
+)
+from ._structure.structure import (
+    Structure as Structure,
+    contrast as contrast,
+    method_title as method_title,
+    shape_parameters as shape_parameters,
+)

@@ -12,7 +12,7 @@ from cml_core.result import Result
 from cml_core.wording import PLAIN, TextStyle
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class AgeGroups(Result):
     groups: int
     shares: dict[tuple[str, str], pd.DataFrame]
@@ -32,7 +32,8 @@ class AgeGroups(Result):
 
 
 def age_groups(hobbies: Dataset, groups: int) -> AgeGroups:
-    labels, age = hobbies.labels, hobbies.features["age"]
+    labels = hobbies.labels
+    age = hobbies.features["age"]
     pairs = PAIRS["shared feature"], PAIRS["attract"]
     return AgeGroups(
         groups, {(a, b): shares_within_groups(labels[a], labels[b], age, groups) for a, b in pairs}

@@ -1,32 +1,30 @@
 """One model of label sets, read in two ways: each label by itself, or the likeliest whole set."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from cml_core.data import Dataset
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import score
 from cml_core.methods import make_model
-from cml_core.plotting import theme
+from cml_core.plotting import HIDDEN, Panel, assemble, grid, theme
 from cml_core.result import Result
 from cml_core.wording import PLAIN, TextStyle, listing
 
 DECODERS = {"hamming": "Each label by itself", "subset": "The likeliest set"}
-LEVEL = 0.01
-"""Losses closer than this are called level."""
 _PANELS = {
-    "hamming_loss": ("Hamming loss", "Share of labels wrong"),
-    "subset_loss": ("Subset loss (1 − exact match)", "Share of rows with any label wrong"),
-    "unseen": ("Impossible answers", "Share of rows given an unseen set"),
+    "hamming_loss": "<b>Hamming loss</b><br>share of labels<br>that are wrong",
+    "subset_loss": "<b>Subset loss</b><br>share of rows with<br>any label wrong",
+    "unseen": "<b>Impossible</b><br>share of rows given<br>an unseen set",
 }
 
 
 def exclusive_pets(cat_share: float, rows: int = 2000) -> Dataset:
-    """So many `rows` of simulated owners of one pet: `cat_share` of them a cat, the rest a dog or a fish.
+    """Simulate `rows` owners of one pet each: `cat_share` of them a cat, the rest a dog or a fish.
 
     They come in turn, so any long run of rows has these shares. The one feature is noise, so the best that
     a model can do is to learn the shares.
@@ -42,7 +40,7 @@ def exclusive_pets(cat_share: float, rows: int = 2000) -> Dataset:
 
 
 def top_of_image(data: Dataset, pixel_rows: int) -> Dataset:
-    """The pictures of `data`, with only their top `pixel_rows` as features.
+    """Keep only the top `pixel_rows` of the pictures of `data` as features.
 
     >>> from cml_core import load_sample
     >>> top_of_image(load_sample("digits"), 1).features.shape[1]
@@ -57,7 +55,7 @@ def top_of_image(data: Dataset, pixel_rows: int) -> Dataset:
 
 
 def decoders(data: Dataset, n_train: int = 600) -> "Decoders":
-    """One label-powerset model, read in two ways: each label by itself, or the likeliest whole set.
+    """Read one label-powerset model in two ways: each label by itself, or the likeliest whole set.
 
     Parameters
     ----------
@@ -71,15 +69,17 @@ def decoders(data: Dataset, n_train: int = 600) -> "Decoders":
         raise SettingError(
             f"n_train must leave some of the {len(data.labels):,} rows to test on, not {n_train}."
         )
-    train, test = data.take(slice(n_train)), data.take(slice(n_train, None))
+    train = data.take(slice(n_train))
+    test = data.take(slice(n_train, None))
     model = make_model("lp", random_state=0).fit(train.features, train.labels)
     marginals = model.predict_proba(test.features)
     known = {tuple(row) for row in train.labels.to_numpy().tolist()}
-    predicted, losses = {}, {}
+    predicted = {}
+    losses = {}
     for loss in DECODERS:
         predicted[loss] = sets = model.set_params(loss=loss).predict(test.features)
-        scores = score(test.labels, sets, marginals)
-        unseen = np.mean([tuple(row) not in known for row in sets.tolist()])
+        scores = score(test.labels, sets, marginals, weights=test.weights)
+        unseen = np.average([tuple(row) not in known for row in sets.tolist()], weights=test.weights)
         losses[loss] = {**{name: scores[name] for name in ("hamming_loss", "subset_loss")}, "unseen": unseen}
     return Decoders(list(data.labels.columns), pd.DataFrame(losses).T, predicted, marginals)
 
@@ -91,29 +91,30 @@ class Decoders(Result):
     """A row for each decoder. `unseen` is the share of its sets that training never had."""
     predicted: dict[str, np.ndarray]
     marginals: np.ndarray
-    caption = "One fitted label-powerset model, read in two ways, on held-out rows. Lower is better."
+
+    LEVEL: ClassVar[float] = 0.01
+    """Losses closer than this are called level."""
 
     def winner(self, loss: str) -> str | None:
-        """The title of the decoder with the lower loss, or None if they are level."""
-        return DECODERS[self.losses[loss].idxmin()] if np.ptp(self.losses[loss]) >= LEVEL else None
+        """Name the decoder with the lower loss, or None if they are level."""
+        return DECODERS[self.losses[loss].idxmin()] if np.ptp(self.losses[loss]) >= self.LEVEL else None
 
     def frame(self) -> pd.DataFrame:
         return self.losses.rename(index=DECODERS).rename_axis("decoder")
 
     def summary(self, style: TextStyle = PLAIN) -> str:
         def verdict(loss: str, name: str) -> str:
-            best, (low, high) = self.winner(loss), sorted(self.losses[loss])
+            best = self.winner(loss)
+            low, high = sorted(self.losses[loss])
             outcome = f"{style.name(best.lower())} wins" if best else f"the two are {style.name('level')}"
             return f"On {name}, {outcome} ({low:.2f} against {high:.2f})."
 
         return f"{verdict('hamming_loss', 'Hamming loss')} {verdict('subset_loss', 'subset loss')}"
 
     def example(self, style: TextStyle = PLAIN) -> str:
-        """The first held-out row on which the decoders differ, with its numbers."""
-        differ, names = (
-            (self.predicted["hamming"] != self.predicted["subset"]).any(axis=1),
-            np.array(self.names),
-        )
+        """Describe the first held-out row on which the decoders differ, with its numbers."""
+        differ = (self.predicted["hamming"] != self.predicted["subset"]).any(axis=1)
+        names = np.array(self.names)
         row = int(differ.argmax())
         single, whole = (
             style.name(listing(list(names[self.predicted[loss][row] == 1]), 7) or "nothing")
@@ -128,19 +129,25 @@ class Decoders(Result):
         )
 
     def plot(self) -> go.Figure:
-        figure = make_subplots(
-            cols=3, subplot_titles=[title for title, _ in _PANELS.values()], horizontal_spacing=0.1
-        )
-        for panel, (column, (_, axis)) in enumerate(_PANELS.items(), 1):
-            bars = go.Bar(
-                x=[theme.wrapped(title, 14) for title in DECODERS.values()],
-                y=self.losses[column],
-                marker_color=[theme.POSITIVE, theme.HIGHLIGHT],
-                texttemplate="%{y:.2f}",
-                textposition="outside",
-                hoverinfo="skip",
-            )
-            figure.add_trace(bars, row=1, col=panel)
-            figure.update_yaxes(title_text=axis, range=[0, 1.1], fixedrange=True, col=panel)
-        figure.update_xaxes(fixedrange=True, tickangle=0)
-        return theme.finish(figure, height=340, showlegend=False)
+        panels: list[Panel] = []
+        for column in _PANELS:
+            bars = [
+                {
+                    "type": "bar",
+                    "y": [float(self.losses.loc[decoder, column])],
+                    "name": DECODERS[decoder],
+                    "showlegend": not panels,
+                    "marker": {"color": colour},
+                    "texttemplate": "%{y:.2f}",
+                    "textposition": "outside",
+                    "hoverinfo": "skip",
+                }
+                for decoder, colour in (("hamming", theme.POSITIVE), ("subset", theme.HIGHLIGHT))
+            ]
+            layout = {"xaxis": HIDDEN, "yaxis": {"range": [0, 1.1], "visible": False}, "bargroupgap": 0.1}
+            panels.append(Panel(bars, layout, width=100, height=220))
+        return assemble(grid(panels, titles=list(_PANELS.values())))
+
+    @property
+    def caption(self) -> str:
+        return "One fitted label-powerset model, read in two ways, on held-out rows. Lower is better."

@@ -1,4 +1,4 @@
-"""What the results about a fitted model share: the row that they explain, and their further views."""
+"""What the results about a fitted model share: the row that they explain."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ from cml_core.errors import DataError, SettingError
 from cml_core.plotting.label_dots import Facts
 
 MOST_LABELS = 14
-"""That a figure shows, unless more are asked for."""
+"""How many labels a figure shows, unless more are asked for."""
 
 
 def features_of(rows: Any) -> Any:
@@ -36,16 +36,17 @@ def row_title(name: str, number: int) -> str:
 
 
 def row_titles(data: Dataset, positions: Any = None) -> list[str]:
-    """Each row's identifier or the start of its text, with its number in the file."""
+    """Name each row by its identifier or the start of its text, with its number in the file."""
     positions = np.arange(len(data.labels)) if positions is None else np.asarray(positions)
     named = zip(data.row_names(positions), np.asarray(data.row_numbers)[positions], strict=True)
     return [row_title(name, number) for name, number in named]
 
 
 def constant_labels(model: Any) -> dict[int, str]:
-    """The labels that do not vary in the training rows, by position, each with a phrase that says so."""
+    """Find the labels that do not vary in the training rows, by position, each with a phrase that says so."""
     labels = model.training_labels_
-    present, absent = (labels == 1).any(axis=0), (labels == 0).any(axis=0)
+    present = (labels == 1).any(axis=0)
+    absent = (labels == 0).any(axis=0)
     return {
         label: f"is {'always' if present[label] else 'never'} present in the training rows"
         for label in np.flatnonzero(~(present & absent)).tolist()
@@ -53,8 +54,8 @@ def constant_labels(model: Any) -> dict[int, str]:
 
 
 def which_labels(labels: list[int], total: int, which: str = "most telling") -> str:
-    """A sentence for a caption, if a figure leaves labels out."""
-    return f" Of {total} labels, these are the {len(labels)} {which}." * (len(labels) < total)
+    """Say, for a caption, that a figure leaves labels out, if it does."""
+    return f"Of {total} labels, these are the {len(labels)} {which}." if len(labels) < total else ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +78,8 @@ class Example:
     @cached_property
     def features(self) -> Any:
         """Only on request: taking one row out of thousands of sparse columns is slow."""
-        features, place = features_of(self.rows), np.array([self.position])
+        features = features_of(self.rows)
+        place = np.array([self.position])
         return take_rows(features, place) if isinstance(features, pd.DataFrame) else features[place]
 
     @cached_property
@@ -97,7 +99,7 @@ class Example:
         return self.all_labels
 
     def true_tables(self, features: pd.DataFrame | None = None) -> np.ndarray | None:
-        """The simulator's P(y_i=a, y_j=b | x) at [i, j, a, b], unless a feature is missing."""
+        """Give the simulator's P(y_i=a, y_j=b | x) at [i, j, a, b], unless a feature is missing."""
         if self.truth is None:
             return None
         tables = self.truth.select_labels(self.names).tables(self.features if features is None else features)
@@ -109,20 +111,24 @@ class Example:
         return Facts(self.labels, None if tables is None else np.diag(tables[..., 1, 1]))
 
     def wrong(self, probabilities: np.ndarray) -> int:
-        """How many of the known labels these decide wrongly."""
+        """Count the known labels that these decide wrongly."""
         return int((self.labels == (probabilities <= 0.5)).sum())
 
     def if_known(self, text: str) -> str:
-        """A sentence about the row's true labels: nothing if none is known, and qualified if only some."""
+        """End a sentence on the true labels: drop it if none is known, and qualify it if only some."""
         known = np.isfinite(self.labels).sum()
-        return f"{text}{f' (of the {known} known)' * self.facts.is_partly_known}." * bool(known)
+        if not known:
+            return ""
+        return f"{text} (of the {known} known)." if self.facts.is_partly_known else f"{text}."
 
     def verdict(self, label: int, is_predicted: bool) -> str:
-        truth = self.labels[label]
-        return "" if np.isnan(truth) else ", rightly" if truth == is_predicted else ", wrongly"
+        """Say whether a decision is right, if the label is known."""
+        if np.isnan(self.labels[label]):
+            return ""
+        return ", rightly" if self.labels[label] == is_predicted else ", wrongly"
 
     def by_label(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
-        """A line for each label, with what is known of it last."""
+        """Make a table with a line for each label, and what is known of it last."""
         known = {"True label": self.labels, "Simulator's truth": self.facts.probabilities}
         known = {title: values for title, values in known.items() if not np.all(pd.isna(values))}
         return pd.DataFrame({"Label": self.names, **columns, **known})

@@ -19,51 +19,55 @@ _SWEEP_POINTS = 21
 
 
 def product(first: Any, second: Any) -> np.ndarray:
-    """The table of two independent labels with these probabilities, (..., 2, 2)."""
+    """Make the table of two independent labels with these probabilities, (..., 2, 2)."""
     sides = [np.stack([1 - np.asarray(p, float), np.asarray(p, float)], axis=-1) for p in (first, second)]
     return sides[0][..., :, None] * sides[1][..., None, :]
 
 
 def own_product(table: np.ndarray) -> np.ndarray:
-    """The independent table with the same marginals."""
+    """Make the independent table with the same marginals."""
     return product(table[..., 1, :].sum(axis=-1), table[..., :, 1].sum(axis=-1))
 
 
 def log_odds_ratio(table: np.ndarray) -> np.ndarray:
-    """0 under independence, even where a cell is empty. Add a half to a table of counts first."""
+    """Compute the log odds ratio. It is 0 under independence, even where a cell is empty.
+
+    Add a half to a table of counts first.
+    """
     logs = safe_log(table)
     ratio = logs[..., 1, 1] + logs[..., 0, 0] - logs[..., 1, 0] - logs[..., 0, 1]
     return np.where(excess(table) == 0, 0.0, ratio)
 
 
 def excess(table: np.ndarray) -> np.ndarray:
-    """P(both) less the product of the table's marginals. Every cell is that far from independence."""
+    """Compute P(both) less the product of the marginals. Every cell is that far from independence."""
     return table[..., 1, 1] * table[..., 0, 0] - table[..., 1, 0] * table[..., 0, 1]
 
 
 def pair_counts(labels: Any, pairs: Any) -> np.ndarray:
-    """How many rows fall in each cell of each pair, (pairs, 2, 2). A row needs both labels known."""
-    values, (first, second) = np.asarray(labels, float), np.asarray(pairs).T
+    """Count the rows in each cell of each pair, (pairs, 2, 2). A row needs both labels known."""
+    values = np.asarray(labels, float)
+    first, second = np.asarray(pairs).T
     sides = [(values == side) * 1.0 for side in (0, 1)]
     counts = [[(a.T @ b)[first, second] for b in sides] for a in sides]
     return np.moveaxis(np.array(counts), -1, 0).astype(int)
 
 
 def correlation(counts: np.ndarray) -> np.ndarray:
-    """φ of tables of counts; NaN where one of the two labels does not vary."""
+    """Compute φ of tables of counts; NaN where one of the two labels does not vary."""
     counts = counts.astype(float)
     with np.errstate(invalid="ignore"):
         return excess(counts) / np.sqrt(counts.sum(axis=-1).prod(axis=-1) * counts.sum(axis=-2).prod(axis=-1))
 
 
 def label_correlations(labels: Any) -> np.ndarray:
-    """φ for each pair; NaN on the diagonal and for a constant label."""
+    """Compute φ for each pair; NaN on the diagonal and for a constant label."""
     pairs = np.column_stack(np.triu_indices(total := np.shape(labels)[1], 1))
     return as_matrix(correlation(pair_counts(labels, pairs)), pairs, total)
 
 
 def table_of(tables: Tables, first: int, second: int) -> np.ndarray | None:
-    """One pair's table for every row, (rows, 2, 2), or None if the model has none for it."""
+    """Look up one pair's table for every row, (rows, 2, 2), or None if the model has none for it."""
     place = np.flatnonzero((tables.pairs == sorted((first, second))).all(axis=1))
     if not len(place):
         return None
@@ -72,14 +76,14 @@ def table_of(tables: Tables, first: int, second: int) -> np.ndarray | None:
 
 
 def as_matrix(values: np.ndarray, pairs: np.ndarray, count: int) -> np.ndarray:
-    """A value for each pair as a symmetric matrix, with NaN where there is no pair."""
+    """Arrange a value for each pair as a symmetric matrix, with NaN where there is no pair."""
     matrix = np.full((count, count), np.nan)
     matrix[pairs[:, 0], pairs[:, 1]] = matrix[pairs[:, 1], pairs[:, 0]] = values
     return matrix
 
 
 def labels_of_strongest(matrix: np.ndarray, most: int, keep: Any = ()) -> list[int]:
-    """`keep`, then the labels of the cells furthest from 0, until there are `most`. In file order."""
+    """Choose `keep`, then the labels of the cells furthest from 0, until there are `most`. In file order."""
     strongest = np.argsort(-np.nan_to_num(np.abs(matrix), nan=-1), axis=None, kind="stable")
     ends = np.column_stack(np.unravel_index(strongest, matrix.shape)).ravel()
     return sorted(pd.unique(np.append(np.asarray(keep, int), ends))[:most].tolist())
@@ -97,7 +101,7 @@ class WhatIf:
 
 
 def what_if(tables: Tables, label: int) -> WhatIf:
-    """The tables' own conditionals. Clamping a label inside mean field would not give these."""
+    """Read the tables' own conditionals. Clamping a label inside mean field would not give these."""
     cells = np.full((*tables.unary.shape, 2, 2), np.nan)
     is_first, is_second = (tables.pairs == label).T
     cells[:, tables.pairs[is_first, 1]] = tables.joint[:, is_first]
@@ -108,32 +112,54 @@ def what_if(tables: Tables, label: int) -> WhatIf:
 
 
 def set_probabilities(tables: np.ndarray, sets: np.ndarray) -> np.ndarray:
-    """From one row's (labels, labels, 2, 2) tables. Exact if no label has more than one partner."""
+    """Compute whole sets' probabilities from one row's (labels, labels, 2, 2) tables.
+
+    They are exact if no label has more than one partner.
+    """
     first, second = np.triu_indices(len(tables), 1)
     labels = np.arange(len(tables))
     singles = tables[labels, labels, sets, sets]
     apart = np.maximum(singles[:, first] * singles[:, second], 1e-300)
-    return singles.prod(axis=1) * (tables[first, second, sets[:, first], sets[:, second]] / apart).prod(
-        axis=1
-    )
+    together = tables[first, second, sets[:, first], sets[:, second]]
+    return singles.prod(axis=1) * (together / apart).prod(axis=1)
 
 
-def joint_gains(tables: Tables, labels: Any, *, own_marginals: bool = False) -> pd.DataFrame:
-    """For each pair, the mean log probability of the true cell, less that under independence.
+def joint_gains(
+    tables: Tables,
+    labels: Any,
+    *,
+    own_marginals: bool = False,
+    weights: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+) -> pd.DataFrame:
+    """Find, for each pair, the mean log probability of the true cell, less that under independence.
 
-    Independence is the product of the univariate models, or of the table's `own_marginals`. The
-    verdicts come from paired t-tests over the rows with both labels known, corrected by
-    Benjamini and Hochberg.
+    Independence is the product of the univariate models, or of the table's `own_marginals`. The verdicts
+    come from paired t-tests over the rows with both labels known, corrected by Benjamini and Hochberg. The
+    means take the rows' `weights`, and the errors are clustered by their `groups`.
     """
-    values, (first, second) = np.asarray(labels, float), tables.pairs.T
-    truth, known = (values == 1) * 1, ~np.isnan(values[:, first] + values[:, second])
-    singles = tables.unary[:, first], tables.unary[:, second]
-    apart = own_product(tables.joint) if own_marginals else product(*singles)
-    cell = np.arange(len(truth))[:, None], np.arange(len(first)), truth[:, first], truth[:, second]
-    gains = np.log(np.maximum(tables.joint[cell], _TINY) / np.maximum(apart[cell], _TINY))
-    rows = np.maximum(known.sum(axis=0), 1)
-    freedom, gain = np.maximum(rows - 1, 1), (gains * known).sum(axis=0) / rows
-    error = np.sqrt(((gains - gain) ** 2 * known).sum(axis=0) / rows / freedom)
+    values = np.asarray(labels, float)
+    first, second = tables.pairs.T
+    rows = np.arange(len(values))
+    truth = (values == 1).astype(int)
+    true_cells = rows[:, None], np.arange(len(first)), truth[:, first], truth[:, second]
+    apart = (
+        own_product(tables.joint)
+        if own_marginals
+        else product(tables.unary[:, first], tables.unary[:, second])
+    )
+    gains = np.log(np.maximum(tables.joint[true_cells], _TINY) / np.maximum(apart[true_cells], _TINY))
+
+    is_known = ~np.isnan(values[:, first] + values[:, second])
+    shares = is_known * (1.0 if weights is None else weights[:, None])
+    shares /= np.maximum(shares.sum(axis=0), _TINY)
+    gain = (shares * gains).sum(axis=0)
+    clusters = rows if groups is None else groups
+    residuals = pd.DataFrame(shares * (gains - gain)).groupby(clusters).sum().to_numpy()
+    cluster_counts = pd.DataFrame(shares > 0).groupby(clusters).any().sum().to_numpy()
+    freedom = np.maximum(cluster_counts - 1, 1)
+    error = np.sqrt((residuals**2).sum(axis=0) * cluster_counts / freedom)
+
     t = np.divide(abs(gain), error, out=np.zeros(len(gain)), where=error > _TINY)
     q_values = stats.false_discovery_control(2 * stats.t.sf(t, freedom))
     margin = stats.t.ppf(0.975, freedom) * error
@@ -151,17 +177,10 @@ def joint_gains(tables: Tables, labels: Any, *, own_marginals: bool = False) -> 
     )
 
 
-def marginal_opinions(tables: Tables) -> np.ndarray:
-    """`[n, i, j]` is P(y_i=1) by the table of i and j; NaN where there is none."""
-    opinions, (first, second) = np.full((*tables.unary.shape, tables.unary.shape[1]), np.nan), tables.pairs.T
-    opinions[:, first, second] = tables.joint[..., 1, :].sum(axis=-1)
-    opinions[:, second, first] = tables.joint[..., :, 1].sum(axis=-1)
-    return opinions
-
-
 def telling_feature(model: Any, features: list[str], labels: Any) -> str | None:
-    """Of these features, the numeric one that is most correlated with these labels in training."""
-    encoded, values = model.training_features_, model.training_labels_[:, list(labels)]
+    """Find, of these features, the numeric one that is most correlated with these labels in training."""
+    encoded = model.training_features_
+    values = model.training_labels_[:, list(labels)]
     centred = pd.DataFrame(values).apply(lambda label: label - label.mean()).fillna(0).to_numpy()
     spreads = np.sqrt(np.outer(column_variances(encoded), centred.var(axis=0)))
     strengths = (abs(encoded.T @ centred) / np.maximum(spreads, _TINY)).sum(axis=1)
@@ -170,12 +189,14 @@ def telling_feature(model: Any, features: list[str], labels: Any) -> str | None:
 
 
 def value_title(value: Any) -> str:
-    """With every digit, since a slider cannot tell apart two values that read alike."""
-    return "missing" if pd.isna(value) else str(value).removesuffix(".0" * isinstance(value, float))
+    """Write a value with every digit, since a slider cannot tell apart two that read alike."""
+    if pd.isna(value):
+        return "missing"
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def feature_values(training: pd.Series, own: Any) -> list[Any]:
-    """Values to try: a feature's commonest categories, or numbers from end to end, and the row's own."""
+    """Choose values to try: the commonest categories, or numbers from end to end, and the row's own."""
     mine = [] if pd.isna(own) else [own]
     if not pd.api.types.is_numeric_dtype(training.dtype):
         common = training.value_counts().head(_SWEEP_POINTS)
@@ -190,7 +211,7 @@ def feature_values(training: pd.Series, own: Any) -> list[Any]:
 
 
 def vary_feature(row: pd.DataFrame, feature: Any, values: list[Any]) -> pd.DataFrame:
-    """Copies of one row that differ in this feature alone."""
+    """Make copies of one row that differ in this feature alone."""
     copies = take_rows(row, np.zeros(len(values), int))
     copies[feature] = values
     return copies

@@ -8,6 +8,7 @@ from scipy.special import xlogy
 
 from cml_core.components.arrays import Matrix
 from cml_core.components.component import Component, Predictor
+from cml_core.components.folds import Rows
 from cml_core.components.logistic import LogisticLearner
 from cml_core.inference import MeanField, Tables
 from cml_core.inference.exact import check_enumerable, composite_distribution
@@ -59,6 +60,10 @@ class CompositeMarginalModel(CompositeModel):
     def check_size(self, n_labels: int) -> None:
         if self.inference == "exact":
             check_enumerable(n_labels)
+
+    def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
+        self.training_rows_ = rows
+        super()._fit(X, Y, rng, rows)
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
         self.training_features_, self.training_labels_ = X, Y

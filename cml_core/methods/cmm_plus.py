@@ -71,6 +71,7 @@ class CMMPlus(MultiLabelModel):
         if isinstance(self.views, str) or not self.views or not set(self.views) <= set(VIEWS):
             raise SettingError(f"views must be a list of some of {', '.join(VIEWS)}, not {self.views!r}.")
         self.training_features_, self.training_labels_ = X, Y
+        self.training_rows_ = rows
         self.pairs_ = most_dependent_pairs(Y, self.max_pairs)
         self.components_ = marginal_components(Y.shape[1], self.pairs_, self.weight)
         with progress.stage(0, 0):  # the tables need only their own labels, but sets must be whole

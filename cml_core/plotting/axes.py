@@ -60,7 +60,7 @@ def _named(names: Sequence[object], letters: int) -> Spec:
 def least_length(axis: Spec, *, is_upright: bool) -> float:
     """Measure the length at which an axis's names stay apart, and its title fits."""
     widths, heights = _tick_sizes(axis)
-    angle = math.radians(abs(axis.get("tickangle", 0)))
+    angle = math.radians(abs(axis.get("tickangle") or 0))
     if is_upright:
         extents = [height + 4 for height in heights]
     elif angle:
@@ -76,7 +76,7 @@ def depth(axis: Spec, *, is_upright: bool) -> float:
     if not axis.get("visible", True):
         return 0
     widths, heights = _tick_sizes(axis)
-    angle = math.radians(abs(axis.get("tickangle", 0)))
+    angle = math.radians(abs(axis.get("tickangle") or 0))
     if not axis.get("showticklabels", True):
         ticks = 0.0
     elif is_upright:

@@ -20,8 +20,8 @@ _ROW_HEIGHT = 24  # where the rows are few enough
 _MARGIN = 10
 _PANEL_GAP = 22
 _COLOUR_BAR = 80
+_LEGEND_COLUMN = 160  # up to which two entries are given room side by side
 _LEGEND_KEY = 46  # the symbol before a legend's entry
-_LEGEND_WIDTH = 360  # the least that is assumed in counting its lines
 
 
 class Panel(NamedTuple):
@@ -69,13 +69,14 @@ def assemble(panel: Panel, frames: Sequence[Spec] = ()) -> go.Figure:
     layout: Spec = {"xaxis": {}, "yaxis": {}} | panel.layout
     margin = dict.fromkeys("lrtb", _MARGIN) | layout.get("margin", {})
     entries = _legend_entries(panel)
-    width = max([width, *entries])
+    if entries:
+        width = max(width, min(len(entries), 2) * min(max(entries), _LEGEND_COLUMN), *entries)
 
     left = max(margin["l"], depth(layout["yaxis"], is_upright=True))
     right = margin["r"] + (_COLOUR_BAR if _has_colour_bar(layout) else 0)
     across = [axis for key, axis in layout.items() if key.startswith("xaxis")]
     below = max(margin["b"], *(depth(axis, is_upright=False) for axis in across))
-    above = margin["t"] + _legend_height(entries, max(width, _LEGEND_WIDTH))
+    above = margin["t"] + _legend_height(entries, width)
 
     fitted = {
         "height": round(above + height + below),
@@ -85,7 +86,8 @@ def assemble(panel: Panel, frames: Sequence[Spec] = ()) -> go.Figure:
         "legend": {"y": 1 + (margin["t"] - _MARGIN + 2) / height},
         **{key: AXIS_LOOK for key in layout if key[1:5] == "axis"},
     }
-    figure = _Figure(list(panel.traces), merged(merged(FIGURE_LOOK, fitted), layout), _validate=False)
+    traces = [{"showlegend": bool(trace.get("name"))} | trace for trace in panel.traces]
+    figure = _Figure(traces, merged(merged(FIGURE_LOOK, fitted), layout), _validate=False)
     figure._plain_frames = frames
     return figure
 

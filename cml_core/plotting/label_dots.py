@@ -6,18 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from cml_core.plotting.assembly import (
-    MUTE,
-    PROBABILITY,
-    Spec,
-    assemble,
-    markers,
-    names_down,
-    rows_height,
-    titled,
-    upright,
-)
-from cml_core.plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, TRUTH, fade
+from cml_core.plotting.axes import PROBABILITY, names_down, titled
+from cml_core.plotting.figure import Panel, assemble
+from cml_core.plotting.marks import MUTE, Spec, lines, markers, upright
+from cml_core.plotting.theme import HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, TRUTH, fade
 
 _STAR = 1.07  # beyond the scale, where it hides no probability
 WITH_STARS = PROBABILITY | {"range": [-0.03, 1.11]}
@@ -36,19 +28,22 @@ class Facts:
         return bool(np.isnan(self.labels).any() and not np.isnan(self.labels).all())
 
     def traces(self, shown: Sequence[int]) -> list[Spec]:
-        lines, traces = np.arange(len(shown)), []
-        if len(present := np.flatnonzero(self.labels[list(shown)] == 1)):
-            traces.append(
-                markers(np.full(len(present), _STAR), present, "Truly present", TRUTH, "star", 13) | MUTE
-            )
-        if len(unknown := np.flatnonzero(np.isnan(self.labels[list(shown)]))) and self.is_partly_known:
-            traces.append(
-                markers(np.full(len(unknown), _STAR), unknown, "Not known", MUTED, "star-open", 13) | MUTE
-            )
+        """Mark the truth on the lines of the `shown` labels."""
+        labels = self.labels[list(shown)]
+        traces = []
+        if (labels == 1).any():
+            traces.append(_stars(labels == 1, "Truly present", TRUTH, "star"))
+        if self.is_partly_known and np.isnan(labels).any():
+            traces.append(_stars(np.isnan(labels), "Not known", MUTED, "star-open"))
         if self.probabilities is not None:
             known = self.probabilities[list(shown)]
-            traces.append(markers(known, lines, "Simulator's truth", TRUTH, "diamond-open"))
+            traces.append(markers(known, np.arange(len(shown)), "Simulator's truth", TRUTH, "diamond-open"))
         return traces
+
+
+def _stars(is_marked: np.ndarray, name: str, colour: str, symbol: str) -> Spec:
+    rows = np.flatnonzero(is_marked)
+    return markers(np.full(len(rows), _STAR), rows, name, colour, symbol, 13) | MUTE
 
 
 def label_dots(
@@ -59,41 +54,43 @@ def label_dots(
     before: Mapping[str, np.ndarray] | None = None,
     sure: np.ndarray | None = None,
 ) -> go.Figure:
-    """Up to three `series`. Those in `before` are drawn hollow, in the same colours if there are as many.
+    """Draw up to three `series`. Those in `before` are hollow, in the same colours if there are as many.
 
     A label that is not `sure` is faded.
     """
-    lines, listed = np.arange(len(shown)), [names[label] for label in shown]
-    shifts = np.linspace(-0.2, 0.2, len(series)) if len(series) > 1 else [0.0]
-    before, traces = before or {}, []
-    for place, (title, values) in enumerate(before.items()):
-        colour, symbol, shift = (*_STYLES[place], shifts[place]) if len(before) > 1 else (INK, "circle", 0)
-        traces.append(markers(values[list(shown)], lines + shift, title, colour, f"{symbol}-open"))
+    shown = list(shown)
+    before = before or {}
+    shifts = np.linspace(-0.2, 0.2, len(series)) if len(series) > 1 else np.zeros(1)
+    levels = np.arange(len(shown)) + shifts[:, None]
+    opacity = 1 if sure is None else np.where(sure[shown], 1, 0.25).tolist()
+
+    traces = facts.traces(shown)
     if len(before) == len(series):
-        for old, new, shift in zip(before.values(), series.values(), shifts, strict=True):
-            traces.insert(0, _moves(old[list(shown)], new[list(shown)], lines + shift))
-    for (title, values), style, shift in zip(series.items(), _STYLES, shifts, strict=False):
-        traces.append(markers(values[list(shown)].tolist(), lines + shift, title, *style, size=10))
-        if sure is not None:
-            traces[-1]["marker"]["opacity"] = np.where(sure[list(shown)], 1, 0.25).tolist()
+        for old, new, level in zip(before.values(), series.values(), levels, strict=True):
+            traces.append(_moves(old[shown], new[shown], level))
+    for place, (title, values) in enumerate(before.items()):
+        colour, symbol = _STYLES[place] if len(before) > 1 else (INK, "circle")
+        level = levels[place] if len(before) > 1 else np.arange(len(shown))
+        traces.append(markers(values[shown], level, title, colour, f"{symbol}-open"))
+    for (title, values), style, level in zip(series.items(), _STYLES, levels, strict=False):
+        dots = markers(values[shown].tolist(), level, title, *style, size=10, marker={"opacity": opacity})
+        traces.append(dots)
     layout = {
-        "height": rows_height(listed, 110 + 2 * len(shown), 340),
-        "xaxis": titled("Probability that the label is present", **WITH_STARS),
-        "yaxis": names_down(listed, showgrid=True, gridcolor=GRID) | titled("Label"),
+        "xaxis": titled("Probability of the label", **WITH_STARS),
+        "yaxis": names_down([names[label] for label in shown], showgrid=True),
         "shapes": [upright(0.5)],
-        "showlegend": True,
     }
-    return assemble([*facts.traces(shown), *traces], layout)
+    return assemble(Panel(traces, layout, width=220))
 
 
-def _moves(old: np.ndarray, new: np.ndarray, lines: np.ndarray) -> Spec:
-    gaps = np.full(len(lines), np.nan)
-    x, y = np.column_stack([old, new, gaps]).ravel(), np.column_stack([lines, lines, gaps]).ravel()
-    line = {"color": fade(MUTED, 0.6), "width": 3}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "showlegend": False} | MUTE
+def _moves(old: np.ndarray, new: np.ndarray, level: np.ndarray) -> Spec:
+    gaps = np.full(len(level), np.nan)
+    x = np.column_stack([old, new, gaps]).ravel()
+    y = np.column_stack([level, level, gaps]).ravel()
+    return lines(x, y, fade(MUTED, 0.6), width=3)
 
 
 def likeliest_labels(series: Sequence[np.ndarray], facts: Facts, most: int = 16) -> list[int]:
-    """The labels that are present or that some series thinks likely, in file order."""
+    """Choose the labels that are present or that some series thinks likely, in file order."""
     interest = np.nan_to_num(series).max(axis=0) + (facts.labels == 1)
     return sorted(np.argsort(-interest, kind="stable")[:most].tolist())

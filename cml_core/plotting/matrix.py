@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from cml_core.plotting.axes import names_across, names_down
 from cml_core.plotting.figure import Panel
 from cml_core.plotting.marks import Spec
-from cml_core.plotting.theme import CLEAR, DIVERGING, INK, SEQUENTIAL, plain, text_box, text_width
+from cml_core.plotting.theme import CLEAR, DIVERGING, INK, MUTED, SEQUENTIAL, plain, text_box, text_width
 
 _LONGEST_REPEATED = 24  # letters, beyond which a square matrix numbers its columns
 _FADED = 0.15
@@ -112,19 +112,24 @@ def label_matrix(
     shown: Sequence[int],
     cell: Sequence[int],
     unit: str | None = None,
+    least_limit: float = 0,
 ) -> Panel:
-    """Draw a value for each two of the `shown` labels. A cell that is not `sure` is faded, with no number.
+    """Draw a value for each two of the `shown` labels. A cell that is not `sure` is faded, its number grey.
 
+    The colours reach at least to `least_limit`, so that a matrix of slight values looks slight.
     `hover` covers the shown labels alone. `cell`, and what a click reports, are positions in `names`.
     """
     block = np.ix_(shown, shown)
     values = values[block]
     sure = sure[block]
     sizes = abs(np.nan_to_num(values))
-    limit = float((sizes[sure] if sure.any() else sizes).max(initial=0)) or 1.0
+    limit = float((sizes[sure] if sure.any() else sizes).max(initial=least_limit)) or 1.0
     figures = 3 if len(shown) <= 8 else 2
     decimals = int(np.clip(figures - 1 - np.floor(np.log10(limit)), 0, 2))
-    numbers = np.where(sure, np.char.mod(f"%.{decimals}f", values), "")
+    numbers = [
+        [_number(*each, decimals) for each in zip(*line, strict=True)]
+        for line in zip(values, sure, strict=True)
+    ]
     listed = [names[label] for label in shown]
     return heatmap(
         np.where(sure, values, _FADED * values.clip(-limit, limit)),
@@ -137,3 +142,10 @@ def label_matrix(
         clicks=[[first, second] for first in shown for second in shown],
         selected=[(list(shown).index(cell[0]), list(shown).index(cell[1]))],
     )
+
+
+def _number(value: float, is_sure: bool, decimals: int) -> str:
+    if math.isnan(value):
+        return ""
+    text = f"{value:z.{decimals}f}".replace("-", "−")
+    return f"<b>{text}</b>" if is_sure else f'<span style="color:{MUTED}">{text}</span>'

@@ -65,6 +65,7 @@ AXIS_LOOK = {
     "fixedrange": True,
     "gridcolor": GRID,
     "zerolinecolor": MUTED,
+    "ticks": "",
     "tickangle": 0,
     "tickfont": {"size": TICK_SIZE},
     "title": {"font": {"size": FONT_SIZE}, "standoff": 10},
@@ -243,7 +244,8 @@ def add_heatmap(
         figure.add_shape(**cell_outline(*cell), **axes)
 
     crowded = max(matrix.shape) > 16
-    size, width = {"size": 11 if crowded else FONT_SIZE - 1}, 48 if crowded else 24
+    size = {"size": 11 if crowded else FONT_SIZE - 1}
+    width = 48 if crowded else 24
     figure.update_xaxes(name_axis(columns, width=width), tickfont=size, **place)
     figure.update_yaxes(name_axis(rows, width=width), tickfont=size, range=[len(rows) - 0.5, -0.5], **place)
     scale = colour_axis(limit, unit, diverging)

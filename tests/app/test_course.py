@@ -185,3 +185,44 @@ def test_a_lesson_may_not_replace_one_of_the_apps(folder):
     (folder / "club.toml").rename(folder / "robust.toml")
     with pytest.raises(SettingError, match="Rename the file"):
         open_course(folder)
+
+
+STEP = """version = 1
+title = "One step"
+[[step]]
+text = "."
+question = "?"
+answer = "So."
+task = "Do it."
+link = '{}'
+"""
+
+
+def one_step(visit, tmp_path, link, task_link=None):
+    (tmp_path / "one.toml").write_text(
+        STEP.format(link) + (f"task_link = '{task_link}'" if task_link else "")
+    )
+    open_course(tmp_path)
+    return visit().click("start-one")
+
+
+@pytest.mark.parametrize(
+    ("link", "change", "control"),
+    [
+        ("/methods?me.right=rakel", "rakel.k=2", "rakel.k"),
+        ('/methods?me.tab=choose&methods=["rakel"]', "rakel.k=2", "rakel.k"),
+        ("/label_influence?data=hobbies&a=chess", "b=bridge", "li.target"),
+        ("/joint_tables?train=50", "data=digits", "data"),
+    ],
+)
+def test_the_control_that_a_task_needs_stands_in_the_open(visit, tmp_path, link, change, control):
+    page = one_step(visit, tmp_path, link, f"{link}&{change}")
+    assert page.app.get_by_key(control)
+    for box in [*page.app.get("popover"), *page.app.expander]:
+        assert control not in [getattr(part, "key", None) for part in box]
+
+
+def test_a_step_without_a_task_link_keeps_the_students_work(visit, tmp_path):
+    page = one_step(visit, tmp_path, "/decoders").set({"dec.cats": 65})
+    assert shown_answer(page).strip() == "So." and page.settings["dec.cats"] == "65"
+    assert page.set({"dec.cats": 70}).app.get_by_key("lesson-answer")

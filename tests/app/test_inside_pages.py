@@ -15,9 +15,9 @@ from cml_core.methods import MultiLabelModel
 from tests.app.figures import figures_in
 
 TABS = {
-    "mean_field": ("mf.tab", ("updates", "formula", "compare", "surface", "damage", "rows", "sets")),
-    "joint_tables": ("jt.tab", ("tables", "what_if", "disagree", "feature", "gain", "kept", "sets")),
-    "label_influence": ("li.tab", ("coefficients", "graph", "prediction", "neighbours", "methods")),
+    "mean_field": ("mf.tab", ("updates", "formula", "compare", "surface", "damage", "rows")),
+    "joint_tables": ("jt.tab", ("tables", "what_if", "feature", "gain")),
+    "label_influence": ("li.tab", ("coefficients", "prediction", "neighbours", "methods")),
     "methods": ("me.tab", ("graphs", "choose", "costs", "lead")),
 }
 QUICK = {"cmm_plus.n_trees": 5}
@@ -37,6 +37,10 @@ def every_tab(page, name):
     for tab in tabs:
         page.set({key: tab})
         yield tab
+    if name == "mean_field":
+        page.set({"mf.model": "cmm_plus", key: "sets"})
+        yield "sets"
+        page.set({"mf.model": "cmm"})
 
 
 def hobbies(rows):
@@ -135,8 +139,25 @@ def test_the_row_the_pair_the_weight_and_a_what_if_refit_nothing(visit, monkeypa
         assert page.sentence() != sentences[tab] or tab in ("methods", "sets"), tab
 
 
+@pytest.mark.parametrize("data", ["hobbies", "health", "digits"])
+def test_each_page_opens_on_its_own_clearest_case_and_says_so(visit, data):
+    page = visit("joint_tables", data=data, train=500)
+    tables = page.figure("pair-tables")
+    assert [trace.type for trace in tables.data].count("heatmap") == 2
+    assert "cannot tell" not in page.sentence() and page.app.get_by_key("chosen")
+    assert page.go("mean_field").run_python()["result"].run.flipped.any() and page.app.get_by_key("chosen")
+    found = page.go("label_influence").run_python()["result"]
+    assert found.certain[found.cell] and page.app.get_by_key("chosen")
+
+
+def test_the_visitors_own_choice_is_not_called_the_clearest(visit):
+    page = visit("mean_field", data="hobbies", train=100)
+    page.app.selectbox(key="row").select_index(0)
+    assert "clearest" in page.text and "clearest" not in page.run().text
+
+
 def test_the_row_and_the_pair_carry_over(visit):
-    page = visit("joint_tables", data="hobbies", a="bridge", b="gardening")
+    page = visit("joint_tables", data="hobbies", a="bridge", b="gardening", row=3)
     row = page.app.selectbox(key="row").value
     assert "bridge and gardening" in page.go("mean_field").set({"mf.tab": "surface"}).sentence()
     assert page.app.selectbox(key="row").value == row
@@ -161,15 +182,6 @@ def test_a_new_row_from_predict_opens_with_no_truth_claimed(visit, name):
             assert not page.errors and "rightly" not in page.sentence() and "Truly" not in str(specs(page)), (
                 tab
             )
-
-
-@pytest.mark.parametrize(("name", "views"), [("mean_field", "formula"), ("joint_tables", "feature")])
-def test_four_tabs_hold_every_view_that_a_link_can_name(visit, name, views):
-    key, page = TABS[name][0], visit(name, {"data": "hobbies", "train": 50, TABS[name][0]: views})
-    assert len(page.app.tabs) == 4 and page.app.segmented_control(key="view").value == views
-    other = "surface" if name == "mean_field" else "what_if"
-    page.app.segmented_control(key="view").set_value(other)
-    assert page.run().settings[key] == other
 
 
 def test_rows_go_by_their_identifier_and_their_number_in_the_file(visit, tmp_path):

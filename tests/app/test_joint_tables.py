@@ -12,7 +12,7 @@ def row_of(page):
 
 
 def test_the_tables_are_the_models_with_the_first_label_down_the_side(visit):
-    page = visit("joint_tables", a="clubbing", b="sunrise yoga")
+    page = visit("joint_tables", {"jt.also": '["counts","truth"]'}, a="clubbing", b="sunrise yoga")
     shown, variables, row = page.app.dataframe[0].value, page.run_python(), row_of(page)
     model, labels = variables["model"], variables["train"].labels
     tables = model.tables(row)
@@ -20,14 +20,16 @@ def test_the_tables_are_the_models_with_the_first_label_down_the_side(visit):
     assert ratios["Fitted table"] < -1 and ratios["Mean field, Qi·Qj"] == pytest.approx(0, abs=1e-6)
     assert "clubbing and sunrise yoga as avoiding each other" in page.sentence()
     assert np.allclose(shown.loc["Fitted table"], tables.pairwise[0, 3, 2].ravel(), atol=1e-5)
-    assert shown.loc["Own models' product", "Both"] == pytest.approx(tables.unary[0, [2, 3]].prod(), abs=1e-5)
+    assert shown.loc["If independent", "Both"] == pytest.approx(tables.unary[0, [2, 3]].prod(), abs=1e-5)
     final = model.predict_proba(row)[0]
     assert shown.loc["Mean field, Qi·Qj", "Only the first"] == pytest.approx(
         final[3] * (1 - final[2]), abs=1e-5
     )
     assert shown.loc["Training counts", "Only the first"] == (labels.clubbing > labels["sunrise yoga"]).sum()
     assert np.allclose(shown.loc["Simulator's truth"], Truth(Dials()).tables(row)[0, 3, 2].ravel())
-    assert f"the {(labels.clubbing != labels['sunrise yoga']).sum()} of 400 training rows" in page.text
+    drawn = [trace.text for trace in page.figure("pair-tables").data if trace.type == "scatter"]
+    titles = ["Fitted table", "If independent", "Training counts", "Simulator's truth"]
+    assert np.allclose(np.array(drawn, float), shown.loc[titles], atol=1e-3)
 
 
 def test_a_supposition_moves_the_coupled_partner(visit):
@@ -36,13 +38,6 @@ def test_a_supposition_moves_the_coupled_partner(visit):
     table = page.run_python()["model"].tables(row_of(page)).pairwise[0, 0, 1:, 1]
     assert np.allclose(page.app.dataframe[0].value["If present"], table[:, 1] / table.sum(axis=1), atol=1e-5)
     assert page.set({"jt.given": "absent"}).sentence().startswith("If hiking is absent, camping falls")
-
-
-def test_the_disagreement_is_that_of_the_tables(visit):
-    page = visit("joint_tables", {"jt.tab": "disagree", "a": "hiking"})
-    opinions = page.run_python()["model"].tables(row_of(page)).pairwise[0, 0, 1:, 1].sum(axis=1)
-    assert f"between {np.nanmin(opinions):.2f}" in page.sentence()
-    assert f"and {np.nanmax(opinions):.2f}" in page.sentence()
 
 
 def test_age_is_offered_for_the_pair_that_follows_it_and_moves_their_table(visit):
@@ -66,9 +61,8 @@ def test_with_many_labels_it_shows_which_pairs_have_a_table(visit):
     rng, data = np.random.default_rng(0), datasets.sample("hobbies").take(slice(150))
     labels = data.labels.assign(**{f"tag {k}": (rng.random(150) < 0.2).astype(int) for k in range(22)})
     page = visit().upload(Dataset("many", data.features, labels))
-    page.set({"cmm.max_pairs": 10, "jt.tab": "kept", "show": 30}).go("joint_tables")
-    assert "a table for 10 of the 435 pairs" in page.sentence()
-    kept = page.app.dataframe[0].value
+    page.set({"cmm.max_pairs": 10, "show": 30}).go("joint_tables")
+    kept = page.app.dataframe[1].value
     assert len(kept) == 10 and ("hiking", "camping") in zip(kept["first"], kept["second"], strict=True)
     assert "have no table" in page.set({"jt.tab": "tables", "a": "tag 0", "b": "chess"}).sentence()
     page.set({"mf.tab": "compare"}).go("mean_field")

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -10,7 +12,7 @@ ROW = load_sample("hobbies").features.iloc[[2]]
 
 
 def test_the_axes_say_which_is_evidence_and_the_sentence_reads_that_cell(visit):
-    page = visit("label_influence", {**HOBBIES, "li.unit": "neighbour", "li.k": 5})
+    page = visit("label_influence", {**HOBBIES, "li.unit": "neighbour", "iblr.n_neighbors": 5})
     variables, layout = page.run_python(), page.figure("coefficients").layout
     assert layout.yaxis.title.text.startswith("Evidence") and layout.xaxis.title.text.startswith("Target")
     assert variables["model"].n_neighbors == 5
@@ -22,11 +24,15 @@ def test_the_axes_say_which_is_evidence_and_the_sentence_reads_that_cell(visit):
     assert "not coupled at all" in page.text and "not a cause" in page.text
 
 
-def test_the_graph_has_an_arrow_for_each_certain_cell_off_the_diagonal(visit):
-    page = visit("label_influence", {**HOBBIES, "li.tab": "graph"})
+def test_a_cell_that_is_not_sure_still_has_its_number(visit):
+    page = visit("label_influence", {**HOBBIES, "li.model": "iblr_plus"})
+    written = [
+        re.sub("<.*?>", "", text).replace("−", "-") for text in page.figure("coefficients").data[1].text
+    ]
     table = page.app.dataframe[0].value
-    arrows = (table.excludes_zero & (table.evidence != table.target)).sum()
-    assert len(page.figure("influence-graph").layout.annotations) == arrows > 0
+    assert (
+        np.allclose(np.array(written, float), table.coefficient, atol=0.005) and not table.excludes_zero.all()
+    )
 
 
 def test_the_diagonal_can_be_chosen_without_losing_the_pair(visit):
@@ -37,7 +43,7 @@ def test_the_diagonal_can_be_chosen_without_losing_the_pair(visit):
     assert (page.run().settings["a"], page.settings["b"]) == ("bridge", "chess")
 
 
-@pytest.mark.parametrize("settings", [{}, {"li.model": "iblr_plus", "li.weights": "distance"}])
+@pytest.mark.parametrize("settings", [{}, {"li.model": "iblr_plus", "iblr_plus.weights": "distance"}])
 def test_the_waterfall_ends_at_the_models_probability(visit, settings):
     page = visit("label_influence", {**HOBBIES, "li.tab": "prediction", **settings})
     probability = page.run_python()["model"].predict_proba(ROW)[0, 5]
@@ -46,7 +52,7 @@ def test_the_waterfall_ends_at_the_models_probability(visit, settings):
 
 
 def test_the_neighbours_are_the_models(visit):
-    page = visit("label_influence", {**HOBBIES, "li.tab": "neighbours", "li.k": 3})
+    page = visit("label_influence", {**HOBBIES, "li.tab": "neighbours", "iblr.n_neighbors": 3})
     shown, variables = page.app.dataframe[0].value, page.run_python()
     found = variables["model"].neighbours(ROW)
     assert np.allclose(shown.Distance, found.distances[0])
@@ -55,7 +61,7 @@ def test_the_neighbours_are_the_models(visit):
 
 
 def test_the_three_methods_use_the_same_k(visit):
-    page = visit("label_influence", {**HOBBIES, "li.tab": "methods", "li.k": 20})
+    page = visit("label_influence", {**HOBBIES, "li.tab": "methods", "iblr.n_neighbors": 20})
     variables = page.run_python()
     train, test = variables["train"], variables["test"]
     model = make_model("mlknn", n_neighbors=20).fit(train.features, train.labels)
@@ -65,8 +71,11 @@ def test_the_three_methods_use_the_same_k(visit):
     assert np.allclose(drawn["ML-kNN"], model.predict_proba(ROW)[0])
 
 
-def test_k_is_one_setting_with_the_methods_page_and_old_links_set_it(visit):
-    page = visit("label_influence", {**HOBBIES, "li.tab": "neighbours", "li.k": 3, "li.weights": "distance"})
+def test_k_is_one_setting_with_the_methods_page(visit):
+    page = visit(
+        "label_influence",
+        {**HOBBIES, "li.tab": "neighbours", "iblr.n_neighbors": 3, "iblr.weights": "distance"},
+    )
     assert page.call(method_choice.parameters, "iblr") == {"n_neighbors": 3, "weights": "distance"}
     page.app.select_slider(key="iblr.n_neighbors").set_value(20)
     assert page.run().call(method_choice.parameters, "iblr")["n_neighbors"] == 20

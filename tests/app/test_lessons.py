@@ -63,8 +63,7 @@ def answer(page):
 
 def controls_shown(page):
     kinds = ("selectbox", "multiselect", "slider", "select_slider", "button_group", "toggle", "number_input")
-    # A tab's buttons for its views belong to the tab bar.
-    return {control.key for kind in kinds for control in page.app.get_by_key("page").get(kind)} - {"view"}
+    return {control.key for kind in kinds for control in page.app.get_by_key("page").get(kind)}
 
 
 @pytest.mark.parametrize("key", LESSONS)

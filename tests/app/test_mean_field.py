@@ -30,13 +30,13 @@ def test_it_opens_on_a_row_whose_segments_become_a_digit(visit):
 
     by_sweep = page.set({"mf.by": "sweep"}).figure("mean-field")
     assert np.allclose(by_sweep.frames[1].data[0].x, run.trace.marginals[7, 0], atol=1e-4)
-    assert "move no label" in page.set({"mf.weight": 0.0}).sentence()
+    assert "move no label" in page.set({"cmm.weight": 0.0}).sentence()
 
 
 @pytest.mark.parametrize(
     "settings",
     [
-        {"mf.divergence": "kl", "mf.start": "opposite", "mf.weight": 0.03},
+        {"cmm.inference": "kl", "mf.start": "opposite", "cmm.weight": 0.03},
         {"mf.keep": 1, "mf.floor": 1e-6, "mf.start": "absent", "cmm.C": 10.0},
         {"mf.model": "fcl"},
         {"mf.model": "pcl"},
@@ -55,7 +55,7 @@ def test_one_updates_formula_gives_the_traced_value(visit):
 
 
 def test_the_three_inferences_are_the_estimators_own(visit):
-    page = visit("mean_field", {"data": "hobbies", "train": 100, "mf.tab": "compare", "mf.weight": 0.3})
+    page = visit("mean_field", {"data": "hobbies", "train": 100, "mf.tab": "compare", "cmm.weight": 0.3})
     shown, (model, row) = page.app.dataframe[0].value, model_and_row(page)
     for column, inference in (("Robust", "composite"), ("KL", "kl"), ("Exact", "exact")):
         model.set_params(weight=0.3, inference=inference)
@@ -100,7 +100,7 @@ def test_cmm_plus_is_marked_and_lists_its_likeliest_sets(visit):
     shown, (model, row) = page.app.dataframe[0].value, model_and_row(page)
     assert np.allclose(shown["After blending"], model.predict_proba(row)[0], atol=1e-5)
 
-    page.set({"mf.tab": "sets", "mf.model": "cmm"})
+    page.set({"mf.tab": "sets"})
     shown, (model, row) = page.app.dataframe[0].value, model_and_row(page)
     assert "this project's extension" in page.sentence()
     assert np.allclose(shown.Probability, model.label_sets(row).likeliest(8)[1][0])
@@ -108,15 +108,15 @@ def test_cmm_plus_is_marked_and_lists_its_likeliest_sets(visit):
     assert shown.Labels[0] == ", ".join(np.array(model.label_names_)[mode == 1])
 
 
-def test_lambda_is_one_setting_with_the_methods_page_and_old_links_set_it(visit):
-    page = visit("mean_field", {"data": "hobbies", "train": 50, "mf.weight": 0.3, "mf.divergence": "kl"})
-    assert "KL mean field" in page.sentence() and "mf.weight" not in page.address
+def test_lambda_is_one_setting_with_the_methods_page(visit):
+    page = visit("mean_field", {"data": "hobbies", "train": 50, "cmm.weight": 0.3, "cmm.inference": "kl"})
+    assert "KL mean field" in page.sentence()
     assert page.call(method_choice.parameters, "cmm") == {"weight": 0.3, "inference": "kl"}
     page.app.select_slider(key="cmm.weight").set_value(3.0)
     assert page.run().call(method_choice.parameters, "cmm")["weight"] == 3
     page.go("methods").call(method_choice.set_parameters, "cmm", {"weight": 0.0})
     assert "move no label" in page.go("mean_field").sentence()
-    assert "robust mean field with λ = 0." in page.go("joint_tables").text
+    assert "λ = 0." in page.set({"jt.also": '["mean_field"]'}).go("joint_tables").text
 
 
 def test_exact_inference_is_shown_and_said(visit):
@@ -125,4 +125,4 @@ def test_exact_inference_is_shown_and_said(visit):
     exact = model.set_params(inference="exact").predict_proba(row)[0]
     assert "uses exact inference" in page.sentence()
     assert np.allclose(page.app.dataframe[0].value.Exact, exact, atol=1e-4)
-    assert "predicts by exact inference" in page.go("joint_tables").text
+    assert "predicts by exact inference" in page.set({"jt.also": '["mean_field"]'}).go("joint_tables").text

@@ -22,7 +22,10 @@ def test_every_methods_graph_has_a_square_for_each_of_its_factors(visit):
         for side in ("left", "right"):
             drawn = squares(page.figure(f"factor-graph-{side}"))
             assert len(drawn) == len(variables[side].of_member(0).factors), (left, right)
-    assert "this project's extension" in str(page.set({"me.left": "cmm_plus"}).figure("factor-graph-left"))
+    assert (
+        "extension"
+        in page.set({"me.left": "cmm_plus"}).figure("factor-graph-left").layout.annotations[0].text
+    )
 
 
 def test_parameters_change_the_graph(visit):

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from cml_app import navigation
-from cml_core import Protocol, compare, load_sample, progress
+from cml_core import Protocol, compare, load_sample
 from cml_core.evaluation import PAPERS, experiment
 from cml_core.evaluation.saved import to_json
 
@@ -40,27 +39,3 @@ def test_a_saved_reproduction_opens_under_its_paper_with_its_data_sets_named(vis
     assert "Stored results" in visitor.click("stored").text
     other = compare(load_sample("hobbies"), ["prior"], Protocol("holdout"))
     assert "Open it on the Compare page" in open_saved(visitor, other).errors[0]
-
-
-def test_it_runs_afresh_and_goes_on_after_a_cancel(visit, monkeypatch):
-    page = navigation.module("papers")
-    small = replace(load_sample("hobbies").take(range(230)).most_frequent_labels(3), name="emotions")
-    monkeypatch.setattr(page, "load_benchmark", lambda name, download: small)
-    fits, run_trial = [], experiment.run_trial
-
-    def cancelled_once(sides, trial):
-        fits.append(trial)
-        if len(fits) == 4:
-            raise progress.Cancelled
-        return run_trial(sides, trial)
-
-    def run():
-        assert visitor.click("run").tab.states[page._Reproductions].job.ended.wait(300)
-        return visitor.run()
-
-    monkeypatch.setattr(experiment, "run_trial", cancelled_once)
-    visitor = visit("papers", {"zhang-schneider.on": '["emotions"]', "zhang-schneider.repeats": 2})
-    assert "Stored results" in run().text and "3 finished fits are kept" in visitor.app.info[0].value
-    assert "Computed afresh by this server on emotions" in run().text
-    assert len(fits) == 7 * 2 + 1
-    assert "0 hold here, 0 do not" in visitor.sentence()

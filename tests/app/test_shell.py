@@ -10,6 +10,7 @@ from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.session.url_state import View
 from cml_core import Scope, wording
+from tests.app.conftest import as_shown
 
 
 def test_the_menu_lists_every_page_file():
@@ -40,6 +41,31 @@ def test_a_mistyped_link_still_opens(visit, nonsense):
 def test_a_setting_that_is_not_on_offer_is_noted(visit):
     page = visit("methods", {"me.left": "bbr", "me.right": "cc", "me.labels": '["chess","chest"]'})
     assert page.view.refused == {"me.left", "me.labels"}
+
+
+@pytest.mark.parametrize(
+    ("page", "link", "named"),
+    [
+        ("start", {"lesson": "robst"}, "'robust'"),
+        ("dependencies", {"data": "sandbox", "sim.shared": 9}, "sim.shared=9"),
+        ("decoders", {"dec.example": "cats"}, "dec.example=cats"),
+    ],
+)
+def test_a_mistake_in_a_link_is_named_once(visit, page, link, named):
+    visitor = visit(page, link)
+    assert named in as_shown(visitor.app.warning[0].value)
+    assert not visitor.run().app.warning
+
+
+def test_long_names_that_begin_alike_are_told_apart_in_pickers_and_tables(visit):
+    data = datasets.sample("hobbies").take(slice(90))
+    labels = data.labels.add_prefix("Which of these have you done in the last twelve months? ")
+    page = visit().upload(replace(data, labels=labels)).go("label_influence")
+    listed = page.app.dataframe[0].value.evidence.unique()
+    for titles in (page.app.selectbox(key="li.target").options, listed):
+        assert all(
+            title.endswith(name) and len(title) <= 36 for title, name in zip(titles, data.labels, strict=True)
+        )
 
 
 def test_the_first_page_chooses_the_data_and_the_others_keep_it(visit):

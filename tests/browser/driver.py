@@ -166,7 +166,9 @@ class Tab:
         left, top = plot.evaluate(
             """(plot, [x, y, axes]) => {
                 const {xaxis, yaxis} = plot._fullLayout._plots[axes], box = plot.getBoundingClientRect();
-                return [box.left + xaxis._offset + xaxis.d2p(x), box.top + yaxis._offset + yaxis.d2p(y)];
+                const scale = box.width / plot.offsetWidth;
+                const along = (axis, value) => scale * (axis._offset + axis.d2p(value));
+                return [box.left + along(xaxis, x), box.top + along(yaxis, y)];
             }""",
             [x, y, axes],
         )

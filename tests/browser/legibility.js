@@ -1,4 +1,4 @@
-// What is wrong with the text of the page's charts. It shares no code with the app's own layout.
+// What is wrong with the text of the page's charts, or of a saved SVG that has been opened by itself.
 () => {
   // The corners of a line of text, without the padding above and below its letters.
   const corners = (line) => {
@@ -14,12 +14,17 @@
       return Math.max(...first) <= Math.min(...second) || Math.max(...second) <= Math.min(...first);
     });
   const lightness = (colour) => colour.match(/[\d.]+/g).slice(0, 3).reduce((sum, part) => sum + Number(part), 0) / 3;
-  const page = lightness(getComputedStyle(document.querySelector(".stApp")).backgroundColor);
+  const app = document.querySelector(".stApp");
+  // A saved figure begins with its own background, which must be opaque.
+  const ground = app ? getComputedStyle(app).backgroundColor : getComputedStyle(document.querySelector("rect")).fill;
+  const page = lightness(ground);
+  const plots = app ? [...document.querySelectorAll(".js-plotly-plot")].filter((each) => each.checkVisibility()) : [document];
   const faults = [];
-  for (const plot of [...document.querySelectorAll(".js-plotly-plot")].filter((each) => each.checkVisibility())) {
+  if (!app && getComputedStyle(document.querySelector("rect")).fillOpacity !== "1") faults.push("no background");
+  for (const plot of plots) {
     const edge = plot.querySelector(".main-svg").getBoundingClientRect();
     const panel = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
-    if (panel && panel.left > plot.parentElement.getBoundingClientRect().right - 40) {
+    if (app && panel && panel.left > plot.closest(".chart").getBoundingClientRect().right - 40) {
       faults.push("the first panel is out of sight");
     }
     const lines = [...plot.querySelectorAll("text")]

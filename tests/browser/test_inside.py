@@ -54,9 +54,10 @@ def test_the_animation_steps_plays_and_pauses_without_the_server(tab):
 
 
 def test_a_click_opens_a_pair_and_it_carries_over(tab):
+    tab.page.set_viewport_size({"width": 1366, "height": 900})
     tab.open("/joint_tables").click_chart("all-pairs", 5, 4)
     assert "gardening and bridge" in tab.sentence()
-    expect(tab.control("figure-pair-tables")).to_contain_text("Down: gardening")
+    expect(tab.control("figure-pair-tables").locator(".ytitle")).to_have_text("gardening")
     tab.click_chart("all-pairs", 2, 3)
     assert "clubbing and sunrise yoga as avoiding" in tab.sentence()
 
@@ -65,7 +66,7 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
     tab.click_chart("coefficients", 4, 4)
     assert "evidence for gardening among the neighbours, the model thinks gardening more" in tab.sentence()
 
-    tab.go("Mean field").press("Rows worth seeing")
+    tab.go("Mean field").press("All rows")
     dots = tab.control("figure-rows-worth-seeing").locator(".js-plotly-plot")
     x, y, (_, number) = dots.evaluate(
         """plot => {

@@ -1,14 +1,22 @@
-"""No chart's text overlaps, is clipped or vanishes: with long names, at three widths, in both themes."""
+"""No chart's text overlaps, is clipped or vanishes: on a phone with long names, and in a saved file."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from cml_app.navigation import PAGES
 from tests.browser.driver import Tab
 
+pytestmark = pytest.mark.browser
+
+# By whether the theme is dark.
+SAVED_FROM = {
+    False: ["/dependencies?data=health", "/joint_tables?data=hobbies", "/sandbox"],
+    True: ["/dependencies?data=health", "/mean_field?data=digits&train=200", "/label_influence?data=yeast"],
+}
 FIND_FAULTS = Path(__file__).with_name("legibility.js").read_text(encoding="utf-8")
 NAMES = [
     "Diseases of the circulatory system (I00-I99)",
@@ -19,8 +27,6 @@ NAMES = [
     "Neoplasms (C00-D48)",
     "Injury, poisoning and other causes (S00-T98)",
 ]
-# Each is a change from the one before, made while the page stays open.
-WINDOWS = [(390, "dark"), (1024, "dark"), (1366, "light")]
 
 
 def write_patients(path, rows=300):
@@ -38,81 +44,49 @@ def write_patients(path, rows=300):
     return path, path.with_suffix(".xml")
 
 
-def show_in(tab, width, theme):
-    tab.page.set_viewport_size({"width": width, "height": 900})
-    tab.page.emulate_media(color_scheme=theme)
-    tab.page.wait_for_function(
-        """isDark => {
-            const background = getComputedStyle(document.querySelector('.stApp')).backgroundColor;
-            return isDark === Number(background.match(/\\d+/)[0]) < 128;
-        }""",
-        arg=theme == "dark",
-    )
-    # At rest: nothing is drawing or sliding for several frames in a row.
-    tab.page.evaluate(
-        """async () => {
-            const isMoving = () => document.querySelector('.chart[aria-busy=true]')
-                || document.getAnimations().some(animation => animation instanceof CSSTransition);
-            for (let still = 0; still < 5; still = isMoving() ? 0 : still + 1) {
-                await new Promise(requestAnimationFrame);
-            }
-        }"""
-    )
-
-
-def each_of(tab, buttons):
-    """Presses the buttons in turn, and yields their titles. With none, it yields once."""
-    for number, title in enumerate(buttons.all_inner_texts() or [""]):
-        button = buttons.nth(number)
-        if title and "true" not in map(button.get_attribute, ("aria-selected", "aria-checked")):
+def each_tab(tab):
+    """Opens the page's tabs in turn, and yields their titles. With none, it yields once."""
+    tabs = tab.page.get_by_role("tab")
+    for number, title in enumerate(tabs.all_inner_texts() or [""]):
+        if number:
             with tab.rerun():
-                button.click()
+                tabs.nth(number).dispatch_event("click")
         yield title
 
 
-def each_view(tab):
-    for title in each_of(tab, tab.page.get_by_role("tab")):
-        for part in each_of(tab, tab.control("view").get_by_role("radio")):
-            yield f"{title} {part}"
-
-
 @pytest.fixture(scope="module")
-def visitor(browser, server, tmp_path_factory):
-    tab = Tab(browser, server.url)
+def phone(browser, server, tmp_path_factory):
+    """A figure is at its narrowest here, and its layout is the same in both themes."""
+    tab = Tab(browser, server.url, dark=True)
     tab.open("/data").upload(*write_patients(tmp_path_factory.mktemp("long") / "patients.arff"))
     tab.page.get_by_test_id("stSidebar").get_by_text("300 rows").wait_for()
-    yield tab.settle()
+    tab.settle().page.set_viewport_size({"width": 390, "height": 800})
+    yield tab
     tab.close()
 
 
-@pytest.mark.parametrize("name", [name for name, info in PAGES.items() if info.listed and name != "sandbox"])
-def test_chart_text_is_legible(visitor, name):
-    visitor.go(PAGES[name].title)
-    faults = []
-    for view in each_view(visitor):
-        for window in WINDOWS if visitor.page.locator(".chart").count() else ():
-            show_in(visitor, *window)
-            faults += [(view, *window, fault) for fault in visitor.page.evaluate(FIND_FAULTS)]
-    assert not faults
+@pytest.mark.parametrize("name", [name for name in PAGES if name not in ("playground", "sandbox")])
+def test_long_names_are_legible_on_a_phone(phone, name):
+    phone.open("/" + name.removeprefix("start"))
+    assert not [(title, fault) for title in each_tab(phone) for fault in phone.page.evaluate(FIND_FAULTS)]
 
 
-@pytest.mark.parametrize(
-    "address",
-    [
-        "/sandbox",
-        "/decoders",
-        "/dependencies?data=health",
-        "/joint_tables?data=yeast",
-        "/joint_tables?data=hobbies&jt.measure=excess",
-        "/mean_field",
-        "/label_influence?data=digits&li.tab=neighbours",
-    ],
-)
-def test_chart_text_is_legible_on_the_samples(tab, address):
-    tab.open(address)
-    for window in WINDOWS:
-        show_in(tab, *window)
-        assert tab.page.locator(".chart text").count() and not tab.page.evaluate(FIND_FAULTS)
+@pytest.mark.parametrize("dark", [False, True], ids=["light", "dark"])
+def test_saved_figures_have_the_screens_text_unclipped_and_dark_on_white(new_tab, tmp_path, dark):
+    tab = new_tab(dark=dark)
+    paper = tab.page.context.new_page()
+    for address in SAVED_FROM[dark]:
+        figures = tab.open(address).page.locator("[class*=st-key-figure-]").filter(visible=True).all()
+        assert figures and not tab.page.evaluate(FIND_FAULTS), address
+        for figure in figures:
+            paper.goto(
+                tab.download(figure.get_by_role("button", name="SVG"), tmp_path / "saved.svg").as_uri()
+            )
+            assert not paper.evaluate(FIND_FAULTS), address
+            on_screen = figure.locator("text:not(.updatemenu-item-text, .slider-label)").all_text_contents()
+            assert sorted(paper.locator("text").all_text_contents()) == sorted(on_screen), address
+    picture = np.array(Image.open(tab.download(figure.get_by_role("button", name="PNG"))).convert("RGBA"))
+    assert (picture[0, 0] == 255).all() and picture[..., :3].max(axis=2).min() < 80
 
 
 def test_the_check_finds_each_kind_of_fault(tab):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from cml_core import load_sample, make_model
 from cml_core.inference import MeanField, Tables
 from cml_core.inference.exact import composite_distribution
-from cml_core.inspection._playground import handout, playground
+from cml_core.inspection._playground import Playground, playground
 from cml_core.inspection._playground.examples import PRESETS, restricted
 from cml_core.inspection._playground.plane import simulated_plane
 
@@ -54,7 +54,7 @@ def in_javascript(browser):
         """async script => {
             window.js = await import(URL.createObjectURL(new Blob([script], {type: "text/javascript"})));
         }""",
-        handout.script(),
+        Playground.script(),
     )
     yield lambda function, cases: page.evaluate(f"cases => cases.map({function})", cases)
     page.close()

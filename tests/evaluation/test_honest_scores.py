@@ -55,7 +55,9 @@ def test_tuning_keeps_groups_whole_also_in_an_estimators_own_search():
     data = visits()
     data = replace(data, labels=((data.features[list("abc")].to_numpy() + data.labels - 0.5) > 0).astype(int))
     values = {"n_neighbors": [1, 30]}
-    search = GridSearchCV(KNeighborsClassifier(), values, cv=KFold(3, shuffle=True), scoring="neg_mean_absolute_error")
+    search = GridSearchCV(
+        KNeighborsClassifier(), values, cv=KFold(3, shuffle=True), scoring="neg_mean_absolute_error"
+    )
     for method in ((KNeighborsClassifier(), values), search):
         assert method_spec(method).fit(data).best_params_ == {"n_neighbors": 30}
 

@@ -97,9 +97,11 @@ def test_the_survey_agrees_with_running_each_row_alone():
 
 
 def test_the_opening_row_is_one_that_is_mended_and_if_possible_becomes_a_digit():
-    survey = pd.DataFrame({"repaired": [5, 2, 1], "spoilt": 0, "errors": [1, 0, 0], "largest_move": 0.5})
-    survey["margin"] = 0.2
-    assert opening_row(survey) == 1 and opening_row(survey.assign(margin=[0.2, 0.01, 0.2])) == 2
+    survey = pd.DataFrame(
+        {"repaired": [5, 2, 1], "spoilt": [1, 0, 0], "errors": [1, 0, 0], "largest_move": 0.5}
+    )
+    survey["clearest_change"] = [0.3, 0.2, 0.1]
+    assert opening_row(survey) == 1 and opening_row(survey.assign(spoilt=1)) == 0
     assert opening_row(survey.assign(digit_before=[False, True, False])) == 2
 
 

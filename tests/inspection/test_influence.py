@@ -26,7 +26,7 @@ def test_a_planted_influence_runs_from_evidence_to_target_in_each_unit():
     assert raw.strongest() == (0, 2) and raw.low[0, 2] < 6 < raw.high[0, 2]
     assert spread.values[0, 2] == pytest.approx(raw.values[0, 2] * shares.std())
     assert neighbour.high[0, 2] == pytest.approx(raw.high[0, 2] / 10)
-    assert raw.table().set_index(["evidence", "target"]).excludes_zero["0", "2"]
+    assert raw.frame().set_index(["evidence", "target"]).excludes_zero["0", "2"]
 
 
 def test_on_noise_few_cells_are_shown_as_certain():

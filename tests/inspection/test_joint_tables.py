@@ -29,11 +29,10 @@ def shares_shown_as_sure(seeds, hidden=0.0, prevalence=0.4, **parameters):
         result = inspection.joint_tables(fitted(train, **parameters), data.features[400:])
         couplings = truth.couplings.to_numpy()
         for position in range(15):
-            numbers = np.reshape(
-                replace(result, position=position).plot().to_dict()["data"][-1]["text"], (8, 8)
-            )
-            signs = np.sign(np.where(numbers == "", "0", numbers).astype(float))
-            uncoupled.append((numbers != "")[(couplings == 0) & ~np.eye(8, dtype=bool)].mean())
+            _, numbers = replace(result, position=position).plot().to_dict()["data"]
+            is_bold = np.reshape([text.startswith("<b>") for text in numbers["text"]], (8, 8))
+            signs = is_bold * np.reshape([-1 if "−" in text else 1 for text in numbers["text"]], (8, 8))
+            uncoupled.append(is_bold[(couplings == 0) & ~np.eye(8, dtype=bool)].mean())
             coupled.append((signs == np.sign(couplings))[couplings != 0].mean())
     return np.mean(uncoupled), np.mean(coupled)
 

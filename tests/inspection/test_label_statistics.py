@@ -40,3 +40,19 @@ def test_the_upset_plot_dots_each_sets_labels():
         ["a"],
         [],
     ]
+
+
+def test_whole_weights_count_like_repeated_rows():
+    times = np.array([1, 1, 4, 2, 3])
+    partly = LABELS.astype(float)
+    partly.iloc[3, 1] = np.nan
+    weighted = label_statistics(partly, times * 7.0)
+    repeated = label_statistics(partly.loc[partly.index.repeat(times)])
+    assert np.allclose(weighted.by_label.share, repeated.by_label.share)
+    assert weighted.mean_imbalance == pytest.approx(repeated.mean_imbalance)
+    assert np.allclose(weighted.by_size.rows * times.mean(), repeated.by_size.rows)
+    for ours, theirs in zip(weighted.common_sets, repeated.common_sets, strict=True):
+        assert ours.labels == theirs.labels
+        assert np.allclose(
+            np.array([ours.rows, ours.expected]) * times.mean(), [theirs.rows, theirs.expected]
+        )

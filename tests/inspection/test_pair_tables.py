@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import log_loss
+from statsmodels.regression.linear_model import WLS
 
 from cml_core import make_model
 from cml_core.components.arrays import binary_states
@@ -20,7 +21,7 @@ def exact_tables(chances):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_what_if_and_opinions_match_the_full_distribution(seed):
+def test_what_if_matches_the_full_distribution(seed):
     chances = np.random.default_rng(seed).dirichlet(np.ones(8))
     tables = exact_tables(chances)
     found = pt.what_if(tables, 1)
@@ -29,7 +30,6 @@ def test_what_if_and_opinions_match_the_full_distribution(seed):
         assert np.allclose(answer[0, [0, 2]], np.average(SETS[rows], 0, chances[rows])[[0, 2]])
     assert np.allclose(found.before[0, [0, 2]], tables.unary[0, [0, 2]])
     assert np.isnan(pt.what_if(tables, 0).present[0, [0, 2]]).all()
-    assert np.allclose(np.nanmean(pt.marginal_opinions(tables)[0], axis=1), tables.unary[0])
     assert pt.table_of(tables, 2, 0) is None
     assert pt.table_of(tables, 1, 0)[0, 1, 0] == pytest.approx(chances[2:4].sum())
 
@@ -60,6 +60,20 @@ def test_the_true_tables_beat_independence_for_the_coupled_pairs_only():
     assert np.allclose(
         gains.loc[0, ["low", "high"]].tolist(), stats.ttest_1samp(by_row, 0).confidence_interval()
     )
+
+
+def test_gains_take_weights_and_cluster_by_group_as_statsmodels_does():
+    data, truth = simulate(Dials(rows=200))
+    tables = Tables.from_pairwise(truth.marginals(data.features), truth.tables(data.features))
+    labels = data.labels.to_numpy()
+    rng = np.random.default_rng(0)
+    weights = rng.uniform(0.2, 3, 200)
+    groups = rng.integers(30, size=200)
+    by_row = np.log(tables.joint[np.arange(200), 0, labels[:, 0], labels[:, 1]])
+    by_row -= stats.bernoulli.logpmf(labels[:, :2], tables.unary[:, :2]).sum(axis=1)
+    fit = WLS(by_row, np.ones(200), weights).fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
+    found = pt.joint_gains(tables, labels, weights=weights, groups=groups)
+    assert np.allclose(found.loc[0, ["low", "high"]].tolist(), fit.conf_int()[0])
 
 
 def test_set_probabilities_sum_to_the_simulators_tables():

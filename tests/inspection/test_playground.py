@@ -86,7 +86,7 @@ def test_a_handout_holds_no_more_than_it_says(hobbies):
     )
     data, axes = replace(hobbies, features=features), ["age", hobbies.features.columns[1]]
     handout = inspection.playground(data, rows=[9, 2], labels=["chess", "bridge"], axes=axes, points=12)
-    content = json.loads(re.search(r'"main"\), (.*)\);', handout.html())[1])
+    content, _ = json.loads("[" + re.search(r'"main"\), (.*)\);', handout.html())[1] + "]")
     assert "2 rows of hobbies (9 and 2)" in handout.contents and "12 of the other rows" in handout.contents
     assert len(content["plane"]["points"]) == 12 and not re.search(
         r"Secret|\.98765\b|income|hiking", handout.html()

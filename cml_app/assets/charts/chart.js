@@ -1,35 +1,18 @@
-// One chart on the page. It is drawn again when its figure, its width or the theme changes.
+// One chart on the page. The figure comes complete from Python; this gives it the page's width and colours.
 
 import "./plotly.js";
-import { correct } from "./corrections.js";
-import { layOut } from "./layout.js";
-import { Ruler } from "./text.js";
 
 const { Plotly } = window;
-const INK = "#000037"; // as in theme.py
-const CLEAR = "rgba(0,0,0,0)";
+const INK = '"#1c2632"'; // as in theme.py
 const CONFIG = { displayModeBar: false, showTips: false };
-const MOST_DRAWINGS = 14;
-
-/** The figure in the page's colours and type. */
-function themed(json, style) {
-  const figure = JSON.parse(json.replaceAll(`"${INK}"`, `"${style.color}"`));
-  const { layout } = figure;
-  const font = { family: style.fontFamily, color: style.color };
-  const background = style.getPropertyValue("--st-background-color");
-  Object.assign(layout, { paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, font: { ...layout.font, ...font } });
-  layout.hoverlabel = {
-    ...layout.hoverlabel,
-    bgcolor: background,
-    font: { ...layout.hoverlabel?.font, ...font },
-  };
-  return figure;
-}
+// A figure that needs more width than there is shrinks, down to this, and then scrolls.
+const LEAST_SCALE = 0.62;
 
 export class Chart {
   constructor(frame) {
     this.frame = frame;
-    this.plot = frame.appendChild(document.createElement("div"));
+    this.sheet = frame.appendChild(document.createElement("div"));
+    this.plot = this.sheet.appendChild(document.createElement("div"));
     this.drawing = Promise.resolve();
     this.resizing = new ResizeObserver(() => this.refresh());
     this.resizing.observe(frame);
@@ -50,36 +33,47 @@ export class Chart {
   }
 
   async draw() {
-    const [style, width] = [getComputedStyle(this.frame), this.frame.clientWidth];
-    const state = [width, style.color, this.json].join();
-    if (!width || !this.json || state === this.drawn) return;
+    const style = getComputedStyle(this.frame);
+    const room = this.frame.clientWidth;
+    const state = [room, style.color, this.json].join();
+    if (!room || !this.json || state === this.drawn) return;
     this.drawn = state;
-    await Promise.all(
-      ["", "bold "].map((weight) => document.fonts.load(`${weight}14px ${style.fontFamily}`)),
-    );
-    const [figure, ruler] = [themed(this.json, style), new Ruler(style.fontFamily)];
-    // The room that suited the same names is the best first try, and keeps the chart from jumping.
-    const names = JSON.stringify([width, Object.values(figure.layout).map((part) => part?.ticktext)]);
-    const legendHeight = this.room?.legendHeight ?? 0;
-    let room = names === this.names ? this.room : { width, legendHeight, left: 0, right: 0, textScale: 1 };
-    for (let count = 0; room && count < MOST_DRAWINGS; count++) {
-      const { data, layout, frames } = layOut(figure, room, ruler);
-      // `react` would keep an earlier animation's frames, and let it play on.
-      await (frames.length ? Plotly.newPlot : Plotly.react)(this.plot, {
-        data,
-        layout,
-        frames,
-        config: CONFIG,
-      });
-      Object.assign(this, { room, names });
-      room = correct(this.plot, room);
-    }
+    this.ink = JSON.stringify(style.color);
+
+    const { data, layout, frames = [] } = JSON.parse(this.json.replaceAll(INK, this.ink));
+    layout.width = Math.max(room, layout.meta?.min_width ?? 0);
+    layout.paper_bgcolor = "rgba(0,0,0,0)";
+    layout.hoverlabel.bgcolor = style.getPropertyValue("--st-background-color");
+    layout.hoverlabel.font.color = style.color;
+    // Plotly measures text as it draws, so the scale comes off until then.
+    this.plot.style.transform = "";
+    // `react` would keep an earlier animation's frames, and let it play on.
+    await (frames.length ? Plotly.newPlot : Plotly.react)(this.plot, {
+      data,
+      layout,
+      frames,
+      config: CONFIG,
+    });
+
+    const scale = Math.max(room / layout.width, LEAST_SCALE);
+    this.plot.style.cssText = `width: ${layout.width}px; transform-origin: 0 0; transform: scale(${scale})`;
+    this.sheet.style.cssText = `width: ${layout.width * scale}px; height: ${layout.height * scale}px; overflow: clip`;
     this.frame.style.minHeight = "";
     this.plot.removeAllListeners("plotly_click");
     this.plot.on("plotly_click", ({ points }) => {
       const clicked = points.find((point) => point.customdata != null)?.customdata;
       if (clicked !== undefined) this.onClick?.(ArrayBuffer.isView(clicked) ? Array.from(clicked) : clicked);
     });
+  }
+
+  /** Download what is on the screen, in dark ink on white whatever the theme. */
+  save(format, filename) {
+    const shown = JSON.stringify({ data: this.plot.data, layout: this.plot.layout });
+    const { data, layout } = JSON.parse(shown.replaceAll(this.ink, INK));
+    // An animation's buttons and slider are of no use on a slide.
+    Object.assign(layout, { paper_bgcolor: "white", updatemenus: [], sliders: [] });
+    const size = { width: layout.width, height: layout.height, scale: format === "png" ? 2 : 1 };
+    return Plotly.downloadImage({ data, layout }, { format, filename, ...size });
   }
 
   remove() {

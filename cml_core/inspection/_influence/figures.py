@@ -1,159 +1,135 @@
 """IBLR's coefficients, and the neighbours behind one prediction."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core.plotting.arrows import Arrow, arrow_graph
-from cml_core.plotting.assembly import (
+from cml_core.plotting import (
     HIDDEN,
     MUTE,
-    Spec,
+    Panel,
     assemble,
+    grid,
+    label_matrix,
+    lines,
     markers,
-    merged,
     note,
     titled,
     upright,
 )
-from cml_core.plotting.old_matrix import label_matrix
-from cml_core.plotting.theme import GRID, HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
+from cml_core.plotting.theme import HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
 
-if TYPE_CHECKING:
-    from cml_core.inspection._influence.result import Influence
-
-MOST_ARROWS = 40
+_FAN_ANGLE = 0.14  # radians between rows that would be drawn on top of each other
 
 
-def _hover(found: "Influence", evidence: int, target: int) -> str:
-    value, low, high = (table[evidence, target] for table in (found.values, found.low, found.high))
-    names = f"{plain(found.names[evidence])} among the neighbours → {plain(found.names[target])}"
-    return f"{names}<br>{value:+.2f} ({low:+.2f} to {high:+.2f})" if low < high else names
+class Intervals(NamedTuple):
+    """Coefficients and the ends of their 95% intervals, each indexed [evidence, target]."""
+
+    values: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
 
 
-def coefficient_map(found: "Influence") -> go.Figure:
-    """Rows are evidence and columns targets. Beside them, on the same rows, the chosen target's intervals.
+def coefficient_map(
+    found: Intervals, names: Sequence[str], shown: Sequence[int], cell: tuple[int, int], least_limit: float
+) -> go.Figure:
+    """Draw evidence in rows and targets in columns, and beside them the chosen target's intervals.
 
     A click reports `[evidence, target]`.
     """
-    shown, cell = found.shown, found.cell
-    hover = [[_hover(found, evidence, target) for target in shown] for evidence in shown]
-    values, sure = np.where(found.high > found.low, found.values, np.nan), found.certain
-    traces, base = label_matrix(values, sure, hover, found.names, shown, cell)
-    value, low, high = (table[shown, cell[1]] for table in (values, found.low, found.high))
-    intervals = []
-    for colour, lines in (
-        (POSITIVE, low > 0),
-        (NEGATIVE, high < 0),
-        (fade(MUTED, 0.7), ~sure[shown, cell[1]]),
-    ):
-        bars = {"array": (high - value)[lines], "color": colour, "width": 0, "thickness": 2}
-        dots = markers(value[lines], np.flatnonzero(lines), "", colour, size=9, error_x=bars, xaxis="x2")
-        intervals.append(dots | MUTE)
+
+    def hover(evidence: int, target: int) -> str:
+        value, low, high = (table[evidence, target] for table in found)
+        text = f"{plain(names[evidence])} among the neighbours → {plain(names[target])}"
+        return f"{text}<br>{value:+.2f} ({low:+.2f} to {high:+.2f})" if low < high else text
+
+    values = np.where(found.high > found.low, found.values, np.nan)
+    sure = (found.low > 0) | (found.high < 0)
+    hovers = [[hover(evidence, target) for target in shown] for evidence in shown]
+    matrix = label_matrix(values, sure, hovers, names, shown, cell, least_limit=least_limit).changed(
+        {
+            "xaxis": titled("Target: the label being predicted"),
+            "yaxis": titled("Evidence: the neighbours' label"),
+        }
+    )
+
+    target = cell[1]
+    value, low, high = (table[shown, target] for table in (values, found.low, found.high))
+    dots = []
+    for colour, rows in ((POSITIVE, low > 0), (NEGATIVE, high < 0), (fade(MUTED, 0.7), ~sure[shown, target])):
+        bars = {"array": (high - value)[rows], "color": colour, "width": 0, "thickness": 2}
+        dots.append(markers(value[rows], np.flatnonzero(rows), "", colour, size=9, error_x=bars) | MUTE)
     layout = {
-        "height": base["height"] + 15,
-        "showlegend": False,
-        "margin": {"t": 30},
-        "xaxis": titled("Target: the label being predicted", domain=[0, 0.64]),
-        "yaxis": titled("Evidence: the neighbours' label"),
-        "xaxis2": titled("Coefficient, 95% interval", domain=[0.75, 1], zeroline=False, rangemode="tozero"),
-        "shapes": [*base["shapes"], upright(0, "x2")],
-        "coloraxis": {"colorbar": {"x": 0.64}},
-        "annotations": [note(f"Target: <b>{plain(found.names[cell[1]])}</b>", 1, 1, xanchor="right")],
+        "xaxis": titled("95% interval", zeroline=False, rangemode="tozero", nticks=4),
+        "yaxis": matrix.layout["yaxis"],
+        "shapes": [upright(0)],
     }
-    return assemble([*traces, *intervals], merged(base, layout))
+    intervals = Panel(dots, layout, width=130, height=matrix.height)
+    return assemble(
+        grid([matrix, intervals], titles=["", f"<b>{wrapped(names[target], 22)}</b>"], share_y=True)
+    )
 
 
-def influence_graph(found: "Influence") -> go.Figure:
-    """An arrow from evidence to target for the surest coefficients between two labels."""
-    shown, clearance = found.shown, found.clearance
-    cells = [(e, t) for e in shown for t in shown if clearance[e, t] > 0 and e != t]
-    surest = sorted(cells, key=lambda ends: -clearance[ends])[:MOST_ARROWS]
-    arrows = [Arrow(*ends, float(found.values[ends]), _hover(found, *ends)) for ends in surest]
-    return arrow_graph(found.names, shown, arrows, found.cell)
-
-
-def neighbour_map(around: pd.DataFrame, k: int, label: str, values: np.ndarray) -> go.Figure:
-    """The row in the middle and the training rows at their distances, marked by one label's `values`."""
-    distances, is_near, has = around.Distance.to_numpy(), np.arange(len(around)) < k, values == 1
+def neighbour_map(around: pd.DataFrame, k: int, values: np.ndarray) -> go.Figure:
+    """Draw the row in the middle and the training rows at their distances, marked by one label's `values`."""
+    distances = around.Distance.to_numpy()
     nearest, furthest = distances[[0, -1]]
     # In many dimensions all distances are alike, so a scale from 0 would show only a thin ring.
     centre = max(0.0, nearest - 0.35 * (furthest - nearest))
-    name = wrapped(label, 30)
-    groups = (
-        (f"Neighbour with {name}", is_near & has, POSITIVE, "circle", 14),
-        ("Neighbour without", is_near & (values == 0), NEGATIVE, "square", 12),
-        ("Too far, with", ~is_near & has, fade(POSITIVE, 0.35), "circle", 7),
-        ("Too far, without", ~is_near & (values == 0), fade(NEGATIVE, 0.35), "square", 6),
-        ("Not known", np.isnan(values), MUTED, "circle-open", 10),
-    )
+    radii = (distances - centre) / (furthest - centre or 1)
+    spots = pd.DataFrame({"radius": radii.round(2), "angle": around.angle.round(1)})
+    angles = around.angle.to_numpy() + _FAN_ANGLE * spots.groupby(["radius", "angle"]).cumcount().to_numpy()
+    x = radii * np.cos(angles)
+    y = radii * np.sin(angles)
     hover = np.array(
         [
-            f"{plain(line.Neighbour)}, at {line.Distance:.3g}<br>{wrapped(line.Labels, 50) or 'no label'}"
-            for line in around.itertuples()
+            f"{plain(row.Neighbour)}, at {row.Distance:.3g}<br>{wrapped(row.Labels, 50) or 'no label'}"
+            for row in around.itertuples()
         ]
     )
-    # Rows that would be drawn on top of each other fan out along their circle.
-    spots = pd.DataFrame({"r": (distances / (furthest or 1)).round(2), "angle": around.angle.round(1)})
-    angles = around.angle.to_numpy() + 0.14 * spots.groupby(["r", "angle"]).cumcount().to_numpy()
-    polar: Spec = {"type": "scatterpolar", "mode": "markers", "thetaunit": "radians", "hoverinfo": "text"}
-    reach = distances[k - 1]
-    border = {"mode": "lines", "line": {"color": INK, "dash": "dash", "width": 1}, "hoverinfo": "skip"}
+
+    circle = np.linspace(0, 2 * np.pi, 61)
+    reach = radii[k - 1]
     traces = [
-        polar
-        | border
-        | {"r": np.full(61, reach), "theta": np.linspace(0, 2 * np.pi, 61), "showlegend": False},
-        polar
-        | {
-            "r": [centre],
-            "theta": [0],
-            "name": "This row",
-            "marker": {"color": HIGHLIGHT, "symbol": "x", "size": 14},
-        },
-        *(
-            polar
-            | {"r": distances[rows], "theta": angles[rows], "hovertext": hover[rows].tolist()}
-            | {"name": title, "marker": {"color": colour, "symbol": symbol, "size": size}}
-            for title, rows, colour, symbol, size in groups
-            if rows.any()
-        ),
+        lines(reach * np.cos(circle), reach * np.sin(circle), INK, 1, "dash"),
+        markers([0], [0], "This row", HIGHLIGHT, "x", 14) | MUTE,
     ]
-    radial: Spec = {"range": [centre, furthest + 0.06 * (furthest - centre) or 1], "nticks": 4}
-    radial |= {"gridcolor": GRID, "linecolor": MUTED, "tickfont": {"size": 12, "color": INK}}
-    left = {"xanchor": "left", "align": "left"}
+    is_near = np.arange(len(around)) < k
+    for title, rows, colour, symbol in (
+        ("Has it", values == 1, POSITIVE, "circle"),
+        ("Lacks it", values == 0, NEGATIVE, "square"),
+        ("Not known", np.isnan(values), MUTED, "circle-open"),
+    ):
+        look = {"size": np.where(is_near, 13, 6)[rows], "opacity": np.where(is_near, 1, 0.4)[rows]}
+        tips = {"hovertext": hover[rows].tolist(), "hovertemplate": "%{hovertext}<extra></extra>"}
+        if rows.any():
+            traces.append(markers(x[rows], y[rows], title, colour, symbol, marker=look) | tips)
+    scale = f"Distance: {centre:.3g} in the middle, {distances[k - 1]:.3g} at the circle"
     layout = {
-        "height": 350,
-        "dragmode": False,
-        "annotations": [
-            note(f"Radius: distance from this row,<br>from {centre:.3g} in the middle", 0, 0, **left)
-        ],
-        "legend": {"orientation": "v", "x": 0, "y": 1, "yanchor": "top", "font": {"size": 12}},
-        "polar": {
-            "domain": {"x": [0.33, 1]},
-            "bgcolor": "rgba(0,0,0,0)",
-            "radialaxis": radial,
-            "angularaxis": {"visible": False},
-        },
+        "xaxis": HIDDEN | {"range": [-1.06, 1.06]},
+        "yaxis": HIDDEN | {"range": [-1.06, 1.06], "scaleanchor": "x"},
+        "legend": {"itemsizing": "constant"},
+        "margin": {"b": 26},
+        "annotations": [note(scale, 0.5, 0, yanchor="top")],
     }
-    return assemble(traces, layout)
+    return assemble(Panel(traces, layout, width=320, height=290))
 
 
 def picture_strip(pictures: np.ndarray) -> go.Figure:
-    """A row's picture and then its neighbours', (pictures, height, width)."""
+    """Draw a row's picture and then its neighbours'. `pictures` is (pictures, height, width)."""
     count, height, width = pictures.shape
     strip = np.hstack(list(np.pad(pictures, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)))
-    scale = [[0, fade(MUTED, 0.1)], [1, INK]]
     ticks = {
         "tickvals": [place * (width + 1) + (width - 1) / 2 for place in range(count)],
-        "showgrid": False,
-        "zeroline": False,
+        "ticktext": ["Row", *map(str, range(1, count))],
     }
     layout = {
-        "height": 150,
-        "xaxis": titled("Nearest first", ticktext=["This row", *map(str, range(1, count))], **ticks),
+        "xaxis": titled("Nearest first", showgrid=False, zeroline=False, **ticks),
         "yaxis": HIDDEN | {"range": [height - 0.5, -0.5], "scaleanchor": "x", "constrain": "domain"},
     }
-    image = {"type": "heatmap", "z": strip, "colorscale": scale, "showscale": False, "hoverinfo": "skip"}
-    return assemble([image], layout)
+    shades = [[0, fade(MUTED, 0.1)], [1, INK]]
+    image = {"type": "heatmap", "z": strip, "colorscale": shades, "showscale": False, "hoverinfo": "skip"}
+    return assemble(Panel([image], layout, width=32 * count, height=80))

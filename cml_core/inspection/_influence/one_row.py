@@ -29,62 +29,80 @@ from cml_core.methods import IBLRPlus
 from cml_core.plotting.label_dots import label_dots, likeliest_labels
 from cml_core.plotting.waterfall import largest_terms, waterfall
 from cml_core.result import Result, View
-from cml_core.wording import PLAIN, TextStyle, count
+from cml_core.wording import PLAIN, TextStyle, count, sentences
 
 _BYSTANDERS = 60
 _MOST_PICTURES = 12
 
 
 def _chance(log_odds: float) -> str:
-    """As a probability, with a third decimal where two would show a certainty."""
+    """Write log odds as a probability, with a third decimal where two would show a certainty."""
     return f"{expit(log_odds):.{2 if abs(log_odds) < 4.5 else 3}f}"
 
 
 def prediction(row: Example, target: int) -> View:
-    model, names, reads_features = row.model, row.names, isinstance(row.model, IBLRPlus)
-    terms, evidence = model.decision_terms(row.features)[0, target], model.evidence(row.features)[0]
-    total, largest = terms.sum(), int(abs(terms[1:]).argmax())
+    """Show one row's log odds for the target, term by term."""
+    model = row.model
+    terms = model.decision_terms(row.features)[0, target]  # the bias, each label's, and the features'
+    evidence = model.evidence(row.features)[0]
+    total = terms.sum()
 
     def summary(style: TextStyle) -> str:
+        name = style.name(row.names[target])
         if why := constant_labels(model).get(target):
-            return (
-                f"{style.name(names[target])} {why}, so it gets {_chance(total)} whatever the neighbours say."
-            )
-        sources = [*(f"the evidence for {style.name(name)}" for name in names), "the row's own features"]
+            return f"{name} {why}, so it gets {_chance(total)} whatever the neighbours say."
+        sources = [*(f"the evidence for {style.name(each)}" for each in row.names), "the row's own features"]
+        largest = int(abs(terms[1:]).argmax())
         return (
-            f"From the bias alone, {style.name(names[target])} would get {_chance(terms[0])}. The other "
+            f"From the bias alone, {name} would get {_chance(terms[0])}. The other "
             f"terms take it to {style.name(_chance(total))}, so it is predicted "
             f"{'present' if total > 0 else 'absent'}{row.verdict(target, total > 0)}. The largest is "
             f"{sources[largest]} ({terms[1 + largest]:+.2f} in log odds)."
         )
 
-    titles = [f"{name} (e = {value:.3g})" for name, value in zip(names, evidence, strict=True)]
-    moves = largest_terms(titles, terms[1:-1].tolist()) + [("The row's features", terms[-1])] * reads_features
-    end = f"Probability {_chance(total)}"
-    bias, features, whole = np.round([terms[0], terms[-1], total], 2)  # so that the rounded figures add up
-    lines = [
-        r"z &= \omega + \textstyle\sum_j \alpha_j e_j" + r" + \beta^\top x" * reads_features,
-        f"&= {bias:.2f} {whole - bias - features:+.2f}{f' {features:+.2f}' * reads_features} = {whole:.2f}",
-        rf"P &= \frac{{1}}{{1 + e^{{-z}}}} = \mathbf{{{_chance(total)}}}",
-    ]
+    titles = [f"{name} (e = {value:.3g})" for name, value in zip(row.names, evidence, strict=True)]
+    moves = largest_terms(titles, terms[1:-1].tolist())
+    reads_features = isinstance(model, IBLRPlus)
+    if reads_features:
+        moves.append(("The row's features", terms[-1]))
+    columns = {
+        "Label": row.names,
+        "Evidence": evidence,
+        "Coefficient": model.coef_[target],
+        "Term": terms[1:-1],
+    }
     return View(
         summary,
-        waterfall(("Bias", terms[0]), moves, end, x="Log odds", y="Evidence for", cut=0),
-        pd.DataFrame(
-            {"Label": names, "Evidence": evidence, "Coefficient": model.coef_[target], "Term": terms[1:-1]}
-        ),
+        waterfall(("Bias", terms[0]), moves, f"Probability {_chance(total)}", x="Log odds", cut=0),
+        pd.DataFrame(columns),
         "Each bar is a label's evidence times its coefficient. Right of the dashed line, the target is "
         "predicted.",
-        r"\begin{aligned}" + r" \\[5pt] ".join(lines) + r"\end{aligned}",
+        _sum_formula(terms, reads_features),
     )
 
 
+def _sum_formula(terms: np.ndarray, reads_features: bool) -> str:
+    bias, features, total = np.round([terms[0], terms[-1], terms.sum()], 2)  # so that the figures add up
+    symbols = r"\omega + \textstyle\sum_j \alpha_j e_j"
+    numbers = f"{bias:.2f} {total - bias - features:+.2f}"
+    if reads_features:
+        symbols += r" + \beta^\top x"
+        numbers += f" {features:+.2f}"
+    lines = [
+        f"z &= {symbols}",
+        f"&= {numbers} = {total:.2f}",
+        rf"P &= \frac{{1}}{{1 + e^{{-z}}}} = \mathbf{{{_chance(terms.sum())}}}",
+    ]
+    return r"\begin{aligned}" + r" \\[5pt] ".join(lines) + r"\end{aligned}"
+
+
 def neighbourhood(row: Example) -> pd.DataFrame:
-    """The row's neighbours and some that just missed being among them, nearest first, by training position.
+    """Find the row's neighbours and some that just missed, nearest first, by their training positions.
 
     `angle` is where each lies around the others, in the plane that shows most of their spread.
     """
-    encoded, training = row.model.encoder_.transform(row.features), row.model.training_features_
+    encoded = row.model.encoder_.transform(row.features)
+    training = row.model.training_features_
     found = nearest(training, min(row.model.n_neighbors_ + _BYSTANDERS, training.shape[0]), encoded)
     offsets = dense(training[found.indices[0]]) - dense(encoded)
     offsets -= offsets.mean(axis=0)
@@ -95,38 +113,44 @@ def neighbourhood(row: Example) -> pd.DataFrame:
 
 
 def neighbours(row: Example, target: int, train: Dataset | None) -> View:
-    around, k, names = neighbourhood(row), row.model.n_neighbors_, np.array(row.names)
+    around = neighbourhood(row)
+    k = row.model.n_neighbors_
+    names = np.array(row.names)
     labels = row.model.training_labels_[around.index]
     numbered = [f"Training row {position + 1}" for position in around.index]
     around.insert(0, "Neighbour", numbered if train is None else row_titles(train, around.index))
     around["Labels"] = [
         ", ".join([*names[line == 1], *(f"{name}?" for name in names[np.isnan(line)])]) for line in labels
     ]
-    having, known = (labels[:k, target] == 1).sum(), np.isfinite(labels[:k, target]).sum()
+    having = (labels[:k, target] == 1).sum()
+    known = np.isfinite(labels[:k, target]).sum()
     share = pd.Series(row.model.training_labels_[:, target]).mean()
 
     def summary(style: TextStyle) -> str:
-        name, (first, last) = style.name(names[target]), around.Distance.iloc[[0, k - 1]]
-        text = f"{name} is not known for any of this row's {count(k, 'neighbour')}."
-        if known:
-            text = (
-                f"{name} is present in {having} of this row's {count(known, 'neighbour')}"
-                f"{' for which it is known' * bool(known < k)} ({having / known:.0%}), against {share:.0%} "
-                "of all training rows."
+        name = style.name(names[target])
+        if not known:
+            votes = f"{name} is not known for any of this row's {count(k, 'neighbour')}."
+        else:
+            voters = count(known, "neighbour") + (" for which it is known" if known < k else "")
+            votes = (
+                f"{name} is present in {having} of this row's {voters} ({having / known:.0%}), against "
+                f"{share:.0%} of all training rows."
             )
-        text += f" They lie {first:.3g} to {last:.3g} away, with each feature scaled to its training range."
+        nearest, furthest = around.Distance.iloc[[0, k - 1]]
         own = ", ".join(map(style.name, names[row.labels == 1])) or "no label"
-        return text + row.if_known(f" The row itself has {own}")
+        return sentences(
+            votes,
+            f"They lie {nearest:.3g} to {furthest:.3g} away, each feature scaled to its training range.",
+            row.if_known(f"The row itself has {own}"),
+        )
 
-    return View(
-        summary,
-        figures.neighbour_map(around, k, row.names[target], labels[:, target]),
-        around.head(k).drop(columns="angle"),
-        "The neighbours lie within the dashed circle. Distance is exact, on the scale shown; direction is a "
-        "rough guide to which rows are alike."
-        + " A label with a question mark is not known."
-        * bool(np.isnan(labels).any()),
+    caption = sentences(
+        "The neighbours lie within the dashed circle. Distance from the middle is exact; direction is a",
+        "rough guide to which rows are alike.",
+        np.isnan(labels).any() and "A label with a question mark is not known.",
     )
+    figure = figures.neighbour_map(around, k, labels[:, target])
+    return View(summary, figure, around.head(k).drop(columns="angle"), caption)
 
 
 def pictures(row: Example, train: Dataset) -> View:
@@ -155,17 +179,18 @@ class ModelComparison(Example, Result):
         found = {title: model.predict_proba(features_of(rows)) for title, model in models.items()}
         scores = None
         if not np.isnan(labels).all():
-            scores = pd.DataFrame({title: dict(score(labels, p > 0.5, p)) for title, p in found.items()}).T
+            scores = pd.DataFrame(
+                {title: dict(score(labels, p > 0.5, p, weights=rows.weights)) for title, p in found.items()}
+            ).T
         return cls(first, rows, position, truth, found, scores)
 
     def frame(self) -> pd.DataFrame:
         return self.by_label(self._row) if self.scores is None else self.scores.rename_axis("Method")
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        disputed = np.ptp([(values > 0.5) * 1 for values in self._row.values()], axis=0).sum()
-        text = (
-            f"On this row they {'differ about ' + count(disputed, 'label') if disputed else 'decide alike'}."
-        )
+        disputed = np.ptp([(values > 0.5).astype(int) for values in self._row.values()], axis=0).sum()
+        outcome = f"differ about {count(disputed, 'label')}" if disputed else "decide alike"
+        text = f"On this row they {outcome}."
         if self.scores is None:
             return text
         losses = self.scores.hamming_loss.sort_values(kind="stable").items()
@@ -180,7 +205,9 @@ class ModelComparison(Example, Result):
 
     @property
     def caption(self) -> str:
-        return f"Each model's probabilities.{which_labels(self._shown, len(self.names), 'likeliest')}"
+        return sentences(
+            "Each model's probabilities.", which_labels(self._shown, len(self.names), "likeliest")
+        )
 
     @property
     def _row(self) -> dict[str, np.ndarray]:

@@ -23,7 +23,7 @@ from cml_core.inspection._influence import figures, one_row
 from cml_core.inspection._pairs import labels_of_strongest
 from cml_core.methods import IBLR
 from cml_core.result import Result, View
-from cml_core.wording import PLAIN, TextStyle, count
+from cml_core.wording import PLAIN, TextStyle, sentences
 
 UNITS = {
     "spread": "log odds per standard deviation of evidence",
@@ -46,7 +46,7 @@ def influence(
     cell: Sequence[str] | None = None,
     max_labels: int = MOST_LABELS,
 ) -> "Influence":
-    """Which labels among a row's neighbours are evidence for which, with 95% intervals.
+    """Show which labels among a row's neighbours are evidence for which, with 95% intervals.
 
     Parameters
     ----------
@@ -54,7 +54,7 @@ def influence(
     unit : log odds per "spread" (standard deviation) of evidence, per "raw" unit, or per "neighbour".
         The last suits uniform weights only.
     errors : `model.standard_errors()`, if they are at hand.
-    cell : the names of the evidence and the target to explain. By default, the surest between two labels.
+    cell : the names of the evidence and the target to explain. By default, the surest.
     max_labels : how many labels a figure shows.
 
     >>> from cml_core import inspection, load_sample, make_model
@@ -72,7 +72,8 @@ def influence(
         )
     if unit not in UNITS:
         raise SettingError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}.")
-    errors, names = model.standard_errors() if errors is None else errors, model.label_names_
+    errors = model.standard_errors() if errors is None else errors
+    names = model.label_names_
     step = {
         "spread": model.training_evidence_.std(axis=0)[:, None],
         "raw": 1,
@@ -81,7 +82,8 @@ def influence(
     # A label that never varies still gets coefficients, but they only stand in for a bias.
     varies = ~np.isin(np.arange(len(names)), list(constant_labels(model)))
     step = step * np.outer(varies, varies)
-    values, margin = model.coef_.T * step, _Z * errors.T * step
+    values = model.coef_.T * step
+    margin = _Z * errors.T * step
     chosen = None if cell is None else (label_position(names, cell[0]), label_position(names, cell[1]))
     return Influence(names, UNITS[unit], values, values - margin, values + margin, model, chosen, max_labels)
 
@@ -132,9 +134,10 @@ class Influence(Result):
         return labels_of_strongest((self.links != 0) * self.clearance, self.max_labels, self.cell)
 
     def strongest(self) -> tuple[int, int]:
-        """The cell off the diagonal whose interval is furthest from zero."""
+        """Find the cell whose interval is furthest from zero: between two labels, if any of those is sure."""
         clearance = np.where(self.high > self.low, self.clearance, -1e300)
-        np.fill_diagonal(clearance, -np.inf)
+        if self.between_labels or not self.certain.any():
+            np.fill_diagonal(clearance, -np.inf)
         evidence, target = np.unravel_index(clearance.argmax(), clearance.shape)
         return int(evidence), int(target)
 
@@ -148,12 +151,13 @@ class Influence(Result):
         cells = pd.MultiIndex.from_product([self.names] * 2, names=["evidence", "target"])
         return pd.DataFrame({title: values.ravel() for title, values in columns.items()}, cells).reset_index()
 
-    table = frame
-
     def summary(self, style: TextStyle = PLAIN) -> str:
-        cell, constant = self.cell, constant_labels(self.model)
+        cell = self.cell
+        constant = constant_labels(self.model)
         evidence, target = (style.name(self.names[label]) for label in cell)
-        value, low, high = self.values[cell], self.low[cell], self.high[cell]
+        value = self.values[cell]
+        low = self.low[cell]
+        high = self.high[cell]
         if cell[1] in constant:
             return f"{target} {constant[cell[1]]}, so nothing is evidence for or against it."
         if cell[0] in constant:
@@ -170,7 +174,7 @@ class Influence(Result):
         )
 
     def overview(self) -> str:
-        """How many coefficients are sure, against what chance would give."""
+        """Say how many coefficients are sure, against what chance would give."""
         labels = len(self.names) - len(constant_labels(self.model))
         own = f"The 95% interval excludes zero for {np.diag(self.certain).sum()} of {labels} on the diagonal"
         if not (cells := labels * (labels - 1)):
@@ -181,52 +185,34 @@ class Influence(Result):
         )
 
     def plot(self) -> go.Figure:
-        return figures.coefficient_map(self)
+        intervals = figures.Intervals(self.values, self.low, self.high)
+        # On one scale, a model whose coefficients fade looks paler.
+        least_limit = 0.5 if self.unit == UNITS["spread"] else 0
+        return figures.coefficient_map(intervals, self.names, self.shown, self.cell, least_limit)
 
     @property
     def caption(self) -> str:
-        return (
-            f"In {self.unit}; not a cause. Blue makes the target likelier, orange less so; a cell is faded "
-            f"if its interval includes zero.{self._which}"
-            + " A label that never varies in training is blank."
-            * bool(constant_labels(self.model))
-        )
-
-    def graph(self) -> View:
-        """An arrow from evidence to target for each sure coefficient between two labels."""
-        links, shown, table = self.links != 0, self.shown, self.frame()
-        both_ways = int((links & links.T).sum()) // 2
-        mutual = f", and {count(both_ways, 'pair has', 'pairs have')} one each way" * bool(both_ways)
-        arrows = f"In all, the model has {count(self.between_labels, 'arrow')}{mutual}."
-        is_cut = bool(links[np.ix_(shown, shown)].sum() > figures.MOST_ARROWS)
-        return View(
-            lambda style: f"{arrows} {self.summary(style)}",
-            figures.influence_graph(self),
-            table[links.ravel()],
-            "An arrow runs from evidence to target where the 95% interval excludes zero: blue for, orange "
-            f"against, wider larger. It is not a cause.{self._which}"
-            + f" Only the {figures.MOST_ARROWS} surest are drawn."
-            * is_cut,
+        return sentences(
+            f"In {self.unit}; not a cause. Blue makes the target likelier, orange less so; a number is grey",
+            "if its interval includes zero.",
+            which_labels(self.shown, len(self.names), "in the surest cells"),
+            constant_labels(self.model) and "A label that never varies in training is blank.",
         )
 
     def prediction(self, row: Any, *, position: int = 0) -> View:
-        """One row's log odds for the target, term by term."""
+        """Show one row's log odds for the target, term by term."""
         return one_row.prediction(Example(self.model, row, position, None), self.cell[1])
 
     def neighbours(self, row: Any, *, position: int = 0, train: Dataset | None = None) -> View:
-        """One row's neighbours, marked by whether they have the target. `train` gives them their names."""
+        """Show one row's neighbours, marked by whether they have the target. `train` gives their names."""
         return one_row.neighbours(Example(self.model, row, position, None), self.cell[1], train)
 
     def pictures(self, row: Any, *, position: int = 0, train: Dataset) -> View:
-        """One row and its nearest neighbours, where the features of `train` are the pixels of pictures."""
+        """Show one row and its nearest neighbours, where the features of `train` are pixels."""
         return one_row.pictures(Example(self.model, row, position, None), train)
 
     def compare(
         self, models: Mapping[str, Any], row: Any, *, position: int = 0, truth: Truth | None = None
     ) -> one_row.ModelComparison:
-        """Up to three fitted models by their titles: their probabilities for one row, and scores on all."""
+        """Compare up to three fitted models, by their titles, on one row and on all."""
         return one_row.ModelComparison.predict(models, row, position, truth)
-
-    @property
-    def _which(self) -> str:
-        return which_labels(self.shown, len(self.names), "in the surest cells")

@@ -1,4 +1,4 @@
-"""The pair tables: all at a glance, a few side by side, and how they move and disagree."""
+"""A pair's 2×2 tables side by side, and how one moves with a feature."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -7,140 +7,48 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from cml_core.plotting.assembly import (
-    MUTE,
+from cml_core.plotting import (
     PROBABILITY,
-    Spec,
+    Panel,
     assemble,
+    cell_outline,
+    grid,
+    heatmap,
     markers,
-    merged,
-    names_down,
+    names_across,
     note,
-    rows_height,
     titled,
     upright,
 )
-from cml_core.plotting.label_dots import WITH_STARS, Facts
-from cml_core.plotting.old_matrix import label_matrix
-from cml_core.plotting.theme import (
-    GRID,
-    HIGHLIGHT,
-    INK,
-    MUTED,
-    NEGATIVE,
-    POSITIVE,
-    TRUTH,
-    fade,
-    name_axis,
-    plain,
-    wrapped,
-)
+from cml_core.plotting.theme import HIGHLIGHT, INK, MUTED, NEGATIVE, POSITIVE, TRUTH, wrapped
 
-_GAP = 0.46  # the share of a line of small tables that its titles and ticks take
-
-
-def pair_matrix(
-    values: np.ndarray,
-    sure: np.ndarray,
-    notes: np.ndarray,
-    names: Sequence[str],
-    shown: Sequence[int],
-    pair: Sequence[int],
-    unit: str,
-) -> go.Figure:
-    titles = [plain(name) for name in names]
-    hover = [[f"{titles[i]} × {titles[j]}{notes[i, j]}" for j in shown] for i in shown]
-    traces, layout = label_matrix(values, sure, hover, names, shown, pair, unit)
-    return assemble(traces, merged(layout, {"xaxis": titled("Second label"), "yaxis": titled("First label")}))
-
-
-def _cell_text(value: Any) -> str:
-    if isinstance(value, int):
-        return f"{value:,}"
-    return f"{value:.0e}".replace("e-0", "e-") if 0 < value < 0.0005 else f"{value:.3f}"
-
-
-def _outline(x: float, y: float, colour: str, dash: str = "solid", inset: float = 0.03) -> Spec:
-    reach = 0.5 - inset
-    corners = {"x0": x - reach, "x1": x + reach, "y0": y - reach, "y1": y + reach}
-    return {"type": "rect", "line": {"color": colour, "width": 3, "dash": dash}, **corners}
+_SIDES = ("no", "yes")
+_FULL_COLOUR = 1.2  # a cell's share at which it would be wholly blue; above 1, so that its number shows
 
 
 def small_tables(
-    tables: Mapping[str, np.ndarray], names: Sequence[str], truth: Sequence[int] | None = None
+    tables: Mapping[str, np.ndarray], names: Sequence[str], truth: tuple[int, int] | None = None
 ) -> go.Figure:
-    """2×2 tables under their titles, with the cell `truth` outlined.
-
-    A table of whole numbers holds counts, and has the two cells of pairwise ranking marked.
-    """
-    across = 3 if len(tables) == 3 else 2
-    down, traces = -(-len(tables) // across), []
-    key = f"Down: <b>{plain(names[0])}</b>. Across: <b>{plain(names[1])}</b>."
-    layout: Spec = {"height": 90 + 150 * down, "margin": {"t": 72}, "shapes": []}
-    layout["annotations"] = [note(key, 0, 1, xanchor="left", yshift=44)]
-    for place, (title, table) in enumerate(tables.items()):
-        (row, column), number = divmod(place, across), str(place + 1) if place else ""
-        x, y, top = f"x{number}", f"y{number}", 1 - row / (down - _GAP)
-        cells = {
-            "type": "heatmap",
-            "z": (table / max(table.sum(), 1)).tolist(),
-            "text": [[_cell_text(value) for value in line] for line in table.tolist()],
-            "texttemplate": "%{text}",
-            "textfont": {"color": INK, "size": 13},
-            "colorscale": [[0, fade(POSITIVE, 0.06)], [1, fade(POSITIVE, 0.75)]],
-        }
-        still = {"zmin": 0, "zmax": 1, "showscale": False, "hoverinfo": "skip", "xgap": 3, "ygap": 3}
-        traces.append(cells | still | {"xaxis": x, "yaxis": y})
-        sides, domain = name_axis(["no", "yes"]), [column / across, (column + 0.92) / across]
-        layout[f"xaxis{number}"] = sides | {"domain": domain, "anchor": y}
-        layout[f"yaxis{number}"] = sides | {
-            "domain": [max(top - (1 - _GAP) / (down - _GAP), 0), top],
-            "anchor": x,
-        }
-        layout[f"yaxis{number}"] |= {"range": [1.5, -0.5], "showticklabels": not column}
-        layout["annotations"].append(note(title, sum(domain) / 2, top))
-        outlines = [] if truth is None else [_outline(truth[1], truth[0], TRUTH)]
-        if table.dtype.kind == "i":
-            outlines += [_outline(side, 1 - side, HIGHLIGHT, "dot", 0.11) for side in (0, 1)]
-        layout["shapes"] += [outline | {"xref": x, "yref": y} for outline in outlines]
-    return assemble(traces, layout)
-
-
-def opinion_strips(
-    opinions: np.ndarray,
-    own: np.ndarray,
-    final: np.ndarray,
-    names: Sequence[str],
-    shown: Sequence[int],
-    pair: Sequence[int],
-    facts: Facts,
-) -> go.Figure:
-    """One row's `marginal_opinions`, a line for each label. A click reports `[label, partner]`."""
-    listed, lines = [names[label] for label in shown], np.arange(len(shown))
-    on_line, partners = np.nonzero(~np.isnan(opinions[list(shown)]))
-    labels = np.asarray(shown)[on_line]
-    is_chosen = (labels == pair[0]) & (partners == pair[1])
-    points = opinions[labels, partners]
-    dots = markers(points, on_line, "A pair's table", fade(POSITIVE, 0.55), size=9) | {
-        "customdata": np.column_stack([labels, partners]).tolist(),
-        "hovertext": [plain(names[partner]) for partner in partners.tolist()],
-        "hovertemplate": "%{x:.3f} by the table with %{hovertext}<extra></extra>",
-    }
-    others = [
-        markers(points[is_chosen], on_line[is_chosen], "The chosen pair's", HIGHLIGHT),
-        markers(own[list(shown)], lines, "Own model", INK, "circle-open", 14),
-        markers(final[list(shown)], lines, "Mean field", NEGATIVE, "line-ns-open", 15),
-        *facts.traces(shown),
-    ]
+    """Draw 2×2 tables of probabilities or of counts under their titles, with the cell `truth` outlined."""
     layout = {
-        "height": rows_height(listed, 110 + 2 * len(shown), 340),
-        "hovermode": "closest",
-        "xaxis": titled("Probability that the label is present", **WITH_STARS),
-        "yaxis": names_down(listed, showgrid=True, gridcolor=GRID) | titled("Label"),
-        "shapes": [upright(0.5)],
+        "yaxis": titled(wrapped(names[0], 20)),
+        "xaxis": titled(wrapped(names[1], 20)),
+        "shapes": [] if truth is None else [cell_outline(*truth, TRUTH)],
     }
-    traces = [dots, *(trace | MUTE for trace in others)]
-    return assemble(traces, layout)
+    panels = []
+    for table in tables.values():
+        text = [[_cell_text(value) for value in row] for row in table.tolist()]
+        shares = table / max(table.sum(), 1)
+        cells = heatmap(shares, _SIDES, _SIDES, limit=_FULL_COLOUR, diverging=False, text=text, hover=text)
+        panels.append(cells.changed(layout)._replace(height=150 if len(tables) <= 3 else 100))
+    columns = 3 if len(tables) == 3 else min(len(tables), 2)
+    return assemble(grid(panels, titles=list(tables), columns=columns, share_y=True))
+
+
+def _cell_text(value: float) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.0e}".replace("e-0", "e-") if 0 < value < 0.0005 else f"{value:.3f}"
 
 
 def table_curves(
@@ -151,32 +59,34 @@ def table_curves(
     own: int | None,
     now: int | None,
 ) -> go.Figure:
-    """The four cells of `tables`, (values, 2, 2), as one feature takes each of its `values`."""
+    """Draw the four cells of `tables`, (values, 2, 2), as one feature takes each of its `values`.
+
+    `own` and `now` are the positions of the row's value and of the chosen one.
+    """
     is_numeric = all(isinstance(value, Real) for value in values)
     x = np.array(values) if is_numeric else np.arange(len(values))
-    first, second = (wrapped(name, 24) for name in names)
-    cells = (
+    traces = []
+    for title, (first, second), colour, symbol in (
         ("Both", (1, 1), POSITIVE, "circle"),
-        (f"Only {first}", (1, 0), NEGATIVE, "square"),
-        (f"Only {second}", (0, 1), HIGHLIGHT, "triangle-up"),
+        (f"Only {names[0]}", (1, 0), NEGATIVE, "square"),
+        (f"Only {names[1]}", (0, 1), HIGHLIGHT, "triangle-up"),
         ("Neither", (0, 0), MUTED, "x"),
-    )
-    traces = [
-        markers(x, tables[:, a, b], title, colour, symbol, 6 if is_numeric else 11)
-        | {"mode": "lines+markers", "hovertemplate": "%{y:.3f}"}
-        | {"line": {"color": colour, "dash": "solid" if is_numeric else "dot"}}
-        for title, (a, b), colour, symbol in cells
-    ]
-    ticks = {} if is_numeric else {"tickvals": x, "ticktext": [wrapped(value, 16) for value in values]}
-    layout = {
-        "height": 320,
-        "xaxis": titled(wrapped(feature, 60), zeroline=False, exponentformat="none", **ticks),
+    ):
+        dots = markers(
+            x, tables[:, first, second], wrapped(title, 30), colour, symbol, 6 if is_numeric else 11
+        )
+        line = {"color": colour, "dash": "solid" if is_numeric else "dot"}
+        traces.append(dots | {"mode": "lines+markers", "line": line, "hovertemplate": "%{y:.3f}"})
+
+    ticks = {"exponentformat": "none", "tickangle": None} if is_numeric else names_across(values)
+    layout: dict[str, Any] = {
+        "xaxis": titled(wrapped(feature, 40), zeroline=False) | ticks,
         "yaxis": titled("Probability of the cell", **PROBABILITY),
         "shapes": [
-            upright(float(x[at]), colour=ink) for at, ink in ((now, INK), (own, MUTED)) if at is not None
+            upright(float(x[at]), colour) for at, colour in ((now, INK), (own, MUTED)) if at is not None
         ],
-        "annotations": []
-        if own is None
-        else [note("this row", float(x[own]), 1, xref="x", yanchor="top", xanchor="right")],
     }
-    return assemble(traces, layout)
+    if own is not None:
+        side = "left" if own < len(values) / 2 else "right"
+        layout["annotations"] = [note("this row", float(x[own]), 1, xref="x", yanchor="top", xanchor=side)]
+    return assemble(Panel(traces, layout, width=240, height=220))

@@ -20,10 +20,12 @@ _TOLERANCE = 0.05  # far below the differences between halves
 
 
 def log_odds_intervals(model: Any, features: Any, tables: Tables) -> tuple[np.ndarray, np.ndarray]:
-    """95% intervals for the log odds ratios of `tables`, each end (rows, pairs).
+    """Find 95% intervals for the log odds ratios of `tables`, each end (rows, pairs).
 
-    A fit to a random half of the training rows strays from the whole fit about as far as that strays
-    from the truth, which gives the width. The refits are linear, whatever the model, since refitting
+    A fit to a random half of the training rows, in whole groups, strays from the whole fit about as far as
+    that strays from the truth, which gives the width.
+
+    The refits are linear, whatever the model, since refitting
     forests or CMM+ takes minutes. So an interval reaches round the model's own ratio, round the refits'
     mean, and round that mean less the ratio that the penalty alone gives independent labels.
     """
@@ -49,19 +51,24 @@ class _Refits:
     """Linear tables fitted to halves of a model's training rows. Each gives the ratios of `encoded`."""
 
     def __init__(self, model: Any, encoded: Matrix) -> None:
-        self.X, self.Y, self.pairs = model.training_features_, model.training_labels_, model.pairs_
-        self.encoded, self.rng = encoded, np.random.default_rng(0)
-        problems = [subproblem(component, self.Y) for component in model.components_]
+        self.X = model.training_features_
+        self.Y = model.training_labels_
+        self.rows = model.training_rows_
+        self.pairs = model.pairs_
+        self.encoded = encoded
+        self.rng = np.random.default_rng(0)
+        problems = [subproblem(component, self.Y, self.rows.weights) for component in model.components_]
         if getattr(model, "base_learner", None) == "logistic":
             C = model.subproblems_.C
         else:
-            C = LogisticLearner().fit(self.X, self.Y, problems, assign_folds(len(self.Y), self.rng), False).C
+            C = LogisticLearner().fit(self.X, self.Y, problems, self.rows.folds(self.rng), held_out=False).C
         labels = self.Y.shape[1]
-        self.problems, self.C = problems[labels:], 2 * C[labels:]  # the same penalty for each row
+        self.problems = problems[labels:]
+        self.C = 2 * C[labels:]  # on half the rows, the same penalty for each
         self.own_models = self._fit(np.arange(len(self.Y)), problems[:labels], C[:labels], self.X)
 
     def of_half(self) -> np.ndarray:
-        """Each cell gains a quarter of a row, like Haldane's half in the whole.
+        """Refit to a half. Each cell gains a quarter of a row, like Haldane's half in the whole.
 
         Otherwise two rare labels that never happened to meet would avoid each other in every refit.
         """
@@ -77,7 +84,7 @@ class _Refits:
         return self._ratios(np.append(half, self.rng.integers(len(self.Y), size=4)), problems)
 
     def of_independent_labels(self) -> np.ndarray:
-        """Each row is shared among the four cells as the labels' own models have it, with no dependence.
+        """Refit with each row shared among the four cells as the labels' own models have it.
 
         The ratios would be 0 without the penalty, which flattens a rare cell more than the others.
         """
@@ -94,10 +101,11 @@ class _Refits:
         return self._ratios(np.repeat(half, 4), problems)
 
     def _half(self) -> np.ndarray:
-        return self.rng.permutation(len(self.Y))[: (len(self.Y) + 1) // 2]
+        return self.rows.sample(self.rng, share=0.5)
 
     def _fit(self, rows: np.ndarray, problems: Sequence[Subproblem], C: np.ndarray, on: Matrix) -> Predictor:
-        learner, folds = LogisticLearner(C, tolerance=_TOLERANCE), assign_folds(len(rows), self.rng)
+        learner = LogisticLearner(C, tolerance=_TOLERANCE)
+        folds = assign_folds(len(rows), self.rng)
         return learner.fit(self.X[rows], self.Y[rows], problems, folds, held_out=False).on(on)
 
     def _ratios(self, rows: np.ndarray, problems: Sequence[Subproblem]) -> np.ndarray:

@@ -25,10 +25,19 @@ from cml_core.inspection._mean_field.steps import inference_settings
 from cml_core.inspection._pairs import excess, log_odds_ratio, product, table_of
 from cml_core.plotting.label_dots import Facts, label_dots
 from cml_core.result import Result, View
-from cml_core.wording import PLAIN, TextStyle, count, listing
+from cml_core.wording import PLAIN, TextStyle, count, listing, sentences
 
 MEASURES = {"odds": "Log odds ratio", "excess": "P(both), less chance"}
+_FITTED = "Fitted table"
+_INDEPENDENT = "If independent"
+_OTHER_TABLES = {
+    "counts": "Training counts",
+    "mean_field": "Mean field, Qi·Qj",
+    "marginals": "Its marginals' product",
+    "truth": "Simulator's truth",
+}
 _SLIGHT = 0.005  # in probability
+_LEAST_MOVE = 0.01
 _FAR_FETCHED = 0.02
 
 
@@ -44,7 +53,7 @@ def joint_tables(
     inference: str | None = None,
     truth: Truth | None = None,
 ) -> "JointTables":
-    """What a model expects of each pair of labels together, for one row.
+    """Show what a model expects of each pair of labels together, for one row.
 
     Each log odds ratio has a 95% interval, from refits to halves of the training rows. They take about as
     long as a few fits, so to explain many rows, give them at once.
@@ -73,7 +82,8 @@ def joint_tables(
         raise SettingError(f"{type(model).__name__} has no pair tables. Use a CMM or CMM+.")
     if measure not in MEASURES:
         raise SettingError(f'measure must be "odds" or "excess", not {measure!r}.')
-    tables, names = model.tables(features_of(row)), model.label_names_
+    tables = model.tables(features_of(row))
+    names = model.label_names_
     if len(names) < 2:
         raise DataError("Joint tables are about pairs of labels, and the model has one label.")
     if pair is not None and (len(pair) != 2 or pair[0] == pair[1]):
@@ -94,7 +104,8 @@ class JointTables(RowTables, Result):
     """`plot()` shows all pairs. The other methods give further results of the same kind."""
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        table, place = self.table, self._place
+        table = self.table
+        place = self._place
         if table is None or not self._varies[place]:
             return self._nothing_known(style)
         ratio, low, high = (each[place] for each in self._ratios.values())
@@ -102,15 +113,14 @@ class JointTables(RowTables, Result):
         if self.sure[place]:
             lean = "going together" if ratio > 0 else "avoiding each other"
             text = f"For this row, the table has {self._both(style)} as {lean} ({interval})"
-            text += f", though that moves no cell by more than {_SLIGHT}" * bool(abs(excess(table)) < _SLIGHT)
+            if abs(excess(table)) < _SLIGHT:
+                text += f", though that moves no cell by more than {_SLIGHT}"
         else:
             text = f"For this row, the table cannot tell {self._both(style)} from independent ({interval})"
         cell = self._true_cell or (1, 1)
         what = f"the true cell ({self._cell_name(cell, style)})" if self._true_cell else "“both”"
         apart = product(*self.tables.unary[0, list(self.pair)])
-        return (
-            f"{text}. It gives {what} {table[cell]:.2f}, where the labels' own models give {apart[cell]:.2f}."
-        )
+        return f"{text}. It gives {what} {table[cell]:.2f}, where independence gives {apart[cell]:.2f}."
 
     def frame(self) -> pd.DataFrame:
         cells = dict(zip(CELLS, self.tables.joint[0].reshape(-1, 4).T, strict=True))
@@ -124,45 +134,69 @@ class JointTables(RowTables, Result):
     @property
     def caption(self) -> str:
         tested = int(self._varies.sum())
-        return (
-            "All pairs, for this row: blue go together, orange apart. A cell is faded if its 95% interval "
-            f"includes zero; {self.sure.sum():,} of {tested:,} are not, where chance could give about "
-            f"{0.05 * tested:.0f}.{self._which(self._values, self.sure)}"
+        return sentences(
+            f"{MEASURES[self.measure]}, for this row: blue pairs go together, orange apart.",
+            f"A number is grey if its 95% interval includes zero; {self.sure.sum():,} of {tested:,} are not,",
+            f"where chance could give about {0.05 * tested:.0f}.",
+            self._which(self._values, self.sure),
         )
 
-    def pair_table(self) -> View:
-        """The pair's table, beside what independence, mean field and the training rows give."""
-        ends, fitted, known = list(self.pair), self.table, self.true_tables()
+    def other_tables(self) -> dict[str, str]:
+        """List what `pair_table` can add for this row, with the titles."""
+        missing = {"truth": self.true_tables() is None, "marginals": self.table is None}
+        return {key: title for key, title in _OTHER_TABLES.items() if not missing.get(key)}
+
+    def pair_table(self, also: Sequence[str] = ()) -> View:
+        """Set the pair's table beside independence, and `also` some of `other_tables`. `frame()` has all."""
+        if unknown := set(also) - _OTHER_TABLES.keys():
+            raise SettingError(f"also takes {listing(list(_OTHER_TABLES))}, not {min(unknown)!r}.")
+        ends = list(self.pair)
         counts = pairs.pair_counts(self.model.training_labels_, [ends])[0]
-        compared = {
-            "Fitted table": fitted,
-            "Training counts": counts,
-            "Own models' product": product(*self.tables.unary[0, ends]),
-            "Mean field, Qi·Qj": product(*self._final[ends]),
-            "Simulator's truth": None if known is None else known[self.pair],
-            "Fitted marginals' product": None if fitted is None else pairs.own_product(fitted),
+        tables = {
+            _INDEPENDENT: product(*self.tables.unary[0, ends]),
+            _OTHER_TABLES["counts"]: counts,
+            _OTHER_TABLES["mean_field"]: product(*self._final[ends]),
         }
-        caption = (
-            f"{'Green: the true cell. ' * bool(self._true_cell)}Dotted: the {counts[0, 1] + counts[1, 0]:,} "
-            f"of {count(counts.sum(), 'training row')} that pairwise ranking would learn from; the table "
-            f"learns from all. Q is from {self._how}. For their odds ratio, the counts each gain a half."
+        if self.table is not None:
+            tables = {
+                _FITTED: self.table,
+                **tables,
+                _OTHER_TABLES["marginals"]: pairs.own_product(self.table),
+            }
+        if (known := self.true_tables()) is not None:
+            tables[_OTHER_TABLES["truth"]] = known[self.pair]
+
+        frame = _cells_frame(tables)
+        titles = {title: f"<b>{title}</b>" for title in tables}
+        has_ratio = not np.isnan(pairs.correlation(counts))
+        if has_ratio:
+            ratios = [
+                float(log_odds_ratio(each + 0.5 if each is counts else each)) for each in tables.values()
+            ]
+            frame["Log odds ratio"] = ratios
+            for title, ratio in zip(tables, ratios, strict=True):
+                titles[title] += f"<br>log odds ratio {ratio:z.2f}"
+        wanted = (_FITTED, _INDEPENDENT, *(_OTHER_TABLES[key] for key in also))
+        drawn = {titles[title]: tables[title] for title in wanted if title in tables}
+        caption = sentences(
+            "Independence is the product of the two labels' own models.",
+            self._true_cell is not None and "The true cell is green.",
+            "counts" in also
+            and f"The table learns from all {count(counts.sum(), 'training row')}; pairwise ranking would "
+            f"use only the {counts[0, 1] + counts[1, 0]:,} with one of the two. For their ratio, the counts "
+            "each gain a half.",
+            "mean_field" in also and f"Q is from {self._how}.",
         )
-        formula, is_defined = "", not np.isnan(pairs.correlation(counts))
-        if fitted is not None and is_defined:
-            neither, second, first, both = map(_latex, fitted.ravel())
-            formula = (
-                r"\text{log odds ratio} = \ln \frac{f(1,1)\, f(0,0)}{f(1,0)\, f(0,1)} = "
-                rf"\ln \frac{{{both} \cdot {neither}}}{{{first} \cdot {second}}} = "
-                f"{log_odds_ratio(fitted):+.2f}"
-            )
-        figure, frame = self._small_tables(compared, self._true_cell, with_ratios=is_defined)
+        formula = _ratio_formula(self.table) if self.table is not None and has_ratio else ""
+        figure = figures.small_tables(drawn, self._pair_names, self._true_cell)
         return View(self.summary, figure, frame, caption, formula)
 
     def what_if(self, present: bool = True) -> View:
-        """What each table makes of its other label, supposing that the pair's first is present, or absent."""
-        label, given, known = self.pair[0], int(present), self.true_tables()
+        """Suppose that the pair's first label is present, or absent, and read its tables for the others."""
+        label = self.pair[0]
         found = pairs.what_if(self.tables, label)
-        before, after = found.before[0], (found.present if present else found.absent)[0]
+        before = found.before[0]
+        after = (found.present if present else found.absent)[0]
         partners = np.flatnonzero(self._square(self._varies)[label] == 1)
         sure = self._square(self.sure)[label] == 1
         moving = partners[np.argsort(-(abs(after - before) + sure)[partners], kind="stable")].tolist()
@@ -172,86 +206,53 @@ class JointTables(RowTables, Result):
             if not moving:
                 why = constant_labels(self.model).get(label, "has no table with a label that varies")
                 return f"{names[label]} {why}, so supposing it tells nothing about the others."
-            moved = listing(
-                [
-                    f"{names[j]} {'rises' if after[j] > before[j] else 'falls'} from {before[j]:.2f} to "
-                    f"{after[j]:.2f}"
-                    for j in moving[:2]
-                    if sure[j] and abs(after[j] - before[j]) >= 2 * _SLIGHT
-                ]
-            )
-            chance = abs(1 - given - np.nanmean(found.supposed[0]))
-            return (
-                f"If {names[label]} is {'present' if present else 'absent'}, "
-                f"{moved or f'no other label surely moves by {2 * _SLIGHT} or more'}. Its tables give that "
-                f"supposition a probability of {chance:.2g}, on average."
-                + " So they have seen little like it, and these figures are shaky."
-                * bool(chance < _FAR_FETCHED)
+            moves = [
+                f"{names[j]} {'rises' if after[j] > before[j] else 'falls'} "
+                f"from {before[j]:.2f} to {after[j]:.2f}"
+                for j in moving[:2]
+                if sure[j] and abs(after[j] - before[j]) >= _LEAST_MOVE
+            ]
+            moved = listing(moves) or f"no other label surely moves by {_LEAST_MOVE} or more"
+            chance = np.nanmean(found.supposed[0]) if present else 1 - np.nanmean(found.supposed[0])
+            return sentences(
+                f"If {names[label]} is {'present' if present else 'absent'}, {moved}.",
+                f"Its tables give that supposition a probability of {chance:.2g}, on average.",
+                chance < _FAR_FETCHED and "So they have seen little like it, and these figures are shaky.",
             )
 
-        shown, side = (
-            sorted(moving[:MOST_LABELS]) or [label],
-            None if known is None else known[label, :, given],
-        )
-        facts = Facts(np.full(len(before), np.nan), None if side is None else side[:, 1] / side.sum(axis=1))
+        true_after = None
+        if (known := self.true_tables()) is not None:
+            side = known[label, :, int(present)]
+            true_after = side[:, 1] / side.sum(axis=1)
+        facts = Facts(np.full(len(before), np.nan), true_after)
+        shown = sorted(moving[:MOST_LABELS]) or [label]
         columns = {"Without supposing": before, "If present": found.present[0], "If absent": found.absent[0]}
-        formula = ""
-        if self.table is not None and self.pair[1] in partners:
-            without, both = np.maximum(self.table[given], 1e-300)
-            formula = (
-                rf"P(y_j = 1 \mid y_i = {given}, x) = \frac{{f({given},1)}}{{f({given},0) + f({given},1)}} = "
-                rf"\frac{{{_latex(both)}}}{{{_latex(without)} + {_latex(both)}}} = "
-                f"{both / (without + both):.2f}"
-            )
+        caption = sentences(
+            "Each label's probability by its own table with the first label. It is what learning that label",
+            "would tell you, not what changing it would cause. A move is faded if it could be noise.",
+            which_labels(shown, len(self.names) - 1, "with a table that move most"),
+        )
+        table = self.table if self.pair[1] in partners else None
         return View(
             summary,
             label_dots(self.names, shown, {"If so": after}, facts, {"Without supposing": before}, sure),
             pd.DataFrame({"Label": self.names, **columns, "Sure": sure}).iloc[partners],
-            "Each label's probability by its own table with the first label. It is what learning that label "
-            "would tell you, not what changing it would cause. A move is faded if it could be noise."
-            + which_labels(shown, len(self.names) - 1, "with a table that move most"),
-            formula,
-        )
-
-    def opinions(self) -> View:
-        """The probability that each table implies for each label. They need not agree."""
-        opinions, own, label = pairs.marginal_opinions(self.tables)[0], self.tables.unary[0], self.pair[0]
-
-        def summary(style: TextStyle) -> str:
-            name, line = style.name(self.names[label]), opinions[label]
-            ending = (
-                f"Its own model says {own[label]:.2f}, and mean field settles on {self._final[label]:.2f}."
-            )
-            if not (tables := np.isfinite(line).sum()):
-                return f"{name} is in no pair with a table. {ending}"
-            ends = np.nanargmin(line), np.nanargmax(line)
-            low, high = (f"{line[j]:.2f} (with {style.name(self.names[j])})" for j in ends)
-            if tables == 1:
-                return f"One table puts {name} at {low}. {ending}"
-            return f"{tables:,} tables put {name} between {low} and {high}. {ending}"
-
-        spreads = np.nan_to_num(np.fmax.reduce(opinions, axis=1) - np.fmin.reduce(opinions, axis=1))
-        spreads[label] = np.inf
-        shown = sorted(np.argsort(-spreads, kind="stable")[:MOST_LABELS].tolist())
-        return View(
-            summary,
-            figures.opinion_strips(opinions, own, self._final, self.names, shown, self.pair, self.facts),
-            pd.DataFrame({"Table with": self.names, "Probability": opinions[label]}).dropna(),
-            "Each table implies a probability for both its labels. They are fitted separately, so they need "
-            f"not agree; {self._how} reconciles them.{which_labels(shown, len(own), 'most disputed')}",
+            caption,
+            "" if table is None else _conditional_formula(table, int(present)),
         )
 
     def movable_features(self) -> list[str]:
-        """The numbers and categories that the model reads. It ignores dates, and text has no range."""
+        """List the numbers and categories that the model reads. Text has no range to move along."""
         sources = self.model.encoder_.feature_sources()
         read = set(sources.column[sources.kind != "word"])
         return [name for name in getattr(features_of(self.rows), "columns", ()) if name in read]
 
     def move_feature(self, feature: str, values: Sequence[Any], to: Any = None) -> View:
-        """The pair's table as one feature takes each of `values`. `to`, by default the last, is marked."""
+        """Follow the pair's table as one feature takes each of `values`. `to`, or the last, is marked."""
         values = list(values)
         to = values[-1] if to is None else to
-        moved, own = self.moved_table(feature, to), self.features[feature].iloc[0]
+        moved = self.moved_table(feature, to)
+        own = self.features[feature].iloc[0]
         curves = table_of(self.model.tables(pairs.vary_feature(self.features, feature, values)), *self.pair)
         assert curves is not None
         marks = [values.index(value) if pd.notna(value) and value in values else None for value in (own, to)]
@@ -263,13 +264,14 @@ class JointTables(RowTables, Result):
         )
 
     def moved_table(self, feature: str, to: Any) -> View:
-        """The pair's table before and after one feature is set to `to`."""
+        """Show the pair's table before and after one feature is set to `to`."""
         if (old := self.table) is None:
             raise SettingError(self._nothing_known(PLAIN))
         if feature not in self.movable_features():
             raise SettingError(f"The model reads no number or category named {feature!r}.")
         moved = pairs.vary_feature(self.features, feature, [to])
-        new, known = self.model.tables(moved).pairwise[0][self.pair], self.true_tables(moved)
+        new = self.model.tables(moved).pairwise[0][self.pair]
+        known = self.true_tables(moved)
 
         def summary(style: TextStyle) -> str:
             now, was = (
@@ -282,19 +284,27 @@ class JointTables(RowTables, Result):
             name = self._cell_name(cell, style)
             return f"{move}, the cell that moves most is {name}, from {old[cell]:.2f} to {new[cell]:.2f}."
 
-        compared = {
-            "This row": old,
-            "Moved": new,
-            "Simulator's truth": None if known is None else known[self.pair],
-        }
-        return View(summary, *self._small_tables(compared), "The pair's table, before and after the move.")
+        tables = {"This row": old, "Moved": new}
+        if known is not None:
+            tables[_OTHER_TABLES["truth"]] = known[self.pair]
+        figure = figures.small_tables(
+            {f"<b>{key}</b>": each for key, each in tables.items()}, self._pair_names
+        )
+        return View(summary, figure, _cells_frame(tables), "The pair's table, before and after the move.")
 
     def gains(self, own_marginals: bool = False) -> View:
-        """Whether each table predicts all the rows better than independence.
+        """Test whether each table predicts all the rows better than independence.
 
         Independence is the product of the labels' own models, or of the table's `own_marginals`.
         """
-        gains = pairs.joint_gains(self.all_tables, self.require_labels(), own_marginals=own_marginals)
+        labels = self.require_labels()
+        gains = pairs.joint_gains(
+            self.all_tables,
+            labels,
+            own_marginals=own_marginals,
+            weights=self.rows.weights,
+            groups=self.rows.groups,
+        )
         gains.loc[~self._varies, ["gain", "low", "high", "q_value"]] = np.nan
         gains.loc[~self._varies, "verdict"] = "nothing to test"
 
@@ -313,7 +323,8 @@ class JointTables(RowTables, Result):
                 f"{line.high:+.3f})."
             )
 
-        values, table = gains.gain.to_numpy(), self._by_pair(dict(gains.drop(columns=["first", "second"])))
+        values = gains.gain.to_numpy()
+        table = self._by_pair(dict(gains.drop(columns=["first", "second"])))
         sure = gains.verdict.isin(["better", "worse"]).to_numpy()
         if self.truth is not None:
             table["simulated_truth"] = [*map(self.truth.relation, table["first"], table["second"])]
@@ -321,27 +332,33 @@ class JointTables(RowTables, Result):
             summary,
             self._pair_matrix(values, sure, "Gain (nats a row)"),
             table.sort_values("gain", ascending=False),
-            "The mean log probability of the true cell, less that under independence: blue where the table "
-            "is better. A cell is faded unless significant at a false discovery rate of "
-            f"5%.{self._which(values, sure)}",
+            sentences(
+                "The mean log probability of the true cell, less that under independence: blue where the",
+                "table is better. A number is grey unless significant at a false discovery rate of 5%.",
+                self._which(values, sure),
+            ),
         )
 
-    def pairs_kept(self) -> View:
-        """Which pairs have a table, where there are more than the model's `max_pairs`."""
-        kept, labels = self.tables.pairs, len(self.names)
-        phi = np.nan_to_num(self._phi)
-        alone = labels - len(np.unique(kept))
-        text = (
-            f"The model has a table for {len(kept):,} of the {count(labels * (labels - 1) // 2, 'pair')}: "
-            "those with the most mutual information in the training rows. The others have a weight of zero."
-        ) + f" That leaves {count(alone, 'label')} in no table at all." * bool(alone)
-        return View(
-            lambda _: text,
-            self._pair_matrix(phi, True, "Correlation φ"),
-            self._by_pair({"phi": phi}).sort_values("phi", key=abs, ascending=False),
-            "A coloured pair has a table: blue if its labels go together in training, orange if apart."
-            + self._which(phi, True),
-        )
+
+def _cells_frame(tables: dict[str, np.ndarray]) -> pd.DataFrame:
+    return pd.DataFrame([each.ravel() for each in tables.values()], pd.Index(tables, name="Table"), CELLS)
+
+
+def _ratio_formula(table: np.ndarray) -> str:
+    neither, second, first, both = map(_latex, table.ravel())
+    return (
+        r"\text{log odds ratio} = \ln \frac{f(1,1)\, f(0,0)}{f(1,0)\, f(0,1)} = "
+        rf"\ln \frac{{{both} \cdot {neither}}}{{{first} \cdot {second}}} = {log_odds_ratio(table):+.2f}"
+    )
+
+
+def _conditional_formula(table: np.ndarray, given: int) -> str:
+    absent, present = np.maximum(table[given], 1e-300)
+    return (
+        rf"P(y_j = 1 \mid y_i = {given}, x) = \frac{{f({given},1)}}{{f({given},0) + f({given},1)}} = "
+        rf"\frac{{{_latex(present)}}}{{{_latex(absent)} + {_latex(present)}}} = "
+        f"{present / (absent + present):.2f}"
+    )
 
 
 def _latex(value: float) -> str:

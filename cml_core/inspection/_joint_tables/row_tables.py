@@ -11,14 +11,11 @@ import plotly.graph_objects as go
 
 from cml_core.inference import MeanField, Tables
 from cml_core.inspection import _pairs as pairs
-from cml_core.inspection._example import (
-    Example,
-    constant_labels,
-    which_labels,
-)
-from cml_core.inspection._joint_tables import figures
+from cml_core.inspection._example import Example, constant_labels, which_labels
 from cml_core.inspection._pairs import excess, log_odds_ratio, table_of
-from cml_core.wording import TextStyle, listing
+from cml_core.plotting import assemble, label_matrix
+from cml_core.plotting.theme import plain
+from cml_core.wording import TextStyle, listing, sentences
 
 CELLS = ["Neither", "Only the second", "Only the first", "Both"]
 
@@ -51,7 +48,7 @@ class RowTables(Example):
         return ((self.all_low > 0) | (self.all_high < 0))[self.position] & self._varies
 
     def most_dependent_row(self) -> int:
-        """The position of the row in which the pair's table is surely furthest from independence."""
+        """Find the position of the row in which the pair's table is surely furthest from independence."""
         if (place := self._place) is None:
             return 0
         is_sure = (self.all_low[:, place] > 0) | (self.all_high[:, place] < 0)
@@ -64,28 +61,24 @@ class RowTables(Example):
 
     @property
     def _ratios(self) -> dict[str, np.ndarray]:
-        ratios = (
-            log_odds_ratio(self.tables.joint[0]),
-            self.all_low[self.position],
-            self.all_high[self.position],
-        )
-        return dict(
-            zip(("log_odds_ratio", "low", "high"), np.where(self._varies, ratios, np.nan), strict=True)
-        )
+        ratios = {
+            "log_odds_ratio": log_odds_ratio(self.tables.joint[0]),
+            "low": self.all_low[self.position],
+            "high": self.all_high[self.position],
+        }
+        return {name: np.where(self._varies, values, np.nan) for name, values in ratios.items()}
 
     @cached_property
-    def _phi(self) -> np.ndarray:
-        return pairs.correlation(pairs.pair_counts(self.model.training_labels_, self.tables.pairs))
-
-    @property
     def _varies(self) -> np.ndarray:
         """For each table, whether both its labels vary in training. If not, its odds ratio is an artefact."""
-        return ~np.isnan(self._phi)
+        counts = pairs.pair_counts(self.model.training_labels_, self.tables.pairs)
+        return ~np.isnan(pairs.correlation(counts))
 
     @property
     def _place(self) -> int | None:
-        """The pair's, among the tables."""
-        return next(iter(np.flatnonzero((self.tables.pairs == sorted(self.pair)).all(axis=1)).tolist()), None)
+        """The pair's position among the tables, if it has one."""
+        places = np.flatnonzero((self.tables.pairs == sorted(self.pair)).all(axis=1))
+        return int(places[0]) if len(places) else None
 
     @property
     def _pair_names(self) -> list[str]:
@@ -104,14 +97,15 @@ class RowTables(Example):
     @property
     def _how(self) -> str:
         how = f"{'KL' if self.inference == 'kl' else 'robust'} mean field with λ = {self.weight:g}"
-        return how + " (the model itself predicts by exact inference)" * (self.inference == "exact")
+        return f"{how} (the model itself predicts by exact inference)" if self.inference == "exact" else how
 
     def _both(self, style: TextStyle) -> str:
         return " and ".join(map(style.name, self._pair_names))
 
     def _cell_name(self, cell: tuple[int, int], style: TextStyle) -> str:
-        only = f"only {style.name(self._pair_names[cell[1]])}"
-        return "“both”" if all(cell) else only if any(cell) else "“neither”"
+        if cell[0] == cell[1]:
+            return "“both”" if cell[0] else "“neither”"
+        return f"only {style.name(self._pair_names[cell[1]])}"
 
     def _nothing_known(self, style: TextStyle) -> str:
         constant = constant_labels(self.model)
@@ -134,36 +128,25 @@ class RowTables(Example):
     def _shown(self, values: np.ndarray, sure: Any) -> list[int]:
         return pairs.labels_of_strongest(self._square(values * (1e-6 + sure)), self.max_labels, self.pair)
 
-    def _pair_matrix(self, values: np.ndarray, sure: Any, unit: str, notes: Sequence[str] = ()) -> go.Figure:
-        """From a value for each table, whether it is sure, and what else to show under the pointer."""
-        hover = np.full((len(self.names),) * 2, "", object)
+    def _pair_matrix(
+        self, values: np.ndarray, sure: np.ndarray, unit: str, notes: Sequence[str] = ()
+    ) -> go.Figure:
+        """Draw a value for each table, whether it is sure, and `notes` under the pointer."""
+        details = np.full((len(self.names),) * 2, "", object)
         for (i, j), value, note in zip(self.tables.pairs, values, notes or [""] * len(values), strict=True):
-            hover[i, j] = hover[j, i] = "" if np.isnan(value) else f"<br>{unit}: {value:.3g}{note}"
-        matrices = self._square(values), self._square(sure) == 1, hover
-        return figures.pair_matrix(*matrices, self.names, self._shown(values, sure), self.pair, unit)
-
-    def _which(self, values: np.ndarray, sure: Any) -> str:
+            details[i, j] = details[j, i] = "" if np.isnan(value) else f"<br>{unit}: {value:.3g}{note}"
         shown = self._shown(values, sure)
-        has_blank = bool(np.isnan(self._square(values)[np.ix_(shown, shown)]).sum() > len(shown))
-        blank = " A blank pair has no table, or a label that never varies." * has_blank
-        return which_labels(shown, len(self.names), "in the strongest pairs") + blank
-
-    def _small_tables(
-        self, tables: dict[str, Any], true_cell: tuple[int, int] | None = None, with_ratios: bool = False
-    ) -> tuple[go.Figure, pd.DataFrame]:
-        tables = {title: table for title, table in tables.items() if table is not None}
-        frame = pd.DataFrame(
-            [each.ravel() for each in tables.values()], pd.Index(tables, name="Table"), CELLS
+        titles = [plain(name) for name in self.names]
+        hover = [[f"{titles[i]} × {titles[j]}{details[i, j]}" for j in shown] for i in shown]
+        return assemble(
+            label_matrix(self._square(values), self._square(sure) == 1, hover, self.names, shown, self.pair)
         )
-        titles = [f"<b>{title}</b>" for title in tables]
-        if with_ratios:
-            frame["Log odds ratio"] = [
-                log_odds_ratio(each + 0.5 * (each.dtype.kind == "i"))[()] for each in tables.values()
-            ]
-            titles = [
-                f"<b>{key}</b><br>log odds ratio {ratio:z.2f}"
-                for key, ratio in frame["Log odds ratio"].items()
-            ]
-        drawn = list(zip(titles, tables.values(), strict=True))
-        drawn = drawn[:4] if len(drawn) == 5 else drawn  # they stand in twos
-        return figures.small_tables(dict(drawn), self._pair_names, true_cell), frame
+
+    def _which(self, values: np.ndarray, sure: np.ndarray) -> str:
+        """Say what `_pair_matrix` leaves out."""
+        shown = self._shown(values, sure)
+        blanks = np.isnan(self._square(values)[np.ix_(shown, shown)]).sum()
+        return sentences(
+            which_labels(shown, len(self.names), "in the strongest pairs"),
+            blanks > len(shown) and "A blank pair has no table, or a label that never varies.",
+        )

@@ -16,7 +16,7 @@ RARE_BELOW = 10
 @dataclass(frozen=True)
 class LabelSet:
     labels: tuple[str, ...]
-    rows: int
+    rows: float
     expected: float
     """The rows that it would have if the labels were independent."""
 
@@ -42,13 +42,18 @@ class LabelStatistics:
     warnings: tuple[QualityIssue, ...]
     complete_rows: int
     """The rows in which every label is known. Only these have a set, and a size."""
+    is_weighted: bool
+    """Whether shares, ratios, and the rows of sizes and of sets take the rows' weights."""
 
 
-def label_statistics(labels: pd.DataFrame, *, most_sets: int = 100) -> LabelStatistics:
-    """Cardinality, density, imbalance and the commonest sets.
+def label_statistics(
+    labels: pd.DataFrame, weights: np.ndarray | None = None, *, most_sets: int = 100
+) -> LabelStatistics:
+    """Compute cardinality, density, imbalance and the commonest sets.
 
     Args:
         labels: 0, 1 or NaN for unknown, in at least one row.
+        weights: The rows' weights. They are scaled to a mean of 1, so that weighted rows add up to the rows.
         most_sets: How many of the commonest sets to keep.
 
     >>> label_statistics(pd.DataFrame({"a": [1, 1, 0, 1], "b": [0, 1, 0, 0]})).cardinality
@@ -56,43 +61,54 @@ def label_statistics(labels: pd.DataFrame, *, most_sets: int = 100) -> LabelStat
     """
     known = labels.notna().to_numpy()
     positive = (labels.to_numpy() != 0) & known
-    counts, n_known = positive.sum(axis=0), known.sum(axis=0)
-    # What each count would be if its unknown cells were like its known ones.
-    scaled = counts * (len(labels) / np.maximum(n_known, 1))
-    imbalance = scaled.max() / np.where(counts > 0, scaled, np.nan)
-    occurring = imbalance[counts > 0] if counts.any() else np.array([np.nan])
-    present = positive[known.all(axis=1)]
-    sizes = np.bincount(present.sum(axis=1))
+    row_weights = np.ones(len(labels), int) if weights is None else weights / (weights.mean() or 1)
+    weight_known = _column_sums(known, row_weights)
+    shares = _column_sums(positive, row_weights) / np.where(weight_known > 0, weight_known, 1)
+    imbalance = shares.max() / np.where(shares > 0, shares, np.nan)
+    occurring = imbalance[shares > 0] if shares.any() else np.array([np.nan])
+    by_label = pd.DataFrame(
+        {"label": labels.columns, "rows": positive.sum(axis=0), "share": shares, "imbalance ratio": imbalance}
+    )
+    if not known.all():
+        by_label["known"] = known.sum(axis=0)
+    if weights is not None:
+        by_label["weighted rows"] = _column_sums(positive, row_weights)
+
+    is_complete = known.all(axis=1)
+    present = positive[is_complete]
+    complete_weights = row_weights[is_complete]
+    sizes = np.bincount(present.sum(axis=1), complete_weights).astype(row_weights.dtype)
     set_ids, _ = pd.factorize(np.array([row.tobytes() for row in np.packbits(present, axis=1)], dtype=object))
     _, first_rows, set_counts = np.unique(set_ids, return_index=True, return_counts=True)
-    shares = present.sum(axis=0) / max(len(present), 1)
+    set_weights = np.bincount(set_ids, complete_weights).astype(row_weights.dtype)
+    total = complete_weights.sum()
+    complete_shares = _column_sums(present, complete_weights) / (total or 1)
 
     def label_set(position: int) -> LabelSet:
         members = present[first_rows[position]]
-        expected = len(present) * np.where(members, shares, 1 - shares).prod()
-        return LabelSet(tuple(labels.columns[members]), int(set_counts[position]), float(expected))
+        expected = total * np.where(members, complete_shares, 1 - complete_shares).prod()
+        return LabelSet(tuple(labels.columns[members]), set_weights[position].item(), float(expected))
 
-    by_label = {
-        "label": labels.columns,
-        "rows": counts,
-        "share": scaled / len(labels),
-        "imbalance ratio": imbalance,
-    }
-    cardinality = float(scaled.sum() / len(labels))
     return LabelStatistics(
         rows=len(labels),
-        cardinality=cardinality,
-        density=cardinality / labels.shape[1],
+        cardinality=float(shares.sum()),
+        density=float(shares.mean()),
         distinct_sets=len(set_counts),
         sets_seen_once=int((set_counts == 1).sum()),
         mean_imbalance=float(occurring.mean()),
         max_imbalance=float(occurring.max()),
-        by_label=pd.DataFrame(by_label if known.all() else {**by_label, "known": n_known}),
+        by_label=by_label,
         by_size=pd.DataFrame({"labels": np.arange(len(sizes)), "rows": sizes}),
-        common_sets=tuple(map(label_set, np.argsort(-set_counts, kind="stable")[:most_sets])),
+        common_sets=tuple(map(label_set, np.argsort(-set_weights, kind="stable")[:most_sets])),
         warnings=tuple(_warnings(labels.columns, positive, known)),
         complete_rows=len(present),
+        is_weighted=weights is not None,
     )
+
+
+def _column_sums(marks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Sum the weights of the marked rows of each column, with no copy of the marks as numbers."""
+    return np.sum(np.broadcast_to(weights[:, None], marks.shape), axis=0, where=marks)
 
 
 def _warnings(names: pd.Index, positive: np.ndarray, known: np.ndarray) -> list[QualityIssue]:

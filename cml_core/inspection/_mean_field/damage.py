@@ -37,18 +37,24 @@ def damaged(tables: Tables, training_labels: Any, floor: float) -> Tables:
 
 
 def damage_scores(
-    tables: Tables, training_labels: Any, test_labels: Any, floor: float, weight: float = 1.0
+    tables: Tables,
+    training_labels: Any,
+    test_labels: Any,
+    floor: float,
+    weight: float = 1.0,
+    row_weights: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """Every metric on the rows of `tables` once they are damaged, a line for each divergence."""
-    broken, results = damaged(tables, training_labels, floor), {}
+    """Compute every metric on the rows of `tables` once they are damaged, a line for each divergence."""
+    broken = damaged(tables, training_labels, floor)
+    results = {}
     for divergence in DIVERGENCE_NAMES:
         marginals = MeanField(broken, weight, divergence).run().marginals
-        results[divergence] = dict(score(test_labels, marginals > 0.5, marginals))
+        results[divergence] = dict(score(test_labels, marginals > 0.5, marginals, weights=row_weights))
     return pd.DataFrame.from_dict(results, orient="index").rename_axis("divergence")
 
 
 def rows_in_rarest_cells(pairs: np.ndarray, training_labels: Any, test_labels: Any) -> int:
-    """How many test rows truly fall in at least one of the cells that `damaged` caps."""
+    """Count the test rows that truly fall in at least one of the cells that `damaged` caps."""
     truth = np.asarray(test_labels, float)
     cells = 2 * truth[:, pairs[:, 0]] + truth[:, pairs[:, 1]]
     return int((cells == _rarest_cells(training_labels, pairs)).any(axis=1).sum())
@@ -69,8 +75,18 @@ class Damage(Result):
     hit: int
 
     @classmethod
-    def measure(cls, tables: Tables, training: Any, test: Any, floor: float, weight: float) -> "Damage":
-        before, after = (damage_scores(tables, training, test, level, weight) for level in (UNTOUCHED, floor))
+    def measure(
+        cls,
+        tables: Tables,
+        training: Any,
+        test: Any,
+        floor: float,
+        weight: float,
+        row_weights: np.ndarray | None,
+    ) -> "Damage":
+        before, after = (
+            damage_scores(tables, training, test, level, weight, row_weights) for level in (UNTOUCHED, floor)
+        )
         return cls(before, after, floor, len(test), rows_in_rarest_cells(tables.pairs, training, test))
 
     def frame(self) -> pd.DataFrame:
@@ -84,15 +100,18 @@ class Damage(Result):
             best = style.name("KL" if losses.idxmin() == "kl" else "robust")
             return f"{best} is better ({losses.min():.3f} against {losses.max():.3f})"
 
-        before, after = self.untouched.subset_loss, self.damaged.subset_loss
+        before = self.untouched.subset_loss
+        after = self.damaged.subset_loss
         text = (
             f"By subset loss on {count(self.rows, 'held-out row')}, with untouched tables {standing(before)}."
         )
+        if self.floor >= UNTOUCHED:
+            return text
         change = after - before
-        return text + (
-            f" With damaged ones {standing(after)}: the damage changes robust's loss by "
+        return (
+            f"{text} With damaged ones {standing(after)}: the damage changes robust's loss by "
             f"{change['composite']:+.3f} and KL's by {change['kl']:+.3f}."
-        ) * (self.floor < UNTOUCHED)
+        )
 
     def plot(self) -> go.Figure:
         return damage_figure(self.untouched, self.damaged, _METRICS)

@@ -31,7 +31,7 @@ from cml_core.inspection._pairs import set_probabilities
 from cml_core.plotting.label_dots import label_dots, likeliest_labels
 from cml_core.plotting.waterfall import largest_terms, waterfall
 from cml_core.result import Result, View
-from cml_core.wording import PLAIN, TextStyle, count, listing
+from cml_core.wording import PLAIN, TextStyle, count, listing, sentences
 
 STARTS = {
     "own": "Each label's own model",
@@ -41,6 +41,7 @@ STARTS = {
     "opposite": "The opposite of each label's model",
 }
 _NO_MOVE = 0.005
+_BLENDED = "After blending"
 
 
 def mean_field(
@@ -55,7 +56,7 @@ def mean_field(
     by_sweep: bool = False,
     truth: Truth | None = None,
 ) -> "MeanFieldResult":
-    """How a model's pair tables become one row's prediction, update by update.
+    """Show how a model's pair tables become one row's prediction, update by update.
 
     Parameters
     ----------
@@ -107,38 +108,45 @@ class MeanFieldResult(Example, Result):
         return self._run(self._divergence)
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        run, names = self.run, [style.name(name) for name in self.names]
-        decided, wrong, sweeps = run.final > 0.5, self.wrong(run.final), count(run.sweeps, "sweep")
+        run = self.run
+        sweeps = count(run.sweeps, "sweep")
         ending = f"settles in {sweeps}" if run.inference.converged[0] else f"has not settled after {sweeps}"
+        wrong = self.wrong(run.final)
         ending += self.if_known(f", with {count(wrong, 'label') if wrong else 'no label'} wrong") or "."
         if run.field is None:
-            predicted = listing([names[label] for label in np.flatnonzero(decided)]) or "no label"
-            return f"From the label frequencies, the updates lead to {predicted}. It {ending}"
+            predicted = listing([style.name(self.names[label]) for label in np.flatnonzero(run.final > 0.5)])
+            return f"From the label frequencies, the updates lead to {predicted or 'no label'}. It {ending}"
+        exact = (
+            "triangles mark its answer" if self._answer else f"that needs {MOST_EXACT_LABELS} labels or fewer"
+        )
+        return sentences(
+            self._changes(style),
+            self._shows_digits and self._spelling(),
+            f"{DIVERGENCE_NAMES[self._divergence]} mean field {ending}",
+            self.inference == "exact"
+            and f"The model itself uses exact inference, which has no updates; {exact}.",
+        )
+
+    def _changes(self, style: TextStyle) -> str:
+        run = self.run
+        names = [style.name(name) for name in self.names]
         moves = [f"{old:.2f} → {new:.2f}" for old, new in zip(run.before, run.final, strict=True)]
+        is_on = run.final > 0.5
         changes = [
-            f"{names[i]} {'on' if decided[i] else 'off'} ({moves[i]}{self.verdict(i, decided[i])})"
+            f"{names[i]} {'on' if is_on[i] else 'off'} ({moves[i]}{self.verdict(i, is_on[i])})"
             for i in np.flatnonzero(run.flipped).tolist()
         ]
         if changes:
-            text = f"The pairs turn {listing(changes, 3)}."
-        elif abs(run.final - run.before).max() < _NO_MOVE:
-            text = "The pairs move no label: each keeps the probability from its own model."
-        else:
-            label = run.most_moved()
-            text = f"The pairs change no decision here; {names[label]} moves most ({moves[label]})."
-        if self._shows_digits:
-            digits = (digit_shown(state > 0.5) for state in (run.before, run.final))
-            was, now = ("no digit" if digit is None else f"the digit {digit}" for digit in digits)
-            text += f" The segments spell {now}." if was == now else f" The segments go from {was} to {now}."
-        text += f" {DIVERGENCE_NAMES[self._divergence]} mean field {ending}"
-        if self.inference == "exact":
-            text += " The model itself uses exact inference, which has no updates; "
-            text += (
-                "triangles mark its answer."
-                if self._answer
-                else f"that needs {MOST_EXACT_LABELS} labels or fewer."
-            )
-        return text
+            return f"The pairs turn {listing(changes, 3)}."
+        if abs(run.final - run.before).max() < _NO_MOVE:
+            return "The pairs move no label: each keeps the probability from its own model."
+        label = run.most_moved()
+        return f"The pairs change no decision here; {names[label]} moves most ({moves[label]})."
+
+    def _spelling(self) -> str:
+        digits = (digit_shown(state > 0.5) for state in (self.run.before, self.run.final))
+        was, now = ("no digit" if digit is None else f"the digit {digit}" for digit in digits)
+        return f"The segments spell {now}." if was == now else f"The segments go from {was} to {now}."
 
     def frame(self) -> pd.DataFrame:
         first = "Own model" if self.run.field else "Start"
@@ -152,53 +160,56 @@ class MeanFieldResult(Example, Result):
 
     @property
     def caption(self) -> str:
-        text = "Press Play or Step. Bars are the probabilities now; past 0.5 a label is predicted."
-        if self.run.field:
-            text += " Each pair pulls the shaded label up (blue) or down (orange)."
-        if "After blending" in self._answer:
-            text += " Triangles are CMM+'s own answer, which blends in its label sets."
-        return text + which_labels(self._watched, len(self.names))
+        return sentences(
+            "Press Play or Step. Bars are the probabilities now; past 0.5 a label is predicted.",
+            self.run.field and "Each pair pulls the shaded label up (blue) or down (orange).",
+            _BLENDED in self._answer and "Triangles are CMM+'s own answer, which blends in its label sets.",
+            which_labels(self._watched, len(self.names)),
+        )
 
     def one_update(self, label: str | None = None, sweep: int = 1) -> View:
-        """One label's update in one sweep, term by term. By default it is the label that moves most."""
+        """Show one label's update in one sweep, term by term. By default it is the label that moves most."""
         self._require_tables()
         run = self.run
         if not 1 <= sweep <= run.sweeps:
             raise SettingError(f"sweep must be from 1 to {run.sweeps}, not {sweep}.")
         step = run.step_of(sweep, run.most_moved() if label is None else label_position(self.names, label))
-        terms, parts = run.terms(step), steps.update_table(run, step)
+        terms = run.terms(step)
+        parts = steps.update_table(run, step)
         assert terms is not None
 
         def summary(style: TextStyle) -> str:
-            up, down = int(terms.pulls.argmax()), int(terms.pulls.argmin())
+            up = int(terms.pulls.argmax())
+            down = int(terms.pulls.argmin())
             pulls = ", and that with ".join(
                 f"{style.name(self.names[partner])} pulls it {way} most ({terms.pulls[partner]:+.3f})"
                 for partner, way, sign in ((up, "up", 1), (down, "down", -1))
                 if sign * terms.pulls[partner] >= 0.0005
             )
-            old, name = run.states[step - 1, terms.label], style.name(self.names[terms.label])
+            old = run.states[step - 1, terms.label]
+            name = style.name(self.names[terms.label])
             pulled = f"Its pair with {pulls}" if pulls else "No pair pulls on it"
             return f"This update takes {name} from {old:.2f} to {terms.probability:.2f}. {pulled}."
 
         partners = [self.names[partner] for partner in parts.index]
-        unit, cut = ("Log odds", 0.0) if terms.is_log_odds else ("Probability", 0.5)
+        unit = "Log odds" if terms.is_log_odds else "Probability"
+        cut = 0.0 if terms.is_log_odds else 0.5
         pulls = largest_terms(partners, parts["pull"].tolist())
         return View(
             summary,
-            waterfall(
-                ("Its own model", terms.own), pulls, "After the update", x=unit, y="Pair with", cut=cut
-            ),
+            waterfall(("Its own model", terms.own), pulls, "After the update", x=unit, cut=cut),
             parts.set_axis(pd.Index(partners, name="Partner j")),
-            "Each bar is what one pair adds. Right of the dashed line, the label is predicted.",
+            "Each bar is what one partner adds. Right of the dashed line, the label is predicted.",
             steps.update_formula(terms, parts, self.weight),
         )
 
     def objective(self, pair: Sequence[str] | None = None) -> View:
-        """Both objectives over two labels, with the updates' path. By default, the two that move most."""
+        """Draw both objectives over two labels, with the updates' path. By default, the most moved."""
         ends = [label_position(self.names, name) for name in pair] if pair else self.run.two_most_moved()
         runs = {title: self._run(key) for key, title in DIVERGENCE_NAMES.items()}
         surfaces = {title: steps.objective_surface(run, ends) for title, run in runs.items()}
-        names, known = [self.names[label] for label in ends], self.facts.probabilities
+        names = [self.names[label] for label in ends]
+        known = self.facts.probabilities
         paths = " ".join(
             f"{title} takes its objective from {run.objective[0]:.3g} to {run.objective[-1]:.3g}, and ends "
             f"at ({run.final[ends[0]]:.2f}, {run.final[ends[1]]:.2f})."
@@ -213,8 +224,9 @@ class MeanFieldResult(Example, Result):
         )
 
     def compare(self) -> View:
-        """Robust, KL and exact inference on the same tables."""
-        results, own = self._finals() | self._exact, {"Own model": self.tables.unary[0]}
+        """Compare robust, KL and exact inference on the same tables."""
+        results = self._finals() | self._exact
+        own = {"Own model": self.tables.unary[0]}
         caveat = f"Exact inference lists every label set, so it needs {MOST_EXACT_LABELS} labels or fewer."
         if "Exact" in results:
             caveat = (
@@ -223,7 +235,7 @@ class MeanFieldResult(Example, Result):
             )
 
         def summary(style: TextStyle) -> str:
-            spread = np.ptp([(values > 0.5) * 1 for values in results.values()], axis=0)
+            spread = np.ptp([(values > 0.5).astype(int) for values in results.values()], axis=0)
             disputed = listing([style.name(self.names[label]) for label in np.flatnonzero(spread)], 3)
             text = f"They decide {disputed} differently." if disputed else "They reach the same decisions."
             sureness = ", ".join(f"{title} {np.maximum(p, 1 - p).mean():.0%}" for title, p in results.items())
@@ -236,11 +248,13 @@ class MeanFieldResult(Example, Result):
             summary,
             label_dots(self.names, shown, results, self.facts, own),
             self.by_label(own | results),
-            f"The same tables, reconciled in different ways.{which_labels(shown, len(self.names))} {caveat}",
+            sentences(
+                "The same tables, reconciled in different ways.", which_labels(shown, len(self.names)), caveat
+            ),
         )
 
     def damaged_row(self, floor: float = USUAL_FLOOR) -> View:
-        """This row under each divergence, before and after `damage`."""
+        """Show this row under each divergence, before and after `damage`."""
         before, after = (replace(self, floor=level)._finals() for level in (UNTOUCHED, floor))
         hollow = {f"{title}, untouched": values for title, values in before.items()}
         shown = likeliest_labels([*before.values(), *after.values()], self.facts, 8)
@@ -249,29 +263,35 @@ class MeanFieldResult(Example, Result):
             lambda _: f"The damage moves a label's probability by up to {listing(moves)}.",
             label_dots(self.names, shown, after, self.facts, hollow),
             self.by_label(hollow | after),
-            f"The chosen row: hollow before the damage, filled after.{which_labels(shown, len(self.names))}",
+            sentences(
+                "The chosen row: hollow before the damage, filled after.",
+                which_labels(shown, len(self.names)),
+            ),
         )
 
     def damage(self, floor: float = USUAL_FLOOR) -> Damage:
-        """Both divergences' scores on all the rows, once each pair's rarest cell is capped at `floor`."""
+        """Score both divergences on all the rows, once each pair's rarest cell is capped at `floor`."""
         labels = self.model.training_labels_, self.require_labels()
-        return Damage.measure(self._require_tables(), *labels, floor, self.weight)
+        return Damage.measure(self._require_tables(), *labels, floor, self.weight, self.rows.weights)
 
     def survey(self, kind: str = "changed") -> Survey:
-        """What mean field does to all the rows. `kind` marks "changed", "disagree", "slow" or "errors"."""
-        tables, labels = self._damaged(self._require_tables()), self.require_labels()
+        """Run mean field on all the rows. `kind` marks "changed", "disagree", "slow" or "errors"."""
+        tables = self._damaged(self._require_tables())
+        labels = self.require_labels()
         table = survey_rows(tables, labels, self.weight, self._divergence, digits=self._shows_digits)
         return Survey(table, row_titles(self.rows), kind, self.position)
 
     def likeliest_sets(self, most: int = 8) -> View:
-        """CMM+'s likeliest whole sets for this row, as it was fitted."""
+        """List CMM+'s likeliest whole sets for this row, as it was fitted."""
         if not hasattr(self.model, "label_sets"):
             raise SettingError("Only CMM+ has probabilities for whole label sets.")
-        distribution, known = self.model.label_sets(self.features), self.true_tables()
+        distribution = self.model.label_sets(self.features)
+        known = self.true_tables()
         sets, chances = (part[0] for part in distribution.likeliest(most))
-        sets, chances = sets[chances > 0].astype(int), chances[chances > 0]
+        sets = sets[chances > 0].astype(int)
+        chances = chances[chances > 0]
         is_true = (sets == self.labels).all(axis=1)
-        titles = [f"{rank}{' (true)' * true}" for rank, true in enumerate(is_true.tolist(), 1)]
+        titles = [f"{rank} (true)" if true else str(rank) for rank, true in enumerate(is_true.tolist(), 1)]
         own = distribution.probabilities[0, (distribution.sets == self.labels).all(axis=1)].max(initial=0)
         if np.isnan(self.labels).any():
             truth = ""
@@ -323,7 +343,7 @@ class MeanFieldResult(Example, Result):
     def _answer(self) -> dict[str, np.ndarray]:
         """The model's final probabilities by their title, where they are not mean field's."""
         if hasattr(self.model, "blend_"):
-            return {"After blending": self.model.predict_proba(self.features)[0]}
+            return {_BLENDED: self.model.predict_proba(self.features)[0]}
         return self._exact if self.inference == "exact" else {}
 
     @property
@@ -341,7 +361,8 @@ class MeanFieldResult(Example, Result):
         return damaged(tables, self.model.training_labels_, self.floor)
 
     def _run(self, divergence: str) -> Run:
-        field, own = MeanField(self.tables, self.weight, divergence), self.tables.unary
+        field = MeanField(self.tables, self.weight, divergence)
+        own = self.tables.unary
         start = {"own": own, "half": 0.5, "absent": 0.0, "present": 1.0, "opposite": 1 - own}[self.start]
         return Run(field.run(start, trace=True), field)
 

@@ -18,7 +18,7 @@ _MOST_STEPS = 90
 
 
 def inference_settings(model: Any, weight: float | None, inference: str | None) -> tuple[float, str]:
-    """λ and the kind of inference: these, or else the model's own."""
+    """Settle λ and the kind of inference: these, or else the model's own."""
     inference = inference or getattr(model, "inference", "composite")
     if inference not in (*DIVERGENCE_NAMES, "exact"):
         raise SettingError(f'inference must be "composite", "kl" or "exact", not {inference!r}.')
@@ -75,7 +75,7 @@ class Run:
         return int(self.inference.sweeps[0])
 
     def place(self, step: int) -> tuple[int, int]:
-        """The sweep, from 1, and the label of the update that led to this step."""
+        """Find the sweep, from 1, and the label of the update that led to this step."""
         sweep, label = divmod(step - 1, len(self.final))
         return sweep + 1, label
 
@@ -97,16 +97,16 @@ class Run:
         return (self.final > 0.5) != (self.before > 0.5)
 
     def most_moved(self) -> int:
-        """The label that moved furthest, among those whose decision changed if any did."""
+        """Find the label that moved furthest, among those whose decision changed if any did."""
         return int(np.argmax(abs(self.final - self.before) + self.flipped))
 
     def two_most_moved(self) -> list[int]:
-        return np.argsort(-abs(self.final - self.before), kind="stable")[
-            [0, min(1, len(self.final) - 1)]
-        ].tolist()
+        """Find the two labels that moved furthest. A single label stands for both."""
+        order = np.argsort(-abs(self.final - self.before), kind="stable").tolist()
+        return (order + order)[:2]
 
     def steps_to_show(self, labels: Sequence[int], by_sweep: bool) -> list[int]:
-        """The start and each sweep's end, or each update of these labels, while anything visibly moves."""
+        """List the start and each sweep's end, or each update of these labels, while anything moves."""
         count = len(self.final)
         moving = np.flatnonzero(abs(np.diff(self.states[::count], axis=0)).max(axis=1) > _VISIBLE_MOVE)
         sweeps = range(1, (moving[-1] if len(moving) else 0) + 2)
@@ -115,17 +115,19 @@ class Run:
 
 
 def update_table(run: Run, step: int) -> pd.DataFrame:
-    """The parts of one update, a line for each partner j, in the symbols of equations 18 to 21."""
+    """Tabulate the parts of one update, a line for each partner j, in the symbols of equations 18 to 21."""
     terms = run.terms(step)
     assert run.field is not None and terms is not None
     tables = run.field.tables
     touching = (tables.pairs == terms.label).any(axis=1)
-    ends, cells = tables.pairs[touching], tables.joint[0, touching]
+    ends = tables.pairs[touching]
+    cells = tables.joint[0, touching]
     is_first = ends[:, 0] == terms.label
     partners = np.where(is_first, ends[:, 1], ends[:, 0])
     cells = np.where(is_first[:, None, None], cells, cells.swapaxes(1, 2))
     current = run.states[step - 1, partners]
-    sides, read = np.column_stack([1 - current, current]), safe_log(cells) if terms.is_log_odds else cells
+    sides = np.column_stack([1 - current, current])
+    read = safe_log(cells) if terms.is_log_odds else cells
     columns = {"Q_j": current, **{f"f({a},{b})": cells[:, a, b] for a in (1, 0) for b in (1, 0)}}
     if not terms.is_log_odds:
         columns["S_j"] = (sides**2).sum(axis=1)
@@ -134,7 +136,7 @@ def update_table(run: Run, step: int) -> pd.DataFrame:
 
 
 def update_formula(terms: Terms, parts: pd.DataFrame, weight: float) -> str:
-    """The update in symbols, and then with this row's numbers."""
+    """Write the update in symbols, and then with this row's numbers."""
     D = parts["D_j"].sum()
     if terms.is_log_odds:
         lines = [
@@ -158,7 +160,7 @@ def update_formula(terms: Terms, parts: pd.DataFrame, weight: float) -> str:
 
 
 def labels_to_watch(run: Run, present: np.ndarray, most: int) -> list[int]:
-    """Labels that change their decision, then those that are present, likely, moving or pulling hard."""
+    """Choose the labels that change their decision, then the present, likely, moving or pulling ones."""
     interest = 4 * run.flipped + np.maximum(run.final, run.before) + abs(run.final - run.before)
     if terms := run.terms(run.step_of(run.sweeps, run.most_moved())):
         interest += 0.5 * abs(terms.pulls) / (abs(terms.pulls).max() or 1)
@@ -175,9 +177,10 @@ class Surface:
 
 
 def objective_surface(run: Run, pair: Sequence[int], points: int = 41) -> Surface:
-    """The objective over two labels, with the others at their final values, and those two's path."""
+    """Compute the objective over two labels, with the others at their final values, and those two's path."""
     assert run.field is not None
-    field, tables = run.field, run.field.tables
+    field = run.field
+    tables = run.field.tables
     # The other pairs add the same to every point, so they are summed only once.
     touching = np.isin(tables.pairs, pair).any(axis=1)
     near = Tables(tables.unary, tables.pairs[touching], tables.joint[:, touching])

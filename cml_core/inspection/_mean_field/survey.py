@@ -26,28 +26,32 @@ _COLUMNS = {
     "disagreements": "KL differs",
     "sweeps": "Sweeps",
 }
-_CLEAR_MARGIN = 0.05  # a decision nearer to 0.5 than this looks like a toss-up on the chart
 # The lit segments of 0 to 9, in the order a to g.
 _GLYPHS = ("abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg")
 _DIGITS = {tuple(int(segment in lit) for segment in "abcdefg"): digit for digit, lit in enumerate(_GLYPHS)}
 
 
 def digit_shown(segments: Any) -> int | None:
-    """The digit that seven 0/1 segments spell, if any."""
+    """Read the digit that seven 0/1 segments spell, if any."""
     return _DIGITS.get(tuple(int(segment) for segment in segments))
 
 
 def survey_rows(
     tables: Tables, labels: Any, weight: float = 1.0, divergence: str = "composite", *, digits: bool = False
 ) -> pd.DataFrame:
-    """A line for each row: what the pairs did to its decisions, and how the two divergences differ.
+    """Tabulate, for each row, what the pairs did to its decisions, and how the two divergences differ.
 
     With `digits`, the labels are seven segments, and two more columns say whether they spell one.
     """
     truth = np.asarray(labels, float)  # an unknown label, NaN, is neither right nor wrong
     runs = {name: MeanField(tables, weight, name).run() for name in ("composite", "kl")}
-    run, robust, kl = runs[divergence], runs["composite"].marginals, runs["kl"].marginals
-    before, after = tables.unary > 0.5, run.marginals > 0.5
+    run = runs[divergence]
+    robust = runs["composite"].marginals
+    kl = runs["kl"].marginals
+    before = tables.unary > 0.5
+    after = run.marginals > 0.5
+    # A change that starts or ends near 0.5 looks like a toss-up on the chart.
+    margins = np.minimum(abs(tables.unary - 0.5), abs(run.marginals - 0.5))
     spelt = {"digit_before": before, "digit_after": after} if digits else {}
     return pd.DataFrame(
         {
@@ -55,7 +59,7 @@ def survey_rows(
             "spoilt": ((before != after) & (before == truth)).sum(axis=1),
             "errors": (~after == truth).sum(axis=1),
             "largest_move": abs(run.marginals - tables.unary).max(axis=1),
-            "margin": abs(run.marginals - 0.5).min(axis=1),
+            "clearest_change": (margins * (before != after)).max(axis=1),
             "disagreements": ((robust > 0.5) != (kl > 0.5)).sum(axis=1),
             "largest_gap": abs(robust - kl).max(axis=1),
             "sweeps": run.sweeps,
@@ -66,7 +70,7 @@ def survey_rows(
 
 
 def find_rows(survey: pd.DataFrame, kind: str) -> pd.DataFrame:
-    """The rows of a kind (changed, disagree, slow or errors), the most striking first.
+    """Find the rows of a kind (changed, disagree, slow or errors), the most striking first.
 
     A slow row takes more sweeps than the median.
     """
@@ -83,12 +87,10 @@ def find_rows(survey: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 
 def opening_row(survey: pd.DataFrame) -> int:
-    """A row where mean field has plenty to do and does it well; if possible, one that becomes a digit."""
-    mended = (survey.repaired > 0) & (survey.errors == 0)
-    becomes_digit = mended & ~survey.get("digit_before", mended)
-    is_clear = mended & (survey.margin > _CLEAR_MARGIN)
-    keys = survey.largest_move, survey.repaired - survey.spoilt, mended, is_clear, becomes_digit
-    return int(np.lexsort(keys)[-1])
+    """Choose the row with the clearest change, of those that only gain; if possible, that become a digit."""
+    only_repaired = (survey.repaired > 0) & (survey.spoilt == 0)
+    becomes_digit = only_repaired & (survey.errors == 0) & ~survey.get("digit_before", only_repaired)
+    return int(np.lexsort((survey.largest_move, survey.clearest_change, only_repaired, becomes_digit))[-1])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +101,10 @@ class Survey(Result):
     row_names: list[str]
     kind: str
     chosen: int | None
-    caption = "A dot for each held-out row."
+
+    @property
+    def caption(self) -> str:
+        return "A dot for each held-out row."
 
     def frame(self) -> pd.DataFrame:
         found = find_rows(self.table, self.kind)[list(_COLUMNS)].rename(columns=_COLUMNS)
@@ -110,7 +115,9 @@ class Survey(Result):
         return survey_figure(self.table, self.row_names, self.frame().index.tolist(), self.chosen)
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        survey, kind, rows = self.table, self.kind, count(len(self.table), "held-out row")
+        survey = self.table
+        kind = self.kind
+        rows = count(len(self.table), "held-out row")
         if kind == "disagree":
             return (
                 "Robust and KL mean field decide a label differently in "
@@ -139,6 +146,7 @@ class Survey(Result):
             f"{survey.repaired.sum() / changes.sum():.0%} of the {count(changes.sum(), 'change')} are right."
         )
         if "digit_before" in survey:
-            before, after = survey.digit_before.mean(), survey.digit_after.mean()
+            before = survey.digit_before.mean()
+            after = survey.digit_after.mean()
             text += f" The segments spell a digit in {before:.0%} of the rows before, and {after:.0%} after."
         return text

@@ -13,7 +13,7 @@ MOST_LABELS = 4
 
 
 @dataclass(frozen=True)
-class Example:
+class PlaygroundExample:
     """One row's tables. Inference uses the labels at the positions `shown`, from `start` if there is one."""
 
     key: str
@@ -30,6 +30,10 @@ class Example:
     omitted: str = ""
     """What a real row's model has that the playground leaves out, in words."""
 
+    @property
+    def shown_tables(self) -> Tables:
+        return restricted(self.tables, self.shown)
+
     def as_json(self) -> dict[str, object]:
         cells = self.tables.joint[0].reshape(-1, 4).tolist()
         pairs = [
@@ -43,19 +47,19 @@ class Example:
 
 
 def restricted(tables: Tables, labels: Sequence[int]) -> Tables:
-    """Only these labels, given in rising order, and the tables among them."""
+    """Keep only these labels, given in rising order, and the tables among them."""
     kept = np.isin(tables.pairs, labels).all(axis=1)
     return Tables(tables.unary[:, labels], np.searchsorted(labels, tables.pairs[kept]), tables.joint[:, kept])
 
 
 def movement(tables: Tables, weight: float = 1.0) -> np.ndarray:
-    """How far the pairs move each label of each row. A move that changes the decision counts treble."""
+    """Measure how far the pairs move each label of each row. A changed decision counts treble."""
     after = MeanField(tables, weight).run().marginals
     return abs(after - tables.unary) * np.where((after > 0.5) != (tables.unary > 0.5), 3, 1)
 
 
 def telling_labels(tables: Tables) -> list[int]:
-    """The label that the pairs move most in these rows, and those whose tables have most to say to it."""
+    """Choose the label that the pairs move most in these rows, and those with most to say to it."""
     single = np.stack([1 - tables.unary, tables.unary], axis=-1)
     first, second = tables.pairs.T
     surprise = abs(tables.joint - single[:, first, :, None] * single[:, second, None, :])
@@ -70,9 +74,11 @@ def telling_labels(tables: Tables) -> list[int]:
 
 def row_example(
     title: str, names: Sequence[str], tables: Tables, labels: list[int], weight: float
-) -> Example:
-    """`tables` are one row's, for all of `names`."""
-    kept, shown, omitted = restricted(tables, labels), [names[label] for label in labels], []
+) -> PlaygroundExample:
+    """Make an example of one row's `tables`, which cover all of `names`."""
+    kept = restricted(tables, labels)
+    shown = [names[label] for label in labels]
+    omitted = []
     if left_out := len(names) - len(labels):
         whole = MeanField(tables, weight).run().marginals[0, labels]
         omitted.append(
@@ -83,24 +89,26 @@ def row_example(
     if missing := len(labels) * (len(labels) - 1) // 2 - len(kept.pairs):
         omitted.append(f"The model has no table for {missing} of the pairs shown.")
     note = f"{title}, as seen by a model that was not trained on it. Drag any probability, or λ."
-    return Example(
+    return PlaygroundExample(
         title, title, note, shown, kept, list(range(len(labels))), weight, omitted=" ".join(omitted)
     )
 
 
 _TAGS = ["beach", "sea", "sunset", "boat"]
-_SAME, _OPPOSITE = (0.48, 0.02, 0.02, 0.48), (0.06, 0.44, 0.44, 0.06)
+_SAME = (0.48, 0.02, 0.02, 0.48)
+_OPPOSITE = (0.06, 0.44, 0.44, 0.06)
 
 
 def _preset(
     key: str, title: str, note: str, own: Sequence[float], cells: dict[tuple[int, int], Sequence[float]]
-) -> Example:
-    """Cells are in the order neither, second, first, both. Other labels and pairs say nothing."""
+) -> PlaygroundExample:
+    """Make up an example. Cells run neither, second, first, both; other labels and pairs say nothing."""
     unary = np.array([*own, *[0.5] * (MOST_LABELS - len(own))])
-    single, pairs = np.column_stack([1 - unary, unary]), list(combinations(range(MOST_LABELS), 2))
+    single = np.column_stack([1 - unary, unary])
+    pairs = list(combinations(range(MOST_LABELS), 2))
     joint = [np.reshape(cells.get((i, j), np.outer(single[i], single[j])), (2, 2)) for i, j in pairs]
     tables = Tables(unary[None], np.array(pairs), np.array(joint)[None])
-    return Example(key, title, note, _TAGS, tables, list(range(len(own))))
+    return PlaygroundExample(key, title, note, _TAGS, tables, list(range(len(own))))
 
 
 PRESETS = (

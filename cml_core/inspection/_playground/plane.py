@@ -12,9 +12,12 @@ from cml_core.components.encoding import FeatureEncoder
 from cml_core.data import Dataset
 from cml_core.data.frames import densify
 
-C = 10.0
-USUAL_NEIGHBOURS, MOST_NEIGHBOURS = 5, 15
-USUAL_POINTS, LEAST_POINTS, MOST_POINTS = 40, 10, 100
+USUAL_NEIGHBOURS = 5
+MOST_NEIGHBOURS = 15
+USUAL_POINTS = 40
+LEAST_POINTS = 10
+MOST_POINTS = 100
+_REACH = 0.571  # from the centre, in spans: a half, and the margin that iblr_part.js draws
 _ROWS_READ = 1000
 # Among more features than this, no two say much about where a row lies.
 _FEW_FEATURES = 30
@@ -29,15 +32,17 @@ class Plane:
     points: np.ndarray  # (rows, 2)
     labels: np.ndarray  # (rows, names), with both values in every column
     is_real: bool = False
+    C: float = 10.0
 
     @property
     def most_neighbours(self) -> int:
         return min(MOST_NEIGHBOURS, len(self.points) // 2)
 
     def holds(self, point: Sequence[float]) -> bool:
-        """Whether a point lies in the picture, which has a margin around the rows."""
-        centre, span = (self.points.max(0) + self.points.min(0)) / 2, np.ptp(self.points, axis=0)
-        return bool((abs(point - centre) <= 0.571 * span).all())
+        """Tell whether a point lies in the picture, which has a margin around the rows."""
+        centre = (self.points.max(0) + self.points.min(0)) / 2
+        span = np.ptp(self.points, axis=0)
+        return bool((abs(point - centre) <= _REACH * span).all())
 
     @property
     def settings(self) -> dict[str, object]:
@@ -48,7 +53,7 @@ class Plane:
         return {name: getattr(self, name) for name in ("note", "axes", "names", "settings")} | {
             "points": self.points.tolist(),
             "labels": self.labels.tolist(),
-            "C": C,
+            "C": self.C,
             "mostNeighbours": self.most_neighbours,
         }
 
@@ -70,7 +75,7 @@ def simulated_plane(reason: str = "") -> Plane:
 
 
 def numeric_features(data: Dataset) -> list[str]:
-    """Never an identifier, which must not end up in a handout."""
+    """List the numbers that models use. Never an identifier, which must not end up in a handout."""
     numbers = (name for name, kind in data.features.dtypes.items() if pd.api.types.is_numeric_dtype(kind))
     return [name for name in numbers if data.uses(name)]
 
@@ -78,7 +83,7 @@ def numeric_features(data: Dataset) -> list[str]:
 def real_plane(
     train: Dataset, queries: pd.DataFrame, axes: Sequence[str] | None = None, points: int = USUAL_POINTS
 ) -> tuple[Plane, list[list[float] | None]]:
-    """Some training rows, and the place among them of each of `queries`, if it has one.
+    """Place some training rows, and find the place among them of each of `queries`, if it has one.
 
     Data that gives no such picture gets the simulated plane, whose note says so.
     """
@@ -119,7 +124,7 @@ def _numbers(features: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 
 def _telling_features(data: Dataset) -> list[str]:
-    """Two that follow the labels more than each other, or none."""
+    """Choose two features that follow the labels more than each other, or none."""
     if data.features.shape[1] > _FEW_FEATURES:
         return []
     numbers = _numbers(data.features, numeric_features(data))
@@ -136,7 +141,7 @@ def _telling_features(data: Dataset) -> list[str]:
 
 
 def _draw_rows(places: np.ndarray, labels: np.ndarray, points: int) -> np.ndarray:
-    """Random rows, without the outliers that would squeeze the rest, and with some of each label's values."""
+    """Draw rows, without the outliers that would squeeze the rest, and with each label's two values."""
     low, high = pd.DataFrame(places).quantile([0.1, 0.9]).to_numpy()
     reach = np.where(high > low, high - low, np.inf)
     inside = (abs(places - (low + high) / 2) <= reach).all(axis=1)

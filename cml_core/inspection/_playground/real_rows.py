@@ -17,9 +17,11 @@ from cml_core.inspection._playground.handout import Playground
 from cml_core.methods import make_model
 from cml_core.wording import count, listing
 
-USUAL_ROWS, MOST_ROWS = 5, 20
-_LEAST_TRAINING_ROWS, _MOST_TRAINING_ROWS = 4, 2000
-_CANDIDATE_ROWS, _CANDIDATE_LABELS = 200, 12
+USUAL_ROWS = 5
+_LEAST_TRAINING_ROWS = 4
+_MOST_TRAINING_ROWS = 2000
+_CANDIDATE_ROWS = 200
+_CANDIDATE_LABELS = 12
 
 
 def playground(
@@ -30,7 +32,7 @@ def playground(
     axes: Sequence[str] | None = None,
     points: int = plane.USUAL_POINTS,
 ) -> Playground:
-    """Mean field and IBLR to drag by hand, in a notebook or as a handout that needs no server.
+    """Make mean field and IBLR to drag by hand, in a notebook or as a handout that needs no server.
 
     A composite marginal model is fitted to at most 2,000 other rows, and gives each chosen row's tables.
 
@@ -54,16 +56,16 @@ def playground(
     modelled = data.select_labels(labels) if labels else data.most_frequent_labels(_CANDIDATE_LABELS)
     shuffled = np.random.default_rng(0).permutation(len(data.labels))
     held_out = _positions(data, rows) if rows else shuffled[: min(len(shuffled) // 3, _CANDIDATE_ROWS)]
-    training = shuffled[~np.isin(shuffled, held_out)][:_MOST_TRAINING_ROWS]
+    groups = np.arange(len(shuffled)) if data.groups is None else data.groups
+    training = shuffled[~np.isin(groups[shuffled], groups[held_out])][:_MOST_TRAINING_ROWS]
     if len(training) < _LEAST_TRAINING_ROWS:
         raise DataError(
             f"A handout's model needs at least {_LEAST_TRAINING_ROWS} rows besides those shown, and "
             f"{data.name} has {count(len(data.labels), 'labelled row')} in all."
         )
-    train, test = modelled.take(training), modelled.take(held_out)
-    model = make_model("cmm", random_state=0, text_columns=data.text_columns).fit(
-        train.features, train.labels
-    )
+    train = modelled.take(training)
+    test = modelled.take(held_out)
+    model = make_model("cmm", random_state=0).fit(train.features, train.labels)
     tables = model.tables(test.features)
     shown = examples.telling_labels(tables)
     if not rows:
@@ -72,7 +74,7 @@ def playground(
 
 
 def telling_rows(tables: Tables, labels: list[int], weight: float = 1.0) -> list[int]:
-    """The positions of a few rows in which the tables among these labels change most."""
+    """Find the positions of a few rows in which the tables among these labels change most."""
     moved = examples.movement(examples.restricted(tables, labels), weight).sum(axis=1)
     return np.argsort(-moved, kind="stable")[:USUAL_ROWS].tolist()
 
@@ -87,12 +89,17 @@ def rows_playground(
     axes: Sequence[str] | None = None,
     points: int = plane.USUAL_POINTS,
 ) -> Playground:
-    """For a model with tables that was fitted to `train`, and held-out rows or one new row's features."""
+    """Make a playground of held-out rows, or of one new row's features, from a model fitted to `train`."""
     if isinstance(rows, Dataset):
-        titles, features, truth = [f"Row {number}" for number in rows.row_numbers], rows.features, rows.labels
+        titles = [f"Row {number}" for number in rows.row_numbers]
+        features = rows.features
+        truth = rows.labels
     else:
-        titles, features, truth = ["New row"], rows, None
-    names, tables = list(train.labels.columns), model.tables(features)
+        titles = ["New row"]
+        features = rows
+        truth = None
+    names = list(train.labels.columns)
+    tables = model.tables(features)
     chosen = [names[label] for label in shown]
     picture, queries = (
         plane.real_plane(train.select_labels(chosen), features, axes, points)
@@ -113,20 +120,18 @@ def rows_playground(
 
 
 def _contents(train: Dataset, titles: Sequence[str], labels: list[str], picture: plane.Plane) -> str:
-    rows = listing([title.removeprefix("Row ") for title in titles], MOST_ROWS)
+    rows = listing([title.removeprefix("Row ") for title in titles], Playground.MOST_ROWS)
     words = (
         f"This file holds {count(len(titles), 'row')} of {train.name} ({rows}): their known values of "
         f"the labels {listing(labels)}, and the probabilities given them by a model fitted to "
         f"{count(len(train.labels), 'other row')}."
     )
-    if picture.is_real:
-        words += (
-            f" For IBLR it holds those labels of {len(picture.points)} of the other rows, and where all "
-            f"these rows lie on two axes: {listing(picture.axes)}."
-        )
-    return words + (
-        f" It holds no {'other ' * picture.is_real}features. The examples with beach and sea are made "
-        f"up{'' if picture.is_real else ', and the points for IBLR are simulated'}."
+    made_up = "The examples with beach and sea are made up"
+    if not picture.is_real:
+        return f"{words} It holds no features. {made_up}, and the points for IBLR are simulated."
+    return (
+        f"{words} For IBLR it holds those labels of {len(picture.points)} of the other rows, and where all "
+        f"these rows lie on two axes: {listing(picture.axes)}. It holds no other features. {made_up}."
     )
 
 
@@ -152,11 +157,12 @@ def _check(data: Dataset, labels: Sequence[str] | None, axes: Sequence[str] | No
 
 def _positions(data: Dataset, rows: Sequence[int]) -> np.ndarray:
     wanted = list(dict.fromkeys(rows))
-    if len(wanted) > MOST_ROWS:
-        raise SettingError(f"A handout holds at most {MOST_ROWS} rows, not {len(wanted):,}.")
+    if len(wanted) > Playground.MOST_ROWS:
+        raise SettingError(f"A handout holds at most {Playground.MOST_ROWS} rows, not {len(wanted):,}.")
     positions = pd.Index(data.row_numbers).get_indexer(wanted)
     if (positions < 0).any():
-        absent, last = wanted[positions.argmin()], max(data.row_numbers)
+        absent = wanted[positions.argmin()]
+        last = max(data.row_numbers)
         reason = "That row's labels are unknown" if 1 <= absent < last else f"Its rows go from 1 to {last}"
         raise SettingError(f"{data.name} has no labelled row {absent}. {reason}.")
     return positions

@@ -26,7 +26,7 @@ _SLOW_SECONDS = 60
 
 
 def count_subproblems(method: str, n_labels: int, parameters: Mapping[str, Any] | None = None) -> int:
-    """What the method fits for this many labels, found by fitting it to a few made-up rows.
+    """Count what the method fits for this many labels, by fitting it to a few made-up rows.
 
     Raises `TooManyLabelsError` where the method would refuse them.
     """
@@ -58,7 +58,8 @@ class Cost:
 
 
 def cost_of(data: Dataset, method: str, parameters: Mapping[str, Any]) -> Cost:
-    model, n_labels = make_model(method, **parameters), data.labels.shape[1]
+    model = make_model(method, **parameters)
+    n_labels = data.labels.shape[1]
     seconds = estimate_fit_seconds(model, data)
     try:
         model.check_size(n_labels)
@@ -67,7 +68,7 @@ def cost_of(data: Dataset, method: str, parameters: Mapping[str, Any]) -> Cost:
     return Cost(seconds, count_subproblems(method, n_labels, parameters))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MethodCosts(Result):
     """`costs` is by the method's key. `shape` is the data's rows and labels."""
 
@@ -89,12 +90,15 @@ class MethodCosts(Result):
         return pd.DataFrame(table)
 
     def verdict(self, style: TextStyle = PLAIN) -> str:
-        """Which methods would be slow, or would refuse the data."""
+        """Say which methods would be slow, or would refuse the data."""
         trouble = {style.name(METHODS[key].short_name): c for key, c in self.costs.items() if c.is_trouble}
         refusing = [name for name, cost in trouble.items() if cost.limit is not None]
         slow = [name for name in trouble if name not in refusing]
-        parts = [f"{listing(refusing)} would be too costly to fit at all"] * bool(refusing)
-        parts += [f"{listing(slow)} would take over a minute, by a rough estimate"] * bool(slow)
+        parts = []
+        if refusing:
+            parts.append(f"{listing(refusing)} would be too costly to fit at all")
+        if slow:
+            parts.append(f"{listing(slow)} would take over a minute, by a rough estimate")
         size = f"{count(self.shape[0], 'row')} and {count(self.shape[1], 'label')}"
         return f"On {size}, {'; '.join(parts) or 'each should fit in under a minute, by a rough estimate'}."
 
@@ -108,17 +112,16 @@ class MethodCosts(Result):
         )
 
     def contrast(self, style: TextStyle = PLAIN) -> str:
-        """What each of a few methods needs for all the labels."""
-        needs = [
-            f"{style.name(method_title(method, short=True))} "
-            + ("is refused" if cost.subproblems is None else f"needs {cost.subproblems:,}")
-            + f" ({cost})" * cost.is_trouble
-            for method, cost in self.costs.items()
-        ]
+        """Say what each of a few methods needs for all the labels."""
+        needs = []
+        for method, cost in self.costs.items():
+            name = style.name(method_title(method, short=True))
+            need = "is refused" if cost.subproblems is None else f"needs {cost.subproblems:,}"
+            needs.append(f"{name} {need} ({cost})" if cost.is_trouble else f"{name} {need}")
         return f"For all {self.shape[1]:,}, {listing(needs)}."
 
     def plot(self, marked: Sequence[str] = ()) -> go.Figure:
-        """The numbers of subproblems. The methods whose keys are `marked` stand out."""
+        """Draw the numbers of subproblems. The methods whose keys are `marked` stand out."""
         counts = {method_title(method, short=True): number for method, number in self.counts.items()}
         return subproblem_bars(counts, [method_title(key, short=True) for key in marked if key in METHODS])
 

@@ -6,20 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from cml_core.components.component import Component
-from cml_core.plotting.assembly import HIDDEN, MUTE, Spec, assemble, markers, note, titled
-from cml_core.plotting.graph_layout import ring_positions
-from cml_core.plotting.theme import (
-    HIGHLIGHT,
-    INK,
-    MUTED,
-    NEGATIVE,
-    POSITIVE,
-    fade,
-    name_axis,
-    plain,
-    text_width,
-    wrapped,
-)
+from cml_core.plotting import HIDDEN, MUTE, Panel, Spec, assemble, grid, lines, markers, names_across, titled
+from cml_core.plotting.graph_layout import names_beside, ring_positions
+from cml_core.plotting.theme import CLEAR, HIGHLIGHT, MUTED, NEGATIVE, POSITIVE, fade, plain, wrapped
 
 _KINDS = {
     "one label": (POSITIVE, "square"),
@@ -34,7 +23,7 @@ _SILENT: Spec = MUTE | {"showlegend": False, "cliponaxis": False}
 def factor_graph(
     factors: Sequence[Component], names: Sequence[str], title: str, reads_evidence: bool
 ) -> go.Figure:
-    """Circles are labels and squares factors. A factor predicts along solid lines and reads dotted ones."""
+    """Draw labels as circles and factors as squares, which predict along solid lines and read dotted ones."""
     points = _label_places(len(names))
     places = _factor_places(factors, points, inward=reads_evidence)
     placed = list(zip(factors, places, strict=True))
@@ -42,10 +31,7 @@ def factor_graph(
     reads = [(place, points[label]) for factor, place in placed for label in factor.given]
     if reads_evidence:
         reads += [(place, np.zeros(2)) for place in places]
-    traces = [
-        _lines(reads, "reads", fade(NEGATIVE, 0.8), "dot"),
-        _lines(predicts, "predicts", MUTED, "solid"),
-    ]
+    traces = [_edges(reads, fade(NEGATIVE, 0.8), "dot"), _edges(predicts, MUTED, "solid")]
     for kind, (colour, symbol) in _KINDS.items():
         if members := [index for index, factor in enumerate(factors) if _kind(factor) == kind]:
             hover = [_in_words(factors[index], names) for index in members]
@@ -55,27 +41,26 @@ def factor_graph(
             )
             traces.append(squares | {"hovertext": hover, "hovertemplate": "%{hovertext}<extra></extra>"})
     symbols = [f"<i>y</i><sub>{label + 1}</sub>" for label in range(len(names))]
-    traces += [_circles(points, symbols, fade(POSITIVE, 1)), _names(points, names)]
+    written, room = names_beside(points, names, letters=12)
+    traces.append(_circles(points, symbols, POSITIVE))
+    traces.append(markers(points[:, 0], points[:, 1], "", CLEAR, size=30) | written | MUTE)
     if reads_evidence:
         traces.append(_circles(np.zeros((1, 2)), ["<i>e</i>"], NEGATIVE))
-    reach = 1.25 + 0.085 * min(max(map(text_width, names)), 16)
-    height = 1.15 * abs(np.vstack([points, places])[:, 1]).max() + 0.1
+    reach = 1.12 * abs(np.vstack([points, places])).max(axis=0).clip(0.9) + [0, 0.1]
     layout = {
-        "height": 280 if len(names) <= 4 else 340,
-        "showlegend": True,
         "hovermode": "closest",
-        "legend": {"y": 0, "yanchor": "top", "x": 0.5, "xanchor": "center", "font": {"size": 12}},
-        "margin": {"t": 24, "b": 30},
-        "annotations": [note(f"<b>{plain(title)}</b>", 0.5, 1, font={"color": INK, "size": 15})],
-        "xaxis": HIDDEN | {"range": [-reach, reach]},
-        "yaxis": HIDDEN | {"range": [-max(height, 1.1), max(height, 1.1)]},
+        "legend": {"font": {"size": 12}, "y": 0, "yanchor": "top"},
+        "margin": {"l": room.width, "r": room.width},
+        "xaxis": HIDDEN | {"range": [-reach[0], reach[0]]},
+        "yaxis": HIDDEN | {"range": [-reach[1], reach[1]]},
     }
-    return assemble(traces, layout)
+    graph = Panel(traces, layout, height=max(200 if len(names) <= 4 else 270, room.height))
+    return assemble(grid([graph], titles=[f"<b>{wrapped(title, 26)}</b>"]))
 
 
 def _label_places(count: int) -> np.ndarray:
-    """Clockwise from the upper left."""
-    points = np.roll(ring_positions(count), count > 1, axis=0)
+    """Place the labels clockwise from the upper left."""
+    points = np.roll(ring_positions(count), 1, axis=0)
     return points * [1, 1.3 if count <= 4 else 1]
 
 
@@ -104,13 +89,9 @@ def _factor_places(factors: Sequence[Component], points: np.ndarray, inward: boo
 def _kind(factor: Component) -> str:
     if factor.kind == "ranking":
         return "which of two"
-    return (
-        "several labels"
-        if len(factor.labels) > 1
-        else "one label, given others"
-        if factor.given
-        else "one label"
-    )
+    if len(factor.labels) > 1:
+        return "several labels"
+    return "one label, given others" if factor.given else "one label"
 
 
 def _in_words(factor: Component, names: Sequence[str]) -> str:
@@ -119,10 +100,9 @@ def _in_words(factor: Component, names: Sequence[str]) -> str:
     return text + (f"<br>given {', '.join(given)}" if given else "")
 
 
-def _lines(ends: Sequence[tuple[np.ndarray, np.ndarray]], name: str, colour: str, dash: str) -> Spec:
+def _edges(ends: Sequence[tuple[np.ndarray, np.ndarray]], colour: str, dash: str) -> Spec:
     x, y = np.reshape([[*pair, (np.nan, np.nan)] for pair in ends], (-1, 2)).T
-    line = {"color": colour, "width": 1.8 if len(ends) <= 40 else 1, "dash": dash}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": line} | _SILENT
+    return lines(x, y, colour, 1.8 if len(ends) <= 40 else 1, dash)
 
 
 def _circles(points: np.ndarray, symbols: Sequence[str], colour: str) -> Spec:
@@ -132,15 +112,8 @@ def _circles(points: np.ndarray, symbols: Sequence[str], colour: str) -> Spec:
     return {"type": "scatter", "x": points[:, 0], "y": points[:, 1], "marker": marker, **text} | _SILENT
 
 
-def _names(points: np.ndarray, names: Sequence[str]) -> Spec:
-    sides = ["middle right" if x > 0 else "middle left" for x in points[:, 0]]
-    text = {"text": [wrapped(name, 16) for name in names], "textposition": sides}
-    look = {"mode": "markers+text", "textfont": {"color": INK, "size": 13}}
-    return markers(points[:, 0], points[:, 1], "", "rgba(0,0,0,0)", size=30) | text | look | _SILENT
-
-
 def subproblem_bars(counts: Mapping[str, int], marked: Sequence[str]) -> go.Figure:
-    """How many classifiers each method fits, fewest first. The `marked` ones stand out."""
+    """Draw how many classifiers each method fits, fewest first. The `marked` ones stand out."""
     names = sorted(counts, key=counts.__getitem__)
     values = [counts[name] for name in names]
     bars = {
@@ -151,14 +124,9 @@ def subproblem_bars(counts: Mapping[str, int], marked: Sequence[str]) -> go.Figu
         },
         "texttemplate": "%{y:,}",
         "textposition": "outside",
-        "textfont": {"color": INK},
         "cliponaxis": False,
         "hoverinfo": "skip",
     }
     scale = {"type": "log", "range": [-0.3, float(np.log10(max(values))) + 0.3], "dtick": 1}
-    layout = {
-        "height": 310,
-        "xaxis": name_axis(names) | titled("Method"),
-        "yaxis": titled("Subproblems", **scale),
-    }
-    return assemble([bars], layout)
+    layout = {"xaxis": names_across(names), "yaxis": titled("Subproblems", **scale)}
+    return assemble(Panel([bars], layout, width=28 * len(names), height=220))

@@ -10,12 +10,11 @@ import plotly.graph_objects as go
 from cml_core.data.simulation import Truth
 from cml_core.inspection._pairs import as_matrix, label_correlations, labels_of_strongest
 from cml_core.plotting.arrows import Arrow, arrow_graph
-from cml_core.plotting.theme import plain
 from cml_core.result import Result
 from cml_core.wording import PLAIN, TextStyle, count, listing
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LabelNetwork(Result):
     """`arrows` holds each parent's and child's position among `names`, and their φ, the strongest first."""
 
@@ -34,7 +33,7 @@ class LabelNetwork(Result):
         return f"From what the features leave unexplained, LEAD learns {learnt}: {listing(pairs, 3)}."
 
     def against(self, truth: Truth) -> str:
-        """How the arrows compare with the couplings of simulated data."""
+        """Say how the arrows compare with the couplings of simulated data."""
         coupled = np.argwhere(np.triu(truth.select_labels(self.names).couplings.to_numpy() != 0)).tolist()
         found = sum(sorted((i, j)) in coupled for i, j, _ in self.arrows)
         return (
@@ -43,15 +42,16 @@ class LabelNetwork(Result):
         )
 
     def plot(self, most: int = 14) -> go.Figure:
-        """At most this many labels: those of the most correlated arrows."""
-        names, table = self.names, np.reshape(self.arrows, (-1, 3))
+        """Draw at most this many labels: those of the most correlated arrows."""
+        names = self.names
+        table = np.reshape(self.arrows, (-1, 3))
         strengths = as_matrix(abs(table[:, 2]) + 1, table[:, :2].astype(int), len(names))
-        arrows = [Arrow(i, j, phi, f"{plain(names[j])} reads {plain(names[i])}") for i, j, phi in self.arrows]
+        arrows = [Arrow(*arrow) for arrow in self.arrows]
         return arrow_graph(names, labels_of_strongest(strengths, most), arrows)
 
 
 def label_network(model: Any, labels: pd.DataFrame) -> LabelNetwork:
-    """Which labels a fitted LEAD `model` reads for each label. `labels` are its training labels.
+    """Show which labels a fitted LEAD `model` reads for each label. `labels` are its training labels.
 
     >>> from cml_core import LEAD, load_sample
     >>> data = load_sample("hobbies")

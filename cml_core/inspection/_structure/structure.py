@@ -33,14 +33,14 @@ _READS = {
 
 
 def method_title(method: str, *, short: bool = False) -> str:
-    """A method's name, by its key. One that is in neither paper says so."""
+    """Name a method, by its key. One that is in neither paper says so."""
     info = METHODS[method]
     if short:
-        return info.short_name + " (extension)" * info.extension
-    return info.name + " (this project's extension)" * info.extension
+        return f"{info.short_name} (extension)" if info.extension else info.short_name
+    return f"{info.name} (this project's extension)" if info.extension else info.name
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Structure(Result):
     factors: tuple[Component, ...]
     reads: Reads = "features"
@@ -74,12 +74,12 @@ class Structure(Result):
         return contrast([(self, 1)], style)
 
     def plot(self, member: int = 0) -> go.Figure:
-        """The factor graph. Of an ensemble it shows one `member`."""
+        """Draw the factor graph. Of an ensemble it shows one `member`."""
         factors = self.of_member(member).factors
         return factor_graph(factors, self.names, self.title, self.reads.startswith("evidence"))
 
-    def reading(self) -> str:
-        """How to read the graph."""
+    @property
+    def caption(self) -> str:
         if self.is_joint:
             return (
                 "The squares are trained as one. A single label's reads the features; a pair's is one "
@@ -90,7 +90,7 @@ class Structure(Result):
         return f"A square is a classifier. {_READS[self.reads]}"
 
     def factor_latex(self, factor: Component) -> str:
-        """Labels are y_1, y_2, ..., so that no name is ever read as LaTeX."""
+        """Write one factor. Labels are y_1, y_2, ..., so that no name is ever read as LaTeX."""
         about = (r" \ge " if factor.kind == "ranking" else ", ").join(map(_symbol, factor.labels))
         inputs = [symbol.format(factor.labels[0] + 1) for symbol in _INPUTS[self.reads]]
         if self.is_joint:
@@ -101,7 +101,7 @@ class Structure(Result):
         return f"f({about}{condition}){power}"
 
     def latex(self, most: int = 12) -> str:
-        """The product of the first `most` factors. In running text, a line may break between two."""
+        """Write the product of the first `most` factors. In running text, a line may break between two."""
         terms = [self.factor_latex(factor) for factor in self.factors[:most]]
         if self.is_joint:
             terms.insert(0, r"\tfrac{1}{Z(x)}")
@@ -115,7 +115,7 @@ def _symbol(label: int) -> str:
 
 
 def contrast(bagged: Sequence[tuple[Structure, int]], style: TextStyle = PLAIN) -> str:
-    """How many subproblems each fits for the same labels, with its number of bags."""
+    """Say how many subproblems each fits for the same labels, with its number of bags."""
     (first, bags), *others = bagged
     fits = [f"{style.name(first.short_title)} fits {count(first.subproblems * bags, 'subproblem')}"]
     fits += [f"{style.name(other.short_title)} fits {other.subproblems * bags:,}" for other, bags in others]
@@ -123,7 +123,7 @@ def contrast(bagged: Sequence[tuple[Structure, int]], style: TextStyle = PLAIN) 
 
 
 def structure_of(model: Any) -> Structure:
-    """The factors whose product a fitted `model` is, as a table, a graph and a formula.
+    """Show the factors whose product a fitted `model` is, as a table, a graph and a formula.
 
     >>> from cml_core import load_sample, make_model
     >>> data = load_sample("hobbies").most_frequent_labels(3)
@@ -136,7 +136,7 @@ def structure_of(model: Any) -> Structure:
 
 
 def _factors(model: Any) -> Structure:
-    """From `components_`. The methods without that list have a fixed shape."""
+    """Read the factors from `components_`. The methods without that list have a fixed shape."""
     if hasattr(model, "components_"):
         return Structure(tuple(model.components_))
     labels = range(len(model.label_names_))
@@ -151,5 +151,5 @@ def _factors(model: Any) -> Structure:
 
 
 def shape_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that repeat a fit or follow it, and leave its factors as they are."""
+    """Leave out the parameters that repeat a fit or follow it, and leave its factors as they are."""
     return {name: value for name, value in parameters.items() if name not in ("bags", "threshold")}
