@@ -1,5 +1,6 @@
 """The declared interface is whole, documented, typed and light to import."""
 
+import doctest
 import inspect
 import re
 import subprocess
@@ -11,24 +12,45 @@ import pytest
 
 import cml_core
 from cml_core import inspection
+from cml_core.result import Result
 
-DECLARED = {
-    f"{module.__name__}.{name}": (module, name)
-    for module in (cml_core, inspection)
-    for name in module.__all__
+MANUAL = "\n".join(
+    page.read_text(encoding="utf-8") for page in Path(__file__).parents[1].glob("docs/**/*.md")
+)
+CODE = " ".join(re.findall(r"```.*?```|`[^`]+`", MANUAL, re.DOTALL))
+PROMISED = dict.fromkeys(cml_core.__all__, cml_core) | {
+    name: inspection for name in inspection.__all__ if re.search(rf"(`|inspection\.){name}\(", CODE)
 }
-MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in Path(__file__).parents[1].glob("docs/*.md"))
 
 
-@pytest.mark.parametrize("path", DECLARED)
-def test_a_public_name_is_documented(path):
-    module, name = DECLARED[path]
-    value = getattr(module, name)
-    assert name in MANUAL
+def words(text):
+    return set(re.findall(r"\w+", text))
+
+
+def test_the_manual_shows_every_top_level_name_and_no_result_that_is_gone():
+    assert set(cml_core.__all__) <= words(CODE)
+    assert set(re.findall(r"\binspection\.(\w+)\(", CODE)) <= set(inspection.__all__)
+    assert all(hasattr(inspection, name) for name in inspection.__all__)
+
+
+@pytest.mark.parametrize("name", PROMISED)
+def test_a_promised_name_has_an_example_and_explains_its_parameters(name):
+    value = getattr(PROMISED[name], name)
     if inspect.isfunction(value) or (inspect.isclass(value) and not issubclass(value, Exception)):
-        assert ">>>" in value.__doc__, "its docstring has no example"
+        assert doctest.DocTestParser().get_examples(value.__doc__)
     if inspect.isfunction(value):
-        assert not [each for each in inspect.signature(value).parameters if each not in value.__doc__]
+        explanation = value.__doc__.partition(">>>")[0]
+        assert set(inspect.signature(value).parameters) <= words(explanation)
+
+
+def test_every_result_is_a_frozen_dataclass_that_shows_itself():
+    for name in inspection.__all__:
+        getattr(inspection, name)
+    results = Result.__subclasses__()
+    assert {"Comparison", "Influence", "View"} <= {each.__name__ for each in results}
+    for each in results:
+        assert each.__dataclass_params__.frozen, each
+        assert each.__repr__ is Result.__repr__, each
 
 
 def test_mypy_knows_the_names_and_rejects_others(tmp_path):

@@ -14,7 +14,6 @@ from cml_app import navigation
 from cml_app.runtime import visitors
 from cml_app.runtime.cache import cached, fingerprint
 from cml_app.session import url_state
-from cml_app.ui import controls
 from cml_core.data import Dataset
 from cml_core.data.simulation import DIAL_RANGES, Dials, Truth, simulate
 from cml_core.errors import DataError, SettingError
@@ -103,7 +102,7 @@ def sources() -> dict[str, str]:
 
 
 def source() -> str:
-    return controls.read_choice("data", sources(), SIMULATED_SAMPLE)
+    return url_state.read_choice("data", sources(), SIMULATED_SAMPLE)
 
 
 def uploads() -> dict[str, Upload]:
@@ -201,7 +200,7 @@ def use_text_columns(names: Sequence[str], key: str | None = None) -> None:
 def dials() -> Dials:
     """The sandbox's settings, which are `sim.NAME` in the view."""
     defaults = asdict(Dials())
-    return Dials(**{n: controls.read_number(f"sim.{n}", *SANDBOX_RANGES[n], v) for n, v in defaults.items()})  # type: ignore[call-arg]
+    return Dials(**{n: url_state.read_number(f"sim.{n}", *SANDBOX_RANGES[n], v) for n, v in defaults.items()})  # type: ignore[call-arg]
 
 
 def _as_read(key: str) -> Dataset:
@@ -220,7 +219,7 @@ def load(key: str) -> Dataset:
 def dataset() -> Dataset:
     """The current data, with the chosen labels."""
     whole = load(source())
-    chosen = set(controls.read_choices("labels", whole.labels.columns))
+    chosen = set(url_state.read_choices("labels", whole.labels.columns))
     if len(chosen) in (0, whole.labels.shape[1]):
         return whole
     return _with_labels(whole, [name for name in whole.labels.columns if name in chosen])
@@ -228,7 +227,7 @@ def dataset() -> Dataset:
 
 def choose_labels(names: Sequence[str] | None) -> None:
     """Work with these labels only; None is all. `controls.multiselect(key="labels")` does the same."""
-    url_state.put("labels", None if names is None else controls.encode_choices(names))
+    url_state.put("labels", None if names is None else url_state.encode_choices(names))
 
 
 def truth() -> Truth | None:

@@ -83,7 +83,7 @@ def test_a_warmed_sample_opens_on_a_finished_comparison_of_the_default_methods(v
     assert "Hamming loss" in visitor.sentence()
     layout = visitor.figure("comparison").layout
     assert list(layout.yaxis.ticktext) == ["Frequencies", "BR", "ECC", "IBLR-ML", "CMM", "CMM+ (extension)"]
-    assert layout.xaxis3.title.text == "Ranking loss (lower is better)"
+    assert layout.xaxis3.title.text == "Ranking loss<br>(lower is better)"
     assert "CMM+ (extension): CML Explorer's own" in visitor.text
 
 
@@ -147,7 +147,7 @@ def test_a_run_shows_partial_results_survives_other_pages_and_resumes_after_canc
     visitor.go("data").go("compare").set({"cmp.metrics": '["jaccard"]'})
     assert (job_of(visitor), job.state) == (job, "running")
     assert "Splits finished, of 5: Frequencies 2, BR 1." in visitor.text
-    assert {trace.marker.symbol for trace in visitor.figure("comparison").data} == {None, "x-thin"}
+    assert {trace.marker.symbol for trace in visitor.figure("comparison").data} == {None, "circle", "x-thin"}
     finished(visitor.click(f"cancel_{id(job)}"))
     assert "Cancelled. 3 finished fits are kept" in visitor.text
     trials.gate.set()

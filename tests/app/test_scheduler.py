@@ -1,8 +1,11 @@
 """The scheduler, through background jobs and through work that a page waits for."""
 
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -96,25 +99,48 @@ def test_uploads_that_are_being_read_do_not_keep_a_fit_waiting(limits, endless):
 
 
 def test_a_first_turn_interrupts_later_ones():
-    turns, old, new = Scheduler(at_once=2, turn_seconds=HOUR), Task("ann", turns=1), Task("bob")
+    turns = Scheduler(at_once=2, turn_seconds=HOUR)
+    events = []
+
+    def finish_the_new_task():
+        events.append("the old task waits")
+        turns.leave(new)
+
+    old = Task("ann", finish_the_new_task, turns=1)
+    new = Task("bob")
     turns.take_turn(old)
+    turns.take_turn(old)
+    assert not events
     turns.take_turn(new)
-    old.while_waiting = lambda: turns.leave(new)
     turns.take_turn(old)
-    assert (old.turns, new.turn_ends) == (3, 0)
+    assert events == ["the old task waits"]
 
 
-def test_turns_go_round_the_visitors_however_many_tasks_each_has():
-    turns = Scheduler(at_once=1, turn_seconds=HOUR)
-    tasks = [Task(owner, turns=1, turn_ends=1) for owner in ("ann", "ann", "ann", "bob")]
-    turns._started, turns._line, served = set(tasks), list(tasks), Counter()
-    for moment in range(2, 14):
-        task = turns._in_order()[0]
-        turns._line.remove(task)
-        turns._line.append(task)
-        task.turn_ends = moment
-        served[task] += 1
-    assert [served[task] for task in tasks] == [2, 2, 2, 6]
+def test_turns_go_round_the_visitors_however_many_tasks_each_has(monkeypatch):
+    """The clock moves only when a task has used up its turn, so the order is the scheduler's alone."""
+    clock = SimpleNamespace(now=1.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(scheduler, "time", clock)
+    monkeypatch.setattr(scheduler, "_POLL_SECONDS", 0.002)
+    turns = Scheduler(at_once=1)
+    waiting_now = set()
+    served = []
+
+    def work(task):
+        while len(served) < 20:
+            turns.take_turn(task)
+            waiting_now.discard(task)
+            served.append(task.owner)
+            while len(waiting_now) < 3 and len(served) < 20:
+                time.sleep(0.001)
+            clock.now += 2
+        turns.leave(task)
+
+    tasks = [Task(owner) for owner in ("ann", "ann", "ann", "bob")]
+    for task in tasks:
+        task.while_waiting = partial(waiting_now.add, task)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, tasks, timeout=PATIENCE))
+    assert Counter(served[6:18]) == {"ann": 6, "bob": 6}
 
 
 def test_beyond_the_bound_jobs_wait_in_line(limits, endless):

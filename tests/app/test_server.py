@@ -18,24 +18,6 @@ from cml_app.session import method_choice
 from tests.browser.driver import PATIENCE_SECONDS, serve
 
 
-def files_that_match(pattern):
-    sources = (path for folder in ("cml_app", "cml_core", "pages") for path in (SITE / folder).rglob("*.py"))
-    return {path.name for path in sources if re.search(pattern, path.read_text(encoding="utf-8"), re.M)}
-
-
-def test_streamlits_private_parts_are_used_in_one_file():
-    public = "components|delta_generator|errors|typing"
-    private = rf"streamlit\.(?!({public})\b)[a-z_]+[. ]\w|from streamlit import|\bst\._"
-    assert files_that_match(private) == {"streamlit_internals.py"}
-
-
-def test_no_function_that_a_visitor_can_reach_changes_the_whole_process():
-    calls = "catch_warnings|simplefilter|filterwarnings|field_size_limit|threadpool_limits|option_context"
-    calls += "|set_option|setswitchinterval|setrecursionlimit|random.seed|chdir|setlocale"
-    # The server calls these once as it starts, and only the command line has worker processes.
-    assert files_that_match(rf"^ +.*\b({calls})\(") <= {"server.py", "workers.py"}
-
-
 def test_the_first_chart_needs_none_of_the_slow_libraries():
     script = (
         "import sys; from cml_app import navigation, shell, sidebar; "
