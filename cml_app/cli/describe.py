@@ -1,6 +1,5 @@
 """`cml-explorer describe`."""
 
-import shlex
 from typing import Annotated
 
 import typer
@@ -56,12 +55,13 @@ def describe(
         + (f"; and {count(test_rows, 'test row')}" if test_rows else "")
     )
     if statistics:
+        sets = f"{statistics.distinct_sets:,} ({statistics.sets_seen_once:,} seen once)"
+        if statistics.complete_rows < statistics.rows:
+            sets += f", in the {statistics.complete_rows:,} rows with every label known"
         output.print_text(
             f"Cardinality      {statistics.cardinality:.3f} labels in a row",
             f"Density          {statistics.density:.3f}",
-            f"Label sets       {statistics.distinct_sets:,} ({statistics.sets_seen_once:,} seen once)"
-            + f", in the {statistics.complete_rows:,} rows with every label known"
-            * (statistics.complete_rows < statistics.rows),
+            f"Label sets       {sets}",
             f"Imbalance ratio  mean {statistics.mean_imbalance:.2f}, largest {statistics.max_imbalance:.2f}",
         )
         output.print_table(statistics.by_label, decimals=3)
@@ -69,6 +69,3 @@ def describe(
         output.print_text("Labels: " + ", ".join(data.labels.columns))
     for title, lines in (("How it was read", data.notes), ("Warnings", [each.message for each in warnings])):
         output.print_text(f"{title}:", *(f"- {line}" for line in lines or ["nothing to report"]))
-    for issue in warnings:
-        if issue.kind == "text":
-            output.print_text(f"To use free text, add --text {shlex.quote(issue.columns[0])}.")

@@ -15,7 +15,7 @@ from cml_core.errors import SettingError
 if TYPE_CHECKING:
     from cml_core.data import Dataset
 
-FILE_HELP = "An ARFF, CSV, TSV, XLSX or LIBSVM file, or the name of a sample or benchmark."
+FILE_HELP = "A table, workbook, JSON, Parquet, ARFF, LIBSVM or fastText file, or a sample or benchmark."
 
 File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
@@ -41,12 +41,11 @@ class Reading:
             help="Label columns: names joined by commas, first:N, last:N, an XML file or a second table.",
         ),
     ] = None
-    tags: Annotated[str | None, typer.Option("--tags", help="The one column that holds lists of tags.")] = (
-        None
-    )
-    text: Annotated[
-        list[str] | None, _repeatable("--text", "COLUMN", "A text column to use through TF-IDF.")
+    tags: Annotated[list[str] | None, _repeatable("--tags", "COLUMN", "A column that holds tags.")] = None
+    rename: Annotated[
+        list[str] | None, _repeatable("--rename", "OLD=NEW", "Rename or merge a label; OLD= drops it.")
     ] = None
+    text: Annotated[list[str] | None, _repeatable("--text", "COLUMN", "Short for --role COLUMN=text.")] = None
     roles: Annotated[
         list[str] | None,
         _repeatable("--role", "COLUMN=ROLE", "Roles: number, category, text, id, date, group, weight, drop."),
@@ -62,7 +61,7 @@ class Reading:
         list[str] | None, _repeatable("--unknown", "VALUE", "A label value that means not known.")
     ] = None
     positive: Annotated[
-        list[str] | None, _repeatable("--positive", "VALUE", "A label value that means yes.")
+        list[str] | None, _repeatable("--positive", "VALUE", "A label value that means yes; '>0' for counts.")
     ] = None
     negative: Annotated[
         list[str] | None, _repeatable("--negative", "VALUE", "A label value that means no.")
@@ -89,6 +88,7 @@ class Reading:
     def load(self, source: str, test: str | None = None) -> "Dataset":
         """A file if there is one of that name, otherwise the sample or benchmark. Every known label is
         kept."""
+        from cml_core.data import split_names
         from cml_core.io import BENCHMARKS, SAMPLES, load_benchmark, load_dataset, load_sample
 
         roles = {**dict.fromkeys(self.text or (), "text"), **dict(map(_role, self.roles or ()))}
@@ -98,23 +98,26 @@ class Reading:
             "test": test,
             "tag_separator": separator,
             **{
-                name: getattr(self, name)
-                for name in ("unknown", "positive", "negative", "blank", "encoding", "embed")
+                name: getattr(self, name) for name in ("unknown", "positive", "negative", "blank", "encoding")
             },
         }
+        rename = dict(map(_renaming, self.rename or ()))
         if Path(source).is_file() or (source not in SAMPLES and source not in BENCHMARKS):
             return load_dataset(
-                source, labels=self.labels, roles=roles, header=not self.no_header, partial=True, **for_files
+                source,
+                labels=self.labels,
+                roles=roles,
+                rename=rename,
+                embed=self.embed,
+                header=not self.no_header,
+                **for_files,
             )
         if given := [name for name, value in {**for_files, "no_header": self.no_header}.items() if value]:
             raise SettingError(f"--{given[0].replace('_', '-')} goes with a file, and {source} is built in.")
-        if source in SAMPLES:
-            data = load_sample(source, partial=True)
-        else:
-            data = load_benchmark(source, download=self.download)
-        return (data if self.labels is None else data.select_labels(split_list(self.labels))).with_roles(
-            roles
-        )
+        data = load_sample(source) if source in SAMPLES else load_benchmark(source, download=self.download)
+        if self.labels is not None:
+            data = data.select_labels(split_names(self.labels, data.labels.columns))
+        return data.with_roles(roles).rename_labels(rename).with_embedding(self.embed)
 
 
 def _role(text: str) -> tuple[str, str]:
@@ -122,6 +125,13 @@ def _role(text: str) -> tuple[str, str]:
     if not column:
         raise SettingError(f"--role takes COLUMN=ROLE, as in zone=category, and not {text!r}.")
     return column, role.strip().lower()
+
+
+def _renaming(text: str) -> tuple[str, str | None]:
+    old, _, new = text.rpartition("=")
+    if not old:
+        raise SettingError(f"--rename takes OLD=NEW, or OLD= to drop a label, and not {text!r}.")
+    return old.strip(), new.strip() or None
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:

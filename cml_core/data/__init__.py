@@ -4,18 +4,25 @@ from typing import Any
 
 import cml_core
 from cml_core.data.dataset import Dataset
+from cml_core.data.label_edits import CellEdit, composed
+from cml_core.data.names import split_names
+from cml_core.data.options import ReadOptions
 from cml_core.data.roles import FEATURE_ROLES, Role, column_role, column_roles
 from cml_core.data.rows import repeated_rows, row_groups, row_weights
 
 __all__ = [
     "FEATURE_ROLES",
+    "CellEdit",
     "Dataset",
+    "ReadOptions",
     "Role",
     "column_role",
     "column_roles",
+    "composed",
     "repeated_rows",
     "row_groups",
     "row_weights",
+    "split_names",
 ]
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cml_core.data.frames import content_bytes, stack, take_rows
+from cml_core.data.label_edits import CellEdit, Renaming, composed, edited, narrowed, renamed
 from cml_core.data.options import ReadOptions
 from cml_core.data.roles import (
     FEATURE_ROLES,
@@ -64,6 +65,8 @@ class Dataset:
     """The columns whose `Role` is settled. Others are judged by their values."""
     options: ReadOptions = field(default_factory=ReadOptions)
     """How the file was read. Test files and new rows are read in the same way."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The file's columns that give labels away, and how. A role takes one back into `features`."""
 
     def __post_init__(self) -> None:
         if len(self.features) != len(self.labels):
@@ -188,7 +191,7 @@ class Dataset:
             raise SettingError("Keep at least one label.")
         if len(wanted) == self.labels.shape[1]:
             return self
-        labels = _narrowed(self.labels.loc[:, self.labels.columns.isin(wanted)])
+        labels = narrowed(self.labels.loc[:, self.labels.columns.isin(wanted)])
         return replace(self, labels=labels, test=self.test and self.test.select_labels(wanted), display=None)
 
     def most_frequent_labels(self, n: int) -> "Dataset":
@@ -200,7 +203,7 @@ class Dataset:
         """The labelled rows at these positions (or under this mask), indexed from 0 again."""
         chosen = rows if isinstance(rows, slice) else np.asarray(rows) if np.size(rows) else slice(0)
         positions = np.arange(len(self.labels))[chosen]
-        labels = _narrowed(self.labels.iloc[positions].reset_index(drop=True))
+        labels = narrowed(self.labels.iloc[positions].reset_index(drop=True))
         features = take_rows(self.features, positions)
         return replace(self, features=features, labels=labels, row_numbers=self.row_numbers[positions])
 
@@ -246,6 +249,44 @@ class Dataset:
         row_weights(data.features)  # refuses weights that cannot be used
         return data
 
+    def with_embedding(self, model: str | None) -> "Dataset":
+        """The same data, with this sentence model to encode its text columns too, or with none."""
+        if model == self.embed:
+            return self
+        return replace(
+            self,
+            features=with_attrs(self.features, self.roles, model),
+            test=self.test and self.test.with_embedding(model),
+            options=replace(self.options, embed=model),
+        )
+
+    def rename_labels(self, names: Renaming) -> "Dataset":
+        """Rename labels, merge those that get the same name, and drop those that get None.
+
+        A merged label is yes if any part is, else unknown if any part is. The test rows follow, and so do
+        new rows that are read like the result.
+
+        >>> from cml_core import load_sample
+        >>> load_sample("hobbies").rename_labels({"chess": "hiking"})
+        Dataset('hobbies': 600 rows, 9 features, 7 labels)
+        """
+        if not names:
+            return self
+        # A label that others are merged into is listed as a part of itself.
+        kept = {new: new for new in self.labels.columns if new in names.values() and new not in names}
+        return replace(
+            self,
+            labels=renamed(self.labels, names),
+            test=self.test and self.test.rename_labels(names),
+            options=replace(self.options, rename=composed(self.options.rename, {**kept, **names})),
+            display=None,
+        )
+
+    def with_edits(self, edits: Iterable[tuple[int, str, int]]) -> "Dataset":
+        """The same data with some labels corrected. Each edit is a row of the file, a label, and 0 or 1."""
+        cells = [CellEdit(*edit) for edit in edits]
+        return replace(self, labels=edited(self.labels, self.row_numbers, cells)) if cells else self
+
     def joined(self) -> "Dataset":
         """These rows followed by the test file's, as one data set."""
         if self.test is None:
@@ -279,9 +320,3 @@ def _converted(frame: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:
         elif roles[name] == Role.TEXT and is_numeric:
             raise SettingError(f"{name!r} holds numbers, so it is no text column.")
     return frame
-
-
-def _narrowed(labels: pd.DataFrame) -> pd.DataFrame:
-    """Integers again, once no unknown label is left."""
-    is_float = labels.shape[1] and labels.dtypes.iloc[0].kind == "f"
-    return labels.astype(np.int32) if is_float and labels.isin([0, 1]).all(axis=None) else labels

@@ -14,7 +14,7 @@ class ReadOptions:
     """The keywords of `load_dataset`, which describes them, as plain JSON values."""
 
     labels: list[str] | str | None = None
-    tags: str | None = None
+    tags: list[str] | str | None = None
     roles: dict[str, str] = field(default_factory=dict)
     header: bool = True
     tag_separator: str | None = None
@@ -25,10 +25,14 @@ class ReadOptions:
     encoding: str | None = None
     partial: bool = True
     embed: str | None = None
+    rename: dict[str, str | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        tags = _texts(self.tags)
         plain = {
             "labels": self.labels if isinstance(self.labels, str | None) else _texts(self.labels),
+            "tags": tags if len(tags) > 1 else next(iter(tags), None),
+            "rename": {str(old): str(new or "").strip() or None for old, new in (self.rename or {}).items()},
             "roles": {str(name): str(role) for name, role in (self.roles or {}).items()},
             **{name: _texts(getattr(self, name)) for name in ("unknown", "positive", "negative")},
         }
@@ -48,6 +52,10 @@ class ReadOptions:
             raise SettingError(
                 f"There is no encoding {shown(self.encoding)}. Use a name such as cp1251, shift_jis or gbk."
             ) from None
+
+    @property
+    def tag_columns(self) -> list[str]:
+        return _texts(self.tags)
 
     def keywords(self) -> dict[str, Any]:
         """Those that are not at their defaults."""

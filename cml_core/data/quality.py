@@ -9,10 +9,13 @@ import pandas as pd
 
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import is_sparse
+from cml_core.data.leaks import find_leaks
 from cml_core.data.messages import listed, running_number_note, shown
 from cml_core.data.names import name_key
 from cml_core.data.outliers import robust_bounds
-from cml_core.wording import count
+from cml_core.data.roles import FEATURE_ROLES, Role
+from cml_core.data.rows import repeated_rows
+from cml_core.wording import count, listing
 
 
 class QualityIssue(NamedTuple):
@@ -38,14 +41,14 @@ def check_data_quality(data: Dataset, profile: pd.DataFrame | None = None) -> li
     frame = _examined(data)
     return [
         *_unlabelled(data),
-        *_copied_labels(data, profile),
+        *_leaks(data),
         *_unused_columns(data, profile),
         *_wild_cells(data, profile),
         *_row_counters(data, profile),
         *_serial_dates(frame, profile),
         *_similar_categories(frame),
         *_missing_and_constant(frame, profile),
-        *_duplicates(data, profile),
+        *_repeats(data),
     ]
 
 
@@ -84,61 +87,38 @@ def _unlabelled(data: Dataset) -> Iterator[QualityIssue]:
             )
 
 
-def _copied_labels(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
-    n_rows = len(data.labels)
-    if not n_rows:
-        return
-    # Labels are grouped by the rows in which they are known, and then by how they split those rows.
-    splits: dict[bytes, tuple[np.ndarray, dict[bytes, str]]] = {}
-    for name, label in data.labels.items():
-        known = label.notna().to_numpy()
-        values = label.to_numpy()[known] != 0
-        # Among many features, one matches a label that is seen once by chance alone.
-        if min(values.sum(), len(values) - values.sum()) >= (2 if n_rows >= 20 else 1) and len(values) >= min(
-            n_rows, 20
-        ):
-            splits.setdefault(np.packbits(known).tobytes(), (known, {}))[1][_split(values)] = name
-    candidates = set(
-        profile["column"][(profile["distinct"] == 2) & (profile["missing"] == 0) & profile["used"]]
-    )
-    copies = {}
-    for name, series in data.features.items():
-        if name in candidates:
-            column = series.array
-            values = column.codes if isinstance(column, pd.Categorical) else np.asarray(column)
-            for known, labels in splits.values():
-                if (split := _split(values[known])) in labels:
-                    copies[name] = f"{shown(name)} gives away {shown(labels[split])}"
-    if copies:
-        more = f", and {len(copies) - 4} more" if len(copies) > 4 else ""
+def _leaks(data: Dataset) -> Iterator[QualityIssue]:
+    def described(leaks: dict[str, str]) -> str:
+        return listing([f"{shown(name)} {reason}" for name, reason in leaks.items()], 4)
+
+    if data.left_out:
+        yield QualityIssue(
+            "left out",
+            f"Left out, since chance cannot explain it: {described(data.left_out)}. To use a column that "
+            "will be known for new rows, give it a role (--role).",
+            tuple(data.left_out),
+        )
+    roles = {name: role for name, role in data.column_roles.items() if role in FEATURE_ROLES}
+    if leaks := find_leaks(data.features, data.labels, roles):
         yield QualityIssue(
             "copied label",
-            "A feature copies a label, or its opposite, in every row: "
-            f"{', '.join([*copies.values()][:4])}{more}. "
-            "Drop it (--role) unless it will be known for new rows; otherwise scores will be too good.",
-            tuple(copies),
+            f"In use, since it was declared a feature: {described(leaks)}. Scores are too good unless it "
+            "will be known for new rows; if not, drop it (--role).",
+            tuple(leaks),
         )
-
-
-def _split(values: np.ndarray) -> bytes:
-    return np.packbits(values != values[0]).tobytes()
 
 
 def _unused_columns(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     reasons = {
-        "id": "Identifier-like, with a different value in nearly every row, and not used: {}.",
-        "group": "Rows that share a value stay together in every split. It is no feature: {}.",
-        "date": "Dates, which are not used as features: {}.",
+        Role.ID: "Identifier-like, with a different value in nearly every row, and not used: {}.",
+        Role.GROUP: "A repeating identifier, whose rows stay together in every split, and not a feature: {}.",
+        Role.DATE: "Dates, which are not used as features: {}.",
     }
     for role, message in reasons.items():
-        unused = profile["column"][(profile["role"] == role) & ~profile["used"]]
         # The user has said so, or a note on the reading has.
-        unsaid = (name for name in unused if name not in data.options.roles)
+        unsaid = (name for name in data.columns_with(role) if name not in data.options.roles)
         if names := tuple(name for name in unsaid if running_number_note(name) not in data.notes):
-            yield QualityIssue(role, message.format(listed(names)), names)
-    if data.text_columns:
-        message = f"Used as TF-IDF word weights, learnt from the training rows: {listed(data.text_columns)}."
-        yield QualityIssue("tf-idf", message, data.text_columns)
+            yield QualityIssue(role.value, message.format(listed(names)), names)
     if not (profile["used"] & (profile["distinct"] > 1)).any():
         yield QualityIssue(
             "no features", "No column is left that varies and is used, so models have nothing to go on."
@@ -149,15 +129,15 @@ def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     found = {}
     if not len(data.features):
         return
-    for name in profile["column"][(profile["role"] == "number") & (profile["distinct"] > 2)]:
+    for name in profile["column"][(profile["role"] == Role.NUMBER) & (profile["distinct"] > 2)]:
         values = data.features[name].to_numpy(float, na_value=np.nan)
         low, high = robust_bounds(values)
         if len(rows := np.flatnonzero((values < low) | (values > high))):
             row = rows[np.abs(values[rows]).argmax()]
-            more = f" (and {count(len(rows) - 1, 'other cell')})" * (len(rows) > 1)
+            more = f" (and {count(len(rows) - 1, 'other cell')})" if len(rows) > 1 else ""
             found[name] = f"{values[row]:.10g} in {shown(name)}, row {data.row_numbers[row]:,}{more}"
     if found:
-        more = f"; and cells in {count(len(found) - 4, 'more column')}" * (len(found) > 4)
+        more = f"; and cells in {count(len(found) - 4, 'more column')}" if len(found) > 4 else ""
         yield QualityIssue(
             "wild cells",
             f"Far beyond the rest of the column: {'; '.join([*found.values()][:4])}{more}. Models treat "
@@ -169,7 +149,7 @@ def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
 
 def _row_counters(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
     frame = _examined(data)
-    all_differ = profile["column"][(profile["role"] == "number") & (profile["distinct"] == len(frame))]
+    all_differ = profile["column"][(profile["role"] == Role.NUMBER) & (profile["distinct"] == len(frame))]
     undeclared = (name for name in all_differ if name not in data.roles and len(frame) > 9)
     names = tuple(name for name in undeclared if _counts_up(frame[name].to_numpy(float)))
     if names:
@@ -182,7 +162,7 @@ def _row_counters(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue
 
 
 def _serial_dates(frame: pd.DataFrame, profile: pd.DataFrame) -> Iterator[QualityIssue]:
-    numeric = profile["column"][(profile["role"] == "number") & (profile["distinct"] > 0)]
+    numeric = profile["column"][(profile["role"] == Role.NUMBER) & (profile["distinct"] > 0)]
     if names := tuple(name for name in numeric if _counts_days(frame[name])):
         yield QualityIssue(
             "serial dates",
@@ -208,9 +188,11 @@ def _similar_categories(frame: pd.DataFrame) -> Iterator[QualityIssue]:
         if isinstance(dtype, pd.CategoricalDtype):
             spellings: dict[str, list[str]] = {}
             for category in dtype.categories.tolist():
-                spellings.setdefault(name_key(category).rstrip("."), []).append(category)
+                spellings.setdefault(name_key(category), []).append(category)
             if alike := [category for group in spellings.values() if len(group) > 1 for category in group]:
-                message = f"{shown(name)} has categories that look alike but are kept apart: {listed(alike)}."
+                message = (
+                    f"{shown(name)} has categories that look alike but were declared apart: {listed(alike)}."
+                )
                 yield QualityIssue("similar categories", message, (name,))
 
 
@@ -228,36 +210,18 @@ def _missing_and_constant(frame: pd.DataFrame, profile: pd.DataFrame) -> Iterato
         yield QualityIssue("constant", message, names)
 
 
-def _duplicates(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
-    used = profile["used"].to_numpy() | (profile["role"] == "text").to_numpy()
-    if not len(data.labels) or not used.any():
-        return
-    fingerprints = _fingerprints(data.features, used)
-    repeats = pd.Series(fingerprints).duplicated()
-    if repeats.any():
-        label_sets = [row.tobytes() for row in data.labels.fillna(2).to_numpy(np.int8)]
-        exact = pd.DataFrame({"features": fingerprints, "labels": label_sets}).duplicated().sum()
+def _repeats(data: Dataset) -> Iterator[QualityIssue]:
+    codes = repeated_rows(data.joined().features)
+    own, tested = codes[: len(data.features)], codes[len(data.features) :]
+    repeated = own[own >= 0]
+    if n_copies := len(repeated) - len(np.unique(repeated)):
         yield QualityIssue(
             "duplicate rows",
-            f"{count(repeats.sum(), 'duplicate row')}, with the features of an earlier row ({exact:,} with "
-            "its labels too). Copies on both sides of a split can flatter a method.",
+            f"{count(n_copies, 'duplicate row')}, with the features of an earlier row. Copies stay on one "
+            "side of every split.",
         )
-    if data.test is not None and (
-        shared := np.isin(_fingerprints(data.test.features, used), fingerprints).sum()
-    ):
+    if n_shared := np.isin(tested, repeated).sum():
         yield QualityIssue(
-            "test overlap", f"Also in the training file: the features of {count(shared, 'test row')}."
+            "test overlap",
+            f"Also in the training file, and so not scored: the features of {count(n_shared, 'test row')}.",
         )
-
-
-def _fingerprints(frame: pd.DataFrame, used: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each row, to which the zeros of a sparse column add nothing."""
-    factors = np.random.default_rng(0).integers(2**63, size=frame.shape[1], dtype=np.uint64) | np.uint64(1)
-    total = np.zeros(len(frame), dtype=np.uint64)
-    for (_, series), factor, is_used in zip(frame.items(), factors, used, strict=True):
-        column = series.array
-        if is_used and is_sparse(column):
-            total[column.sp_index.to_int_index().indices] += pd.util.hash_array(column.sp_values) * factor
-        elif is_used:
-            total += pd.util.hash_pandas_object(series, index=False).to_numpy() * factor
-    return total

@@ -11,12 +11,12 @@ import pandas as pd
 from cml_core import progress
 from cml_core.data.frames import sparse_column
 from cml_core.data.messages import at_line, listed, shown
+from cml_core.data.roles import Role
 from cml_core.io import limits
 from cml_core.io.arff_header import Attribute, read_header, tokenize
 from cml_core.io.arff_rows import CellReader, Rows, read_rows
-from cml_core.io.table import Table
+from cml_core.io.table import Format, Storage, Table
 from cml_core.io.text import lines_of
-from cml_core.wording import count
 
 _OPENING = re.compile(rb"(?:\s++|%.*+)*+@relation\b", re.IGNORECASE)
 
@@ -37,12 +37,19 @@ def read_arff(name: str, text: bytes, notes: list[str]) -> Table:
         raise at_line(
             header.data_line, "@data has no rows after it, so there is no data: the table is empty."
         )
-    if rows.weighted:
-        notes.append(f"The weights of {count(rows.weighted, 'row')} are ignored: every row counts once.")
     build = _dense_columns if isinstance(rows.matrix, np.ndarray) else _sparse_columns
     names = (attribute.name for attribute in header.attributes)
     columns = dict(zip(names, build(rows, cells, notes), strict=True))
-    return Table(name, columns, rows.lines, notes, header.relation, header.comments)
+    storage = Storage(Format.ARFF, places={title: place for place, title in enumerate(columns)})
+    table = Table(name, columns, rows.lines, notes, header.relation, header.comments, storage=storage)
+    if set(rows.weights.values()) - {1}:
+        title = "weight"
+        while title in columns:
+            title = f"row {title}"
+        columns[title] = np.array([rows.weights.get(line, 1.0) for line in rows.lines.tolist()])
+        table.roles[title] = Role.WEIGHT
+        notes.append(f"The rows' weights are in the column {shown(title)}.")
+    return table
 
 
 def _dense_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any]:

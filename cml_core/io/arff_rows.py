@@ -121,7 +121,8 @@ class Rows:
     matrix: np.ndarray | sparse.csc_array
     """Sparse if any row is. A zero that was written in a text or date column stays stored."""
     lines: np.ndarray
-    weighted: int
+    weights: dict[int, float]
+    """By line, for the rows that give one."""
 
 
 @dataclass
@@ -135,8 +136,11 @@ class _Batch:
 def read_rows(rows: Iterable[tuple[int, list[bytes]]], cells: CellReader) -> Rows:
     """`rows` gives each line's number and tokens."""
     width = len(cells.attributes)
-    batch, blocks, lines = _Batch(is_sparse=False), [], []
-    weighted = stored = 0
+    batch = _Batch(is_sparse=False)
+    blocks = []
+    lines = []
+    weights = {}
+    stored = 0
     any_sparse = False
     for number, tokens in rows:
         if not tokens:
@@ -150,7 +154,7 @@ def read_rows(rows: Iterable[tuple[int, list[bytes]]], cells: CellReader) -> Row
             batch = _Batch(any_sparse)
         try:
             if tokens[-1] == CLOSE and len(tokens) > 3 and tokens[-3] == OPEN:
-                weighted += _weight(tokens[-2], number) != 1
+                weights[number] = _weight(tokens[-2], number)
                 del tokens[-3:]
             values = _sparse_pairs(tokens, number) if is_sparse else _dense_values(tokens, width, number)
         except DataError:
@@ -169,7 +173,7 @@ def read_rows(rows: Iterable[tuple[int, list[bytes]]], cells: CellReader) -> Row
     blocks.append(_convert(batch, cells))
     limits.check(stored + blocks[-1].size, limits.MAX_CELLS, "stored values")
     matrix = sparse.vstack([_stored(block) for block in blocks]).tocsc() if any_sparse else np.vstack(blocks)
-    return Rows(matrix, np.array(lines, dtype=int), weighted)
+    return Rows(matrix, np.array(lines, dtype=int), weights)
 
 
 def _weight(token: bytes, number: int) -> float:

@@ -12,6 +12,7 @@ import pandas as pd
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import columns_of, is_sparse, stack
 from cml_core.data.messages import shown
+from cml_core.data.roles import Role
 from cml_core.errors import DataError, SettingError
 
 Style = Literal["mulan", "meka"]
@@ -61,7 +62,9 @@ def _xml(names: list[str]) -> str:
 
 def _arff(data: Dataset, stem: str, style: str) -> str:
     frame = stack(data.features, data.unlabelled) if len(data.unlabelled) else data.features
-    names = _feature_names(data)
+    weights = frame.filter(data.columns_with(Role.WEIGHT))
+    frame = frame.drop(columns=weights.columns)
+    names = _feature_names(frame, data.labels)
     columns = list(columns_of(frame))
     write_sparse = any(map(is_sparse, columns))
     features = [(name, *_feature(column, write_sparse)) for name, column in zip(names, columns, strict=True)]
@@ -75,6 +78,13 @@ def _arff(data: Dataset, stem: str, style: str) -> str:
     for index, (_, _, rows, texts) in enumerate(attributes):
         for row, text in zip(rows.tolist(), texts, strict=True):
             cells[row][index] = text
+    if write_sparse:
+        written = arff.LODData().encode_data(cells, attributes)
+    else:
+        written = arff.Data().encode_data((row.values() for row in cells), attributes)
+    if weights.shape[1]:
+        spelt = _numbers(weights.iloc[:, 0].to_numpy(float, na_value=1))
+        written = (f"{line},{{{weight}}}" for line, weight in zip(written, spelt, strict=True))
     comments = [
         *data.description.splitlines(),
         *(["image: {}x{}".format(*data.image_shape)] if data.image_shape else []),
@@ -87,20 +97,16 @@ def _arff(data: Dataset, stem: str, style: str) -> str:
         *(f"@attribute {_quoted(name)} {declaration}" for name, declaration, _, _ in attributes),
         "",
         "@data",
-        *(
-            arff.LODData().encode_data(cells, attributes)
-            if write_sparse
-            else arff.Data().encode_data((row.values() for row in cells), attributes)
-        ),
+        *written,
     ]
     return "\n".join(lines).replace(_FORCE_QUOTES, "") + "\n"
 
 
-def _feature_names(data: Dataset) -> Iterator[str]:
+def _feature_names(features: pd.DataFrame, label_columns: pd.DataFrame) -> Iterator[str]:
     """A tag may have the name of a feature, which ARFF does not allow."""
-    labels = set(map(str, data.labels.columns))
-    taken = labels | set(map(str, data.features.columns))
-    for name in map(str, data.features.columns):
+    labels = set(map(str, label_columns.columns))
+    taken = labels | set(map(str, features.columns))
+    for name in map(str, features.columns):
         if name in labels:
             while name in taken:
                 name += " (feature)"

@@ -1,6 +1,10 @@
-"""Delimited text as rows of cells."""
+"""Delimited text as a grid.
 
-import importlib.util
+The standard library splits the cells. Unlike `pandas.read_csv` it tells a row that was cut short from one
+with empty cells, and knows on which line each row starts.
+"""
+
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,90 +15,46 @@ from typing import Any
 from cml_core.data.messages import at_line, shown
 from cml_core.errors import DataError
 from cml_core.io import limits
-from cml_core.io.layout import HEADER_WITHIN, Row, known_names
-from cml_core.io.table import Hints
+from cml_core.io.grid import Grid, Row
+from cml_core.io.header import HEADER_WITHIN
+from cml_core.io.table import Format, Hints, Storage
 from cml_core.io.text import lines_of
 
 # In order of preference when two fit equally well: a comma is often part of a value.
 _SEPARATORS = "\t;,|"
-_SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\n', re.IGNORECASE)
+_NO_SEPARATOR = "\x1f"
+_SEP_LINE = re.compile(rb'"?sep=([\t!#-~])"?[,;\t]*(?=\n)', re.IGNORECASE)
 _QUOTED_NAMES = re.compile(rb'"[^"\n]*+"(?: "[^"\n]*+")++\n')  # R's write.table
 _CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
+_WEKA_CELL = rb"""(?:'(?:[^'\\\n]++|\\.)*+'|[^,'"\\\n]*+)"""
+_WEKA_TEXT = re.compile(rb"%s(?:[,\n]%s)*+" % (_WEKA_CELL, _WEKA_CELL))
 _SAMPLE_LINES = 200
 _DOS_END_OF_FILE = b"\x1a"
 
-# `csv` has one limit on a cell's length for the whole process. This copy of its parser has its own.
-_spec: Any = importlib.util.find_spec("_csv")
-csv = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(csv)
-csv.field_size_limit(limits.MAX_LINE_BYTES)
+# The limit on a cell's length holds for the whole process, so it is raised once and never lowered.
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 
 
-def read_delimited(text: bytes) -> tuple[list[Row], str]:
-    """The rows that are not blank, and the separator."""
+class _QuoteError(DataError):
+    def __init__(self, line: int, is_closed: bool) -> None:
+        self.line = line
+        self.is_closed = is_closed
+
+
+def read_delimited(text: bytes, hints: Hints) -> Grid:
     text = text.removesuffix(_DOS_END_OF_FILE)
     if text.lstrip().startswith(b"```"):
         text = _CODE_FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text)
-    if (declared := _SEP_LINE.match(text)) and declared[1] not in b'" ':
-        separator, text = declared[1].decode(), text[declared.end() - 1 :]
+    if declared := _SEP_LINE.match(text):
+        separator = declared[1].decode()
+        text = text[declared.end() :]
     elif _QUOTED_NAMES.match(text):
         separator = " "
     else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
-    return _rows_however_quoted(text, separator), separator
-
-
-def split_single_column(rows: list[Row], hints: Hints, notes: list[str]) -> tuple[list[Row], str] | None:
-    """A table whose lines each came as one cell: a spreadsheet opened it with the wrong separator, or
-    spaces separate its values. None unless every line splits into equally many cells."""
-    if len(rows) < 2 or any(any(row.cells[1:]) or "\n" in row.cells[0] for row in rows):
-        return None
-    if any(known_names(row, hints) for row in rows[:HEADER_WITHIN]):
-        return None
-    text = "\n".join(row.cells[0].strip() for row in rows).encode()
-    text = text.removeprefix(b"# ")  # NumPy's savetxt makes a comment of the header
-    for separator in f"{_SEPARATORS} ":
-        with suppress(DataError):
-            split = _rows(text, separator) if separator in rows[0].cells[0].strip() else []
-            if len(split) == len(rows) and len({len(row.cells) for row in split}) == 1:
-                notes.append(f"Each line came as one cell, and is split at {shown(separator)}.")
-                return [Row(old.line, new.cells) for old, new in zip(rows, split, strict=True)], separator
-    return None
-
-
-def _lines(text: bytes) -> Iterator[str]:
-    return (line.replace(b"\0", b"").decode() for line in lines_of(text))
-
-
-def _fit(text: bytes, separator: str) -> tuple[int, bool, int]:
-    """How many of the first lines agree on a width above one, whether values rarely hold the separator,
-    and that width. Lines are counted rather than rows, because a wrong separator breaks a quoted cell of
-    several lines into several rows."""
-    reader = csv.reader(islice(_lines(text), _SAMPLE_LINES), delimiter=separator, skipinitialspace=True)
-    widths: Counter[int] = Counter()
-    start = 0
+        separator = _find_separator(text, hints)
     try:
-        for row in reader:
-            if len(row) > 1:
-                widths[len(row)] += reader.line_num - start
-            start = reader.line_num
-    except csv.Error:
-        return 0, False, 0
-    # A single column has no separator; a comma is then what its quoting was written for.
-    fits = ((count, separator in "\t;", width) for width, count in widths.items())
-    return max(fits, default=(0, False, separator == ","))
-
-
-def _rows_however_quoted(text: bytes, separator: str) -> list[Row]:
-    if _is_quoted_as_by_weka(text, separator):
-        with suppress(_QuoteError):
-            return _rows(text, separator, quotechar="'", escapechar="\\")
-    try:
-        return _rows(text, separator)
+        return _split_however_quoted(text, separator)
     except _QuoteError as error:
-        for other_text, dialect in _other_quotings(text, separator, error.within_line):
-            with suppress(_QuoteError):
-                return _rows(other_text, separator, **dialect)
         found = next(islice(_lines(text), error.line - 1, None)).strip()
         raise at_line(
             error.line,
@@ -103,18 +63,85 @@ def _rows_however_quoted(text: bytes, separator: str) -> list[Row]:
         ) from None
 
 
-def _is_quoted_as_by_weka(text: bytes, separator: str) -> bool:
-    """Every apostrophe opens or closes a whole cell, or is escaped inside one."""
-    if separator != "," or b"'" not in text:
-        return False
-    cell = rb"""(?:'(?:[^'\\\n]++|\\.)*+'|[^,'"\\\n]*+)"""
-    return re.fullmatch(rb"%s(?:[,\n]%s)*+" % (cell, cell), text) is not None
+def split_single_column(grid: Grid, hints: Hints, notes: list[str]) -> Grid:
+    """Split a table whose lines each came as one cell, if they all split into equally many.
+
+    A spreadsheet opened it with the wrong separator, or spaces separate its values.
+    """
+    rows = grid.rows
+    if len(rows) < 2 or any(any(row.cells[1:]) or "\n" in row.cells[0] for row in rows):
+        return grid
+    if any(row.count_known_names(hints) for row in rows[:HEADER_WITHIN]):
+        return grid
+    text = "\n".join(row.cells[0].strip() for row in rows).encode()
+    text = text.removeprefix(b"# ")  # NumPy's savetxt makes a comment of the header
+    for separator in f"{_SEPARATORS} ":
+        with suppress(DataError):
+            split = _split(text, separator).rows if separator in rows[0].cells[0].strip() else []
+            if len(split) == len(rows) and len({len(row.cells) for row in split}) == 1:
+                notes.append(f"Each line came as one cell, and is split at {shown(separator)}.")
+                storage = grid.storage.with_separator(separator)
+                return Grid(storage, [Row(old.line, new.cells) for old, new in zip(rows, split, strict=True)])
+    return grid
 
 
-def _other_quotings(text: bytes, separator: str, within_line: bool) -> Iterator[tuple[bytes, dict[str, Any]]]:
-    """The ways in which text may rightly follow a quote. An unclosed quote has no such excuse."""
-    if not within_line:
-        return
+def _lines(text: bytes) -> Iterator[str]:
+    return (line.replace(b"\0", b"").decode() for line in lines_of(text))
+
+
+def _find_separator(text: bytes, hints: Hints) -> str:
+    """Choose the one on which most lines agree, or none for one column of tags under its name."""
+    widths = {separator: _widths(text, separator) for separator in _SEPARATORS}
+
+    def fit(separator: str) -> tuple[int, bool, int]:
+        is_rare_in_values = separator in "\t;"
+        fits = [(n, is_rare_in_values, width) for width, n in widths[separator].items() if width > 1]
+        # Where none fits, a comma is what the quoting was written for.
+        return max(fits, default=(0, False, separator == ","))
+
+    best = max(_SEPARATORS, key=fit)
+    first_line = next(_lines(text), "").strip().strip('"')
+    is_one_name = bool(first_line) and best not in first_line
+    is_ragged = (
+        widths[best][1] > max(2, widths[best].total() / 5) and fit(best)[0] < 0.7 * widths[best].total()
+    )
+    is_named = Row(1, [first_line]).count_known_names(hints) and widths[best][1] > 1
+    return _NO_SEPARATOR if is_one_name and fit(best)[0] and (is_named or is_ragged) else best
+
+
+def _widths(text: bytes, separator: str) -> Counter[int]:
+    """Count the first lines by the width of their row.
+
+    Lines are counted, and not rows, since a wrong separator breaks a quoted cell of several lines apart.
+    """
+    reader = csv.reader(islice(_lines(text), _SAMPLE_LINES), delimiter=separator, skipinitialspace=True)
+    widths: Counter[int] = Counter()
+    start = 0
+    try:
+        for row in reader:
+            widths[len(row)] += reader.line_num - start
+            start = reader.line_num
+    except csv.Error:
+        return Counter()
+    return widths
+
+
+def _split_however_quoted(text: bytes, separator: str) -> Grid:
+    if separator == "," and b"'" in text and _WEKA_TEXT.fullmatch(text):
+        with suppress(_QuoteError):
+            return _split(text, separator, quotechar="'", escapechar="\\")
+    try:
+        return _split(text, separator)
+    except _QuoteError as error:
+        if error.is_closed:
+            for other_text, dialect in _other_quotings(text, separator):
+                with suppress(_QuoteError):
+                    return _split(other_text, separator, **dialect)
+        raise
+
+
+def _other_quotings(text: bytes, separator: str) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    """Yield the ways in which text may rightly follow a closing quote."""
     mark = re.escape(separator.encode())
     padded = rb'((?:^|%s) *+"(?:[^"]++|"")*+") *+(?=%s|$)' % (mark, mark)
     yield re.sub(padded, rb"\1", text, flags=re.MULTILINE), {}
@@ -122,31 +149,31 @@ def _other_quotings(text: bytes, separator: str, within_line: bool) -> Iterator[
         yield re.sub(rb'\\([\\"])', lambda escape: b'""' if escape[1] == b'"' else b"\\", text), {}
     # Many programs write tab-separated text unquoted, so a cell may well begin with a quotation.
     if separator == "\t":
-        yield text, {"quoting": csv.QUOTE_NONE}
+        yield text, {"quotechar": None, "quoting": csv.QUOTE_NONE}
 
 
-class _QuoteError(DataError):
-    def __init__(self, line: int, within_line: bool) -> None:
-        self.line, self.within_line = line, within_line
-
-
-def _rows(text: bytes, separator: str, **dialect: Any) -> list[Row]:
+def _split(text: bytes, separator: str, **dialect: Any) -> Grid:
     limits.check(text.count(separator.encode()), limits.MAX_TEXT_CELLS, "stored values")
     if text.count(b"\n") > limits.MAX_ROWS:
         # Counted first, so that a refusal holds no rows in memory. The header is not one of them.
-        found = islice(_each_row(text, separator, dialect), limits.MAX_ROWS + 2)
-        limits.check(sum(1 for _ in found) - 1, limits.MAX_ROWS, "rows")
-    return list(_each_row(text, separator, dialect))
+        filled = (row for row in _rows(text, separator, dialect) if not row.is_blank)
+        limits.check(sum(1 for _ in islice(filled, limits.MAX_ROWS + 2)) - 1, limits.MAX_ROWS, "rows")
+    grid = Grid(Storage(Format.DELIMITED, separator=separator, quote=dialect.get("quotechar", '"')))
+    for row in _rows(text, separator, dialect):
+        limits.check(len(row.cells), limits.MAX_COLUMNS, "columns")
+        if row.cells:
+            grid.add(row)
+    return grid
 
 
-def _each_row(text: bytes, separator: str, dialect: dict[str, Any]) -> Iterator[Row]:
+def _rows(text: bytes, separator: str, dialect: dict[str, Any]) -> Iterator[Row]:
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True, **dialect)
     line = 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
-                limits.check(len(cells), limits.MAX_COLUMNS, "columns")
-                yield Row(line, cells)
+            yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
-        raise _QuoteError(line, reader.line_num == line and "expected after" in str(error)) from None
+        raise _QuoteError(
+            line, is_closed=reader.line_num == line and "expected after" in str(error)
+        ) from None

@@ -18,10 +18,10 @@ from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
 from cml_core.io import limits
 
-_USABLE = re.compile(r"\.(arff|xml|csv|tsv|tab|xlsx|xlsm|svm|libsvm)(\.gz|\.bz2)?$", re.IGNORECASE)
-_ENDINGS = re.compile(
-    r"(\.(arff|xml|csv|tsv|tab|txt|xlsx|xlsm|svm|libsvm))?(\.(gz|bz2|zip))?$", re.IGNORECASE
-)
+_TABLES = "arff|xml|csv|tsv|tab|xlsx|xlsm|xls|ods|json|jsonl|ndjson|parquet|svm|libsvm"
+_USABLE = re.compile(rf"\.({_TABLES})(\.gz|\.bz2)?$", re.IGNORECASE)
+_ENDINGS = re.compile(rf"(\.({_TABLES}|txt))?(\.(gz|bz2|zip))?$", re.IGNORECASE)
+_FOLD = re.compile(r"[-_. ]?(fold|split|cv)[-_. ]?\d+", re.IGNORECASE)
 _PART = re.compile(r"(?:^|[-_. ])(train|test)(?:ing)?$|^(train|test)(?:ing)?[-_. ]", re.IGNORECASE)
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
 
@@ -128,8 +128,11 @@ def _members(archive: zipfile.ZipFile) -> list[File]:
         if _USABLE.search(name) and not name.startswith((".", "~$")):
             files.append(_decompress(File(name, read_member(archive, entry)), room))
             room -= len(files[-1].content)
+    # Beside a table, JSON mostly describes it.
+    tables = [file for file in files if not file.name.lower().endswith(".json")]
+    files = tables if any(not file.is_xml for file in tables) else files
     if not files:
-        raise DataError("The archive holds no .arff, .csv, .tsv or .xlsx file.")
+        raise DataError("The archive holds no data file, such as .arff, .csv, .xlsx or .json.")
     return files
 
 
@@ -196,7 +199,7 @@ def open_files(source: Source, options: ReadOptions | None = None, second: File 
             (file for file in files if options.labels in (file.name, file.origin) and not file.is_xml), None
         )
         files = [file for file in files if file is not second]
-    want_xml = options is not None and options.labels is None and options.tags is None and second is None
+    want_xml = options is not None and options.labels is None and not options.tags and second is None
     file_set = _sort(files, want_xml)
     if second and second.is_xml:
         file_set.xml = second
@@ -239,7 +242,7 @@ def _sort(files: list[File], want_xml: bool) -> FileSet:
 
 
 def _xml_names(data_name: str) -> list[str]:
-    return [f"{stem(data_name)}.xml", f"{family(data_name)}.xml"]
+    return [f"{stem(data_name)}.xml", f"{family(data_name)}.xml", f"{family(_FOLD.sub('', data_name))}.xml"]
 
 
 def _xml_beside(folder: Path, names: list[str]) -> File | None:

@@ -38,7 +38,7 @@ def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
     for own, other in sorted(pairs, key=lambda pair: not is_named_like_identifier(pair[0])):
         if is_binary(second, other) and not is_named_like_identifier(other):
             continue
-        keys, other_keys = _keys(table, own), _keys(second, other)
+        keys, other_keys = join_keys(table, own), join_keys(second, other)
         if own.lower() == other.lower() and is_named_like_identifier(own):
             return own, other
         is_distinct = keys.nunique() > 0.9 * len(keys) or (own == other and other_keys.is_unique)
@@ -62,9 +62,9 @@ def matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> n
                 "they share no identifier. Give both a column of the same name that tells the rows apart."
             )
         return np.arange(len(table.lines))
-    keys = _keys(second, key[1])
+    keys = join_keys(second, key[1])
     firsts = np.flatnonzero(~keys.duplicated() & (keys != ""))
-    return np.append(firsts, -1)[keys[firsts].get_indexer(_keys(table, key[0]))]
+    return np.append(firsts, -1)[keys[firsts].get_indexer(join_keys(table, key[0]))]
 
 
 def align_labels(
@@ -77,24 +77,25 @@ def align_labels(
             f"{second.name} shares no identifier with {table.name}, so they are joined row by row."
         )
         return labels
-    keys, are_tags = _keys(second, key[1]), options.tags is not None
+    keys = join_keys(second, key[1])
     merged = labels.groupby(keys.to_numpy(), sort=False).transform("max")
-    for row in np.flatnonzero((merged != labels).any(axis=1) & (keys != "") & (not are_tags))[:1]:
-        raise second.text(key[1]).fault(
-            second.text(key[1]).codes[row],
-            "comes more than once, with different labels. Keep one of its rows.",
-        )
+    disagrees = (merged != labels).any(axis=1).to_numpy() & (keys != "")
+    if disagrees.any() and not options.tags:
+        column = second.text(key[1])
+        problem = "comes more than once, with different labels. Keep one of its rows."
+        raise column.fault(column.codes[disagrees.argmax()], problem)
     if (rows < 0).all():
         raise DataError(f"No value of {shown(key[1])} is also in {table.name}. Do the files belong together?")
-    lacking, spare = (rows < 0).sum(), (~keys.isin(_keys(table, key[0]))).sum()
-    says_no = are_tags and options.blank == "no"
-    meaning = "which then have no tags." if says_no else "whose labels are then not known."
-    advice = " If they have none, say so (--blank no)." * (are_tags and not says_no)
-    table.notes.append(
-        f"{second.name} is joined on {shown(key[0])}."
-        + f" It lacks {count(lacking, 'row')} of {table.name}, {meaning}{advice}" * bool(lacking)
-        + f" Its {count(spare, 'row')} for other items are left out." * bool(spare)
-    )
+    says_no = bool(options.tags) and options.blank == "no"
+    note = f"{second.name} is joined on {shown(key[0])}."
+    if n_lacking := (rows < 0).sum():
+        meaning = "which then have no tags" if says_no else "whose labels are then not known"
+        note += f" It lacks {count(n_lacking, 'row')} of {table.name}, {meaning}."
+        if options.tags and not says_no:
+            note += " If they have none, say so (--blank no)."
+    if n_spare := (~keys.isin(join_keys(table, key[0]))).sum():
+        note += f" Its {count(n_spare, 'row')} for other items are left out."
+    table.notes.append(note)
     values = np.where(rows[:, None] < 0, np.int8(0 if says_no else UNKNOWN), merged.to_numpy()[rows])
     return pd.DataFrame(values, columns=labels.columns)
 
@@ -115,7 +116,7 @@ def merge_items(table: Table, labels: pd.DataFrame, identifiers: list[str]) -> t
     return table, labels
 
 
-def _keys(table: Table, name: str) -> pd.Index:
+def join_keys(table: Table, name: str) -> pd.Index:
     """pandas writes the identifier 7 as 7.0 once its column has had a gap."""
     column = table.text(name)
     return pd.Index([text.removesuffix(".0") for text in column.texts], dtype=object)[column.codes]

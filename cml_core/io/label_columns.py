@@ -4,19 +4,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
-from xml.etree.ElementTree import ParseError
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
-
-from cml_core.data.messages import NO_HEADER, ORIGIN_OF_LABELS, at_line, listed, naming, shown, suggestion
+from cml_core.data.messages import NO_HEADER, ORIGIN_OF_LABELS, listed, shown, suggestion
+from cml_core.data.names import split_names
 from cml_core.errors import DataError
-from cml_core.io import limits
-from cml_core.io.files import File
 from cml_core.io.labels import is_binary
 from cml_core.io.separators import USUAL, find_separator, split
 from cml_core.io.table import Table, TextColumn, match_names
-from cml_core.io.text import check_is_data, plain_text
 from cml_core.io.values import is_code_list, is_number
 from cml_core.wording import count
 
@@ -37,12 +31,12 @@ def chosen_columns(table: Table, choice: str | Sequence[str]) -> list[str]:
         return _at_end(table, int(ends[2]) * (1 if ends[1].lower() == "first" else -1), choice)
     if choice.lower().startswith(("first:", "last:")) and choice not in table.columns:
         raise DataError(f"{shown(choice)} needs a whole number of label columns, as in last:6.")
-    return named_columns(table, [choice] if choice in table.columns else names_in(choice))
+    return named_columns(table, split_names(choice, table.columns))
 
 
 def names_in(choice: str | Sequence[str] | None) -> list[str]:
     if isinstance(choice, str):
-        return [] if _ENDS.fullmatch(choice) else [name.strip() for name in choice.split(",") if name.strip()]
+        return [] if _ENDS.fullmatch(choice) else split_names(choice)
     return [] if choice is None else [str(name) for name in choice]
 
 
@@ -52,9 +46,10 @@ def named_columns(table: Table, names: list[str]) -> list[str]:
     matches = match_names(names, table.columns)
     if absent := [name for name in names if name not in matches]:
         advice = suggestion(absent[0], table.columns) or f" Its columns are {listed(table.columns, 12)}."
-        advice += f" {NO_HEADER}" if table.header_line and absent[0].lower().startswith("column ") else ""
+        if table.header_line and absent[0].lower().startswith("column "):
+            advice += f" {NO_HEADER}"
         raise DataError(f"It has no column {listed(absent)} to use as a label.{advice}")
-    chosen = set(matches.values())
+    chosen = {each for name in matches.values() for each in table.namesakes.get(name, [name])}
     return [name for name in table.columns if name in chosen]
 
 
@@ -77,7 +72,8 @@ def meka_count(relation: str) -> int | None:
 
 def declared_columns(table: Table, xml_labels: list[str], xml_name: str | None) -> list[str]:
     """The labels that the files themselves name."""
-    n_labels, columns = meka_count(table.relation), list(table.columns)
+    n_labels = meka_count(table.relation)
+    columns = _counted_columns(table)
     if xml_name is not None:
         names = xml_columns(table, xml_labels, xml_name)
         table.notes.append(f"{ORIGIN_OF_LABELS} those named in {xml_name}.")
@@ -100,7 +96,7 @@ def declared_columns(table: Table, xml_labels: list[str], xml_name: str | None) 
 def propose_labels(table: Table) -> list[str]:
     """Binary columns named like labels or like one question's boxes, else the longer run of them at either
     end, else all of them."""
-    names = [name for name in table.columns if name != table.index_column]
+    names = _counted_columns(table)
     binary = dict.fromkeys(name for name in names if is_binary(table, name))
     last = list(takewhile(binary.__contains__, reversed(names)))[::-1]
     first = list(takewhile(binary.__contains__, names))
@@ -109,7 +105,7 @@ def propose_labels(table: Table) -> list[str]:
         if 2 <= len(prefixed) < len(names):
             return [name for name in names if name in prefixed]
     if len(binary) == len(names):
-        return []
+        return [] if table.declares_features else names
     run = max(last, first, key=len)
     questions: dict[str, list[str]] = {}
     for box in filter(None, map(_QUESTION.fullmatch, binary)):
@@ -138,6 +134,16 @@ def propose_tags(table: Table, surely: bool = False) -> str | None:
     return next((name for is_doubtful, *_, name in sorted(found) if not (surely and is_doubtful)), None)
 
 
+def tag_family(table: Table, name: str) -> list[str]:
+    """List the columns that are named as this one is, but for a number: "tag 1", "tag 2"."""
+
+    def bare(title: str) -> str:
+        return re.sub(r"[\W_]*\d+\)?$", "", title)
+
+    is_question = re.fullmatch(r"(?i)q(uestion)?|column|v|x|", bare(name))
+    return [name] if is_question else [other for other in table.columns if bare(other) == bare(name)]
+
+
 def _has_recurring_tags(cells: list[str], is_named: bool) -> bool:
     distinct = [cell[:500] for cell in dict.fromkeys(cells)]
     if (separator := find_separator(distinct[:100])) is None:
@@ -160,7 +166,7 @@ def _has_recurring_tags(cells: list[str], is_named: bool) -> bool:
 
 def at_either_end(table: Table, labels: list[str]) -> str | None:
     """The same choice as "first:N" or "last:N", if it is one."""
-    names = [name for name in table.columns if name != table.index_column]
+    names = _counted_columns(table)
     ends = {"last": names[-len(labels) :], "first": names[: len(labels)]}
     return next((f"{end}:{len(labels)}" for end in ends if ends[end] == labels), None)
 
@@ -175,73 +181,24 @@ def _nothing_names_the_labels(table: Table) -> DataError:
         advice += f" The column {shown(tags)} looks like a list of tags (--tags)."
     return DataError(
         f"Nothing says which columns are the labels.{advice} Put MULAN's XML file beside it, or name them "
-        "with --labels (names, first:N, last:N or a second table) or --tags; in Python, labels= or tags=."
+        "(--labels with names, first:N, last:N or a second table, or --tags; in Python, labels= or tags=)."
     )
 
 
 def _at_end(table: Table, n_labels: int, source: str) -> list[str]:
-    names = [name for name in table.columns if name != table.index_column]
-    if not 0 < abs(n_labels) < len(names):
+    names = _counted_columns(table)
+    if not 0 < abs(n_labels) <= len(names):
         raise DataError(
             f"{source} asks for {count(abs(n_labels), 'label')}, but the file has "
-            f"{count(len(names), 'column')} (attributes), and at least one must be a label and one a "
-            "feature. Correct the count, or name the labels."
+            f"{count(len(names), 'column')} (attributes). Correct the count, or name the labels."
         )
     return names[:n_labels] if n_labels > 0 else names[n_labels:]
 
 
+def _counted_columns(table: Table) -> list[str]:
+    """List the columns that "first:N" and "last:N" count: not an index, nor ARFF's weights."""
+    return [name for name in table.columns if name != table.index_column and name not in table.roles]
+
+
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip()
-
-
-_FORM = 'Each label needs an element such as <label name="happy"/> inside <labels>.'
-
-
-class _Collector:
-    """Keeps the names and no tree."""
-
-    def __init__(self) -> None:
-        self.names: dict[str, None] = {}
-        self.depth = 0
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.depth += 1
-        if self.depth > limits.MAX_XML_DEPTH:
-            raise DataError(f"The XML is nested too deeply: the limit on depth is {limits.MAX_XML_DEPTH}.")
-        if tag.rpartition("}")[2].lower() == "label":
-            if "name" not in attributes:
-                raise DataError(f"A label has no name attribute. {_FORM}")
-            self.names[attributes["name"]] = None
-            limits.check(len(self.names), limits.MAX_COLUMNS, "labels")
-
-    def end(self, tag: str) -> None:
-        self.depth -= 1
-
-
-def read_label_names(file: File) -> list[str]:
-    """Every label, parents and children alike."""
-    with naming(file.name):
-        limits.check_bytes(len(file.content), limits.MAX_XML_BYTES)
-        text = plain_text(file.content, [])
-        # The text is UTF-8 by now, whatever the declaration says.
-        text = re.sub(rb"\A(\s*)<\?xml[^>]*>", rb"\1", text)
-        if not re.search(rb"(?i)<(\w+:)?labels?[\s/>]", text) or re.match(rb"(?i)\s*<(!doctype )?html", text):
-            check_is_data(text)
-        collector = _Collector()
-        parser = DefusedXMLParser(target=collector)
-        try:
-            parser.feed(text)
-            parser.close()
-        except DefusedXmlException:
-            raise DataError(
-                "The XML declares an entity, and entities are never expanded. Remove its DOCTYPE and write "
-                "the names out."
-            ) from None
-        except ParseError as error:
-            cause = str(error).partition(":")[0]
-            raise at_line(
-                error.position[0], f"the XML is broken ({cause}). {_FORM} Write & as &amp;."
-            ) from None
-        if not collector.names:
-            raise DataError(f"The XML names no labels. {_FORM}")
-        return list(collector.names)

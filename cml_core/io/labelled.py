@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from cml_core.data.dataset import Dataset
+from cml_core.data.label_edits import merged, parts_of
 from cml_core.data.messages import ORIGIN_OF_LABELS, listed, naming, shown, suggestion
 from cml_core.data.options import ReadOptions
+from cml_core.data.roles import Role
 from cml_core.errors import DataError
 from cml_core.io import label_columns as locate
 from cml_core.io.files import FileSet
 from cml_core.io.formats import read_table
 from cml_core.io.joining import align_labels, merge_items, prepare_join, shared_identifier
+from cml_core.io.label_xml import read_label_names
 from cml_core.io.labels import UNKNOWN, is_binary, read_labels
 from cml_core.io.table import Hints, Table, match_names, name_key
 from cml_core.io.tags import read_tags
@@ -31,10 +34,10 @@ class LabelledFile:
 
     @classmethod
     def read(cls, files: FileSet, options: ReadOptions) -> "LabelledFile":
-        if options.tags is not None and (files.xml or (options.labels is not None and not files.labels)):
+        if options.tags and (files.xml or (options.labels is not None and not files.labels)):
             raise DataError("Give either label columns or a column of tags, not both.")
-        xml_labels = locate.read_label_names(files.xml) if files.xml else []
-        names = [*xml_labels, *locate.names_in(options.labels), *filter(None, [options.tags]), *options.roles]
+        xml_labels = read_label_names(files.xml) if files.xml else []
+        names = [*xml_labels, *locate.names_in(options.labels), *options.tag_columns, *options.roles]
         hints = Hints(frozenset(map(name_key, names)), options.header, options.encoding)
         table = read_table(files.data, hints)
         second = read_table(files.labels, hints.for_another_file()) if files.labels else None
@@ -43,22 +46,25 @@ class LabelledFile:
         return cls(table, second, files.xml.name if files.xml else None, xml_labels)
 
     def split(self, options: ReadOptions) -> tuple[Table, pd.DataFrame, ReadOptions]:
-        """The table of features, the labels, and the options as they were understood."""
-        table, second = self.table.copy(), self.second and self.second.copy()
+        """Return the table of features, the labels, and the options as they were understood."""
+        table = self.table.copy()
+        second = self.second and self.second.copy()
         with naming(table.name):
-            options = replace(
-                options,
-                roles=_named_roles(options.roles, [*table.columns, *(second.columns if second else ())]),
-            )
+            columns = [*table.columns, *(second.columns if second else ())]
+            options = replace(options, roles=_named_roles(options.roles, columns))
         if second:
             with naming(second.name):
                 labels, options = _from_second_file(table, second, options)
         with naming(table.name):
             if not second:
-                names = None if options.tags else self._label_columns(table, options)
+                if options.labels is None and not options.tags:
+                    options = replace(options, tags=table.tags)
+                names = _tag_names(table, options) or self._label_columns(table, options)
+                if table.blank_lines and len(names) == len(table.columns):
+                    table = table.with_blank_rows()
                 labels, options = _take_labels(table, names, options)
             for name, role in options.roles.items():
-                if role == "drop":
+                if role == Role.DROP:
                     table.columns.pop(name, None)
             if options.tags:
                 table, labels = _check_several_tags(table, labels, options)
@@ -72,7 +78,8 @@ class LabelledFile:
             names = locate.declared_columns(table, self.xml_labels, self.xml_name)
         else:
             names = locate.chosen_columns(table, options.labels)
-            for name in set(match_names(locate.names_in(options.labels), options.roles).values()):
+            if both := match_names(locate.names_in(options.labels), options.roles):
+                name = min(both.values())
                 raise DataError(
                     f"{shown(name)} cannot be a label and have the role {options.roles[name]} too."
                 )
@@ -87,18 +94,21 @@ def _named_roles(roles: dict[str, str], columns: list[str]) -> dict[str, str]:
     return {matches[name]: role for name, role in roles.items()}
 
 
-def _take_labels(
-    table: Table, names: list[str] | None, options: ReadOptions
-) -> tuple[pd.DataFrame, ReadOptions]:
-    """The columns `names`, or else the tags, which leave the table."""
-    if names is not None:
-        labels, options = read_labels(table, locate.named_columns(table, names), options)
-    else:
-        names = locate.named_columns(table, [str(options.tags)])
-        labels, options = read_tags(table, names[0], replace(options, tags=names[0]))
+def _tag_names(table: Table, options: ReadOptions) -> list[str]:
+    return locate.named_columns(table, options.tag_columns) if options.tags else []
+
+
+def _take_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
+    """Read these columns, as tags if the options have any, and take them out of the table."""
+    if not names:
+        raise DataError("No label columns were chosen. Name at least one.")
+    if options.tags:
+        labels, options = read_tags(table, names, replace(options, tags=names))
         if not labels.shape[1]:
-            raise DataError(f"The column {shown(names[0])} holds no tags. Choose another.")
-        table.notes.append(f"{ORIGIN_OF_LABELS} the {count(labels.shape[1], 'tag')} in {shown(names[0])}.")
+            raise DataError(f"The column {listed(names)} holds no tags. Choose another.")
+        table.notes.append(f"{ORIGIN_OF_LABELS} the {count(labels.shape[1], 'tag')} in {listed(names)}.")
+    else:
+        labels, options = read_labels(table, names, options)
     for name in names:
         del table.columns[name]
     return labels, options
@@ -128,12 +138,12 @@ def _from_second_file(table: Table, second: Table, options: ReadOptions) -> tupl
                 f"form is not read. Keep only the lines that say yes; or, if all count, drop {shown(name)} "
                 "(--role)."
             )
-    labels, options = _take_labels(second, None if options.tags else names, options)
+    labels, options = _take_labels(second, _tag_names(second, options) or names, options)
     table.notes += [
         note if note.startswith(ORIGIN_OF_LABELS) else f"In {second.name}: {note}" for note in second.notes
     ]
     labels = align_labels(labels, table, second, key, options)
-    return labels, replace(options, roles={key[0]: "id", **options.roles}) if key else options
+    return labels, replace(options, roles={key[0]: Role.ID, **options.roles}) if key else options
 
 
 def _has_several(labels: pd.DataFrame) -> bool:
@@ -145,50 +155,79 @@ def _check_several_tags(
 ) -> tuple[Table, pd.DataFrame]:
     if not _has_several(labels):
         table, labels = merge_items(
-            table, labels, [name for name, role in options.roles.items() if role == "id"]
+            table, labels, [name for name, role in options.roles.items() if role == Role.ID]
         )
     if not _has_several(labels):
         table.notes.append(
-            f"No row has more than one tag in {shown(options.tags)}, so this is multi-class data, unless the "
-            "tags are joined by something that was not found (--tag-separator)."
+            f"No row has more than one tag in {listed(options.tag_columns)}, so this is multi-class data, "
+            "unless the tags are joined by something that was not found (--tag-separator)."
         )
     return table, labels
 
 
-def labels_like(table: Table, like: Dataset, *, required: bool) -> tuple[Table, pd.DataFrame]:
-    """Another file's values of the training data's labels, whose columns leave its table.
-
-    Unless they are `required`, absent labels are unknown, and so is a row that is blank throughout.
-    """
-    names, options = list(like.labels.columns), like.options
-    tags = options.tags and match_names([options.tags], table.columns).get(options.tags)
-    # A tag may share its name with a feature.
-    others = set(table.columns) - set(match_names(like.features.columns, table.columns).values())
-    found = {options.tags: tags} if tags else match_names(names, others)
-    if required and not tags and not table.labels:
-        if not found:
-            raise DataError(
-                "It has none of the labels, so it cannot be a test file. Predict its rows instead."
-            )
-        locate.named_columns(table, [options.tags] if options.tags else names)
-    labels = pd.DataFrame(index=range(len(table.lines)))
-    if tags:
-        blank = options.blank if required else "unknown"
-        labels = read_tags(table, tags, replace(options, blank=blank, header=False), names)[0]
-    elif found:
-        labels = read_labels(table, list(found.values()), options)[0].set_axis(list(found), axis=1)
-    if unseen := [name for name in table.labels or labels.columns if name not in names]:
-        table.notes.append(f"Tags that the training file lacks are left out: {listed(unseen)}.")
-    # A list of tags, or LIBSVM's, says no to whatever it leaves out.
-    values = labels.reindex(columns=names, fill_value=0 if tags or table.labels else UNKNOWN).to_numpy(
-        np.int8, copy=True
-    )
-    if tags:
-        values[(labels.to_numpy() == UNKNOWN).all(axis=1) if labels.shape[1] else slice(None)] = UNKNOWN
-    if not required and not tags and (table.labels or options.blank == "no"):
-        values[~(values == 1).any(axis=1)] = UNKNOWN
-    for name in {*found.values(), *(table.labels or ())}:
+def labels_to_test(table: Table, like: Dataset) -> tuple[Table, pd.DataFrame]:
+    """Take a test file's labels out of its table. Tags that the training file lacks come last."""
+    names = list(like.labels.columns)
+    if columns := _tag_columns(table, like):
+        labels = read_tags(table, columns, replace(like.options, header=False), names)[0]
+    elif table.labels:
+        columns = table.labels
+        labels = read_labels(table, columns, like.options)[0]
+    elif found := _label_columns_like(table, like, names):
+        locate.named_columns(table, like.options.tag_columns or names)  # refuses if any is absent
+        columns = list(found.values())
+        labels = read_labels(table, columns, like.options)[0].set_axis(list(found), axis=1)
+    else:
+        raise DataError("It has none of the labels, so it cannot be a test file. Predict its rows instead.")
+    unseen = [name for name in labels.columns if name not in names]
+    labels = labels.reindex(columns=[*names, *unseen], fill_value=0).astype(np.int8)
+    for name in columns:
         del table.columns[name]
-    if tags and required and not ((values == 1).sum(axis=1) > 1).any():
-        return merge_items(table, pd.DataFrame(values, columns=names), list(like.identifiers))
-    return table, pd.DataFrame(values, columns=names)
+    if like.options.tags and not _has_several(labels):
+        return merge_items(table, labels, list(like.identifiers))
+    return table, labels
+
+
+def known_labels(table: Table, like: Dataset) -> tuple[Table, pd.DataFrame]:
+    """Take out of new rows what they say of the labels. A row that is blank throughout says nothing."""
+    parts = {name: parts_of(name, like.options.rename) for name in like.labels.columns}
+    names = list(dict.fromkeys([*parts, *like.options.rename]))
+    if columns := _tag_columns(table, like):
+        options = replace(like.options, blank="unknown", header=False)
+        labels = read_tags(table, columns, options, names)[0]
+    else:
+        found = _label_columns_like(table, like, [*names, *(table.labels or ())])
+        columns = list(found.values())
+        labels = pd.DataFrame(index=range(len(table.lines)))
+        if found:
+            labels = read_labels(table, columns, like.options)[0].set_axis(list(found), axis=1)
+        if table.labels:
+            labels = labels.reindex(columns=[*dict.fromkeys([*names, *found])], fill_value=0)
+        if table.labels or like.options.blank == "no":
+            labels[~(labels == 1).any(axis=1)] = UNKNOWN
+    if unseen := [name for name in labels.columns if name not in names]:
+        table.notes.append(f"Tags that the training data lacks are left out: {listed(unseen)}.")
+    for name in columns:
+        del table.columns[name]
+    if not like.options.rename:
+        return table, labels.reindex(columns=list(parts), fill_value=UNKNOWN)
+
+    # The file may have the labels under their old names, or under their new ones.
+    values = labels.astype(float).where(labels != UNKNOWN)
+    renamed = {}
+    for name, old_names in parts.items():
+        has_new_name = name in values and name not in like.options.rename
+        present = [old for old in old_names if old in values] if has_new_name else old_names
+        renamed[name] = merged(values.reindex(columns=[*present, name] if has_new_name else present))
+    return table, pd.DataFrame(renamed).fillna(UNKNOWN).astype(np.int8)
+
+
+def _tag_columns(table: Table, like: Dataset) -> list[str]:
+    present = match_names(like.options.tag_columns, table.columns)
+    return locate.named_columns(table, list(present)) if present else []
+
+
+def _label_columns_like(table: Table, like: Dataset, names: list[str]) -> dict[str, str]:
+    """Find each label's column. A tag may share its name with a feature, which is then not it."""
+    features = match_names(like.features.columns, table.columns).values()
+    return match_names(dict.fromkeys(names), set(table.columns) - set(features))

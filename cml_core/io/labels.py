@@ -1,5 +1,6 @@
 """What the cells of label columns mean."""
 
+import operator
 import re
 from dataclasses import replace
 from enum import IntEnum
@@ -14,7 +15,7 @@ from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
 from cml_core.io import limits
 from cml_core.io.table import Table, TextColumn, name_key, reported
-from cml_core.io.values import DASHES, NO_NUMBER, WORDS, read_number
+from cml_core.io.values import DASHES, NO_NUMBER, SHEET_ERRORS, WORDS, is_number, read_number
 
 UNKNOWN = -1
 """Until they are in a `Dataset`, labels are small integers: 0, 1 or this."""
@@ -32,16 +33,26 @@ class _Cell(IntEnum):
     OTHER = 7
 
 
-_CHECKS, _CROSSES = {*"✓✔☑✅√●■•*+"}, {*"x×✗✘✕✖❌☒"}
+_CHECKS = {*"✓✔☑✅√●■•*+"}
+_CIRCLES = {*"○◯〇⭕◎"}
+_CROSSES = {*"x×✗✘✕✖❌☒"}
 _YES = "checked selected ticked quoted mentioned on present active positive pos ja oui si sí".split()  # noqa: SIM905
-_NO = "unchecked unselected off absent inactive negative neg nein nee non ☐ □ ○ 0".split()  # noqa: SIM905
+_NO = "unchecked unselected off absent inactive negative neg nein nee non ☐ □ 0".split()  # noqa: SIM905
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_CUT = re.compile(r"(>=|<=|>|<) *(-?\d+(?:\.\d+)?)")
 _SPELLINGS = {
     **{word: _Cell(int(value)) for word, value in WORDS.items()},
     **dict.fromkeys((*_YES, "1"), _Cell.YES),
     **dict.fromkeys((*_NO, *(f"not {word}" for word in _YES)), _Cell.NO),
-    **dict.fromkeys(_CHECKS | _CROSSES, _Cell.TICK),
+    **dict.fromkeys(_CHECKS | _CIRCLES | _CROSSES, _Cell.TICK),
     "-1": _Cell.MINUS_ONE,
 }
+_VALUES = {
+    **dict.fromkeys((_Cell.YES, _Cell.TICK, _Cell.LONE), 1),
+    **dict.fromkeys((_Cell.NO, _Cell.MINUS_ONE), 0),
+    _Cell.UNKNOWN: UNKNOWN,
+}
+_WORD = re.compile(r"[^\W\d]")
 # A column with more spellings than this is no label, and they need not all be looked at.
 _MOST_SPELLINGS = 50
 
@@ -52,17 +63,20 @@ def is_spelling(value: object) -> bool:
 
 
 def is_binary(table: Table, name: str) -> bool:
-    """Whether the column may be proposed as a label."""
-    found = set(_Label(table, name, ReadOptions(), may_be_ticks=False).meanings)
+    """Say whether the column may be proposed as a label."""
+    label = _Label(table, name)
+    label.interpret(ReadOptions(), marks=set(label.keys), may_be_ticks=False)
+    found = set(label.meanings)
     return _Cell.OTHER not in found and not found <= {_Cell.BLANK, _Cell.UNKNOWN} and found != {_Cell.TICK}
 
 
 def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
-    """The labels of every row, and the options with what was decided about blanks."""
+    """Return the labels of every row, and the options with what was decided about blanks."""
     limits.check(len(table.lines) * len(names), limits.MAX_LABEL_CELLS, "rows times labels")
-    columns = [table.columns[name] for name in names]
-    may_be_ticks = options.blank == "no" or any("" in getattr(column, "texts", ()) for column in columns)
-    labels = [_Label(table, name, options, may_be_ticks) for name in reported(names)]
+    labels = [_Label(table, name) for name in reported(names)]
+    marks = {key for label in labels for key in label.keys}
+    for label in labels:
+        label.interpret(options, marks, may_be_ticks=options.blank == "no" or "" in marks)
     lone = [label for label in labels if _Cell.LONE in label.meanings]
     if len(lone) < len(labels) / 2:
         # Where the other columns say yes in a usual way, this is more likely "unsure" or a comment.
@@ -71,15 +85,16 @@ def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[p
     if refused := [label for label in labels if _Cell.OTHER in label.meanings]:
         raise _not_binary(table, refused)
     if not any({_Cell.NO, _Cell.MINUS_ONE} & set(label.meanings) for label in labels):
+        _settle_two_yeses(table, labels, marks, options)
+    if not any({_Cell.NO, _Cell.MINUS_ONE} & set(label.meanings) for label in labels):
         for label in labels:
             label.read_missing_as_blank(options)
     _check_minus_one(table, labels)
     blanks = _blank_meanings(labels, options, table.notes)
     values = np.empty((len(labels), len(table.lines)), np.int8)
     for target, label in zip(values, labels, strict=True):
-        blank = 0 if blanks.get(label.name) == "no" else UNKNOWN
-        # In the order of `_Cell`.
-        meant = np.array([0, 1, UNKNOWN, blank, 1, 0, 1], np.int8)[label.meanings]
+        value_of = {**_VALUES, _Cell.BLANK: 0 if blanks.get(label.name) == "no" else UNKNOWN}
+        meant = np.array([value_of[meaning] for meaning in label.meanings], np.int8)
         target[:] = meant[-1]  # the zeros of a sparse column
         target[label.rows] = meant[label.codes]
     decided = set(blanks.values())
@@ -90,22 +105,40 @@ def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[p
 class _Label:
     """A column's distinct values, and what each means on its own."""
 
-    def __init__(self, table: Table, name: str, options: ReadOptions, may_be_ticks: bool) -> None:
+    def __init__(self, table: Table, name: str) -> None:
         self.name = name
         self.rows, self.codes, self.texts = _distinct(table, name)
-        keys = [_key(text) for text in self.texts[:_MOST_SPELLINGS]]
-        said = zip((options.unknown, options.positive, options.negative), (2, 1, 0), strict=True)
-        given = {_key(value): _Cell(meaning) for values, meaning in said for value in values}
-        noes = {key for key in keys if given.get(key) == _Cell.NO}
-        filled = set(keys) - {"", *DASHES, *given}
-        is_lone = len(filled) == 1 and (may_be_ticks or "" in keys or bool(noes))
-        self.meanings = [given.get(key, self._meaning(key, filled, is_lone)) for key in keys]
-        self.meanings += [_Cell.OTHER] * (len(self.texts) > len(keys))
+        self.keys = [_key(text) for text in self.texts[:_MOST_SPELLINGS]]
+        self.meanings: list[_Cell] = []
 
-    def _meaning(self, key: str, filled: set[str], is_lone: bool) -> _Cell:
+    def interpret(self, options: ReadOptions, marks: set[str], may_be_ticks: bool) -> None:
+        """Find what each value means. `marks` are the values of all the label columns together."""
+        said = {_Cell.UNKNOWN: options.unknown, _Cell.YES: options.positive, _Cell.NO: options.negative}
+        given = {_key(value): meaning for meaning, values in said.items() for value in values}
+        if cuts := [cut for value in options.positive if (cut := _CUT.fullmatch(value.strip()))]:
+            self.keys = [_key(text) for text in self.texts]
+            given = _counts_as_presence(self.keys, cuts) | given
+        filled = set(self.keys) - {"", *DASHES, *given}
+        says_no = any(given.get(key) == _Cell.NO for key in self.keys)
+        is_lone = len(filled) == 1 and (may_be_ticks or "" in self.keys or says_no)
+        is_lone = is_lone or ("0" in filled and len(filled) == 2 and self._is_an_option(max(filled)))
+        self.meanings = [
+            given[key] if key in given else self._meaning(key, filled, marks, is_lone) for key in self.keys
+        ]
+        if len(self.texts) > len(self.keys):
+            self.meanings.append(_Cell.OTHER)
+
+    def _is_an_option(self, key: str) -> bool:
+        """Say whether this, beside 0, may be an option's own words, or the code that ends its name."""
+        return _WORD.search(key) is not None or re.search(rf"\D{re.escape(key)}$", self.name) is not None
+
+    def _meaning(self, key: str, filled: set[str], marks: set[str], is_lone: bool) -> _Cell:
         if key == "" or key in DASHES:
             return _Cell.BLANK
-        if key in _CROSSES and filled & _CHECKS:
+        # Beside a filled circle, an empty one is no. Beside a cross, it is yes.
+        if key in _CIRCLES and marks & _CHECKS:
+            return _Cell.NO
+        if key in _CROSSES and marks & (_CHECKS | _CIRCLES):
             return _Cell.NO
         title = name_key(self.name)
         # Surveys write the option's own text, which may well be "No" or "None".
@@ -118,7 +151,7 @@ class _Label:
         # LimeSurvey, Unipark and others write "not quoted", "NO TO bus" and so on.
         if any(key in (f"not {other}", f"no to {other}") for other in filled):
             return _Cell.NO
-        is_word = re.search(r"[^\W\d]", key) is not None
+        is_word = _WORD.search(key) is not None
         is_own = is_word and re.search(rf"(^|[\W_]){re.escape(key[:200])}\W?$", title)
         if is_own or {f"not {key}", f"no to {key}"} & filled:
             return _Cell.TICK
@@ -129,7 +162,7 @@ class _Label:
 
     def read_missing_as_blank(self, options: ReadOptions) -> None:
         """R, SPSS and pandas write NA, #NULL! or nan in a box that was not ticked."""
-        stays_unknown = {"?", *map(_key, options.unknown)}
+        stays_unknown = {"?", *(SHEET_ERRORS - {"#null!"}), *map(_key, options.unknown)}
         for code, meaning in enumerate(self.meanings):
             if meaning == _Cell.UNKNOWN and _key(self.texts[code]) not in stays_unknown:
                 self.meanings[code] = _Cell.BLANK
@@ -146,7 +179,8 @@ def _distinct(table: Table, name: str) -> tuple[np.ndarray | slice, np.ndarray, 
     """The rows that are stored, and their places among the texts. Any other row has the last text."""
     column: Any = table.columns[name]
     if not isinstance(column, TextColumn) and is_sparse(column):
-        rows, zero = column.sp_index.indices, ["0"] * (column.npoints < len(column))
+        rows = column.sp_index.indices
+        zero = ["0"] if column.npoints < len(column) else []
         if len(rows) and (column.sp_values == 1).all():
             return rows, np.zeros(len(rows), np.int8), ["1", *zero]
         stored = TextColumn.of(column.sp_values, name, table.lines)
@@ -162,28 +196,50 @@ def _key(text: str) -> str:
     # An ARFF file that went through SciPy and pandas has b'1'.
     key = re.sub(r"^b'(.*)'$", r"\1", name_key(text).replace("\ufe0f", ""))
     numbers = [number for mark in ",." if np.isfinite(number := read_number(key, mark))]
-    return f"{numbers[0] + 0:g}" if numbers else key
+    return f"{numbers[0] + 0:.15g}" if numbers else key
+
+
+def _counts_as_presence(keys: list[str], cuts: list[re.Match[str]]) -> dict[str, _Cell]:
+    """Under a cut such as ">0", every number is yes or no."""
+    numbers = {key: number for key in keys if np.isfinite(number := read_number(key, "."))}
+    return {
+        key: _Cell(any(_COMPARISONS[cut[1]](number, float(cut[2])) for cut in cuts))
+        for key, number in numbers.items()
+    }
+
+
+def _settle_two_yeses(table: Table, labels: list[_Label], marks: set[str], options: ReadOptions) -> None:
+    """Once 2 is said to mean yes among 1 and 2, and nothing says no, the 1 cannot mean yes too."""
+    positive = set(map(_key, options.positive))
+    if "1" not in marks or "1" in positive or not any(key.isdecimal() for key in positive & marks):
+        return
+    if "" in marks:
+        raise DataError(
+            f"{listed(options.positive)} means yes, but the labels also hold 1 and empty cells. Say whether "
+            "1 means no (--negative 1) or yes too (--positive 1)."
+        )
+    table.notes.append(f"Since {listed(options.positive)} means yes, 1 is read as no.")
+    for label in labels:
+        if "1" in label.keys:
+            label.meanings[label.keys.index("1")] = _Cell.NO
 
 
 def _not_binary(table: Table, labels: list[_Label]) -> DataError:
     first, *rest = labels
     words = [{text for text in label.texts if re.search(r"[^\W\d]{2}", text)} for label in labels[:2]]
-    if (
-        rest
-        and len(words[0]) > 3
-        and words[0] & words[1]
-        and re.search(r"(?i)tag|label|genre|categor", first.name)
+    if rest and len(words[0]) > 2 and len(words[0] & words[1] - {*WORDS}) > 1:
+        advice = "If each holds a tag, name them as columns of tags (--tags, repeated). Otherwise say"
+    elif (
+        all(is_number(text) for text in first.texts if text.lower() not in NO_NUMBER) and len(first.texts) > 3
     ):
-        return DataError(
-            f"The labels {listed(label.name for label in labels)} are not binary, but seem to hold a tag "
-            "each. Tags spread over several columns are not read: join them in one column, with commas "
-            "between."
-        )
+        advice = 'If these are counts, say that any above 0 means yes (--positive ">0"). Otherwise say'
+    else:
+        advice = "Say"
     others = f" Nor {'are' if rest[1:] else 'is'} {listed(label.name for label in rest)}." if rest else ""
     return DataError(
         f"The label {shown(first.name)} is not binary: {first.example(table, _Cell.OTHER)}.{others} A label "
-        "holds 1 and 0, true and false, yes and no, or ticks. Say what its values mean (--positive, "
-        "--negative, --unknown), or choose other label columns."
+        f"holds 1 and 0, true and false, yes and no, or ticks. {advice} what its values mean "
+        "(--positive, --negative, --unknown), or choose other label columns."
     )
 
 

@@ -10,7 +10,7 @@ from cml_core.data.frames import sparse_column, sparse_columns
 from cml_core.data.messages import at_line, shown
 from cml_core.errors import DataError
 from cml_core.io import limits
-from cml_core.io.table import Table
+from cml_core.io.table import Format, Storage, Table
 from cml_core.io.text import lines_of
 
 _SIZE = re.compile(rb"(\d{1,9})( \d{1,9}){1,2} *\n")
@@ -31,8 +31,10 @@ class _CountedLines(io.BytesIO):
     """A file that knows where the loader has got to, since its errors name no line."""
 
     def __init__(self, text: bytes, announced: int | None) -> None:
-        self.text, self.line = text, b""
-        self.start, self.announced = int(announced is not None), announced or 0
+        self.text = text
+        self.line = b""
+        self.start = int(announced is not None)
+        self.announced = announced or 0
         self.rows: list[int] = []
 
     def __iter__(self) -> Iterator[bytes]:
@@ -86,4 +88,5 @@ def read_libsvm(name: str, text: bytes, notes: list[str]) -> Table:
     }
     for label, rows in sorted(members.items()):
         columns[str(label)] = sparse_column(n_rows, np.array(rows), np.ones(len(rows)))
-    return Table(name, columns, np.array(lines.rows), notes, labels=list(map(str, sorted(members))))
+    names = [str(label) for label in sorted(members)]
+    return Table(name, columns, np.array(lines.rows), notes, labels=names, storage=Storage(Format.LIBSVM))

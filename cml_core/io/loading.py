@@ -12,10 +12,11 @@ import pandas as pd
 
 from cml_core import progress
 from cml_core.data.dataset import Dataset
-from cml_core.data.frames import densify, frame_of, take_rows
+from cml_core.data.frames import frame_of, is_sparse, take_rows
+from cml_core.data.leaks import find_leaks
 from cml_core.data.messages import listed, naming, running_number_note
 from cml_core.data.options import ReadOptions
-from cml_core.data.roles import Role, column_roles, is_running_number
+from cml_core.data.roles import FEATURE_ROLES, Role, column_roles, is_running_number, with_attrs
 from cml_core.data.rows import row_weights
 from cml_core.errors import DataError
 from cml_core.io.columns import type_columns
@@ -29,11 +30,10 @@ from cml_core.io.files import (
     read_file,
     stem,
 )
-from cml_core.io.joining import matching_rows, shared_identifier
-from cml_core.io.labelled import LabelledFile, labels_like
+from cml_core.io.labelled import LabelledFile, labels_to_test
 from cml_core.io.labels import UNKNOWN
 from cml_core.io.matching import match_features, read_like
-from cml_core.io.table import Table, TextColumn
+from cml_core.io.table import Table
 from cml_core.wording import count
 
 
@@ -41,7 +41,7 @@ def load_dataset(
     source: str | os.PathLike[str],
     *,
     labels: Sequence[str] | str | os.PathLike[str] | None = None,
-    tags: str | None = None,
+    tags: Sequence[str] | str | None = None,
     test: str | os.PathLike[str] | None = None,
     roles: Mapping[str, str] | None = None,
     header: bool = True,
@@ -53,8 +53,9 @@ def load_dataset(
     encoding: str | None = None,
     partial: bool = True,
     embed: str | None = None,
+    rename: Mapping[str, str | None] | None = None,
 ) -> Dataset:
-    """Read an ARFF, CSV, TSV, XLSX or LIBSVM file, which may be packed as .gz, .bz2 or .zip.
+    """Read a table, a workbook, JSON, Parquet, ARFF, LIBSVM or fastText, also as .gz, .bz2 or .zip.
 
     What was decided on the way is in the result's `notes`.
 
@@ -63,20 +64,21 @@ def load_dataset(
         labels: Column names, "first:N", "last:N", the path of MULAN's XML file, or the path of a second
             table that holds the labels, joined on a shared identifier or else row by row. By default the
             XML beside the file names them, or else MEKA's -C does.
-        tags: The one column that holds lists of tags, in place of label columns.
+        tags: The column that holds lists of tags, or several, in place of label columns.
         test: A separate test file, whose columns are matched by name.
-        roles: For any column, "number", "category", "text" (used as TF-IDF word weights), "id" or "drop".
-            In a declared number, other text is missing.
+        roles: For any column, "number", "category", "text", "id", "date", "group", "weight" or "drop".
+            In a declared number, other text is missing. A column with a role is never left out as a leak.
         header: False if the first row is data. The columns are then "column 1", "column 2" and so on.
         tag_separator: What joins the tags. By default, what fits the whole column.
         unknown: Further label values that mean "not known", such as "-1".
-        positive: Further label values that mean yes.
+        positive: Further label values that mean yes. ">0" reads counts as presence.
         negative: Further label values that mean no.
         blank: What an empty label cell means. By default no among ticks and tags, and otherwise unknown.
         encoding: For any encoding but UTF and Windows-1252, such as "cp1251".
         partial: Keep the rows in which only some labels are known, with NaN for the others. Otherwise
             they go to `unlabelled`, and `labels` holds only 0 and 1.
         embed: A sentence model that also encodes the text columns: a hub's name, or a folder.
+        rename: Labels' new names. Those that get one name are merged, and None drops one.
 
     Raises:
         DataError: The file cannot be used. The message gives the cause and the line.
@@ -95,14 +97,15 @@ def load_dataset(
         labels = None if second.is_xml else second.name
     given: dict[str, Any] = {
         "labels": labels,
+        "tags": tags,
         "roles": roles,
+        "rename": rename,
         "unknown": unknown,
         "positive": positive,
         "negative": negative,
     }
     options = ReadOptions(
         **given,
-        tags=tags,
         header=header,
         tag_separator=tag_separator,
         blank=blank,
@@ -117,7 +120,7 @@ def load_uploads(
     files: Mapping[str, bytes],
     *,
     labels: Sequence[str] | str | None = None,
-    tags: str | None = None,
+    tags: Sequence[str] | str | None = None,
     test: Mapping[str, bytes] | None = None,
     **options: Any,
 ) -> Dataset:
@@ -126,7 +129,7 @@ def load_uploads(
     Args:
         files: The content of each file, by its name: the data, and its XML, test file or table of labels.
         labels: As for `load_dataset`. A table of labels is named as it is in `files`.
-        tags: The one column that holds lists of tags.
+        tags: The column or columns that hold tags.
         test: A separate test file, in the same form.
         options: Any other keywords of `load_dataset`.
 
@@ -165,50 +168,53 @@ class DataFiles:
         return f"from cml_core import load_dataset\n\ndata = load_dataset({call})"
 
 
-def load_cells(source: Source, *, like: Dataset) -> pd.DataFrame:
-    """The table that `like` was read from, as it was typed, by the file's row numbers.
-
-    The columns of a second file of labels come last.
-    """
-    options, second = like.options, None
-    if isinstance(options.labels, str) and not isinstance(source, Mapping) and is_file_name(options.labels):
-        second = read_file(Path(source).expanduser().with_name(options.labels))
-    file = LabelledFile.read(open_files(source, options, second), options)
-    cells = _cells(file.table)
-    if file.second:
-        rows = matching_rows(file.table, file.second, shared_identifier(file.table, file.second))
-        others = _cells(file.second).reindex(rows).reset_index(drop=True)
-        cells = pd.concat([cells, others.drop(columns=cells.columns, errors="ignore")], axis=1)
-    return cells.set_axis(file.table.row_numbers)
-
-
-def _cells(table: Table) -> pd.DataFrame:
-    columns = (each.words() if isinstance(each, TextColumn) else each for each in table.columns.values())
-    return densify(frame_of(table.columns, columns, len(table.lines)))
-
-
 def _load(file_set: FileSet, options: ReadOptions, test: Source | None) -> Dataset:
     test_file = file_set.test if test is None else open_files(test).data
     end = 1 if test_file is None else 0.6
+    renaming = options.rename
     with progress.stage(0, 0.6 * end):
-        table, labels, options = LabelledFile.read(file_set, options).split(options)
+        table, labels, options = LabelledFile.read(file_set, options).split(replace(options, rename={}))
     with naming(table.name), progress.stage(0.6 * end, end):
-        type_columns(table, options.roles)
+        declared = {
+            name: role for name, role in (table.roles | options.roles).items() if name in table.columns
+        }
+        type_columns(table, declared)
+        features = _features(table, declared)
+        data = _dataset(table, features, labels, options)
+        row_weights(data.features)  # refuses weights that cannot be used
+    if not table.declares_features:
+        data = _without_leaks(data)
+    data = _with_metadata(replace(data, notes=(*file_set.notes, *data.notes)), table.comments)
+    if test_file is not None:
+        with progress.stage(end, 1):
+            data = _with_test(data, test_file)
+    return data.rename_labels(renaming)
+
+
+def _features(table: Table, declared: dict[str, str]) -> pd.DataFrame:
+    """Settle, from the whole file, the roles that a few of its rows might not give away."""
     features = frame_of(table.columns, table.columns.values(), len(table.lines))
-    declared = {name: role for name, role in options.roles.items() if name in table.columns}
-    found = {name: role for name, role in column_roles(features).items() if name not in declared}
-    roles = {name: role for name, role in found.items() if role in (Role.ID, Role.GROUP, Role.TEXT)}
-    for name, role in found.items():
-        if role == Role.NUMBER and is_running_number(features[name]):
+    roles: dict[str, str] = {}
+    for name, role in column_roles(features).items():
+        if name in declared:
+            roles[name] = declared[name]
+        elif role in (Role.ID, Role.GROUP, Role.TEXT):
+            roles[name] = role
+        elif role == Role.NUMBER and not is_sparse(table.columns[name]) and is_running_number(features[name]):
             roles[name] = Role.ID
             table.notes.append(running_number_note(name))
-    features.attrs["roles"] = roles | declared
-    data = _dataset(table, features, labels, options)
-    with naming(table.name):
-        row_weights(data.features)
-    data = _with_metadata(replace(data, notes=(*file_set.notes, *data.notes)), table.comments)
-    with progress.stage(end, 1):
-        return data if test_file is None else _with_test(data, test_file)
+    return with_attrs(features, roles)
+
+
+def _without_leaks(data: Dataset) -> Dataset:
+    """Leave out the columns that give labels away, unless the user has given them a role."""
+    undeclared = {
+        name: role
+        for name, role in data.column_roles.items()
+        if role in FEATURE_ROLES and name not in data.options.roles
+    }
+    leaks = find_leaks(data.features, data.labels, undeclared)
+    return replace(data.with_roles(dict.fromkeys(leaks, Role.DROP)), options=data.options, left_out=leaks)
 
 
 def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options: ReadOptions) -> Dataset:
@@ -221,8 +227,8 @@ def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options
         table.notes.append(
             f"{count(partly.sum(), 'row')} with some labels unknown {'is' if partly.sum() == 1 else 'are'} "
             f"set aside, which loses {(values[partly] == 1).sum():,} of "
-            f"{count((values == 1).sum(), 'positive')}. With partial=True they stay, with NaN for what is "
-            "unknown."
+            f"{count((values == 1).sum(), 'positive')}. Without partial=False they stay, with NaN for "
+            "what is unknown."
         )
     kept, unknown = (values[~aside], unknown[~aside]) if aside.any() else (values, unknown)
     # Integers wide enough that counting with `labels.T @ labels` cannot overflow.
@@ -242,18 +248,18 @@ def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options
 def _with_test(data: Dataset, file: File) -> Dataset:
     table = read_like(file, data)
     with naming(table.name):
-        table, labels = labels_like(table, data, required=True)
+        table, labels = labels_to_test(table, data)
         if (labels.to_numpy() == UNKNOWN).all():
             raise DataError("No row has known labels, so it cannot be a test file. Predict its rows instead.")
         features, others = match_features(table, data)
-    if extra := sorted(set(others) - set(data.options.roles)):
+    if extra := sorted(set(others) - {*data.options.roles, *data.left_out}):
         table.notes.append(f"Columns that the training file lacks are left out: {listed(extra)}.")
+    if unseen := list(labels.columns[data.labels.shape[1] :]):
+        table.notes.append(f"The training file never has {listed(unseen)}, which so counts as missed.")
+        no_row = pd.DataFrame(0, data.labels.index, unseen, dtype=data.labels.dtypes.iloc[0])
+        data = replace(data, labels=pd.concat([data.labels, no_row], axis=1))
     test = replace(
-        _dataset(table, features, labels, data.options),
-        roles=data.roles,
-        text_columns=data.text_columns,
-        image_shape=data.image_shape,
-        display=data.display,
+        _dataset(table, features, labels, data.options), image_shape=data.image_shape, display=data.display
     )
     notes = (*data.notes, *(f"In {table.name}: {note}" for note in test.notes))
     return replace(data, name=family(data.name) or data.name, test=test, notes=notes)

@@ -9,6 +9,7 @@ import pandas as pd
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import frame_of, is_sparse, sparse_column
 from cml_core.data.messages import at_line, listed, shown, suggestion
+from cml_core.data.roles import Role
 from cml_core.errors import DataError
 from cml_core.io.columns import type_columns
 from cml_core.io.files import File
@@ -20,9 +21,13 @@ from cml_core.io.values import NO_NUMBER, WORDS
 def read_like(file: File, like: Dataset) -> Table:
     """Read with the training file's options."""
     options = like.options
-    hints = Hints(frozenset(map(name_key, like.features.columns)), options.header, options.encoding)
+    hints = Hints(
+        frozenset(map(name_key, [*like.features.columns, *options.tag_columns])),
+        options.header,
+        options.encoding,
+    )
     table = read_table(file, hints.for_another_file())
-    others = {*like.features.columns, *options.roles}
+    others = {*like.features.columns, *options.roles, *like.left_out}
     if not options.header and not table.header_line and len(table.columns) == len(others):
         # Without its labels, the columns after them have moved up.
         names = sorted(others, key=lambda name: (len(name), name))
@@ -40,29 +45,36 @@ def match_features(table: Table, like: Dataset) -> tuple[pd.DataFrame, list[str]
     absent = [name for name in like.features.columns if name not in matches and like.uses(name)]
     if absent and table.labels is None:
         raise DataError(
-            f"It lacks the column{'s' * (len(absent) > 1)} {listed(absent)} of the training data."
+            f"It lacks the {'columns' if absent[1:] else 'column'} {listed(absent)} of the training data."
             f"{suggestion(absent[0], others)} Columns are matched by name: add or rename what is missing."
         )
-    # What was text stays text, however much this file's values look like numbers.
     roles = {
-        found: "text"
-        if like.features[name].dtype.kind == "O" or name in like.identifiers
-        else like.roles[name]
+        found: role
         for name, found in matches.items()
-        if isinstance(table.columns[found], TextColumn)
-        and (like.features[name].dtype.kind == "O" or name in like.roles)
+        if isinstance(table.columns[found], TextColumn) and (role := _role_for_typing(like, name))
     }
     needed = {found for name, found in matches.items() if like.uses(name)}
     type_columns(table, roles, lenient=set(table.columns) - needed)
-    n_rows, columns = len(table.lines), []
+    n_rows = len(table.lines)
+    columns = []
     for name, model in like.features.items():
         if name in matches:
             columns.append(_conform(table, matches[name], model.array, matches[name] in needed))
+        elif like.column_roles[name] == Role.WEIGHT:
+            columns.append(np.ones(n_rows))
         elif table.labels is not None:
             columns.append(sparse_column(n_rows, np.empty(0, int), np.empty(0)))
         else:
             columns.append(model.array.take(np.full(n_rows, -1), allow_fill=True))
     return frame_of(like.features.columns, columns, n_rows).__finalize__(like.features), others
+
+
+def _role_for_typing(like: Dataset, name: str) -> str | None:
+    """What was text stays text, however much this file's values look like numbers."""
+    role = like.column_roles[name]
+    if like.features[name].dtype.kind == "O" or role == Role.ID:
+        return Role.TEXT
+    return role if name in like.roles and role != Role.GROUP else None
 
 
 def _conform(table: Table, name: str, model: Any, is_needed: bool) -> Any:
@@ -121,7 +133,9 @@ def _categories(texts: list[str], codes: np.ndarray, model: pd.Categorical) -> p
         for text in unseen:
             matching = alike.get(_loosely(text), [])
             position[text] = matching[0] if len(matching) == 1 else len(known)
-            known += [] if len(matching) == 1 else [text]
+            if len(matching) != 1:
+                alike[_loosely(text)] = [len(known)]
+                known.append(text)
     dtype = model.dtype if len(known) == len(model.categories) else pd.CategoricalDtype(known)
     return pd.Categorical.from_codes(np.array([*map(position.get, texts), -1])[codes], dtype=dtype)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,10 @@ from numpy.typing import ArrayLike
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import densify, frame_of, is_sparse, stack, take_rows
 from cml_core.data.messages import listed, naming, shown
-from cml_core.data.roles import column_role, is_named_like_identifier, is_running_number, name_rows
-from cml_core.errors import DataError
+from cml_core.data.roles import Role, column_role, is_named_like_identifier, is_running_number, name_rows
+from cml_core.errors import DataError, SettingError
 from cml_core.io.files import Source, open_files, stem
-from cml_core.io.labelled import labels_like
+from cml_core.io.labelled import known_labels
 from cml_core.io.labels import UNKNOWN
 from cml_core.io.matching import match_features, read_like
 from cml_core.io.table import match_names
@@ -42,14 +43,16 @@ class NewRows:
         texts = [
             column
             for _, column in self.features.select_dtypes("str").items()
-            if column_role(column) == "text"
+            if column_role(column) == Role.TEXT
         ]
         return name_rows(
             [*(column for _, column in self.identifiers.items())], texts, self.row_numbers, positions
         )
 
 
-def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = None) -> NewRows:
+def load_new_rows(
+    source: Source, *, like: Dataset, identifier: str | None = None, unlisted: Literal["no", "unknown"] = "no"
+) -> NewRows:
     """Read rows to predict, with the options that the training file was read with.
 
     Args:
@@ -57,6 +60,8 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
             hold is kept in the result's `labels`.
         like: The training data. Its columns are matched by name, in any order.
         identifier: The column to carry along; by default, any that look like identifiers are.
+        unlisted: What it means that a row does not list a tag, or tick a box. "unknown" says that its
+            tags are only those known so far, as a ? among them does for one row.
 
     >>> from cml_core.io import load_uploads
     >>> data = load_uploads({"old.csv": b"rooms,cat,dog\\n2,1,0\\n5,1,1\\n"}, labels="last:2")
@@ -64,18 +69,21 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
     >>> rows.row_names(), rows.features.to_dict("list"), rows.labels.to_dict("list")
     (['A7'], {'rooms': [3.0]}, {'cat': [nan], 'dog': [1.0]})
     """
+    if unlisted not in ("no", "unknown"):
+        raise SettingError(f"A tag that is not listed means no or unknown, not {shown(unlisted)}.")
     file_set = open_files(source)
     table = read_like(file_set.data, like)
     with naming(table.name):
         try:
-            table, labels = labels_like(table, like, required=False)
+            table, labels = known_labels(table, like)
         except DataError as error:
             table.notes.append(f"Its own labels are not used. {error}")
             labels = pd.DataFrame(UNKNOWN, range(len(table.lines)), like.labels.columns)
         features, others = match_features(table, like)
+        dropped = [name for name, role in like.options.roles.items() if role == Role.DROP]
+        others = [name for name in others if name not in (*dropped, *like.left_out)]
         if identifier is None:
             present = match_names(_identifier_columns(like), table.columns)
-            others = [name for name in others if like.options.roles.get(name) != "drop"]
             extra = frame_of(others, (table.columns[name] for name in others), len(features))
             carried = [*present.values(), *(name for name, column in extra.items() if _names_rows(column))]
         else:
@@ -86,7 +94,7 @@ def load_new_rows(source: Source, *, like: Dataset, identifier: str | None = Non
     if gappy := [name for name, column in features.items() if column.hasnans and like.uses(name)]:
         notes.append(f"Missing values in {listed(gappy)} are filled in from the training rows.")
     identifiers = densify(frame_of(carried, (table.columns[name] for name in carried), len(features)))
-    known = labels.astype(float).where(labels != UNKNOWN)
+    known = labels.astype(float).where(labels == 1 if unlisted == "unknown" else labels != UNKNOWN)
     return NewRows(stem(table.name), features, identifiers, tuple(notes), known, table.row_numbers)
 
 
@@ -133,7 +141,7 @@ def _identifier_columns(data: Dataset) -> list[str]:
     return [
         name
         for name, column in data.features.items()
-        if data.column_roles[name] in ("id", "group")
+        if data.column_roles[name] in (Role.ID, Role.GROUP)
         or (
             is_named_like_identifier(name)
             and not is_sparse(column)
@@ -147,6 +155,6 @@ def _names_rows(column: pd.Series) -> bool:
     if is_named_like_identifier(column.name) or is_running_number(column):
         return True
     return column.dtype.kind == "O" and (
-        column_role(column) == "id"
+        column_role(column) == Role.ID
         or (column.is_unique and not any(re.search(r"[|;,\[]", str(value)) for value in column))
     )

@@ -2,17 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from cml_core.data.messages import shown
 
-USUAL = ("|", "\n", "\t", ";", ",", ";#", "、", "，", "；")
-"""In order of preference when two fit equally well. SharePoint writes ;#."""
+SHAREPOINT = ";#"
+USUAL = ("|", "\n", "\t", ";", ",", SHAREPOINT, "、", "，", "；")
+"""In order of preference when two fit equally well."""
 # These are as often part of a tag, so they separate only where the pieces recur in other combinations.
-_OTHER = re.compile(r"<br ?/?>|\\n| and | ?[^\w\s()\[\]'\"]++ ?| {2,}")
-_MOST_OTHERS = 4
+_UNUSUAL = re.compile(r"<br ?/?>|\\n| and | ?[^\w\s()\[\]'\"]++ ?| {2,}")
+_MOST_UNUSUAL_TRIED = 4
 _MOST_CELLS_JUDGED = 2000
 _MOST_PIECES_IN_A_TAG = 8
+# Pieces recur if spelling each once takes less than this share of the column's text.
+_RECURRING = 0.85
+# Two rare tags may well be seen side by side once or twice.
+_LEAST_ROWS_TOGETHER = 3
+_CONTINUATIONS = ("or ", "and ", "but ", "etc")
+_THOUSANDS = re.compile(r"\d{3}(?!\d)")
 _SPOKEN = {" ": "spaces", "\n": "line breaks", "\t": "tabs"}
 
 
@@ -21,90 +29,130 @@ def spoken(separator: str) -> str:
 
 
 def split(cell: str, separator: str | None) -> list[str]:
-    """Within brackets, or a tag's own quotes, only a bar or a line break separates."""
+    """Split a cell. Within brackets, or a tag's own quotes, only a bar or a line break separates."""
     if separator is None:
         return [cell]
     mark = r"\s" if separator == " " else re.escape(separator)
     if separator in ("|", "\n") or not re.search(r'[("\[]', cell):
         return [piece.strip() for piece in re.split(mark, cell) if piece.strip()]
-    piece = rf'\s*+(?:"([^"]*+)" *?|((?:\([^()]*+\)|\[[^\[\]]*+\]|(?!{mark}).)*+))(?:{mark}|\Z)'
-    return [tag for found in re.findall(piece, cell, re.DOTALL) if (tag := "".join(found).strip())]
+    quoted = r'"([^"]*+)" *?'
+    bare = rf"((?:\([^()]*+\)|\[[^\[\]]*+\]|(?!{mark}).)*+)"
+    found = re.findall(rf"\s*+(?:{quoted}|{bare})(?:{mark}|\Z)", cell, re.DOTALL)
+    return [tag for groups in found if (tag := "".join(groups).strip())]
+
+
+class _Trial:
+    """The cells of a column, split at one separator."""
+
+    def __init__(self, cells: list[str], separator: str) -> None:
+        self.separator = separator
+        self.lists = [split(cell, separator) for cell in cells]
+        self.tags = {tag for tags in self.lists for tag in tags}
+        self.alone = {tags[0] for tags in self.lists if len(tags) == 1}
+        self.n_split = sum(len(tags) > 1 for tags in self.lists)
+
+    @property
+    def description_length(self) -> int:
+        """The cost of spelling each tag once, and of one sign for each use of it."""
+        return sum(map(len, self.tags)) + sum(map(len, self.lists))
+
+    def recombines(self) -> bool:
+        """Say whether the pieces recur, and not always in one place, as "issue" does in "login issue"."""
+        total_length = sum(len(tag) for tags in self.lists for tag in tags)
+        if sum(map(len, self.tags)) > _RECURRING * total_length:
+            return False
+        first = {tags[0] for tags in self.lists if tags}
+        later = {tag for tags in self.lists for tag in tags[1:]}
+        n_made_of_single_tags = sum(len(self.alone.intersection(tags)) > 1 for tags in self.lists)
+        lengths_vary = len(self.lists) > len(self.tags) and len(set(map(len, self.lists))) > 2
+        return len(first & later) > 1 or n_made_of_single_tags >= self.n_split / 2 or lengths_vary
+
+    def beats(self, usual: "_Trial | None") -> bool:
+        if usual is None or usual.n_split < len(self.lists) / 10:
+            return True
+        if self.separator.isspace() or len(self.tags) >= len(usual.tags):
+            return False
+        # As in "Bus, tram / Bike", and in "Billing, refunds#Login" beside cells of "Login".
+        is_spaced = self.separator.startswith(" ") and self.n_split >= usual.n_split / 2
+        return is_spaced or len(self.alone) >= len(self.tags) / 2
 
 
 def find_separator(distinct_cells: list[str]) -> str | None:
-    """The one that fits the whole column: a wrong one leaves many more distinct tags."""
+    """Find the separator that fits the whole column: a wrong one leaves many more distinct tags."""
     cells = distinct_cells[:_MOST_CELLS_JUDGED]
-    marks = Counter(mark for cell in cells for mark in dict.fromkeys(_OTHER.findall(cell)))
-    others = [mark for mark, _ in marks.most_common() if not any(each in mark for each in USUAL)]
-    others = [*others[:_MOST_OTHERS], " "]
-    present = [each for each in USUAL if any(each in cell for cell in cells)]
-    lists = {each: [split(cell, each) for cell in cells] for each in (*present, *others)}
-    splits = {each: sum(len(tags) > 1 for tags in found) for each, found in lists.items()}
-    tags = {each: {tag for tags in found for tag in tags} for each, found in lists.items()}
-    if splits[" "] and all(re.fullmatch(r"[-\d\s.]+", cell) for cell in cells):
+    spaces = _Trial(cells, " ")
+    if spaces.n_split and all(re.fullmatch(r"[-\d\s.]+", cell) for cell in cells):
         return " "
-    usual = [each for each in present if splits[each] or any(cell.endswith(each) for cell in cells)]
-    best = min(usual, key=lambda each: (len(tags[each]), -len(each)), default=None)
 
-    def beats_the_usual(other: str) -> bool:
-        if best is None or splits[best] < len(cells) / 10:
-            return True
-        is_spaced = other.strip() and other.startswith(" ")  # as in "Bus, tram / Bike"
-        return bool(is_spaced) and splits[other] >= splits[best] / 2 and len(tags[other]) < len(tags[best])
+    present = [_Trial(cells, each) for each in USUAL if any(each in cell for cell in cells)]
+    usual = [each for each in present if each.n_split or any(cell.endswith(each.separator) for cell in cells)]
+    best = min(usual, key=lambda trial: (len(trial.tags), -len(trial.separator)), default=None)
 
-    fitting = [each for each in others if splits[each] and beats_the_usual(each) and _recombine(lists[each])]
-    # The shortest description of the column: each tag spelt once, and a sign for each use of it.
-    return min(fitting, key=lambda each: sum(map(len, [*tags[each], *lists[each]])), default=best)
-
-
-def _recombine(lists: list[list[str]]) -> bool:
-    """Whether pieces recur, and not always in one place, as "issue" does in "login issue"."""
-    pieces = {piece for each in lists for piece in each}
-    if sum(map(len, pieces)) > 0.85 * sum(len(piece) for each in lists for piece in each):
-        return False
-    first, later = {each[0] for each in lists if each}, {piece for each in lists for piece in each[1:]}
-    alone = {each[0] for each in lists if len(each) == 1}
-    pair_up = [len(alone.intersection(each)) > 1 for each in lists if len(each) > 1]
-    return (
-        len(first & later) > 1
-        or sum(pair_up) >= len(pair_up) / 2
-        or (len(lists) > len(pieces) and len(set(map(len, lists))) > 2)
-    )
+    marks = Counter(mark for cell in cells for mark in dict.fromkeys(_UNUSUAL.findall(cell)))
+    unusual = [mark for mark, _ in marks.most_common() if not any(each in mark for each in USUAL)]
+    trials = [*(_Trial(cells, mark) for mark in unusual[:_MOST_UNUSUAL_TRIED]), spaces]
+    better = [trial for trial in trials if trial.n_split and trial.beats(best) and trial.recombines()]
+    best = min(better, key=lambda trial: trial.description_length, default=best)
+    return best.separator if best else None
 
 
-def options_with_commas(cells: Collection[str]) -> set[str]:
-    """Forms join the ticked options with commas, though an option may hold one: "Bus, tram or train".
+def options_with_commas(cells: Mapping[str, int]) -> set[str]:
+    """Find the tags that hold a comma, in cells that are joined by commas. `cells` counts each one's rows.
 
-    Such an option's pieces never come apart, and are also written unlike the others: the later ones
-    in small letters among capitals, or after a space where commas have none.
+    Forms join the ticked options with commas, though an option may hold one: "Bus, tram or train".
     """
-    lists = [split(cell, ",") for cell in cells]
+    lists = {cell: split(cell, ",") for cell in cells}
+    endings = _endings(lists, cells)
+    options = set()
+    for cell, pieces in lists.items():
+        starts = [place for place, piece in enumerate(pieces) if piece not in endings]
+        for start, end in pairwise([*starts, len(pieces)]):
+            as_written = end - start > 1 and re.search(
+                r"\s*,\s*".join(map(re.escape, pieces[start:end])), cell
+            )
+            if as_written:
+                options.add(as_written[0])
+    return options
+
+
+def _endings(lists: dict[str, list[str]], n_rows: Mapping[str, int]) -> set[str]:
+    """Find the pieces that only continue the piece before them."""
     before: dict[str, set[str | None]] = defaultdict(set)
     after: dict[str, set[str | None]] = defaultdict(set)
-    for pieces in lists:
-        for place, piece in enumerate(pieces):
-            before[piece].add(pieces[place - 1] if place else None)
-            after[piece].add(pieces[place + 1] if place + 1 < len(pieces) else None)
+    uses: Counter[str] = Counter()
+    for cell, pieces in lists.items():
+        for previous, piece, following in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
+            before[piece].add(previous)
+            after[piece].add(following)
+            uses[piece] += n_rows[cell]
+
+    text = "\n".join(lists)
     tied = {piece for piece, earlier in before.items() if len(earlier) == 1 and None not in earlier}
-    free = [piece for pieces in lists for piece in pieces if piece not in tied]
-    has_capitals = sum(piece[0].islower() for piece in free) < len(free) / 5
-    text = "\n".join(cells)
-    spaced = {piece.strip() for piece in re.findall(r", ([^,\n]+)", text)}
-    is_tight = spaced <= tied and re.search(r",\S", text) is not None
-    endings = {
-        piece
-        for piece in tied
-        if (has_capitals and piece[0].islower())
-        or (is_tight and piece in spaced)
-        or piece.startswith(("or ", "and ", "but ", "etc"))
-    }
+    free = [piece for pieces in lists.values() for piece in pieces if piece not in tied]
+    have_capitals = sum(piece[0].islower() for piece in free) < len(free) / 5
+    after_a_space = {piece.strip() for piece in re.findall(r", ([^,\n]+)", text)}
+    are_joined_tightly = after_a_space <= tied and re.search(r",[^\s\d]", text) is not None
+
+    def continues(piece: str) -> bool:
+        (previous,) = before[piece]
+        is_inseparable = after[str(previous)] == {piece} and uses[piece] >= _LEAST_ROWS_TOGETHER
+        return (
+            piece.startswith(_CONTINUATIONS)
+            or (have_capitals and piece[0].islower())
+            or (have_capitals and is_inseparable and piece in after_a_space and piece[0].isalpha())
+            or (are_joined_tightly and piece in after_a_space)
+        )
+
+    def ends_a_number(piece: str) -> bool:
+        follows_digits = all(previous and previous[-1].isdigit() for previous in before[piece])
+        is_written_apart = bool(after_a_space) and piece not in after_a_space
+        is_no_code = is_written_apart or piece.startswith("000")
+        return bool(_THOUSANDS.match(piece)) and follows_digits and is_no_code
+
+    endings = set(filter(continues, tied))
+    # "Car" is a tag of its own if it is ever seen without an ending.
     endings = {piece for piece in endings if all(after[str(each)] <= endings for each in before[piece])}
-    options = set()
-    for pieces in lists:
-        starts = [place for place, piece in enumerate(pieces) if piece not in endings]
-        runs = (pieces[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False))
-        options |= {", ".join(run) for run in runs if len(run) > 1}
-    return options
+    return endings | set(filter(ends_a_number, before))
 
 
 class Splitter:
@@ -112,16 +160,29 @@ class Splitter:
 
     def __init__(self, separator: str | None, known: Iterable[str]) -> None:
         self.separator = separator
-        pieces = {tuple(split(tag, separator)): tag for tag in sorted(known)}
-        self._whole = {parts: tag for parts, tag in pieces.items() if len(parts) > 1}
+        by_pieces = {tuple(split(tag, separator)): tag for tag in sorted(known)}
+        self._whole = {pieces: tag for pieces, tag in by_pieces.items() if len(pieces) > 1}
 
     def __call__(self, cell: str) -> list[str]:
-        pieces, tags, start = split(cell, self.separator), [], 0
+        pieces = split(cell, self.separator)
+        if self.separator == SHAREPOINT:
+            return _without_lookup_numbers(pieces)
         if not self._whole:
             return pieces
+        tags = []
+        start = 0
         while start < len(pieces):
             runs = (tuple(pieces[start : start + size]) for size in range(_MOST_PIECES_IN_A_TAG, 1, -1))
             run = next((run for run in runs if run in self._whole), (pieces[start],))
             tags.append(self._whole.get(run, run[0]))
             start += len(run)
         return tags
+
+
+def _without_lookup_numbers(pieces: list[str]) -> list[str]:
+    """SharePoint writes a number after each choice, or before it."""
+    if len(pieces) % 2 == 0:
+        for names, numbers in ((pieces[::2], pieces[1::2]), (pieces[1::2], pieces[::2])):
+            if all(map(str.isdecimal, numbers)) and not all(map(str.isdecimal, names)):
+                return names
+    return pieces

@@ -10,7 +10,7 @@ import pandas as pd
 from cml_core.data.frames import frame_of, is_sparse
 from cml_core.data.messages import ORIGIN_OF_LABELS, naming
 from cml_core.data.options import ReadOptions
-from cml_core.data.roles import guess_role, is_running_number
+from cml_core.data.roles import Role, column_roles, is_running_number, with_attrs
 from cml_core.errors import DataError
 from cml_core.io import label_columns as locate
 from cml_core.io.columns import type_columns
@@ -23,24 +23,18 @@ from cml_core.io.table import Table, TextColumn
 from cml_core.io.values import NO_NUMBER, read_number
 from cml_core.wording import count
 
+LABEL = "label"
+TAGS = "tags"
+ROLES = (LABEL, TAGS, *(role.value for role in Role))
+"""What a user can say that a column is."""
 NOT_USED = "not used"
-ROLES = ("number", "category", "text", "identifier", "group", "weight", "label", "tags", "dropped", NOT_USED)
-"""As the user sees them. Dates, and free text until it is switched on, are kept but not used."""
 DATA, TEST, LABELS, XML = "data", "test rows", "labels", "names of the labels"
 """What a file can be for, unless it is not used."""
-FREE_TEXT = "free text"
-_NOTES = {"text": FREE_TEXT, "date": "dates are not used"}
 _LABEL_FILE = re.compile(r"(^|[\W_])(y|labels?|targets?|tags)([\W_]|$)", re.IGNORECASE)
-_DECLARED = {
-    "number": "number",
-    "category": "category",
-    "text": "text",
-    "identifier": "id",
-    "group": "group",
-    "weight": "weight",
-    "dropped": "drop",
+_NOTES = {
+    Role.DATE: "dates are not features",
+    Role.GROUP: "rows that share it stay together in every split, and it is no feature",
 }
-_GUESSED = {role: shown for shown, role in _DECLARED.items()}
 _MANY_VALUES = 12
 
 
@@ -63,45 +57,48 @@ class Survey:
     """Why a column would be refused without a role."""
 
     def roles_in(self, options: ReadOptions) -> dict[str, str]:
-        """Each column's role under options that `options_for` gave."""
-        shown = {declared: role for role, declared in _DECLARED.items()}
+        """Return each column's role under options that `options_for` gave."""
         roles = self.columns["default"].to_dict()
         if options.tags:
-            roles[options.tags] = "tags"
+            roles |= dict.fromkeys(
+                locate.named_columns(self.file.second or self.file.table, options.tag_columns), TAGS
+            )
         elif options.labels is None or self.file.second:
-            roles |= {name: role for name, role in self.columns["role"].items() if role in ("label", "tags")}
+            roles |= {name: role for name, role in self.columns["role"].items() if role in (LABEL, TAGS)}
         else:
-            roles |= dict.fromkeys(locate.chosen_columns(self.file.table, options.labels), "label")
-        return roles | {name: shown[role] for name, role in options.roles.items() if name in roles}
+            roles |= dict.fromkeys(locate.chosen_columns(self.file.table, options.labels), LABEL)
+        return roles | {name: role for name, role in options.roles.items() if name in roles}
 
     def options_for(self, roles: Mapping[str, str], options: ReadOptions) -> ReadOptions:
-        """`options`, changed as little as it takes to give each column its role."""
-        labels, tags = ([name for name in roles if roles[name] == kind] for kind in ("label", "tags"))
+        """Change `options` as little as it takes to give each column its role."""
+        labels = [name for name in roles if roles[name] == LABEL]
+        tags = [name for name in roles if roles[name] == TAGS]
         if not labels and not tags:
-            raise DataError("No column is a label yet. Give the role label to some, or the role tags to one.")
-        if len(tags) > 1 or (tags and labels):
-            raise DataError("Choose either label columns or one column of tags.")
-        defaults = self.columns["default"]
+            raise DataError("No column is a label yet. Give some the role label, or the role tags.")
+        if tags and labels:
+            raise DataError("Choose either label columns or columns of tags.")
+        # A role that was given before stays given: it may be what takes a column back.
         declared = {
-            name: _DECLARED.get(role, "drop")
+            name: role
             for name, role in roles.items()
-            if role not in ("label", "tags", defaults[name])
+            if role not in (LABEL, TAGS)
+            and (role != self.columns.at[name, "default"] or options.roles.get(name) == role)
         }
         choice = self._label_choice(labels, tags, declared, options)
-        return replace(options, labels=choice, tags=next(iter(tags), None), roles=declared)
+        return replace(options, labels=choice, tags=tags, roles=declared)
 
     def _label_choice(
         self, labels: list[str], tags: list[str], declared: dict[str, str], options: ReadOptions
     ) -> list[str] | str | None:
         if second := self.file.second:
             if not {*labels, *tags} <= set(second.columns) or any(
-                role != "drop" for name, role in declared.items() if name not in self.file.table.columns
+                role != Role.DROP for name, role in declared.items() if name not in self.file.table.columns
             ):
                 raise DataError(
                     f"The labels come from {second.name}, and its other columns can only be dropped."
                 )
             return options.labels
-        proposed = list(self.columns.index[self.columns["role"] == "label"])
+        proposed = list(self.columns.index[self.columns["role"] == LABEL])
         if tags or (labels == proposed and self.origin in ("xml", "libsvm")):
             return None
         return (len(labels) > 6 and locate.at_either_end(self.file.table, labels)) or labels
@@ -121,7 +118,8 @@ class Survey:
         """Raises the `DataError` that loading would, if these labels cannot be read."""
         table, labels, _ = self.file.split(options)
         values = labels.to_numpy()
-        yes, unknown = values == 1, values == UNKNOWN
+        yes = values == 1
+        unknown = values == UNKNOWN
         counts = {
             "label": labels.columns,
             "yes": yes.sum(0),
@@ -130,14 +128,18 @@ class Survey:
         }
         unlabelled = unknown.all(axis=1)
         partly = unknown.any(axis=1) & ~unlabelled
-        summary = (
-            f"{count(values.shape[1], 'label')} in {count(len(values), 'row')}, of which "
-            f"{(yes.sum(axis=1) > 1).sum():,} have two or more."
-            + f" Some labels are unknown in {count(partly.sum(), 'row')}." * bool(partly.any())
-            + f" All are unknown in {count(unlabelled.sum(), 'row')}." * bool(unlabelled.any())
-        )
+        n_several = (yes.sum(axis=1) > 1).sum()
+        size = f"{count(values.shape[1], 'label')} in {count(len(values), 'row')}"
+        summary = f"{size}, of which {n_several:,} have two or more."
+        if partly.any():
+            summary += f" Some labels are unknown in {count(partly.sum(), 'row')}."
+        if unlabelled.any():
+            summary += f" All are unknown in {count(unlabelled.sum(), 'row')}."
         notes = [note for note in table.notes if not note.startswith(ORIGIN_OF_LABELS)]
-        return LabelPreview(pd.DataFrame(counts), summary, notes)
+        frame = pd.DataFrame(counts)
+        if options.tags:
+            frame = frame.sort_values("yes", ascending=False, kind="stable")
+        return LabelPreview(frame, summary, notes)
 
 
 def needs_no_meaning(value: str) -> bool:
@@ -149,35 +151,34 @@ def survey_files(files: DataFiles) -> Survey:
     """Of the options, only those that concern the files count: `header`, `encoding` and a table of
     `labels`."""
     file = LabelledFile.read(open_files(files.files, files.options), files.options)
-    table, second = file.table, file.second
+    table = file.table
+    second = file.second
     origin: Literal["xml", "count", "libsvm", "second file", "guess"]
     tags = None
+    n_counted = abs(locate.meka_count(table.relation) or 0)
     with naming(table.name):
         if second:
-            origin, (labels, tags) = "second file", second_file_labels(table, second, {})
-        elif (
-            file.xml_name
-            or table.labels
-            or 0 < abs(locate.meka_count(table.relation) or 0) < len(table.columns)
-        ):
+            origin = "second file"
+            labels, tags = second_file_labels(table, second, {})
+        elif file.xml_name or table.labels or 0 < n_counted <= len(table.columns):
             origin = "xml" if file.xml_name else "libsvm" if table.labels else "count"
             labels = locate.declared_columns(table.copy(), file.xml_labels, file.xml_name)
         else:
-            origin, labels = "guess", locate.propose_labels(table)
-            tags = locate.propose_tags(table, surely=len(labels) > 1)
+            origin = "guess"
+            labels = locate.propose_labels(table)
+            tags = table.tags or locate.propose_tags(table, surely=len(labels) > 1)
     columns, problems = _describe(table)
+    chosen = locate.tag_family(second or table, tags) if tags else labels
     if second:
-        for name in [tags] if tags else labels:
-            columns.loc[name] = ["label", _examples(second, name), "", "label"]
+        for name in chosen:
+            columns.loc[name] = [LABEL, _examples(second, name), "", LABEL]
         if key := shared_identifier(table, second):
             columns.loc[key[0], ["role", "default", "note"]] = [
-                "identifier",
-                "identifier",
+                Role.ID.value,
+                Role.ID.value,
                 "joins the two files",
             ]
-    columns.loc[[tags] if tags else labels, "role"] = "tags" if tags else "label"
-    if not columns["role"].isin(["number", "category"]).any():
-        columns.loc[(columns["role"] == NOT_USED) & (columns["note"] == FREE_TEXT), "role"] = "text"
+    columns.loc[chosen, "role"] = TAGS if tags else LABEL
     return Survey(file, origin, columns, problems)
 
 
@@ -185,23 +186,19 @@ def _describe(table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
     typed = table.copy()
     problems = type_columns(typed, {}, lenient=table.columns)
     frame = frame_of(typed.columns, typed.columns.values(), len(table.lines))
-    numbering = [
-        name for name, each in frame.items() if guess_role(each) == "number" and is_running_number(each)
-    ]
     rows = {}
-    for name, column in frame.items():
-        guess = "id" if name in numbering else guess_role(column)
-        role = default = _GUESSED.get(guess, NOT_USED)
-        note = "it numbers the rows, so it is no feature" if name in numbering else _NOTES.get(guess, "")
+    for name, guess in column_roles(with_attrs(frame, table.roles)).items():
+        note = _NOTES.get(guess, "")
+        if guess == Role.NUMBER and is_running_number(frame[name]):
+            guess = Role.ID
+            note = "it numbers the rows, so it is no feature"
+        role = default = guess.value
         if name in problems:
-            role, default = "number" if column.nunique() > _MANY_VALUES else "category", ""
-            note = ""
+            role = (Role.NUMBER if frame[name].nunique() > _MANY_VALUES else Role.CATEGORY).value
+            default = note = ""
         rows[name] = role, _examples(table, name), note, default
-        if guess == "number" and len(getattr(table.columns[name], "texts", ())) > 1000:
-            table.columns[name] = typed.columns[name]  # no label, and far smaller as numbers
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["role", "values", "note", "default"]), {
-        name: problem.partition(". ")[0] + "." for name, problem in problems.items()
-    }
+    columns = pd.DataFrame.from_dict(rows, orient="index", columns=["role", "values", "note", "default"])
+    return columns, {name: problem.partition(". ")[0] + "." for name, problem in problems.items()}
 
 
 def _first_values(table: Table, name: str, most: int) -> list[str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,53 @@ from cml_core.data.frames import is_sparse
 from cml_core.data.messages import at_line, shown
 from cml_core.data.names import name_key
 from cml_core.errors import DataError
+from cml_core.io.values import clean
 
 T = TypeVar("T")
+
+ROW = object()
+"""In a path through a JSON document, the place of the row's position."""
+
+
+class Format(Enum):
+    ARFF = auto()
+    LIBSVM = auto()
+    DELIMITED = auto()
+    XLSX = auto()
+    XLS = auto()
+    ODS = auto()
+    JSON = auto()
+    JSON_LINES = auto()
+    PARQUET = auto()
+    FASTTEXT = auto()
+
+
+class Merge(NamedTuple):
+    """The first and last rows and columns of a workbook's merged cell, from 0."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass(frozen=True)
+class Storage:
+    """How a table lies in its file, so that a corrected cell can be written back."""
+
+    format: Format
+    encoding: str = "utf-8"
+    separator: str | None = None
+    quote: str | None = '"'
+    sheet: str | None = None
+    merges: list[Merge] = field(default_factory=list)
+    places: dict[str, Any] = field(default_factory=dict)
+    """Each column's position in a row, or the keys that lead to it in a record."""
+    path: tuple[Any, ...] = ()
+    """The keys that lead to a record in a JSON document."""
+
+    def with_separator(self, separator: str) -> "Storage":
+        return replace(self, separator=separator)
 
 
 @dataclass
@@ -39,6 +85,11 @@ class TextColumn:
             name, np.where(missing, np.int32(len(texts)), codes), texts + ["?"] * bool(missing.any()), lines
         )
 
+    @classmethod
+    def from_texts(cls, name: str, texts: list[str], lines: np.ndarray) -> "TextColumn":
+        codes, distinct = pd.factorize(np.array(texts, dtype=object))
+        return cls(name, codes.astype(np.int32), list(map(clean, distinct)), lines)
+
     def words(self, absent: Collection[str] = ()) -> Any:
         return pd.array([None if text in absent else text for text in self.texts], dtype="str").take(
             self.codes
@@ -47,7 +98,9 @@ class TextColumn:
     def line_of(self, code: int) -> int:
         return self.lines[np.argmax(self.codes == code)]
 
-    def fault(self, code: int, problem: str) -> DataError:
+    def fault(self, which: int | np.ndarray, problem: str) -> DataError:
+        """Describe a problem with one text: that of this code, or the first under this mask."""
+        code = int(which.argmax()) if isinstance(which, np.ndarray) else which
         return at_line(
             self.line_of(code), f"{shown(self.texts[code])} in the column {shown(self.name)} {problem}"
         )
@@ -69,7 +122,15 @@ class Table:
     counts_from: int | None = None
     """The first number of such an index, if it only counted the rows and was left out."""
     header_line: int | None = None
-    separator: str | None = None
+    storage: Storage = field(default_factory=lambda: Storage(Format.DELIMITED))
+    namesakes: dict[str, list[str]] = field(default_factory=dict)
+    """For a name that the header repeats, the names that its columns were given."""
+    blank_lines: list[int] = field(default_factory=list)
+    """The lines among the rows on which every cell is empty."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """The roles that the format gives."""
+    tags: str | None = None
+    """The column of tags, if the format has one."""
     labels: list[str] | None = None
     """LIBSVM's label columns. In that format, a column that the file never mentions is 0 throughout."""
     row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))
@@ -84,6 +145,22 @@ class Table:
 
     def copy(self) -> "Table":
         return replace(self, columns=dict(self.columns), notes=list(self.notes))
+
+    @property
+    def declares_features(self) -> bool:
+        return self.storage.format in (Format.ARFF, Format.LIBSVM)
+
+    def with_blank_rows(self) -> "Table":
+        """Put the blank lines back. In a table of nothing but labels, they are rows with no label."""
+        lines = np.concatenate([self.lines, self.blank_lines]).astype(int)
+        order = np.argsort(lines)
+        columns = {}
+        for name in self.columns:
+            column = self.text(name)
+            texts = column.texts if "" in column.texts else [*column.texts, ""]
+            codes = np.append(column.codes, np.full(len(self.blank_lines), texts.index("")))
+            columns[name] = TextColumn(name, codes[order], texts, lines[order])
+        return replace(self, columns=columns, lines=lines[order], blank_lines=[])
 
     def take(self, rows: np.ndarray) -> "Table":
         lines = self.lines[rows]

@@ -20,17 +20,17 @@ _UNQUOTED = re.compile(
 )
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 _MOST_DEPTH = 20
-# Where a record keeps its tag, the likeliest first. Label Studio has the first three.
+# Where a record keeps its tag, the likeliest first. Label Studio has the first two.
 _TAG_FIELDS = (
     r"\w*labels",
     "choices",
-    "taxonomy",
     "tags",
     "label",
     "(display_?)?name",
     "tag",
     "title",
     "value",
+    "result",
 )
 
 
@@ -98,6 +98,8 @@ def tags_in(value: Any, nested: bool = False) -> list[str]:
         return [tag for item in value for tag in tags_in(item, nested=True)]
     if nested and any(_is_off(value.get(flag, "1")) for flag in ("selected", "checked", "present")):
         return []
+    if isinstance(paths := value.get("taxonomy"), list):  # Label Studio's, in which each path is one tag
+        return [" > ".join(tags_in(path)) for path in paths]
     for field in _TAG_FIELDS:
         for key, item in value.items():
             if re.fullmatch(field, key, re.IGNORECASE) and (

@@ -1,6 +1,7 @@
-"""One column of tags as a column for each tag."""
+"""Columns of tags as a column for each tag."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cml_core.data.messages import NO_HEADER, at_line, listed, shown
+from cml_core.data.names import commonest_spellings
 from cml_core.data.options import ReadOptions
 from cml_core.io import limits
 from cml_core.io.labels import UNKNOWN, is_spelling, read_labels
@@ -20,25 +22,29 @@ from cml_core.io.separators import (
     split,
     spoken,
 )
-from cml_core.io.table import Table, TextColumn, name_key, reported
+from cml_core.io.table import Table, TextColumn, reported
 from cml_core.io.tag_lists import is_score, parse_cell, tags_in
 from cml_core.io.values import NO_NUMBER, is_code_list, is_number, missing_words
-from cml_core.wording import count
+from cml_core.wording import count, listing
 
+OTHERS_UNKNOWN = "?"
+"""Among a row's tags, this says that they are only those known so far."""
+_NO_ANSWER = re.compile(r"-\d{1,4}(\.0)?|9{2,4}(\.0)?")
 _INDICATOR = re.compile(r"(-?1|0)(\.0*)?|true|false|nan|none|null|\?", re.IGNORECASE)
 _WITH_SCORE = re.compile(r"(.+?) ?[:=] ?([01]?\.\d+|[01])")
 _NO_TAG = re.compile(r"\W*(no|none|not|unknown)\b.*", re.IGNORECASE)
 
 
 def read_tags(
-    table: Table, name: str, options: ReadOptions, known: Collection[str] = ()
+    table: Table, names: list[str], options: ReadOptions, known: Collection[str] = ()
 ) -> tuple[pd.DataFrame, ReadOptions]:
-    """The tags of every row, sorted by name, and the options with the separator that was found.
+    """Return the tags of every row, sorted by name, and the options with the separator that was found.
 
-    `known` are the training file's tags, if this is another file.
+    `names` are the columns that hold them. `known` are the training file's tags, if this is another file.
     """
-    column, notes = table.text(name), table.notes
-    unknown = {*(missing_words(column.texts) - {""}), *options.unknown, *[""] * (options.blank == "unknown")}
+    column = _stacked(table, names)
+    notes = table.notes
+    unknown = _unknown_cells(column, options, notes)
     cells = {
         code: _parsed(column, code) for code, text in enumerate(reported(column.texts)) if text not in unknown
     }
@@ -49,43 +55,97 @@ def read_tags(
         options = replace(options, tag_separator=separator)
     cells |= {code: splitter(cell) for code, cell in reported(joined.items())}
     filled = {code: cell for code, cell in cells.items() if column.texts[code]}
-    if places := _indicators(column, filled, options):
+    if len(names) == 1 and (places := _indicators(column, filled, options)):
         notes.append(
-            f"{shown(name)} holds 0/1 indicators, with a label for each of their {len(places)} places."
+            f"{shown(column.name)} holds 0/1 indicators, with a label for each of their {len(places)} places."
         )
         return read_labels(replace(table, columns=places), list(places), options)[0], options
 
     notes += found_notes
     tag_sets = _tag_sets(column, cells, options, notes)
-    _split_further(tag_sets, joined, separator, name, notes)
-    tag_sets = _bare_names(tag_sets, name, notes)
-    names = sorted(set().union(*tag_sets.values()))
-    limits.check(len(names), limits.MAX_COLUMNS, "labels")
-    limits.check(len(column.codes) * len(names), limits.MAX_LABEL_CELLS, "rows times labels")
+    _split_further(tag_sets, joined, separator, column.name, notes)
+    open_ended = {code for code, tags in tag_sets.items() if tags & {OTHERS_UNKNOWN, *options.unknown}}
+    tag_sets = {code: tags - {OTHERS_UNKNOWN, *options.unknown} for code, tags in tag_sets.items()}
+    tag_sets = _one_spelling_each(_bare_names(tag_sets, column.name, notes), column, known, notes)
+    tags = sorted(set().union(*tag_sets.values()))
+    limits.check(len(tags), limits.MAX_COLUMNS, "labels")
+    limits.check(len(column.codes) * len(tags), limits.MAX_LABEL_CELLS, "rows times labels")
     if options.header:
-        _require_name(table, name, names, separator)
-    _note_doubtful(names, tag_sets.values(), notes)
-    position = {tag: place for place, tag in enumerate(names)}
-    patterns = np.full((len(column.texts), len(names)), UNKNOWN, np.int8)
-    for code, tags in tag_sets.items():
-        patterns[code] = 0
-        patterns[code, [position[tag] for tag in tags]] = 1
-    return pd.DataFrame(patterns[column.codes], columns=names, copy=False), options
+        _require_name(table, names[0], tags, separator)
+    _note_doubtful(tags, tag_sets.values(), notes)
+
+    # Another file says no to the training file's tags that it never lists.
+    tags = sorted({*tags, *known})
+    position = {tag: place for place, tag in enumerate(tags)}
+    patterns = np.full((len(column.texts), len(tags)), UNKNOWN, np.int8)
+    for code, listed_tags in tag_sets.items():
+        patterns[code] = UNKNOWN if code in open_ended else 0
+        patterns[code, [position[tag] for tag in listed_tags]] = 1
+    values = patterns[column.codes] if len(names) == 1 else _across_columns(column, patterns, len(names))
+    return pd.DataFrame(values, columns=tags, copy=False), options
+
+
+def _stacked(table: Table, names: list[str]) -> TextColumn:
+    """Put the columns end to end, so that they are read by the same rules."""
+    if len(names) == 1:
+        return table.text(names[0])
+    texts = [column.texts[code] for column in map(table.text, names) for code in column.codes.tolist()]
+    return TextColumn.from_texts(names[0], texts, np.tile(table.lines, len(names)))
+
+
+def _across_columns(column: TextColumn, patterns: np.ndarray, n_columns: int) -> np.ndarray:
+    """Give a row the tags of all its columns. Beside a tag, a missing cell only means no further one."""
+    values = patterns[column.codes].reshape(n_columns, -1, patterns.shape[1])
+    is_open = np.array([OTHERS_UNKNOWN in text for text in column.texts])[column.codes].reshape(n_columns, -1)
+    yes = (values == 1).any(axis=0)
+    is_in_doubt = is_open.any(axis=0) | ~yes.any(axis=1)
+    unknown = (values == UNKNOWN).any(axis=0) & is_in_doubt[:, None]
+    return np.select([yes, unknown], [1, UNKNOWN], 0).astype(np.int8)
+
+
+def _unknown_cells(column: TextColumn, options: ReadOptions, notes: list[str]) -> set[str]:
+    """Find the cells that say that their row's tags are not known."""
+    unknown = {*missing_words(column.texts), *options.unknown} - {""}
+    if options.blank == "unknown":
+        unknown.add("")
+    # A survey's code for no answer stands alone in its cell. Among class numbers, only a negative one does.
+    others = [
+        text for text in column.texts if text and text not in unknown and not _NO_ANSWER.fullmatch(text)
+    ]
+    are_words = not any(re.fullmatch(r"[\d\W]+", text) for text in others)
+    said = {*unknown, *options.positive, *options.negative}
+    codes = [
+        text
+        for text in column.texts
+        if _NO_ANSWER.fullmatch(text)
+        and text not in said
+        and (are_words or text.startswith("-"))
+        and not any(text in other for other in others)
+    ]
+    if codes and others:
+        notes.append(
+            f"In {shown(column.name)}, {listed(codes)} is read as a code for no answer, so those rows' tags "
+            "are not known. Say so if it means no tags (--negative) or is a tag (--positive)."
+        )
+        unknown.update(codes)
+    return unknown
 
 
 def _splitter(
     column: TextColumn, cells: dict[int, Any], separator: str | None, known: Collection[str]
 ) -> tuple[Splitter, list[str]]:
-    """With notes on what is a guess."""
-    joined = [cell for cell in cells.values() if isinstance(cell, str) and cell]
+    """Find how to split the cells that are plain text. Return that with notes on what is a guess."""
+    n_rows = np.bincount(column.codes, minlength=len(column.texts))
+    joined = {cell: int(n_rows[code]) for code, cell in cells.items() if isinstance(cell, str) and cell}
     if separator is not None or not joined:
         return Splitter(separator, known), []
     # R and Label Studio write several tags as a list, but one tag as it is.
     lists = (_tags(column, code, cell) for code, cell in cells.items() if not isinstance(cell, str))
     in_lists = {tag for tags in lists for tag in tags}
-    separator, notes = find_separator([cell for cell in joined if cell not in in_lists]), []
+    separator = find_separator([cell for cell in joined if cell not in in_lists])
     whole = {*known, *in_lists}
-    if separator == "," and (with_commas := options_with_commas(joined) - whole) and not known:
+    notes = []
+    if separator == "," and not known and (with_commas := options_with_commas(joined) - whole):
         whole |= with_commas
         notes.append(
             "Each of these is read as one tag, since its parts never come apart: "
@@ -97,6 +157,20 @@ def _splitter(
             "other combinations. If that is wrong, name the separator (--tag-separator)."
         )
     return Splitter(separator, whole), notes
+
+
+def _one_spelling_each(
+    tag_sets: dict[int, set[str]], column: TextColumn, known: Collection[str], notes: list[str]
+) -> dict[int, set[str]]:
+    """Make one tag of those that differ only in letter case or spacing, spelt as the training file has it."""
+    n_rows = np.bincount(column.codes, minlength=len(column.texts))
+    uses = Counter(dict.fromkeys(known, len(column.codes) + 1))
+    for code, tags in tag_sets.items():
+        uses.update(dict.fromkeys(tags, int(n_rows[code])))
+    spellings = commonest_spellings(uses) | {tag: tag for tag in known}
+    if changed := [f"{shown(old)} as {shown(new)}" for old, new in sorted(spellings.items()) if old != new]:
+        notes.append(f"Letter case and spacing make no other tag: {listing(changed, 4)}.")
+    return {code: {spellings[tag] for tag in tags} for code, tags in tag_sets.items()}
 
 
 def _tag_sets(
@@ -174,7 +248,8 @@ def _split_further(
     """People who type tags vary the separator. A whole cell that falls into known tags is such a list."""
     if separator is None:
         return
-    known, kept = set().union(*tag_sets.values()), set()
+    known = set().union(*tag_sets.values())
+    kept = set()
     for other in (each for each in USUAL if each not in separator):
         mixed = {code: cell for code, cell in joined.items() if other in cell and len(split(cell, other)) > 1}
         lists = {code: set(split(cell, other)) for code, cell in mixed.items()}
@@ -267,11 +342,6 @@ def _require_name(table: Table, name: str, tags: list[str], separator: str | Non
 
 
 def _note_doubtful(names: list[str], tag_sets: Collection[set[str]], notes: list[str]) -> None:
-    spellings: dict[str, list[str]] = {}
-    for name in names:
-        spellings.setdefault(name_key(name).rstrip("."), []).append(name)
-    if alike := [name for group in spellings.values() if len(group) > 1 for name in group]:
-        notes.append(f"The tags {listed(alike)} look alike, but are kept apart.")
     fractions = [tag for tag in names if not tag.isdecimal()]
     if 0 < len(fractions) < len(names) and all(re.fullmatch(r"\d+\.\d+", tag) for tag in fractions):
         notes.append(

@@ -11,6 +11,8 @@ from cml_core.data.messages import at_line
 from cml_core.errors import DataError
 from cml_core.io import limits
 
+LINE_END = r"\r\r\n|\r\n|\r"
+"""Besides a plain line feed. Writing a Windows line end to a text file on Windows doubles its return."""
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _HTML_TAGS = rb"!doctype\s+html|html|head|body|meta|script|title|table|div|h1|a\s+href|!--"
 _NOT_DATA = {
@@ -25,42 +27,45 @@ _NOT_DATA = {
     ),
     rb"(?s)(<\?xml.*)?<(\w+:)?labels\b": "XML begins. It only names the labels: give its ARFF file too",
     rb"<\?xml": "XML begins, in place of the data. If it is a server's error page, download the file again",
-    rb"(__label__[^\s,;]++ )++(?!__label__)": (
-        "fastText's format begins, which is not read. Save the text and the labels as two columns of a table"
-    ),
-    rb"\[\s*[{\[]|\{\s*\"": "JSON begins. Save the data as CSV or ARFF",
 }
 
 
-def plain_text(content: bytes, notes: list[str], encoding: str | None = None, other: str = "cp1252") -> bytes:
-    """`other` is the one encoding that is tried besides Unicode's, unless the user has named `encoding`."""
+def plain_text(
+    content: bytes, notes: list[str], encoding: str | None = None, other: str = "cp1252"
+) -> tuple[bytes, str]:
+    """Return the text as UTF-8, and the encoding that it was in.
+
+    `other` is the one encoding that is tried besides Unicode's, unless the user has named `encoding`.
+    """
+    encoding = encoding or _detect_encoding(content, other, notes)
     try:
-        decoded = content.decode(encoding) if encoding else _decode(content, other, notes)
-        text = decoded.lstrip("\ufeff").encode()
+        text = content.decode(encoding).lstrip("\ufeff").encode()
     except UnicodeError as error:
         line = _line_at(content, getattr(error, "start", 0))
-        raise at_line(line, f"the text is not in the encoding {encoding}. Name another.") from None
+        raise at_line(
+            line, f"the text is not in the encoding {encoding}. Name another (--encoding)."
+        ) from None
     if b"\r" in text:
-        # Writing "\r\n" to a text file on Windows leaves "\r\r\n".
-        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        text = re.sub(LINE_END.encode(), b"\n", text)
     limits.check(text.count(b"\n"), limits.MAX_LINES, f"lines, and {limits.MAX_ROWS:,} rows")
     _check_line_lengths(text)
-    return text
+    return text, encoding
 
 
-def _decode(content: bytes, other: str, notes: list[str]) -> str:
+def _detect_encoding(content: bytes, other: str, notes: list[str]) -> str:
     # A table full of € or ✓ is messier than prose, so mess only rules an encoding out and does not rank it.
     matches = charset_normalizer.from_bytes(content, cp_isolation=[*_UNICODE, other], threshold=1.0)
-    found = min(matches, key=lambda match: (match.encoding != "utf_8", "utf" in match.encoding), default=None)
-    if found is None:
+    encodings = [match.encoding for match in matches]
+    if not encodings:
         raise DataError(
             "This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding "
             "(--encoding); if not, save the data as CSV, XLSX or ARFF."
         )
-    if found.encoding != "utf_8":
-        name = "Windows-1252" if found.encoding == "cp1252" else found.encoding.upper().replace("_", "-")
+    found = min(encodings, key=lambda name: (name != "utf_8", "utf" in name))
+    if found != "utf_8":
+        name = "Windows-1252" if found == "cp1252" else found.upper().replace("_", "-")
         notes.append(f"The file was read as {name}. If names look wrong, name its encoding (--encoding).")
-    return str(found)
+    return found
 
 
 def check_is_data(text: bytes) -> None:

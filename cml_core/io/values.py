@@ -1,5 +1,7 @@
 """One cell as people write it: a number with a decimal point or comma, a date, a yes, or nothing."""
 
+import datetime
+import json
 import re
 import unicodedata
 
@@ -29,10 +31,29 @@ def clean(cell: str) -> str:
     return (cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_INVISIBLE)).strip()
 
 
+def cell_text(value: object) -> str:
+    """Write a typed value, from a workbook or a record, as a cell of text would hold it."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, datetime.timedelta):
+        value = value.total_seconds()
+    if not isinstance(value, float):
+        return "null" if value is None else str(value).encode(errors="replace").decode()
+    text = repr(value).removesuffix(".0")
+    # A fourth decimal keeps 1.234 from looking like a thousand to a reader of decimal commas.
+    return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text
+
+
 def missing_words(texts: list[str]) -> set[str]:
     """Those of a column's texts that stand for a missing value."""
     # "Na" is sodium and "Nan" a name; among two-letter codes, NA is Namibia or North America.
-    absent = {text for text in texts if text.lower() in NO_TEXT} - {"Na", "Nan", "Nat"}
+    absent = {text for text in texts if text.lower() in NO_TEXT or text.lower() in SHEET_ERRORS} - {
+        "Na",
+        "Nan",
+        "Nat",
+    }
     others = set(texts) - absent
     if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in others):
         absent.discard("NA")
@@ -60,15 +81,20 @@ def read_dates(texts: list[str]) -> tuple[np.ndarray, bool] | None:
     return dates.tz_localize(None).as_unit("ms").to_numpy(), ambiguous and day_first
 
 
+SHEET_ERRORS = frozenset(
+    {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"}
+)
 NO_NUMBER = NO_TEXT | {
     *("none", "nil", "missing", "n.a.", "n.a", "n/d", "-nan", "-", "--", "–", "—", ".", ".."),
-    *("#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"),
+    *SHEET_ERRORS,
 }
 DASHES = frozenset({"-", "--", "---", "–", "—"})
 UNITS = "%$€£¥"
 
 _PLAIN = re.compile(r"[0-9eE+.-]*")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
+_CLOCK = re.compile(r"(?:(\d{1,6}) days?,? )?(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
+_PERIOD = re.compile(r"P(?:(\d+)D)?T(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?", re.ASCII)
 _SIGN_AFTER = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
 
 
@@ -96,12 +122,23 @@ def read_number(text: str, mark: str) -> float:
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     if text.lower().lstrip("+-") in ("inf", "infinity", "∞"):
         return np.inf
+    if ":" in text or text.startswith("P"):
+        return read_duration(text)
     text = re.sub(f"^(-?)[{UNITS}] ?| ?[{UNITS}]$", r"\1", text, count=1)
     if negative := _SIGN_AFTER.fullmatch(text):
         text = "-" + (negative[1] or negative[2])
     if not _FORMS[mark].fullmatch(text):
         return np.nan
     return float(re.sub(r"[, ']" if mark == "." else r"[. ']", "", text).replace(",", "."))
+
+
+def read_duration(text: str) -> float:
+    """Read 1:02:03, "2 days 01:02:03" or PT1M5S as seconds, and 12:30 as 750 of its smaller unit."""
+    found = _CLOCK.fullmatch(text) or _PERIOD.fullmatch(text)
+    if found is None:
+        return np.nan
+    days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in found.groups("0"))
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
 def is_number(text: str) -> bool:

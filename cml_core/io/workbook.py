@@ -1,56 +1,118 @@
-"""A workbook's table as rows of cells."""
+"""The table in an XLSX, XLS or ODS workbook, as a grid."""
 
 import io
 import re
 import zipfile
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from defusedxml.ElementTree import iterparse
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from cml_core import progress
 from cml_core.data.messages import listed, shown
 from cml_core.errors import DataError
 from cml_core.io import limits
 from cml_core.io.files import File, open_zip, read_member
-from cml_core.io.layout import HEADER_WITHIN, Row, known_names
-from cml_core.io.table import Hints, reported
+from cml_core.io.grid import Grid, Row
+from cml_core.io.header import HEADER_WITHIN
+from cml_core.io.table import Format, Hints, Merge, Storage, reported
+from cml_core.io.values import cell_text
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+)["'][^<>]*+(?<!/)>""")
 _UNSAVED_FORMULA = re.compile(
     rb"""<c r="([A-Z]+\d+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>"""
 )
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
+_AREA = "cells between A1 and the last one filled"
 
 
-def read_workbook(file: File, hints: Hints, notes: list[str]) -> list[Row]:
-    """The sheet that has the expected column names, else the fullest."""
-    with open_zip(file) as archive:
-        _inspect(archive, notes)
-    try:
+class Sheet(NamedTuple):
+    name: str
+    is_visible: bool
+    values: list[list[Any]]
+    merges: list[Merge]
+
+
+class _OdsExtras(NamedTuple):
+    """What calamine does not tell of an ODS sheet."""
+
+    merges: list[Merge]
+    errors: dict[tuple[int, int], str]
+
+
+def read_workbook(file: File, hints: Hints, notes: list[str]) -> Grid:
+    """Read the visible sheet that has the expected column names, or else the fullest."""
+    form, sheets = read_sheets(file, notes)
+    grids = [_grid(sheet, form) for sheet in sheets if sheet.is_visible]
+    grids = [grid for grid in grids if grid.rows]
+    hidden = [sheet.name for sheet in sheets if not sheet.is_visible and sheet.values]
+    advice = f" The hidden sheet {listed(hidden)} was passed over; unhide it to use it." if hidden else ""
+    if not grids:
+        raise DataError(f"The workbook is empty: there is no data in it.{advice}")
+    chosen = max(grids, key=lambda grid: _score(grid, hints))
+    if others := [grid.storage.sheet for grid in grids if grid is not chosen]:
+        advice = f" The sheet {listed(others)} was not; save it alone to use it.{advice}"
+    if advice:
+        notes.append(f"The sheet {shown(chosen.storage.sheet)} was read.{advice}")
+    if chosen.storage.merges:
+        notes.append("A cell that is merged over several rows holds for each of them.")
+    return chosen
+
+
+def read_sheets(file: File, notes: list[str]) -> tuple[Format, list[Sheet]]:
+    """Read every sheet's values. calamine fills the whole rectangle around them, so that is checked first."""
+    form = Format.XLS
+    extras: dict[str, _OdsExtras] = {}
+    if file.is_zip:
+        with open_zip(file) as archive:
+            if "xl/workbook.xml" in archive.namelist():
+                form = Format.XLSX
+                _inspect_xlsx(archive, notes)
+            elif "content.xml" in archive.namelist():
+                form = Format.ODS
+                extras = _inspect_ods(archive)
+            else:
+                raise DataError("This document is not a workbook. Save the table as .xlsx or CSV.")
+    with _reporting_damage():
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
-        grids = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            for sheet in book.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        }
-    except (KeyboardInterrupt, SystemExit):
+    sheets = []
+    area = 0
+    for about in book.sheets_metadata:
+        if about.typ != SheetTypeEnum.WorkSheet:
+            continue
+        with _reporting_damage():
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=form != Format.ODS)
+        last_row, last_column = sheet.end or (0, 0)
+        area += (last_row + 1) * (last_column + 1)
+        limits.check(area, limits.MAX_SHEET_CELLS, _AREA)
+        limits.check(last_row - HEADER_WITHIN, limits.MAX_ROWS, "rows")
+        with _reporting_damage():
+            values: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        if form == Format.ODS:
+            merges, errors = extras.get(about.name, _OdsExtras([], {}))
+            for (row, column), text in errors.items():
+                if row <= last_row and column <= last_column:
+                    values[row][column] = text
+        else:
+            merges = [Merge(*start, *end) for start, end in sheet.merged_cell_ranges]
+        sheets.append(Sheet(about.name, about.visible == SheetVisibleEnum.Visible, values, merges))
+    return form, sheets
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit, DataError, progress.Cancelled):
         raise
     except BaseException as error:  # a panic in calamine's Rust is not an Exception
         raise DataError(f"The workbook is damaged ({error}). Save it again, as .xlsx or CSV.") from None
-    sheets = {name: rows for name, grid in grids.items() if (rows := _rows(grid))}
-    if not sheets:
-        raise DataError("The workbook is empty: there is no data in it.")
-    chosen = max(sheets, key=lambda name: _sheet_score(sheets[name], hints))
-    if others := [name for name in sheets if name != chosen]:
-        notes.append(
-            f"The sheet {shown(chosen)} was read, and not {listed(others)}. Save another alone to use it."
-        )
-    return sheets[chosen]
 
 
-def _inspect(archive: zipfile.ZipFile, notes: list[str]) -> None:
-    """calamine fills the whole rectangle around a sheet's cells, so its size is checked first."""
-    if "xl/workbook.xml" not in archive.namelist():
-        raise DataError("This document is not an .xlsx workbook. Save the table as .xlsx or CSV.")
+def _inspect_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
     area = 0
     for entry in archive.infolist():
         content = read_member(archive, entry)
@@ -58,10 +120,11 @@ def _inspect(archive: zipfile.ZipFile, notes: list[str]) -> None:
         for cell in _FILLED_CELL.finditer(content):
             if cell[1] == b"A":
                 progress.report(0)
-            height, width = max(height, int(cell[2][:12])), max(width, _column_number(cell[1][:6]))
+            height = max(height, int(cell[2][:12]))
+            width = max(width, column_number(cell[1][:6].decode()))
         area += height * width
         limits.check(height - HEADER_WITHIN, limits.MAX_ROWS, "rows")
-        limits.check(area, limits.MAX_SHEET_CELLS, "cells between A1 and the last one filled")
+        limits.check(area, limits.MAX_SHEET_CELLS, _AREA)
         if formula := _UNSAVED_FORMULA.search(content):
             notes.append(
                 f"Formulas such as the one in cell {formula[1].decode()} have no saved result and count as "
@@ -69,28 +132,74 @@ def _inspect(archive: zipfile.ZipFile, notes: list[str]) -> None:
             )
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: str) -> int:
+    """Count from 1: A is 1, and AA is 27."""
     number = 0
     for letter in letters.upper():
-        number = 26 * number + letter - ord("A") + 1
+        number = 26 * number + ord(letter) - ord("A") + 1
     return number
 
 
-def _rows(grid: list[list[Any]]) -> list[Row]:
-    rows = (Row(line, [_text(cell) for cell in cells]) for line, cells in enumerate(reported(grid), start=1))
-    return [row for row in rows if any(map(str.strip, row.cells))]
+def _inspect_ods(archive: zipfile.ZipFile) -> dict[str, _OdsExtras]:
+    """Find each sheet's merged cells and errors, and check its size: ODS can repeat a cell without end."""
+    found = {}
+    extras = _OdsExtras([], {})
+    row = column = height = width = area = 0
+    is_filled = False
+    with archive.open("content.xml") as stream, _reporting_damage():
+        for _, element in iterparse(stream):
+            if element.tag in (f"{_ODS}table-cell", f"{_ODS}covered-table-cell"):
+                n_rows = int(element.get(f"{_ODS}number-rows-spanned", 1))
+                n_columns = int(element.get(f"{_ODS}number-columns-spanned", 1))
+                if n_rows > 1:
+                    extras.merges.append(Merge(row, column, row + n_rows - 1, column + n_columns - 1))
+                if element.get(_ODS_TYPE) == "error":
+                    extras.errors[row, column] = "#N/A"
+                column += int(element.get(f"{_ODS}number-columns-repeated", 1))
+                if len(element) or any(name.endswith("value-type") for name in element.attrib):
+                    is_filled = True
+                    width = max(width, column)
+            elif element.tag == f"{_ODS}table-row":
+                progress.report(0)
+                row += int(element.get(f"{_ODS}number-rows-repeated", 1))
+                height = row if is_filled else height
+                limits.check(height - HEADER_WITHIN, limits.MAX_ROWS, "rows")
+                limits.check(area + height * width, limits.MAX_SHEET_CELLS, _AREA)
+                column = 0
+                is_filled = False
+                element.clear()
+            elif element.tag == f"{_ODS}table":
+                found[element.get(f"{_ODS}name", "")] = extras
+                extras = _OdsExtras([], {})
+                area += height * width
+                row = height = width = 0
+    return found
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if not isinstance(cell, float):
-        return str(cell)
-    text = repr(cell).removesuffix(".0")
-    # A fourth decimal keeps 1.234 from looking like a thousand to a reader of decimal commas.
-    return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text
+def _grid(sheet: Sheet, form: Format) -> Grid:
+    rows = [[_text(value) for value in values] for values in reported(sheet.values)]
+    # A cell that is merged across columns is a title or a group's name, and belongs to none of them.
+    merges = [
+        merge
+        for merge in sheet.merges
+        if merge.top < merge.bottom and merge.top < len(rows) and merge.left < len(rows[0])
+    ]
+    is_blank = [not any(cells) for cells in rows] if merges else []
+    for merge in merges:
+        for row in range(merge.top + 1, min(merge.bottom + 1, len(rows))):
+            if not is_blank[row]:
+                rows[row][merge.left] = rows[merge.top][merge.left]
+    grid = Grid(Storage(form, sheet=sheet.name, merges=merges))
+    for line, cells in enumerate(rows, start=1):
+        grid.add(Row(line, cells))
+    return grid
 
 
-def _sheet_score(rows: list[Row], hints: Hints) -> tuple[int, int]:
-    known = max(known_names(row, hints) for row in rows[:HEADER_WITHIN])
-    return known, sum(len(row.cells) - row.cells.count("") for row in rows)
+def _text(value: object) -> str:
+    return value.value if isinstance(value, CellError) else cell_text(value)
+
+
+def _score(grid: Grid, hints: Hints) -> tuple[int, int]:
+    n_known = max(row.count_known_names(hints) for row in grid.rows[:HEADER_WITHIN])
+    n_filled = sum(len(row.cells) - row.cells.count("") for row in grid.rows)
+    return n_known, n_filled

@@ -11,6 +11,7 @@ def shop_table(rows, seed=0):
     random = np.random.default_rng(seed)
     size = random.choice([-1, 1], rows) * random.uniform(1, 2, rows).round(2)
     zone, mood = random.choice(["north", "south"], rows), random.choice(["lovely", "dreary"], rows)
+    zone = np.where((zone == "south") & (np.arange(rows) % 3 == 0), "west", zone)  # or it would copy a label
     features = {
         "id": [f"{seed}{number:03}" for number in range(rows)],
         "size": size,

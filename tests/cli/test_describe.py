@@ -11,12 +11,11 @@ def test_the_figures_and_warnings_as_json(command):
     Path("t.csv").write_bytes(as_csv(table))
     Path("u.csv").write_bytes(as_csv(table[:7]))
     found = command(f"describe t.csv --labels {','.join(LABELS)} --test u.csv --json").json
-    assert [found[key] for key in ("rows", "test_rows", "features", "label_names")] == [40, 7, 6, LABELS]
+    assert [found[key] for key in ("rows", "test_rows", "features", "label_names")] == [40, 7, 5, LABELS]
     assert found["cardinality"] == pytest.approx(table[LABELS].sum(axis=1).mean())
     assert {warning["kind"]: warning["columns"] for warning in found["warnings"]} == {
-        "copied label": ["zone", "leak"],
+        "left out": ["leak"],
         "id": ["id"],
-        "tf-idf": ["review"],
         "constant": ["shop"],
         "test overlap": [],
     }

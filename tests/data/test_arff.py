@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from cml_core import DataError
+from cml_core.io import load_uploads, to_arff
 from tests.data.helpers import HEADER, arff, load, values
 
 
@@ -93,10 +94,10 @@ def test_lines_are_counted_across_batches():
         arff(["x numeric"], "\n".join(rows))
 
 
-def test_ignored_weights_and_filled_in_values_are_reported():
-    notes = " ".join(arff(["soil {sand,clay}"], "{0 1},{2}\n{2 clay},{1}").notes)
-    assert "weights of 1 row are ignored" in notes
-    assert "'sand' for 'soil'" in notes
+def test_weights_get_their_role_and_filled_in_values_are_reported():
+    data = arff(["soil {sand,clay}"], "{0 1},{2.5}\n{2 clay}")
+    assert data.weights.tolist() == load_uploads(to_arff(data)).weights.tolist() == [2.5, 1]
+    assert "'sand' for 'soil'" in " ".join(data.notes)
 
 
 def test_only_a_sparse_file_gives_sparse_columns():

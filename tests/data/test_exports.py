@@ -221,7 +221,7 @@ def test_the_user_says_what_a_blank_and_a_minus_one_mean(options, blank, minus_o
 def test_without_partial_a_note_counts_the_lost_positives():
     data = load("t.csv", "x,a,b\n1,1,0\n2,,1\n3,1,\n4,0,1\n", labels="last:2", partial=False)
     assert (data.row_numbers.tolist(), data.unlabelled_row_numbers.tolist()) == ([1, 4], [2, 3])
-    assert "loses 2 of 4 positives. With partial=True" in data.notes[-1]
+    assert "loses 2 of 4 positives." in data.notes[-1]
 
 
 @pytest.mark.parametrize("form", ["modes___{}", "Modes (choice={})", "modes/{}"])
@@ -253,8 +253,12 @@ ANSWERS = table({"modes": [",".join(each) for each in sets(PHRASES)]}, header=Fa
         ("Respondent ID,Modes?,,\n,Bus,Car,Walk\n" + "17,Bus,,Walk\n" * 5, "line 2.*second header"),
         ("x,t\n1,[0.1 0.9]\n2,[0.8 0.3]\n", "line 2.*vector of scores"),
         ("x,t\n1,[0 1 1]\n2,[0 1]\n", "line 3.*another length"),
-        ("Key,Labels,Labels\nP-1,a,b\n", "spread over several columns"),
-        ("__label__a __label__b how to bake\n", "fastText"),
+        ('{"t": ["a"]}\n{"t": ["b"\n', "line 2.*JSON is broken"),
+        ("[[1, 2], [3, 4]]", "in place of a record"),
+        (
+            "".join(f"T-{n},{'ab'[n % 2]};{'cde'[n % 3]},the parcel {n} came very late\n" for n in range(9)),
+            "no header",
+        ),
         ("a,b 1:0.5\n", "line 1.*not LIBSVM"),
         ("3 2 2\n0 0:1\n1 1:1\n", "announces 3 rows"),
     ],

@@ -28,7 +28,7 @@ def test_meka_count(name, labels):
     assert "Check that this is right" in data.notes[0]
 
 
-@pytest.mark.parametrize("name", ["'r: -C 0'", "'r: -C 4'", "'r: -C -9'"])
+@pytest.mark.parametrize("name", ["'r: -C 0'", "'r: -C 5'", "'r: -C -9'"])
 def test_a_count_that_cannot_be_right_is_refused(name):
     with pytest.raises(DataError, match=r"-C -?\d asks for \d labels, but the file has 4"):
         load("r.arff", relation(name))

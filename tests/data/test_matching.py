@@ -23,8 +23,8 @@ def test_a_test_file_in_another_order_and_case():
 
 def test_files_named_train_and_test_are_a_pair_and_are_written_as_one():
     data = load_uploads({"t-test.csv": b"x,tags\n9,b|z\n", "t-train.csv": b"x,tags\n1,a\n2,b\n"}, tags="tags")
-    assert (data.name, data.test.labels.to_dict("list")) == ("t", {"a": [0], "b": [1]})
-    assert "left out: 'z'" in data.notes[-1]
+    assert (data.name, data.test.labels.to_dict("list")) == ("t", {"a": [0], "b": [1], "z": [1]})
+    assert data.labels["z"].tolist() == [0, 0]
     assert load_uploads(to_arff(data)).digest == data.digest
 
 
