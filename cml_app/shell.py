@@ -75,6 +75,8 @@ def run() -> None:
         server.load_libraries()
     from cml_app import sidebar
     from cml_app.runtime import waiting
+    from cml_app.session import autosave
+    from cml_app.ui import keeping
 
     with waiting.banner():
         place = None
@@ -84,13 +86,22 @@ def run() -> None:
             if link is not None:
                 course.return_to(name, link)
             place = course.follow(name)
-        sidebar.settle_data(info.sample, has_expired=st.session_state.pop("_has_expired", False))
+        if st.session_state.pop("_has_expired", False):
+            keeping.expired(is_on_start=name == "start")
+        sidebar.settle_data(info.sample)
+        # Before the page, which may take long or be interrupted, and again after it.
+        with _contained():
+            autosave.save()
+        alerts = st.container()
         beside_page = panel.beside_page(name, *place) if place else nullcontext()
         with _contained(), beside_page, st.container(key="page"), _contained():
             navigation.module(name).show()
         if mistakes := _mistakes_in_link():
             notice.warning(literal(mistakes), icon=":material/link_off:")
         query = sidebar.public_settings()
+        with alerts, _contained():
+            autosave.save()
+            keeping.alerts()
         if not place and info.listed:
             # After the page, which may have changed the data.
             with st.sidebar, _contained():

@@ -1,6 +1,7 @@
 """Reading and writing the files that users save."""
 
 import errno
+import glob
 import os
 import secrets
 import shutil
@@ -35,6 +36,11 @@ def check_writable(path: str | Path) -> None:
             raise OSError(
                 error.errno, f"Its folder cannot be written in ({error.strerror})", str(path)
             ) from None
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """List what `write_atomically` left beside this file when it was killed."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.*.part"))
 
 
 def write_atomically(path: str | Path, content: str | bytes, *, is_private: bool = False) -> None:

@@ -2,7 +2,7 @@ import streamlit as st
 
 from cml_app.session import datasets
 from cml_app.ui import controls, widgets
-from cml_app.ui.data import choosing, roles, sections, upload
+from cml_app.ui.data import choosing, roles, scheme, sections, upload
 from cml_core.data import Dataset
 
 
@@ -16,6 +16,8 @@ def _choices() -> None:
     with st.popover("Labels and rows", icon=":material/filter_alt:"):
         choosing.labels_and_rows()
         upload.test_file()
+    with st.popover("Rename or merge", icon=":material/merge:"):
+        scheme.editor()
     if upload.current_files():
         st.button("Column roles", icon=":material/view_column:", key="choose-again", on_click=upload.reopen)
 
@@ -32,6 +34,7 @@ def show() -> None:
 
     data = datasets.dataset()
     titles = {"labels": "Label statistics", "preview": "Preview", "columns": "Columns", "export": "Export"}
+    scheme.changes()
     sections.arrival(data)
     if len(data.labels):
         sections.overview(data)

@@ -39,8 +39,11 @@ def show() -> None:
     size = size_picker("Judged", cost, Scope.of(whole), _usual_size(whole), _SIZE_SETTINGS, ending)
     data = holdout.part(whole, size)
     confirm_completion(data)
-    accepted, dismissed = decisions.made(True), decisions.made(False)
-    audit = _audit(data).after(*(list(decisions.as_changes(data, each)) for each in (accepted, dismissed)))
+    accepted = decisions.made(True)
+    dismissed = decisions.made(False)
+    audit = _audit(data).after(
+        list(decisions.as_changes(data, accepted)), list(decisions.as_changes(data, dismissed))
+    )
 
     widgets.sentence(audit.summary(MARKDOWN))
     with st.container(gap="xxsmall"):

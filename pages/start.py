@@ -5,7 +5,7 @@ from cml_app import navigation
 from cml_app.runtime import server
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
-from cml_app.ui import controls, widgets
+from cml_app.ui import controls, keeping, widgets
 from cml_app.ui.text import MARKDOWN
 from cml_core.data import Dataset
 from cml_core.inspection import age_groups
@@ -30,6 +30,7 @@ def show() -> None:
         "<p>A song has several moods, a gene several functions. See how labels depend on each other, "
         "and what a classifier can do with that.</p></div>"
     )
+    keeping.recent_work()
     demonstration, lessons = st.columns([10, 9], gap="large")
 
     with demonstration:

@@ -1,9 +1,14 @@
 import os
+import tempfile
 from pathlib import Path
 
 # Tests run two at a time, so more threads in each would only compete.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+
+# No test may touch the work that the developer keeps with the app.
+_projects = tempfile.TemporaryDirectory()
+os.environ["CML_PROJECTS_DIR"] = _projects.name
 
 import pytest  # noqa: E402
 

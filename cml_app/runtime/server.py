@@ -16,8 +16,9 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cml_app import navigation
-from cml_app.runtime import streamlit_internals, visitors
+from cml_app.runtime import locality, streamlit_internals, visitors
 
+_LONGEST_COOKIE_SECONDS = 400 * 24 * 3600  # browsers allow no more
 _SWEEP_SECONDS = min(15.0, max(visitors.KEEP_SECONDS / 4, 0.5))
 
 # Two threads that start importing the same packages at different ends can deadlock.
@@ -92,11 +93,23 @@ def _with_headers(app: ASGIApp, scripts: Sequence[str]) -> ASGIApp:
                         secure = "; Secure" * (scope["scheme"] == "https")
                         cookie = f"{visitors.COOKIE}={visitors.new_token()}"
                         headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax{secure}")
+            elif message["type"] == "websocket.accept":
+                _make_cookie_last(HTTPConnection(scope), message)
             await send(message)
 
         await app(scope, receive, send_with_headers)
 
     return serve
+
+
+def _make_cookie_last(connection: HTTPConnection, message: Message) -> None:
+    """The person at the machine finds their work again after a restart of the browser."""
+    token = connection.cookies.get(visitors.COOKIE)
+    if visitors.is_token(token) and locality.is_local_request(connection.headers):
+        cookie = (
+            f"{visitors.COOKIE}={token}; Path=/; HttpOnly; SameSite=Lax; Max-Age={_LONGEST_COOKIE_SECONDS}"
+        )
+        message["headers"] = [*(message.get("headers") or ()), (b"set-cookie", cookie.encode())]
 
 
 def middleware(scripts: Sequence[str]) -> list[Middleware]:

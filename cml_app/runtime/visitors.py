@@ -4,6 +4,7 @@ A browser is known by a random cookie, which no script can read and no link carr
 """
 
 import os
+import re
 import secrets
 import threading
 import time
@@ -63,10 +64,18 @@ def new_token() -> str:
     return secrets.token_urlsafe(32)
 
 
+def is_token(value: object) -> bool:
+    return isinstance(value, str) and re.fullmatch(r"[\w-]{43}", value, re.ASCII) is not None
+
+
+def cookie() -> str | None:
+    token = st.context.cookies.get(COOKIE)
+    return token if is_token(token) else None
+
+
 def this_browser() -> Browser:
     """By its cookie. Without one, a visit lasts only as long as its session."""
-    token = st.context.cookies.get(COOKIE)
-    token = token if isinstance(token, str) and len(token) == len(new_token()) else new_token()
+    token = cookie() or new_token()
     with _lock:
         browser = _browsers.setdefault(token, Browser())
         browser.last_seen = time.monotonic()
@@ -126,7 +135,8 @@ def require_room(value: object = None) -> None:
 
     One browser may fill half the room. Those with no tab open expire early if others need theirs.
     """
-    browser, limit = _tab().browser, memory.UPLOAD_BYTES
+    browser = _tab().browser
+    limit = memory.UPLOAD_BYTES
     size = memory.size_of((value, browser.states))
     with _lock:
         others = [other for other in _browsers.values() if other is not browser]
@@ -150,15 +160,20 @@ def forget(browser: Browser) -> None:
         for token in [token for token, other in _browsers.items() if other is browser]:
             del _browsers[token]
         for tab in browser.tabs:
-            tab.session, tab.states = None, {}
-        browser.tabs, browser.states, browser.size = [], {}, 0
+            tab.session = None
+            tab.states = {}
+        browser.tabs = []
+        browser.states = {}
+        browser.size = 0
 
 
 def start_afresh(browser: Browser) -> None:
     """Its open tabs carry on, empty. A new id cuts it off from its results, which the timer then frees."""
     for tab in browser.tabs:
         tab.states = {}
-    browser.id, browser.states, browser.size = new_token(), {}, 0
+    browser.id = new_token()
+    browser.states = {}
+    browser.size = 0
 
 
 def expire() -> set[str]:

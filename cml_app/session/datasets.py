@@ -3,8 +3,10 @@
 A source is a sample's name, "sandbox", or the key of one of this browser's uploads.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from itertools import count
 from typing import Any, TypeVar
 
@@ -12,13 +14,13 @@ import pandas as pd
 
 from cml_app import navigation
 from cml_app.runtime import visitors
-from cml_app.runtime.cache import cached, fingerprint
+from cml_app.runtime.cache import cached
 from cml_app.session import url_state
-from cml_core.data import Dataset
+from cml_core.data import Dataset, composed
 from cml_core.data.simulation import DIAL_RANGES, Dials, Truth, simulate
 from cml_core.errors import DataError, SettingError
-from cml_core.io import SAMPLES, load_sample
-from cml_core.io.loading import DataFiles
+from cml_core.io import SAMPLES, DataFiles, load_sample
+from cml_core.project import Edits, Source
 
 T = TypeVar("T")
 
@@ -30,24 +32,18 @@ SANDBOX_RANGES: dict[str, Any] = {**DIAL_RANGES, "rows": (100, 5000), "seed": (0
 _TIED_TO_DATA = ("labels", "row", "a", "b", "train", "top")
 
 
-@dataclass(frozen=True)
-class Upload:
-    data: Dataset
-    code: str
-    """Python that leaves the same data in `data`."""
-    origin: DataFiles | None = None
-    title: str = ""
-    """The data's name, numbered if another upload has it too."""
-
-
 @dataclass
 class SessionData:
-    """Each is by source."""
+    """What one browser keeps, by source. Its tabs share it."""
 
-    uploads: dict[str, Upload] = field(default_factory=dict)
-    text_columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    uploads: dict[str, Source] = field(default_factory=dict)
+    edited: dict[str, Source] = field(default_factory=dict)
+    """The samples that have edits or decisions, by `slot`."""
+    code: dict[str, str] = field(default_factory=dict)
+    """Python that leaves an upload, as it was read, in `data`."""
     attached: dict[str, dict[type, Any]] = field(default_factory=dict)
     uploads_so_far: int = 0
+    lock: threading.RLock = field(default_factory=threading.RLock)
 
 
 @dataclass
@@ -77,7 +73,7 @@ def sample_names() -> list[str]:
 
 @cached
 def sample(name: str) -> Dataset:
-    return _added_samples[name][0] if name in _added_samples else load_sample(name, partial=True)
+    return _added_samples[name][0] if name in _added_samples else load_sample(name)
 
 
 @cached
@@ -91,8 +87,8 @@ def _with_labels(data: Dataset, names: Sequence[str]) -> Dataset:
 
 
 @cached
-def _with_text(data: Dataset, names: Sequence[str]) -> Dataset:
-    return data.with_text_columns(names)
+def _with_edits(data: Dataset, edits: Edits) -> Dataset:
+    return edits.apply(data)
 
 
 def sources() -> dict[str, str]:
@@ -105,17 +101,81 @@ def source() -> str:
     return url_state.read_choice("data", sources(), SIMULATED_SAMPLE)
 
 
-def uploads() -> dict[str, Upload]:
+def uploads() -> dict[str, Source]:
     return dict(_mine().uploads)
 
 
-def upload(key: str | None = None) -> Upload | None:
-    """The current source, or another, as it was read. None if it is no upload."""
-    return _mine().uploads.get(key or source())
+def edited_samples() -> dict[str, Source]:
+    return dict(_mine().edited)
 
 
 def is_upload() -> bool:
-    return upload() is not None
+    return source() in _mine().uploads
+
+
+def slot(key: str) -> str:
+    """Name the place where a source's edits are kept. The sandbox's dials draw other rows, so they count."""
+    return f"{SANDBOX} {dials()}" if key == SANDBOX else key
+
+
+def kept(key: str | None = None) -> Source:
+    """The current source, or another, with all that the visitor has done to it."""
+    key = key or source()
+    mine = _mine()
+    if found := mine.uploads.get(key) or mine.edited.get(slot(key)):
+        return found
+    return _unedited(simulated(dials()) if key == SANDBOX else sample(key), key)
+
+
+@lru_cache(maxsize=16)
+def _unedited(data: Dataset, title: str) -> Source:
+    return Source(data, title=title)
+
+
+def change(update: Callable[[Source], Source]) -> None:
+    """Replace the current source by `update` of it, in one step, so that no tab undoes another's change."""
+    mine = _mine()
+    key = source()
+    with mine.lock:
+        changed = update(kept(key))
+        if key in mine.uploads:
+            mine.uploads[key] = changed
+        else:
+            keep_sample(slot(key), changed)
+
+
+def keep_sample(place: str, edited: Source) -> None:
+    """Keep what was done to a sample, under its `slot`."""
+    mine = _mine()
+    is_first = place not in mine.edited
+    if edited.is_edited:
+        mine.edited[place] = edited
+    else:
+        mine.edited.pop(place, None)
+    if is_first or not edited.is_edited:
+        visitors.require_room()
+
+
+def set_edits(edits: Edits) -> None:
+    """Use the current data with these edits, or raise the error that says why they cannot be made."""
+    _with_edits(kept().read, replace(kept(), edits=edits).edits_in_use)
+    change(lambda current: replace(current, edits=edits))
+
+
+def rename_labels(names: Mapping[str, str | None]) -> None:
+    """Rename, merge or drop labels of the current data, by their present names. The Data page undoes it."""
+    load(source()).rename_labels(names)  # refuses a name that is no label
+    edits = kept().edits.fitted_to(kept().read)
+    chosen = url_state.read_choices("labels", load(source()).labels.columns)
+    set_edits(replace(edits, rename=composed(edits.rename, names)))
+    choose_labels([new for old in chosen if (new := names.get(old, old))] or None)
+
+
+def use_text_columns(names: Sequence[str]) -> None:
+    """Have models read just these columns of the current data as text."""
+    data = load(source())
+    changed = data.with_text_columns(names).roles.items() - data.roles.items()
+    set_edits(replace(kept().edits, roles={**kept().edits.roles, **dict(changed)}))
 
 
 def use(key: str) -> None:
@@ -125,10 +185,21 @@ def use(key: str) -> None:
         url_state.put("data", key)
 
 
-def twin_of(data: Dataset) -> str | None:
-    """The key of an upload that is the same in every way, as it was read or with its text now in use."""
-    forms = ((key, form) for key, each in uploads().items() for form in (each.data, load(key)))
-    return next((key for key, form in forms if fingerprint(form) == fingerprint(data)), None)
+def same_work(one: Source, other: Source) -> bool:
+    return (one.edits, one.decisions, one.new_rows) == (other.edits, other.decisions, other.new_rows)
+
+
+def twin_of(other: Source) -> str | None:
+    """Find an upload of the same data, unless the two have been worked on in different ways."""
+    for key, each in uploads().items():
+        is_same = (each.read.name, each.read.digest, each.files) == (
+            other.read.name,
+            other.read.digest,
+            other.files,
+        )
+        if is_same and (same_work(each, other) or not (each.is_edited and other.is_edited)):
+            return key
+    return None
 
 
 def require_places(wanted: int) -> None:
@@ -140,38 +211,50 @@ def require_places(wanted: int) -> None:
         )
 
 
-def keep_upload(
-    data: Dataset, *, code: str | None = None, origin: DataFiles | None = None, replace: str | None = None
-) -> str:
+def keep_upload(new: Source, code: str | None = None, place: str | None = None) -> str:
     """Keep the visitor's own data, and return its key. Raises a `DataError` rather than drop another.
 
-    `replace` is the upload that has been read again. What is attached to it carries over.
+    `place` is the key of the upload whose place it takes.
     """
     mine = _mine()
-    replace = replace if replace in mine.uploads else None
-    if not replace and (twin := twin_of(data)):
-        return twin
-    require_places(0 if replace else 1)
-    visitors.require_room((data, origin))
-    taken = {each.title for key, each in mine.uploads.items() if key != replace}
-    title = next(t for n in count(1) if (t := data.name + f" ({n})" * (n > 1)) not in taken)
-    code = code or f"from cml_core import load_dataset\n\ndata = load_dataset({data.name + '.arff'!r})"
-    mine.uploads_so_far += replace is None
-    key = replace or f"upload-{mine.uploads_so_far}"
-    mine.uploads[key] = Upload(data, code, origin, title)
-    mine.text_columns.pop(key, None)
-    if replace:
-        visitors.require_room()
+    with mine.lock:
+        if place is None and (place := twin_of(new)) and not new.is_edited:
+            return place
+        require_places(0 if place else 1)
+        visitors.require_room(new)
+        taken = {each.title for key, each in mine.uploads.items() if key != place}
+        titles = (new.read.name if n == 1 else f"{new.read.name} ({n})" for n in count(1))
+        if place is None:
+            mine.uploads_so_far += 1
+        key = place or f"upload-{mine.uploads_so_far}"
+        mine.uploads[key] = replace(new, title=next(title for title in titles if title not in taken))
+        by_name = f"from cml_core import load_dataset\n\ndata = load_dataset({new.read.name + '.arff'!r})"
+        mine.code[key] = code or (new.files.code() if new.files else by_name)
+        if place:
+            visitors.require_room()
     return key
 
 
 def use_upload(
-    data: Dataset, *, code: str | None = None, origin: DataFiles | None = None, replace: str | None = None
+    data: Dataset, *, code: str | None = None, files: DataFiles | None = None, replaces: str | None = None
 ) -> str:
-    """`keep_upload`, and switch to it."""
-    key = keep_upload(data, code=code, origin=origin, replace=replace)
+    """Keep data that was just read, and switch to it.
+
+    `replaces` is the upload that has been read again. Its edits and decisions carry over. If its rows are
+    no longer the same, the decisions would point at other rows, so it stays as it is beside the new one.
+    """
+    with _mine().lock:
+        earlier = _mine().uploads.get(replaces or "")
+        if earlier and (not earlier.decisions or _row_numbers(earlier.read) == _row_numbers(data)):
+            key = keep_upload(replace(earlier, read=data, files=files), code, replaces)
+        else:
+            key = keep_upload(Source(data, files), code)
     use(key)
     return key
+
+
+def _row_numbers(data: Dataset) -> set[int]:
+    return {*data.row_numbers.tolist(), *data.unlabelled_row_numbers.tolist()}
 
 
 def remove(key: str) -> None:
@@ -179,22 +262,15 @@ def remove(key: str) -> None:
     mine = _mine()
     if key == source():
         use(next((other for other in reversed(mine.uploads) if other != key), SIMULATED_SAMPLE))
-    for kept in (mine.uploads, mine.text_columns, mine.attached):
-        kept.pop(key, None)
+    for held in (mine.uploads, mine.code, mine.attached):
+        held.pop(key, None)
     visitors.require_room()
 
 
 def attached(kind: type[T]) -> T:
-    """The one `kind()` that belongs to the current source, such as a file of rows to label."""
+    """The one `kind()` that belongs to the current source, such as the rows that were last labelled."""
     states = _mine().attached.setdefault(source(), {})
     return states.setdefault(kind, kind())
-
-
-def use_text_columns(names: Sequence[str], key: str | None = None) -> None:
-    """Have models read these columns of the current source, or another, as words."""
-    key = key or source()
-    _with_text(_as_read(key), tuple(names))  # refuses a column that holds no text
-    _mine().text_columns[key] = tuple(names)
 
 
 def dials() -> Dials:
@@ -203,17 +279,16 @@ def dials() -> Dials:
     return Dials(**{n: url_state.read_number(f"sim.{n}", *SANDBOX_RANGES[n], v) for n, v in defaults.items()})  # type: ignore[call-arg]
 
 
-def _as_read(key: str) -> Dataset:
-    if own := upload(key):
-        return own.data
-    return simulated(dials()) if key == SANDBOX else sample(key)
+def _edits(key: str) -> Edits:
+    """A lesson shows a sample as it came, whatever the visitor has done to it."""
+    is_in_lesson = url_state.view().set_aside is not None
+    return Edits() if is_in_lesson and key not in _mine().uploads else kept(key).edits_in_use
 
 
 def load(key: str) -> Dataset:
-    """A source's data, with all its labels."""
-    data = _as_read(key)
-    names = _mine().text_columns.get(key, data.text_columns)
-    return data if names == data.text_columns else _with_text(data, names)
+    """A source's data, with its edits and all its labels."""
+    edits = _edits(key)
+    return kept(key).read if edits == Edits() else _with_edits(kept(key).read, edits)
 
 
 def dataset() -> Dataset:
@@ -233,42 +308,37 @@ def choose_labels(names: Sequence[str] | None) -> None:
 def truth() -> Truth | None:
     """What the current labels were drawn from, if they are simulated."""
     settings = {SANDBOX: dials, SIMULATED_SAMPLE: Dials}.get(source())
-    return Truth(settings(), tuple(dataset().labels.columns)) if settings else None
+    if settings is None or _edits(source()).rename:
+        return None
+    return Truth(settings(), tuple(dataset().labels.columns))
 
 
 def loading_code(key: str | None = None) -> str:
     """Python that leaves the current data, or another source's, in `data`."""
     key = key or source()
-    if own := upload(key):
-        code = own.code
+    if key in _mine().uploads:
+        code = _mine().code[key]
     elif key in _added_samples:
         code = _added_samples[key][1]
     elif key == SANDBOX:
         code = f"from cml_core.data.simulation import Dials, simulate\n\ndata, truth = simulate({dials()})"
     else:
-        partial = ", partial=True" * bool(sample(key).labels.isna().any(axis=None))
-        code = f"from cml_core import load_sample\n\ndata = load_sample({key!r}{partial})"
+        code = f"from cml_core import load_sample\n\ndata = load_sample({key!r})"
+    code = "\n".join([code, *_edits(key).code(kept(key).read)])
     whole = load(key)
-    if whole.text_columns != _as_read(key).text_columns:
-        code += f"\ndata = data.with_text_columns({list(whole.text_columns)!r})"
     if key == source() and dataset().labels.shape != whole.labels.shape:
         code += f"\ndata = data.select_labels({list(dataset().labels.columns)!r})"
     return code
 
 
-@dataclass
-class _NewRowFiles:
-    files: dict[str, bytes] = field(default_factory=dict)
-
-
 def new_row_files() -> dict[str, bytes]:
     """The uploaded rows to label, as they came, so that they are read afresh when the data's roles change."""
-    return attached(_NewRowFiles).files
+    return dict(kept().new_rows)
 
 
 def keep_new_row_files(files: dict[str, bytes]) -> None:
     visitors.require_room(files)
-    attached(_NewRowFiles).files = files
+    change(lambda current: replace(current, new_rows=files))
 
 
 def new_rows() -> pd.DataFrame | None:
@@ -287,7 +357,9 @@ def new_row_names() -> list[str]:
 def set_new_rows(features: pd.DataFrame, code: str, names: Sequence[str] = ()) -> None:
     """`code` is Python that may use `data`, and leaves the same rows in `new_rows`."""
     rows = attached(_NewRows)
-    rows.features, rows.code, rows.names = features, code, names
+    rows.features = features
+    rows.code = code
+    rows.names = names
 
 
 def open_new_row(position: int) -> None:

@@ -22,3 +22,33 @@ def bold(name: object) -> str:
 
 
 MARKDOWN = TextStyle(name=bold, literal=literal)
+
+
+_FLAGS = re.compile(r" \((--[a-z][^()]*)\)")
+_CONTROLS = {
+    "--role": "Column roles",
+    "--labels": "Column roles",
+    "--tags": "Column roles",
+    "--no-header": "The first row holds",
+    "--encoding": "Encoding",
+    "--blank": "An empty label cell means",
+    "--tag-separator": "Tags are joined by",
+    "--positive": "Also means yes",
+    "--negative": "Also means no",
+    "--unknown": "Means not known",
+}
+
+
+def name_controls(message: object) -> str:
+    """Write a note or an error as Markdown, with the Data page's controls in place of their flags."""
+
+    def controls(found: re.Match[str]) -> str:
+        flags = re.findall(r'(--[a-z-]+)(?: ("[^"]*"|-?\d+))?', found[1])
+        named = [
+            f"“{_CONTROLS[flag]}”: {value}" if value else f"“{_CONTROLS[flag]}”"
+            for flag, value in flags
+            if flag in _CONTROLS
+        ]
+        return f" ({', '.join(dict.fromkeys(named))})" if named else ""
+
+    return literal(_FLAGS.sub(controls, str(message)))

@@ -1,39 +1,34 @@
-"""A visitor's data, settings and comparisons as one versioned file. docs/workspaces.md describes it.
+"""A user's data, edits, settings and comparisons as one versioned file. docs/workspaces.md describes it.
 
-Every later release must read version 1. A JSON field with a default, or a member of the archive, may be added
-without a new version, since readers ignore those they do not know. Any other change needs a new version, and
-so does any addition to arrays.bin, which is read in order.
+Every later release must read versions 1 and 2. A JSON field with a default, or a member of the archive, may
+be added without a new version, since readers ignore those they do not know.
 """
 
 import io
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any
+from weakref import WeakKeyDictionary
 
-import numpy as np
-from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
+from pydantic import ValidationError
 
 from cml_core.data import Dataset
-from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
 from cml_core.evaluation import Comparison
 from cml_core.evaluation.saved import from_json, to_json
 from cml_core.files import read_up_to
-from cml_core.io.loading import DataFiles
-from cml_core.project.frames_v1 import Arrays, Count, FrameRecord, Write, write_frame
+from cml_core.project import archive as limits, version_1
+from cml_core.project.archive import MANIFEST, Choices, Header, Manifest, check_size, unpack
+from cml_core.project.source import Source
+from cml_core.project.version_2 import CHANGED, Manifest2, read_source, write_source
 
-FORMAT = "cml-explorer-workspace"
-VERSION = 1
-SUFFIX = ".cmlw"
-MAX_BYTES = 1000 * 2**20
-"""Of all its members, unpacked."""
-MAX_JSON_BYTES = 100 * 2**20
-MAX_DATA_SETS = 30
-_MANIFEST, _ARRAYS = "workspace.json", "arrays.bin"
-_FRAMES = ("features", "labels", "unlabelled")
-# What zipfile, NumPy and pandas raise on meeting damage.
+VERSION = 2
+# What zipfile, NumPy, pandas and Arrow raise on meeting damage.
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -43,15 +38,17 @@ _DAMAGE = (
     ValueError,
     TypeError,
     LookupError,
+    OverflowError,
 )
+_as_json: WeakKeyDictionary[Comparison, str] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False)
 class Workspace:
     """What the app saves under Workspace. `load_workspace` opens one."""
 
-    datasets: dict[str, Dataset]
-    """By their keys in the app, such as "upload-1", with all their labels."""
+    sources: dict[str, Source]
+    """By their keys in the app, such as "upload-1"."""
     current: str
     """The key of the data set in use."""
     method: str
@@ -64,11 +61,14 @@ class Workspace:
     comparisons: list[Comparison] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     """Every control that is not at its default, as in a link."""
-    origins: dict[str, DataFiles] = field(default_factory=dict)
-    """The files that data sets were read from, so that their roles can still be changed."""
 
     def __repr__(self) -> str:
         return f"Workspace({self.data!r}, method={self.method!r}, {len(self.comparisons)} comparisons)"
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        """Each source's data, with its edits and all its labels."""
+        return {key: source.data() for key, source in self.sources.items()}
 
     @property
     def data(self) -> Dataset:
@@ -76,156 +76,84 @@ class Workspace:
         whole = self.datasets[self.current]
         return whole.select_labels(self.labels) if self.labels else whole
 
+    @property
+    def notices(self) -> list[str]:
+        """Where this release reads the stored files otherwise than the one that saved them."""
+        notes = ((each.title, note) for each in self.sources.values() for note in each.read.notes)
+        return [f"{title}: {note}" for title, note in notes if note.startswith(CHANGED)]
+
     def training_data(self) -> Dataset:
         """The rows and labels from which the Predict page labels a new file."""
         data = self.data.subsample(self.train_rows) if self.train_rows else self.data
         return data.most_frequent_labels(self.max_labels) if self.max_labels else data
 
 
-class _Rows(BaseModel):
-    """A `Dataset`, less its test file."""
-
-    name: str
-    features: FrameRecord
-    labels: FrameRecord
-    unlabelled: FrameRecord
-    text_columns: tuple[str, ...]
-    roles: dict[str, str]
-    options: ReadOptions
-    description: str
-    notes: tuple[str, ...]
-    image_shape: tuple[Count, Count] | None
-    display: Literal["seven-segment"] | None
-
-    @classmethod
-    def write(cls, data: Dataset, write: Write) -> Self:
-        frames = {name: write_frame(getattr(data, name), write) for name in _FRAMES}
-        write(np.concatenate([data.row_numbers, data.unlabelled_row_numbers]).astype("<i8").tobytes())
-        return cls.model_validate({name: getattr(data, name) for name in cls.model_fields} | frames)
-
-    def read(self, arrays: Arrays) -> dict[str, Any]:
-        """The arguments of `Dataset`."""
-        fields = dict(self) | {name: getattr(self, name).read(arrays) for name in _FRAMES}
-        fields["row_numbers"] = arrays.take("<i8", self.features.rows)
-        fields["unlabelled_row_numbers"] = arrays.take("<i8", self.unlabelled.rows)
-        is_plain = all(column.kind == "plain" for column in self.labels.columns)
-        labels = fields["labels"]
-        if not (self.labels.columns and is_plain and (labels.isin((0, 1)) | labels.isna()).all(axis=None)):
-            raise ValueError(f"the labels of {self.name} are not 0, 1 or unknown")
-        if absent := set(self.text_columns) - set(fields["features"].columns):
-            raise ValueError(f"{self.name} has no text column {min(absent)!r}")
-        return fields
-
-
-class _Origin(BaseModel):
-    """Each file's length in bytes, by its name."""
-
-    files: dict[str, Count]
-    test: dict[str, Count]
-    options: ReadOptions
-
-    @classmethod
-    def write(cls, origin: DataFiles, write: Write) -> Self:
-        for content in (*origin.files.values(), *origin.test.values()):
-            write(content)
-        files, test = (
-            {name: len(each) for name, each in part.items()} for part in (origin.files, origin.test)
-        )
-        return cls(files=files, test=test, options=origin.options)
-
-    def read(self, arrays: Arrays) -> DataFiles:
-        files, test = (
-            {name: arrays.take("u1", size).tobytes() for name, size in part.items()}
-            for part in (self.files, self.test)
-        )
-        return DataFiles(files, test, self.options)
-
-
-class _DataSet(BaseModel):
-    rows: _Rows
-    test: _Rows | None
-    origin: _Origin | None
-
-
-class _Header(BaseModel):
-    format: Literal["cml-explorer-workspace"]
-    version: Annotated[int, Field(ge=1)]
-
-
-class _Manifest(_Header):
-    data_sets: dict[str, _DataSet] = Field(max_length=MAX_DATA_SETS)
-    current: str
-    labels: list[str] | None
-    method: str
-    parameters: dict[str, JsonValue]
-    train_rows: Annotated[int, Field(ge=1)] | None
-    max_labels: Annotated[int, Field(ge=1)] | None
-    settings: dict[str, str] = Field(max_length=2000)
-    comparisons: Annotated[int, Field(ge=0, le=100)]
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.current not in self.data_sets:
-            raise ValueError("the data set in use is not among its data sets")
-        known = {column.name for column in self.data_sets[self.current].rows.labels.columns}
-        if not known.issuperset(self.labels or ()):
-            raise ValueError("a chosen label is not in the data")
-        return self
-
-
-_PLAIN_FIELDS = _Manifest.model_fields.keys() - {"format", "version", "data_sets", "comparisons"}
-
-
-def to_bytes(workspace: Workspace) -> bytes:
-    """Raises a `DataError` rather than write a file that is too large to be opened."""
-    buffer, origins = io.BytesIO(), workspace.origins
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open(_ARRAYS, "w", force_zip64=True) as arrays:
-            data_sets = {
-                key: _DataSet(
-                    rows=_Rows.write(data, arrays.write),
-                    test=_Rows.write(data.test, arrays.write) if data.test else None,
-                    origin=_Origin.write(origins[key], arrays.write) if key in origins else None,
-                )
-                for key, data in workspace.datasets.items()
-            }
+def to_bytes(workspace: Workspace, *, packed: bool = True) -> bytes:
+    """Write the file's content, or raise a `DataError` if it would be too large to be opened."""
+    buffer = io.BytesIO()
+    packing = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
+    with zipfile.ZipFile(buffer, "w", packing, compresslevel=1) as archive:
+        records = {
+            key: write_source(source, f"source-{number}", archive)
+            for number, (key, source) in enumerate(workspace.sources.items(), 1)
+        }
         for number, comparison in enumerate(workspace.comparisons, 1):
-            archive.writestr(f"comparison-{number}.json", to_json(comparison))
-        fields = {name: getattr(workspace, name) for name in _PLAIN_FIELDS}
-        fields |= {"format": FORMAT, "version": VERSION, "comparisons": len(workspace.comparisons)}
-        archive.writestr(_MANIFEST, _Manifest(data_sets=data_sets, **fields).model_dump_json())
-        _check_size(archive, "This workspace")
+            if comparison not in _as_json:
+                _as_json[comparison] = to_json(comparison)
+            archive.writestr(f"comparison-{number}.json", _as_json[comparison])
+        choices = {name: getattr(workspace, name) for name in Choices.model_fields}
+        manifest = Manifest2(
+            version=VERSION, sources=records, comparisons=len(workspace.comparisons), **choices
+        )
+        archive.writestr(MANIFEST, manifest.model_dump_json())
+        check_size(archive, "This workspace")
     return buffer.getvalue()
 
 
-def _check_size(archive: zipfile.ZipFile, name: str) -> None:
-    """The sizes that the archive declares are all that `_unpack` ever reads."""
-    texts = sum(member.file_size for member in archive.infolist() if member.filename != _ARRAYS)
-    if texts > MAX_JSON_BYTES or sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise DataError(
-            f"{name} is too large: a workspace holds {MAX_BYTES // 2**20:,} MiB unpacked, of which "
-            f"{MAX_JSON_BYTES // 2**20} MiB may be settings and comparisons."
-        )
-
-
-def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
-    member = archive.getinfo(name)
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is packed in an unknown way")
-    with archive.open(member) as file:
-        return file.read(member.file_size)
-
-
 def from_bytes(content: bytes, name: str) -> Workspace:
-    """`name` is for messages. The content is only ever read as JSON and as arrays of numbers."""
-    if not is_workspace(io.BytesIO(content)):
+    """Open a workspace of any version. `name` is for messages."""
+    with _opened(io.BytesIO(content), name) as (archive, text):
+        manifest: Manifest
+        if Header.model_validate_json(text).version == 1:
+            manifest, sources = version_1.migrate(archive, text)
+        else:
+            manifest = Manifest2.model_validate_json(text)
+            numbered = enumerate(manifest.sources.items(), 1)
+            sources = {key: read_source(record, f"source-{n}", archive) for n, (key, record) in numbered}
+        members = [f"comparison-{number}.json" for number in range(1, manifest.comparisons + 1)]
+        comparisons = [from_json(unpack(archive, member), f"{member} in {name}") for member in members]
+        choices = {each: getattr(manifest, each) for each in Choices.model_fields}
+        workspace = Workspace(sources, comparisons=comparisons, **choices)
+        if workspace.current not in sources:
+            raise ValueError("the data set in use is not among its data sets")
+        if not set(workspace.datasets[workspace.current].labels).issuperset(workspace.labels or ()):
+            raise ValueError("a chosen label is not in the data")
+        return workspace
+
+
+def read_manifest(path: Path) -> Manifest2:
+    """Read what a file of this version says of itself, and none of its data."""
+    with _opened(path, path.name) as (_, text):
+        return Manifest2.model_validate_json(text)
+
+
+@contextmanager
+def _opened(file: Path | io.BytesIO, name: str) -> Iterator[tuple[zipfile.ZipFile, bytes]]:
+    """Yield the archive and its manifest, and turn any damage that the block meets into a `DataError`."""
+    if not is_workspace(file):
         raise DataError(
             f"{name} is damaged, or is not a workspace. Those are saved under Workspace in the app."
         )
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _check_size(archive, name)
-            return _read(archive, name)
+        with zipfile.ZipFile(file) as archive:
+            check_size(archive, name)
+            text = unpack(archive, MANIFEST)
+            if (version := Header.model_validate_json(text).version) > VERSION:
+                raise DataError(
+                    f"{name} was saved by a newer CML Explorer, in format version {version}; this one reads "
+                    f"up to version {VERSION}. Upgrade cml-explorer to open it."
+                )
+            yield archive, text
     except DataError:
         raise
     except ValidationError as error:
@@ -234,37 +162,15 @@ def from_bytes(content: bytes, name: str) -> Workspace:
         raise DataError(
             f"{name} is damaged at {place}: {fault['msg'].removeprefix('Value error, ')}."
         ) from error
-    except (*_DAMAGE, OverflowError) as error:
+    except _DAMAGE as error:
         raise DataError(f"{name} is damaged: {str(error).rstrip('.')}.") from error
 
 
-def _read(archive: zipfile.ZipFile, name: str) -> Workspace:
-    text = _unpack(archive, _MANIFEST)
-    if (version := _Header.model_validate_json(text).version) > VERSION:
-        raise DataError(
-            f"{name} was saved by a newer CML Explorer, in format version {version}; this one reads up to "
-            f"version {VERSION}. Upgrade cml-explorer to open it."
-        )
-    manifest, arrays = _Manifest.model_validate_json(text), Arrays(_unpack(archive, _ARRAYS))
-    datasets, origins = {}, {}
-    for key, record in manifest.data_sets.items():
-        fields = record.rows.read(arrays)
-        test = Dataset(**record.test.read(arrays)) if record.test else None
-        datasets[key] = Dataset(**fields, test=test)
-        if record.origin:
-            origins[key] = record.origin.read(arrays)
-    arrays.require_end()
-    members = [f"comparison-{number}.json" for number in range(1, manifest.comparisons + 1)]
-    comparisons = [from_json(_unpack(archive, member), f"{member} in {name}") for member in members]
-    fields = {name: getattr(manifest, name) for name in _PLAIN_FIELDS}
-    return Workspace(datasets, comparisons=comparisons, origins=origins, **fields)
-
-
 def is_workspace(file: str | Path | io.BytesIO) -> bool:
-    """By its content, whatever its name. False for a file that cannot be read."""
+    """Judge by its content, whatever its name. False for a file that cannot be read."""
     try:
         with zipfile.ZipFile(file) as archive:
-            return _MANIFEST in archive.namelist()
+            return MANIFEST in archive.namelist()
     except _DAMAGE:
         return False
 
@@ -278,4 +184,4 @@ def load_workspace(path: str | Path) -> Workspace:
     >>> workspace = load_workspace("tickets.cmlw")  # doctest: +SKIP
     >>> workspace.data, workspace.comparisons[-1].summary()  # doctest: +SKIP
     """
-    return from_bytes(read_up_to(path, MAX_BYTES), str(path))
+    return from_bytes(read_up_to(path, limits.MAX_BYTES), str(path))

@@ -205,14 +205,14 @@ def test_training_test_and_xml_files_may_come_one_at_a_time(visit, order):
 def test_text_stays_on_through_a_test_file_and_other_labels_until_it_is_switched_off(visit):
     visitor = drop(visit("data"), {"shops.csv": shops(40)}).click("confirm")
     drop(visitor.run(), {"later.csv": shops(9, seed=1)}, key="test-file")
-    give_role(visitor.click("choose-again"), "dropped", "12").click("confirm")
+    give_role(visitor.click("choose-again"), "drop", "12").click("confirm")
     data = current(visitor)
     assert (data.text_columns, list(data.labels), len(data.test.labels)) == (
         ("review",),
         ["*a*", "<b>x</b>"],
         9,
     )
-    give_role(visitor.click("choose-again"), "not used", "review").click("confirm")
+    give_role(visitor.click("choose-again"), "drop", "review").click("confirm")
     assert (current(visitor).text_columns, list(current(visitor).labels)) == ((), ["*a*", "<b>x</b>"])
     assert len(visitor.call(datasets.uploads)) == 1
 
@@ -228,7 +228,7 @@ def test_a_refused_file_is_mended_with_the_roles_and_the_choices_outlive_a_reloa
     choose(visitor, "Encoding", "Cyrillic (cp1251)")
     assert "'7 or more' in the column 'people' is text in a numeric column" in visitor.text
     give_role(give_role(visitor, "label", "a", "b"), "number", "people")
-    assert "Say whether -1 means not known or no" in as_shown(visitor.app.warning[0].value)
+    assert "means not known (“Means not known”: -1)" in as_shown(visitor.app.warning[0].value)
     assert visitor.app.button(key="confirm").disabled
     visitor = choose(choose(visitor, "Means not known", ["-1"]), "An empty label cell means", "No").reload()
     assert previewed(visitor) == {"a": 10, "b": 10}
@@ -261,16 +261,33 @@ def test_labels_from_a_file_that_comes_later(visit, tmp_path, monkeypatch):
     assert visitor.run_python()["data"].digest == current(visitor).digest
 
 
-def test_a_leaking_column_is_dropped_with_one_click_and_can_be_brought_back(visit):
-    visitor = drop(visit("data"), {"shops.csv": shops(40)}).click("confirm")
-    assert "'zone' gives away" in visitor.text
-    assert "zone" not in current(visitor.click("drop-leaking")).features
-    assert "gives away" not in visitor.text
-    give_role(visitor.click("choose-again"), "category", "zone").click("confirm")
-    assert "zone" in current(visitor).features
+def test_a_leaking_column_is_left_out_and_one_click_takes_it_back(visit):
+    table = shop_table(40)
+    visitor = drop(
+        visit("data"), {"shops.csv": as_csv(table.assign(sent=table["12"].map({1: "sorry", 0: ""})))}
+    )
+    give_role(visitor, "label", "*a*", "12")
+    give_role(visitor, "category", "sent").click("confirm")
+    assert list(current(visitor).left_out) == ["sent"] and "'sent' copies the label '12'" in visitor.text
+    assert current(visitor.click("take-back-0")).uses("sent")
+    assert current(visitor.click("choose-again").click("confirm")).uses("sent")
+    assert "sent" not in current(visitor.click("drop-leaking")).features
 
 
-def test_a_samples_column_is_dropped_in_a_copy(visit):
+def test_labels_are_merged_for_the_test_file_too_and_the_merge_is_undone(visit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"t.csv": b"x,tags\n1,a;b\n2,b\n3,c\n4,a\n", "u.csv": b"x,tags\n5,b\n6,a;c\n"}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    visitor = drop(visit("data"), {"t.csv": files["t.csv"]}).click("confirm")
+    choose(choose(visitor, "Labels", ["b"]), "Their new name", "a").click("scheme-rename")
+    data = current(drop(visitor, {"u.csv": files["u.csv"]}, key="test-file"))
+    assert (data.labels["a"].tolist(), data.test.labels["a"].tolist()) == ([1, 1, 0, 1], [1, 1])
+    assert visitor.run_python()["data"].digest == data.digest
+    assert list(current(visitor.click("undo-edit-0")).labels) == ["a", "b", "c"]
+
+
+def test_a_samples_column_is_dropped(visit):
     visitor = visit("data", {"data.tab": "columns"})
     choose(visitor, "Columns to drop", ["age"]).click("drop-columns")
     assert list(current(visitor).features) == list(load_sample("hobbies").features)[1:]
@@ -279,4 +296,4 @@ def test_a_samples_column_is_dropped_in_a_copy(visit):
 
 def test_a_like_named_upload_is_kept_beside_the_first(visit):
     visitor = drop(drop(visit("data"), ROOMS), ROOMS | {"rooms.arff": STALE + b"0,5,0,0\n"})
-    assert [len(each.data.labels) for each in visitor.call(datasets.uploads).values()] == [3, 4]
+    assert [len(each.read.labels) for each in visitor.call(datasets.uploads).values()] == [3, 4]

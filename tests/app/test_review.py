@@ -6,6 +6,7 @@ from cml_app.session import datasets
 from cml_core.data.options import ReadOptions
 from cml_core.io import load_uploads
 from cml_core.io.loading import DataFiles
+from cml_core.project import Decision
 from tests.app.uploads import as_csv
 from tests.tickets import spoilt_tickets
 
@@ -50,18 +51,29 @@ def test_decisions_stay_with_their_rows_when_fewer_labels_are_used(visitor):
     assert "Accepted for Ticket No 1006" in visitor.text and len(buttons(visitor, "accept-6-")) == 1
 
 
-def test_a_corrected_copy_keeps_its_file_and_the_dismissals(visit, tmp_path, monkeypatch):
+def test_corrections_are_edits_on_the_original_and_can_be_undone(visit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tickets.csv").write_bytes(content := as_csv(spoilt_tickets()))
-    files = DataFiles({"tickets.csv": content}, options=ReadOptions(tags="tags", partial=True))
-    visitor = visit("review").upload(files.load(), code=files.code(), origin=files)
-    visitor.click(buttons(visitor, "accept-3-")[0]).click(buttons(visitor, "dismiss-6-")[0])
+    files = DataFiles({"tickets.csv": content}, options=ReadOptions(tags="tags"))
+    visitor = visit("review").upload(files.load(), files=files)
+    visitor.click(buttons(visitor, "dismiss-6-")[0]).click(buttons(visitor, "accept-3-")[0])
+
+    def second_row():
+        return visitor.call(datasets.dataset).labels.loc[1, ["billing", "login"]].tolist()
+
+    assert second_row() == [0, 1]
     visitor.click("use-corrected")
-    assert not buttons(visitor, "accept-3-") and "Dismissed for Ticket No 1015" in visitor.text
-    original, copy = visitor.call(datasets.uploads).values()
-    for data, billing in ((original.data, 0), (copy.data, 1), (copy.origin.load(), 1)):
-        assert data.labels.loc[1, ["billing", "login"]].tolist() == [billing, 1 - billing]
-    assert visitor.run_python()["data"].digest == copy.data.digest
+    assert second_row() == [1, 0] and not buttons(visitor, "accept-3-")
+    assert [each.files for each in visitor.call(datasets.uploads).values()] == [files]
+    assert visitor.run_python()["data"].digest == visitor.call(datasets.dataset).digest
+    visitor.click("undo")
+    assert second_row() == [0, 1]
+
+
+def test_a_decision_on_a_merged_label_outlasts_the_merge():
+    decision = Decision(7, "T-7", "anger", "joy", "", True)
+    renaming = {"annoyance": "anger", "anger": "anger", "glee": "joy", "delight": "joy"}
+    assert decision.with_edits(renaming).edits == ((7, "glee", 0), (7, "delight", 0), (7, "anger", 1))
 
 
 def test_the_snippet_draws_the_figure_and_another_visitor_sees_no_decision(visit):

@@ -109,6 +109,6 @@ def test_a_full_server_makes_room_only_at_the_cost_of_closed_tabs(visit, monkeyp
 def test_reading_an_upload_again_keeps_its_place_and_what_is_attached(visit):
     page = visit().upload(mine()).upload(mine(50, "other")).set(data="upload-1", a="chess")
     page.call(datasets.set_new_rows, pd.DataFrame({"age": [30]}), "")
-    page.upload(mine().select_labels(["chess", "bridge"]), replace="upload-1")
+    page.upload(mine().select_labels(["chess", "bridge"]), replaces="upload-1")
     assert own_titles(page) == ["mine (yours)", "other (yours)"] and page.settings["a"] == "chess"
     assert "2 labels" in page.text and len(page.call(datasets.new_rows)) == 1

@@ -1,11 +1,15 @@
+import errno
+import os
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
+import streamlit as st
 
 from cml_app.cli import main
-from cml_app.runtime import cache, server
-from cml_app.session import datasets, workspace
-from cml_core import DataError
+from cml_app.runtime import cache, locality, server
+from cml_app.session import autosave, datasets, workspace
+from cml_core import DataError, load_workspace
 from cml_core.export.tables import to_csv
 from cml_core.project.workspace import to_bytes
 from tests.app.uploads import as_csv, drop
@@ -24,8 +28,12 @@ def test_opening_adds_to_the_visitors_data_and_saving_again_loses_nothing(visit)
     again = page.call(workspace.snapshot)
     assert (again.current, again.method, again.parameters) == ("upload-2", "iblr", {"n_neighbors": 5})
     assert again.training_data().labels.shape == (50, 2) and again.data.text_columns == ("text",)
-    assert len(again.comparisons) == 1 and list(again.origins) == ["upload-2"]
-    assert "load_workspace('last week.cmlw').datasets['upload-1']" in page.call(datasets.loading_code)
+    assert len(again.comparisons) == 1 and [key for key, each in again.sources.items() if each.files] == [
+        "upload-2"
+    ]
+    assert "load_workspace('last week.cmlw').sources['upload-2']" in page.call(
+        datasets.loading_code, "upload-3"
+    )
 
 
 def test_settings_that_name_uploads_follow_them_to_their_new_places(visit):
@@ -60,17 +68,71 @@ def test_forgetting_everything_leaves_no_upload_setting_or_result(visit):
 
 @pytest.fixture
 def tickets(visit):
-    """A visitor who has uploaded a table, and then switched its text on."""
-    page = drop(visit("data"), {"tickets.csv": as_csv(ticket_table(90))}).click("confirm")
-    page.call(datasets.use_text_columns, ["message"])
-    return page
+    return drop(visit("data"), {"tickets.csv": as_csv(ticket_table(90))}).click("confirm")
 
 
-def test_opening_what_one_has_just_saved_adds_nothing_and_restores_the_text(tickets):
+def test_opening_what_one_has_just_saved_adds_nothing(tickets):
     content = to_bytes(tickets.call(workspace.snapshot))
     tickets.call(workspace.open_file, content, "w")
     assert list(tickets.call(datasets.uploads)) == ["upload-1"]
-    assert tickets.call(datasets.dataset).text_columns == ("message",)
+
+
+def test_opening_an_older_copy_undoes_no_later_work(tickets):
+    tickets.call(datasets.rename_labels, {"login": "access"})
+    content = to_bytes(tickets.call(workspace.snapshot))
+    tickets.call(datasets.rename_labels, {"access": "account"})
+    tickets.call(workspace.open_file, content, "w")
+    renamings = [each.edits.rename for each in tickets.call(datasets.uploads).values()]
+    assert renamings == [{"login": "account"}, {"login": "access"}]
+
+
+@pytest.fixture
+def local(monkeypatch, tmp_path):
+    monkeypatch.setenv("CML_PROJECTS_DIR", str(tmp_path))
+    monkeypatch.setattr(locality, "is_local", lambda: True)
+
+
+def test_a_full_disk_keeps_the_last_good_file_and_says_so(local, tickets, tmp_path, monkeypatch):
+    (file,) = tmp_path.glob("*/*")
+    with monkeypatch.context() as full:
+        full.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        tickets.call(datasets.rename_labels, {"login": "access"})
+        assert "No space left" in tickets.errors[0] and "Saved on this computer" not in tickets.text
+    assert list(tmp_path.glob("*/*")) == [file] and "login" in load_workspace(file).data.labels
+    assert not tickets.run().errors and "access" in load_workspace(file).data.labels
+
+
+def test_edits_to_a_sample_are_saved_and_do_not_reach_a_lesson(local, visit, tmp_path):
+    page = visit("data")
+    assert not list(tmp_path.iterdir())
+    page.call(datasets.rename_labels, {"chess": None})
+    later = visit()
+    later.call(workspace.open_file, next(tmp_path.glob("*/*")).read_bytes(), "w")
+    assert "chess" not in later.call(datasets.dataset).labels and not later.call(datasets.uploads)
+    later.view.set_aside = {}
+    assert "chess" in later.call(datasets.dataset).labels
+    assert "chess" in page.click("undo-edit-0").call(datasets.dataset).labels and not list(
+        page.call(autosave.folder).iterdir()
+    )
+
+
+@pytest.mark.parametrize(
+    ("address", "headers", "is_local"),
+    [
+        ("localhost", {}, True),
+        ("0.0.0.0", {}, False),
+        (None, {}, False),
+        ("localhost", {"X-Forwarded-For": "192.0.2.7"}, False),
+        ("localhost", {"Host": "room.example"}, False),
+        ("localhost", {"Origin": "https://room.example"}, False),
+        ("localhost", {"Origin": "http://localhost:8080"}, False),
+    ],
+)
+def test_who_is_the_person_at_the_machine(monkeypatch, address, headers, is_local):
+    options = {"server.address": address, "browser.serverAddress": "localhost", "server.port": 8501}
+    monkeypatch.setattr(st, "get_option", options.get)
+    direct = {"Host": "localhost:8501", "Origin": "http://localhost:8501"}
+    assert locality.is_local_request(direct | headers) == is_local
 
 
 @pytest.mark.parametrize(
@@ -91,4 +153,4 @@ def test_the_command_labels_new_rows_from_a_workspace_as_the_page_does(tickets, 
     shown = page.app.dataframe[0].value
     saved.write_bytes(to_bytes(page.call(workspace.snapshot)))
     assert main(["predict", str(saved), str(rows), "--output", str(written)]) == 0
-    assert written.read_text(encoding="utf-8").splitlines() == to_csv(shown).splitlines()
+    assert written.read_text(encoding="utf-8-sig").splitlines() == to_csv(shown).splitlines()

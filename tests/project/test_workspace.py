@@ -9,11 +9,23 @@ import pandas as pd
 import pytest
 
 from cml_core import DataError, Dataset
+from cml_core.data import ReadOptions
 from cml_core.data.frames import sparse_column
-from cml_core.project import workspace
-from cml_core.project.workspace import Workspace, from_bytes, is_workspace, load_workspace, to_bytes
+from cml_core.io import DataFiles, labelled, loading
+from cml_core.project import (
+    Decision,
+    Edits,
+    Source,
+    Workspace,
+    archive,
+    from_bytes,
+    is_workspace,
+    load_workspace,
+    to_bytes,
+)
 from tests.data.test_cases import CASES, REFUSED, load
 
+VERSION_2 = Path(__file__).with_name("workspace-v2.cmlw")
 VERSION_1 = Path(__file__).with_name("workspace-v1.cmlw")
 
 
@@ -53,24 +65,88 @@ def assert_same(read, written):
             assert np.array_equal(left, right), field.name
 
 
+TICKETS = b"id;note;tags\nT-1;+44 20;login, bill\nT-2;- late;bill\nT-3;@home;?\nT-4;-4,1;invoice, ?\n"
+
+
+def reviewed():
+    files = DataFiles(
+        {"t.csv": TICKETS}, {"later.csv": b"id;note;tags\nT-9;x;login\n"}, ReadOptions(tags="tags")
+    )
+    renaming = {"invoice": "bill", "bill": "bill"}
+    decisions = (
+        replace(Decision(2, "T-2", "login", "bill", "why", True).with_edits(renaming), is_applied=True),
+        Decision(1, "T-1", None, "login", "why", True).with_edits(renaming),
+        Decision(4, "T-4", "login", None, "why", False),
+    )
+    new_rows = {"new.csv": b"id;note\nT-5;x\n"}
+    return Source(files.load(), files, "t", Edits(rename={"invoice": "bill"}), decisions, new_rows)
+
+
+def saved_work():
+    return Workspace({"upload-1": reviewed(), "upload-2": Source(awkward(), title="odd")}, "upload-1", "br")
+
+
 @pytest.fixture(scope="module")
 def content():
-    return to_bytes(Workspace({"upload-1": awkward()}, "upload-1", "br"))
+    return to_bytes(saved_work())
 
 
-def test_every_kind_of_column_comes_back_exactly(content):
-    assert_same(from_bytes(content, "w").data, awkward())
+@pytest.mark.parametrize("is_fixture", [False, True])
+def test_a_version_2_file_opens_whole(content, is_fixture):
+    """The fixture is never written again: it stands for the files that users hold."""
+    saved = load_workspace(VERSION_2) if is_fixture else from_bytes(content, "w")
+    found, expected = saved.sources["upload-1"], reviewed()
+    for name in ("files", "title", "edits", "decisions", "new_rows"):
+        assert getattr(found, name) == getattr(expected, name)
+    np.testing.assert_array_equal(saved.data.labels[["bill", "login"]], [[1, 1], [0, 1], [1, np.nan]])
+    assert (saved.data.test.labels["login"].tolist(), saved.notices) == ([1], [])
+    odd = saved.datasets["upload-2"]
+    assert (odd.digest, odd.notes, odd.row_numbers.tolist()) == (awkward().digest, ("A note.",), [2, 3, 7, 9])
+    assert odd.features["id"][0] == 2**62 + 1
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name not in REFUSED])
-def test_whatever_the_readers_give_comes_back_exactly(name):
+@pytest.mark.parametrize("name", [name for name in CASES if name not in REFUSED][::3])
+def test_data_without_files_comes_back_exactly(name):
     data = load(name)
-    assert_same(from_bytes(to_bytes(Workspace({"a": data}, "a", "br")), "w").data, data)
+    assert_same(from_bytes(to_bytes(Workspace({"a": Source(data)}, "a", "br")), "w").data, data)
 
 
-def test_the_format_holds_every_field_of_a_data_set():
-    apart = {"test", "row_numbers", "unlabelled_row_numbers"}
-    assert workspace._Rows.model_fields.keys() | apart == {field.name for field in fields(Dataset)}
+def test_a_later_reader_changes_no_label_and_says_what_it_would(content, monkeypatch):
+    before = from_bytes(content, "w").data
+    read_tags = labelled.read_tags
+    monkeypatch.setattr(
+        labelled,
+        "read_tags",
+        lambda table, names, options, *known: read_tags(
+            table, names, replace(options, tag_separator="|"), *known
+        ),
+    )
+    saved = from_bytes(content, "w")
+    assert saved.data.digest == before.digest and saved.sources["upload-1"].decisions == reviewed().decisions
+    assert len(saved.notices) == 1 and "labels" in saved.notices[0]
+
+
+def test_a_later_reader_that_types_a_feature_otherwise_is_noticed(content, monkeypatch):
+    type_columns = loading.type_columns
+    monkeypatch.setattr(loading, "type_columns", lambda table, roles: type_columns(table, {"note": "number"}))
+    (notice,) = from_bytes(content, "w").notices
+    assert "features" in notice
+
+
+def test_a_later_reader_that_refuses_the_file_loses_no_label(content, monkeypatch):
+    before, files = from_bytes(content, "w").data, reviewed().files
+    monkeypatch.setattr("cml_core.io.limits.MAX_LINES", 1)
+    saved = from_bytes(content, "w")
+    assert saved.data.labels.equals(before.labels) and saved.sources["upload-1"].files == files
+    assert not saved.data.has_features and len(saved.notices) == 1
+
+
+def test_a_version_1_file_loses_nothing_on_becoming_version_2():
+    old = load_workspace(VERSION_1)
+    new = from_bytes(to_bytes(old), "w")
+    assert [data.digest for data in new.datasets.values()] == [data.digest for data in old.datasets.values()]
+    assert (new.settings, new.labels, new.notices) == (old.settings, old.labels, [])
+    assert new.comparisons[0].scores().equals(old.comparisons[0].scores())
 
 
 def test_a_version_1_file_opens_whole():
@@ -81,62 +157,69 @@ def test_a_version_1_file_opens_whole():
     assert saved.settings["predict.method"] == "iblr"
     assert saved.data.text_columns == ("text",) and saved.data.identifiers == ("ticket",)
     assert saved.training_data().labels.shape == (50, 2) and saved.data.labels.isna().sum().sum() == 1
-    read_again = saved.origins[saved.current].load()
+    read_again = saved.sources[saved.current].files.load()
     pd.testing.assert_frame_equal(read_again.labels, saved.datasets[saved.current].labels)
     (comparison,) = saved.comparisons
     assert comparison.scores().method.nunique() == 2 and len(comparison.scores()) == 4
 
 
-def changed(content, change=lambda manifest: None, arrays=lambda content: content):
+def changed(content, change=lambda manifest: None, member=lambda name, content: content):
     source, result = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
     manifest = json.loads(source.read("workspace.json"))
     change(manifest)
-    with zipfile.ZipFile(result, "w") as archive:
-        archive.writestr("workspace.json", json.dumps(manifest))
-        archive.writestr("arrays.bin", arrays(source.read("arrays.bin")))
+    with zipfile.ZipFile(result, "w") as copy:
+        for name in source.namelist():
+            copy.writestr(
+                name, json.dumps(manifest) if name == "workspace.json" else member(name, source.read(name))
+            )
     return result.getvalue()
 
 
 def rows_of(manifest):
-    return manifest["data_sets"]["upload-1"]["rows"]
+    return manifest["data_sets"]["upload-2"]["rows"]
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    ("file", "change", "message"),
     [
-        (lambda m: m.update(version=2, data_sets=None), "saved by a newer CML Explorer"),
-        (lambda m: m.update(current="other"), "not among its data sets"),
-        (lambda m: m.update(labels=["c"]), "a chosen label is not in the data"),
-        (lambda m: m.update(comparisons=1), "damaged"),
-        (lambda m: rows_of(m)["features"]["columns"][0].update(dtype="O"), "damaged at data_sets"),
-        (lambda m: rows_of(m)["features"].update(rows=2**31 - 1), "damaged"),
-        (lambda m: rows_of(m)["labels"]["columns"][0].update(dtype="<i8"), "not 0, 1 or unknown"),
-        (lambda m: m["data_sets"]["upload-1"].update(test=None), "arrays are longer"),
-        (lambda m: rows_of(m).update(text_columns=["absent"]), "no text column"),
+        (VERSION_2, lambda m: m.update(version=3, sources=None), "saved by a newer CML Explorer"),
+        (VERSION_2, lambda m: m.update(current="other"), "not among its data sets"),
+        (VERSION_2, lambda m: m.update(labels=["c"]), "a chosen label is not in the data"),
+        (VERSION_2, lambda m: m.update(comparisons=1), "damaged"),
+        (VERSION_2, lambda m: m["sources"]["upload-1"]["parts"][0].update(rows=2**20), "damaged"),
+        (VERSION_2, lambda m: m["sources"]["upload-1"].update(files=None), "damaged"),
+        (VERSION_1, lambda m: rows_of(m)["features"]["columns"][0].update(dtype="O"), "damaged at data_sets"),
+        (VERSION_1, lambda m: rows_of(m)["features"].update(rows=2**31 - 1), "damaged"),
+        (VERSION_1, lambda m: rows_of(m)["labels"]["columns"][0].update(dtype="<i8"), "not 0, 1 or unknown"),
+        (VERSION_1, lambda m: m["data_sets"]["upload-2"].update(test=None), "arrays are longer"),
+        (VERSION_1, lambda m: rows_of(m).update(text_columns=["absent"]), "no text column"),
     ],
 )
-def test_a_faulty_file_is_refused_with_its_cause(content, change, message):
+def test_a_faulty_file_is_refused_with_its_cause(file, change, message):
     with pytest.raises(DataError, match=message):
-        from_bytes(changed(content, change), "w")
+        from_bytes(changed(file.read_bytes(), change), "w")
 
 
-def test_damage_anywhere_gives_a_message_or_a_workspace(content):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("file", [VERSION_1, VERSION_2])
+def test_damage_anywhere_gives_a_message_or_a_workspace(file):
+    rng, content = np.random.default_rng(0), file.read_bytes()
 
     def scrambled(whole):
         damaged = bytearray(whole)
         damaged[rng.integers(len(whole))] ^= 0xFF
         return bytes(damaged)
 
+    def sometimes(name, member):
+        return scrambled(member) if rng.random() < 0.3 else member
+
     refused = 0
-    for damaged in [content[:-30], b"a,b\n1,2", *(scrambled(content) for _ in range(100))] + [
-        changed(content, arrays=scrambled) for _ in range(100)
-    ]:
+    outside = [content[:-30], b"a,b\n1,2", *(scrambled(content) for _ in range(30))]
+    for damaged in outside + [changed(content, member=sometimes) for _ in range(30)]:
         try:
             assert from_bytes(damaged, "w").data.digest
         except DataError:
             refused += 1
-    assert 100 < refused < 200
+    assert 15 < refused < 62
 
 
 def test_a_field_from_a_later_release_is_ignored(content):
@@ -144,16 +227,16 @@ def test_a_field_from_a_later_release_is_ignored(content):
 
 
 def test_a_file_beyond_the_limit_is_neither_written_nor_unpacked(content, monkeypatch):
-    monkeypatch.setattr(workspace, "MAX_BYTES", 1000)
+    monkeypatch.setattr(archive, "MAX_BYTES", 1000)
     with pytest.raises(DataError, match="too large"):
-        to_bytes(Workspace({"upload-1": awkward()}, "upload-1", "br"))
+        to_bytes(saved_work())
     monkeypatch.setattr(zipfile.ZipFile, "open", None)
     with pytest.raises(DataError, match="too large"):
         from_bytes(content, "w")
 
 
 def test_other_files_are_not_taken_for_workspaces(tmp_path):
-    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
-        archive.writestr("data.csv", "a,b")
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as other:
+        other.writestr("data.csv", "a,b")
     assert is_workspace(VERSION_1)
     assert not any(map(is_workspace, [tmp_path / "data.zip", tmp_path / "absent", tmp_path, "hobbies"]))

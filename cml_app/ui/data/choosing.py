@@ -1,20 +1,21 @@
-"""Samples and benchmarks, and which labels, rows and text columns to work with."""
+"""Samples and benchmarks, and which labels, rows and columns to work with."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
 
+from cml_app.runtime import locality
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, url_state
+from cml_app.session import datasets
 from cml_app.ui import controls
-from cml_app.ui.data import upload
 from cml_app.ui.text import literal
 from cml_app.ui.widgets import friendly_errors
-from cml_core.data import Dataset
+from cml_core.data import Dataset, Role
 from cml_core.io import BENCHMARKS, SAMPLES, load_benchmark
 from cml_core.io.benchmarks import is_available
-from cml_core.wording import count
+
+_USUAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 @cached(slow="Loading the benchmark")
@@ -45,7 +46,7 @@ def catalogue() -> None:
 
 def labels_and_rows() -> None:
     whole = datasets.load(datasets.source())
-    n_rows, n_labels = whole.labels.shape
+    n_labels = whole.labels.shape[1]
     controls.multiselect(
         "Labels to work with", whole.labels.columns, key="labels", placeholder=f"All {n_labels:,}"
     )
@@ -54,13 +55,13 @@ def labels_and_rows() -> None:
             "Most frequent labels", 1, n_labels, min(10, n_labels), key=f"most-{n_labels}", width=200
         )
         st.button("Keep these", key="keep-frequent", on_click=_keep_frequent, args=(whole, most))
-    if n_rows > 2:
+    n_read = len(datasets.kept().read.labels)
+    if n_read > 2:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             size = st.number_input(
-                "Random rows", 1, n_rows - 1, min(1000, n_rows // 2), 100, key=f"size-{n_rows}", width=200
+                "Random rows", 1, n_read - 1, min(1000, n_read // 2), 100, key=f"size-{n_read}", width=200
             )
-            help = "The whole data set stays in the list on the left."
-            st.button("Take a subsample", key="subsample", on_click=_subsample, args=(size,), help=help)
+            st.button("Take a subsample", key="subsample", on_click=_subsample, args=(size,))
 
 
 def _keep_frequent(whole: Dataset, most: int) -> None:
@@ -68,28 +69,28 @@ def _keep_frequent(whole: Dataset, most: int) -> None:
 
 
 def _subsample(size: int) -> None:
-    with friendly_errors():
-        data = datasets.load(datasets.source())
-        smaller = replace(data.subsample(size), name=f"{data.name}, {count(size, 'row')}")
-        _derive(smaller, f"data = data.subsample({size})")
+    datasets.set_edits(replace(datasets.kept().edits, rows=size))
 
 
 def drop_columns(names: Sequence[str]) -> None:
-    """An upload is read again without them, so its roles show it. Other data gets a copy without them."""
-    if files := upload.current_files():
-        upload.drop_columns(files, names)
-    with friendly_errors():
-        roles, data = dict.fromkeys(names, "drop"), datasets.load(datasets.source())
-        fewer = replace(data.with_roles(roles), name=f"{data.name}, less {count(len(names), 'column')}")
-        _derive(fewer, f"data = data.with_roles({roles!r})")
-        st.rerun()
+    edits = datasets.kept().edits
+    datasets.set_edits(replace(edits, roles={**edits.roles, **dict.fromkeys(names, Role.DROP.value)}))
 
 
-def _derive(data: Dataset, code: str) -> None:
-    """Switch to a changed copy of the current data, with the same choice of labels."""
-    labels = url_state.get("labels")
-    datasets.choose_labels(None)
-    try:
-        datasets.use_upload(data, code=f"{datasets.loading_code()}\n{code}")
-    finally:
-        url_state.put("labels", labels)
+def sentence_model(data: Dataset) -> None:
+    """Only the person at the machine is offered this, since it names a folder or asks for a download."""
+    if not data.text_columns or not locality.is_local():
+        return
+    key = f"embed-{datasets.source()}"
+    st.session_state[key] = data.embed
+    st.selectbox(
+        "Sentence model, to read the text beside its words",
+        list(dict.fromkeys([_USUAL_MODEL, data.embed or _USUAL_MODEL])),
+        None,
+        key=key,
+        on_change=lambda: datasets.set_edits(replace(datasets.kept().edits, embed=st.session_state[key])),
+        placeholder="None",
+        accept_new_options=True,
+        help="A hub's name, which is downloaded once, or a folder on this computer.",
+        width=400,
+    )

@@ -9,14 +9,13 @@ import streamlit as st
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
 from cml_app.ui.data import upload
-from cml_app.ui.data.upload import Draft, on_screen
-from cml_app.ui.text import bold, literal
+from cml_app.ui.data.upload import Draft
+from cml_app.ui.text import bold, literal, name_controls
 from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError, SettingError
 from cml_core.io.loading import DataFiles
 from cml_core.io.survey import (
     DATA,
-    FREE_TEXT,
     LABELS,
     NOT_USED,
     ROLES,
@@ -50,7 +49,10 @@ _ENCODINGS = {
     "mac_roman": "Old Mac (mac_roman)",
 }
 _MEANINGS = {"positive": "Also means yes", "negative": "Also means no", "unknown": "Means not known"}
-_ROW_HEIGHT, _MOST_ROWS, _MOST_REMARKS = 30, 12, 4
+_ROW_HEIGHT = 30
+_MOST_ROWS = 12
+_MOST_LABELS_IN_VIEW = 8
+_MOST_REMARKS = 4
 
 
 @cached(slow="Reading")
@@ -97,7 +99,7 @@ def editor() -> None:
 
 
 def _refusal(message: str) -> None:
-    st.error(f"{on_screen(message)} The current data and results are unchanged.", icon=":material/error:")
+    st.error(f"{name_controls(message)} The current data and results are unchanged.", icon=":material/error:")
 
 
 def _select(label: str, titles: dict[Any, str], value: Any, key: str, **extra: Any) -> Any:
@@ -162,7 +164,7 @@ def _choose(pending: Draft, question: Any) -> DataFiles | None:
             options = survey.options_for(roles, replace(pending.options, labels=second))
             _show_preview(_preview(files, options))
         except DataError as error:
-            st.warning(on_screen(error), icon=":material/warning:")
+            st.warning(name_controls(error), icon=":material/warning:")
             return None
     return pending.data_files(options)
 
@@ -178,7 +180,7 @@ def _question(survey: Survey, names: str, is_new: bool) -> str:
             "came with an XML file, upload that too."
         )
     elif (roles == "tags").any():
-        origin = f"The tags seem to be in {bold(roles.index[roles == 'tags'][0])}."
+        origin = f"The tags seem to be in {listing([bold(name) for name in roles.index[roles == 'tags']])}."
     elif survey.origin == "guess":
         origin = (
             f"The labels are a guess: {found}."
@@ -227,10 +229,10 @@ def _value_meanings(pending: Draft, survey: Survey, roles: dict[str, str]) -> No
     is_needed = any(chosen.values()) or not (has_tags or all(map(needs_no_meaning, values)))
     with st.expander("What the values mean", expanded=is_needed):
         for name, title in _MEANINGS.items():
-            if not (has_tags and name == "positive"):
-                offered = list(dict.fromkeys([*values, *chosen[name]]))
-                key = f"reading-{pending.version}-{name}"
-                chosen[name] = st.multiselect(title, offered, chosen[name], key=key, accept_new_options=True)
+            counts = [">0"] if name == "positive" and not has_tags else []
+            offered = list(dict.fromkeys([*counts, *values, *chosen[name]]))
+            key = f"reading-{pending.version}-{name}"
+            chosen[name] = st.multiselect(title, offered, chosen[name], key=key, accept_new_options=True)
     pending.options = replace(options, **chosen)
 
 
@@ -262,32 +264,20 @@ def _roles_table(pending: Draft, survey: Survey, roles: dict[str, str]) -> dict[
 
 
 def _remarks(pending: Draft, survey: Survey, roles: dict[str, str]) -> None:
-    """What the table cannot say: why a role was proposed, and that text is lying unused."""
-
-    def use_words(names: list[str]) -> None:
-        pending.roles |= dict.fromkeys(names, "text")
-        pending.version += 1
-
+    """Say what the table cannot: why a role was proposed."""
     proposed = survey.columns[survey.columns["role"] == pd.Series(roles)]
     lines = [
         f"{listing([bold(name) for name in columns.index], 4)}: {note}."
         for note, columns in proposed.groupby("note", sort=False)
-        if note not in ("", FREE_TEXT)
+        if note
     ]
     lines += [
-        f":material/warning: {on_screen(problem)} As a number, such cells are missing."
+        f":material/warning: {name_controls(problem)} As a number, such cells are missing."
         for name, problem in list(survey.problems.items())[:_MOST_REMARKS]
         if roles[name] in ("number", "category")
     ]
     if lines:
         st.caption("  \n".join(lines))
-    texts = survey.columns.index[survey.columns["note"] == FREE_TEXT]
-    if unused := [name for name in texts if roles[name] == NOT_USED]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f"Free text, not used yet: {listing([bold(name) for name in unused], 3)}.", width="content"
-            )
-            st.button("Learn from its words", key="use-words", on_click=use_words, args=(unused,))
 
 
 def _range_of_roles(pending: Draft, roles: dict[str, str]) -> None:
@@ -314,11 +304,11 @@ def _show_preview(preview: LabelPreview) -> None:
             counts.rename(columns=str.capitalize),
             hide_index=True,
             row_height=_ROW_HEIGHT,
-            height=_height(min(len(counts), 8)),
+            height=_height(min(len(counts), _MOST_LABELS_IN_VIEW)),
         )
         st.markdown(preview.summary)
         for note in preview.notes:
-            st.caption(on_screen(note))
+            st.caption(name_controls(note))
 
 
 def _height(rows: int) -> int:

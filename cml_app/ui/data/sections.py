@@ -13,18 +13,23 @@ from cml_app.runtime.cache import cached
 from cml_app.session import datasets
 from cml_app.ui import widgets
 from cml_app.ui.data import choosing, upload
-from cml_app.ui.text import MARKDOWN, bold, literal
+from cml_app.ui.text import MARKDOWN, bold, literal, name_controls
 from cml_core.data import Dataset
 from cml_core.data.frames import densify, take_rows
 from cml_core.data.messages import ORIGIN_OF_LABELS
 from cml_core.data.quality import QualityIssue, check_data_quality, profile_columns
+from cml_core.export.corrections import labelled_table
 from cml_core.inspection._label_sets import LabelSets, label_sets
 from cml_core.inspection._label_sets.figures import MOST_BARS
 from cml_core.io import to_arff
 from cml_core.io.arff_writer import Style
 from cml_core.wording import count, listing
 
-_PREVIEW_ROWS, _PREVIEW_LABELS, _PREVIEW_FEATURES = 100, 60, 100
+_PREVIEW_ROWS = 100
+_PREVIEW_LABELS = 60
+_PREVIEW_FEATURES = 100
+_MOST_BUTTONS = 6
+_MOST_CELLS_IN_A_TABLE = 10_000_000
 _STYLES: dict[Style, str] = {"mulan": "MULAN style: ARFF and XML", "meka": "MEKA style: ARFF with -C"}
 
 
@@ -62,14 +67,22 @@ def arrival(data: Dataset) -> None:
     icon = ":material/warning:" if issues else ":material/check_circle:"
     with st.expander(title, expanded=wants_attention, icon=icon):
         if lines := [*(issue.message for issue in issues), *decisions]:
-            st.markdown("\n".join(f"- {upload.on_screen(line)}" for line in lines))
+            st.markdown("\n".join(f"- {name_controls(line)}" for line in lines))
         leaking = [name for issue in issues if issue.kind == "copied label" for name in issue.columns]
-        if leaking and st.button(f"Drop {listing([bold(name) for name in leaking], 3)}", key="drop-leaking"):
-            choosing.drop_columns(leaking)
+        with st.container(horizontal=True):
+            if leaking:
+                names = listing([bold(name) for name in leaking], 3)
+                st.button(
+                    f"Drop {names}", key="drop-leaking", on_click=choosing.drop_columns, args=(leaking,)
+                )
+            files = upload.current_files()
+            for place, name in enumerate(list(data.left_out)[:_MOST_BUTTONS]):
+                if files and st.button(f"Use {bold(name)} anyway", key=f"take-back-{place}"):
+                    upload.take_back(files, [name])
         roles = listing([f"{number:,} {role}" for role, number in profile["role"].value_counts().items()])
         test = f" The test file has {count(len(data.test.labels), 'row')}." if data.test else ""
         origin = (literal(note) for note in data.notes if note not in decisions)
-        st.caption(" ".join([f"Features: {roles}.{test}", *origin]))
+        st.caption(" ".join([f"Columns: {roles}.{test}", *origin]))
         if data.description:
             st.caption(f"About the data: {literal(data.description[:600])}")
 
@@ -132,23 +145,30 @@ def preview(data: Dataset) -> None:
 
 
 def columns(data: Dataset) -> None:
-    st.caption("Numeric and nominal columns are used as features; identifiers, dates and free text are not.")
+    st.caption("Numbers, categories and text are features. The other columns travel with their rows.")
     widgets.table(_check(data)[0], key="columns")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = st.multiselect(
-            "Columns to drop", data.features.columns, key=f"drop-{datasets.source()}", width=400
+            "Columns to drop",
+            data.features.columns,
+            key=f"drop-{datasets.source()}-{data.features.shape[1]}",
+            width=400,
         )
-        if st.button("Drop", key="drop-columns", disabled=not names):
-            choosing.drop_columns(names)
+        st.button(
+            "Drop", key="drop-columns", on_click=choosing.drop_columns, args=(names,), disabled=not names
+        )
+        choosing.sentence_model(data)
 
 
 def export(data: Dataset) -> None:
     st.caption(
-        "The current data, with the chosen labels. An unknown label is `?`, and unlabelled rows come last."
+        "The current data, with the chosen labels. An unknown label is `?` in ARFF, and empty in a table."
     )
     with st.container(horizontal=True):
         for style, title in _STYLES.items():
             widgets.download(title, partial(_zipped, data, style), f"{style}-arff.zip", type="secondary")
+        if data.features.size <= _MOST_CELLS_IN_A_TABLE:
+            widgets.table_download("As a table", labelled_table(data), "data", type="secondary")
 
 
 def _zipped(data: Dataset, style: Style) -> bytes:

@@ -1,6 +1,5 @@
 """From dropped files to the current data. Nothing changes until a file has been read in full."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -9,15 +8,15 @@ import streamlit as st
 from cml_app.runtime import visitors, waiting
 from cml_app.session import datasets
 from cml_app.ui.file_drop import file_drop
-from cml_app.ui.text import literal
 from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError, SettingError
 from cml_core.io.loading import DataFiles
-from cml_core.io.survey import DATA, LABELS, NOT_USED, TEST, XML, belong_together, sort_files
+from cml_core.io.survey import DATA, LABELS, NOT_USED, TEST, XML, belong_together, sort_files, survey_files
 
 _HELP = (
-    "CSV, TSV, XLSX or LIBSVM text; ARFF with MULAN's XML file or MEKA's -C; also packed as .gz, .bz2 or "
-    ".zip. A test file, or a second table with the labels, may come at the same time or afterwards."
+    "CSV, TSV, a workbook, JSON, Parquet, fastText or LIBSVM text; ARFF with MULAN's XML file or MEKA's -C; "
+    "also packed as .gz, .bz2 or .zip. "
+    "A test file, or a second table with the labels, may come at the same time or afterwards."
 )
 
 
@@ -28,7 +27,7 @@ class Draft:
     files: dict[str, bytes] = field(default_factory=dict)
     uses: dict[str, str] = field(default_factory=dict)
     """What each file is for."""
-    options: ReadOptions = field(default_factory=lambda: ReadOptions(partial=True))
+    options: ReadOptions = field(default_factory=ReadOptions)
     roles: dict[str, str] = field(default_factory=dict)
     """Those that differ from the proposal."""
     replaces: str | None = None
@@ -53,19 +52,8 @@ def draft() -> Draft:
     return visitors.tab_state(Draft)
 
 
-def on_screen(message: object) -> str:
-    """A note or an error as Markdown, less its flags for the command line: here there are controls."""
-    return literal(re.sub(r" \(--[a-z][^()]*\)", "", str(message)))
-
-
 def current_files() -> DataFiles | None:
-    """What the current data was read from, with the text columns that are now in use."""
-    own = datasets.upload()
-    if own is None or own.origin is None:
-        return None
-    roles = {name: role for name, role in own.origin.options.roles.items() if role != "text"}
-    roles |= dict.fromkeys(datasets.load(datasets.source()).text_columns, "text")
-    return replace(own.origin, options=replace(own.origin.options, roles=roles))
+    return datasets.kept().files
 
 
 def reopen() -> None:
@@ -73,12 +61,14 @@ def reopen() -> None:
     if files := current_files():
         pending = draft()
         pending.clear()
-        pending.files, pending.options = files.files | files.test, files.options
+        pending.files = files.files | files.test
+        pending.options = files.options
         uses = {
             name: LABELS if name == files.options.labels else sort_files([name])[name] for name in files.files
         }
         pending.uses = uses | dict.fromkeys(files.test, TEST)
-        pending.replaces, pending.has_roles = datasets.source(), False
+        pending.replaces = datasets.source()
+        pending.has_roles = False
 
 
 def uploader() -> None:
@@ -91,11 +81,13 @@ def uploader() -> None:
 
 def _receive(dropped: dict[str, bytes]) -> None:
     """Files that belong together may arrive one after the other, in any order."""
-    pending, current = draft(), current_files()
+    pending = draft()
+    current = current_files()
     visitors.require_room((dropped, pending.files))
     if not pending.files and current and belong_together([*current.files, *current.test], dropped):
         reopen()
-    earlier, before = pending.named(DATA), pending.uses
+    earlier = pending.named(DATA)
+    before = pending.uses
     pending.files = pending.files | dropped
     kept = {name: use for name, use in before.items() if use == NOT_USED and name not in dropped}
     pending.uses = sort_files([name for name in pending.files if name not in kept], latest=dropped) | kept
@@ -105,7 +97,9 @@ def _receive(dropped: dict[str, bytes]) -> None:
         # Other data, or another version of it: the upload that was open stays as it is.
         pending.replaces = None
         if data.keys() != earlier.keys():
-            pending.options, pending.roles, pending.has_roles = Draft().options, {}, True
+            pending.options = ReadOptions()
+            pending.roles = {}
+            pending.has_roles = True
     if {pending.uses[name] for name in dropped} & {XML, LABELS}:
         pending.options = replace(pending.options, labels=None, tags=None)
         pending.roles = {name: role for name, role in pending.roles.items() if role not in ("label", "tags")}
@@ -123,7 +117,7 @@ def _receive(dropped: dict[str, bytes]) -> None:
 def load(files: DataFiles, replaces: str | None) -> None:
     with waiting.turn("Reading"), st.spinner("Reading…"):
         data = files.load()
-    datasets.use_upload(data, code=files.code(), origin=files, replace=replaces)
+    datasets.use_upload(data, files=files, replaces=replaces)
 
 
 def read_again(files: DataFiles) -> None:
@@ -135,8 +129,11 @@ def read_again(files: DataFiles) -> None:
     st.rerun()
 
 
-def drop_columns(files: DataFiles, names: Iterable[str]) -> None:
-    roles = files.options.roles | dict.fromkeys(names, "drop")
+def take_back(files: DataFiles, names: Iterable[str]) -> None:
+    """Use columns that were left out as leaks. Having been given a role, they are no longer judged."""
+    with waiting.turn("Reading"):
+        found = survey_files(files).columns["default"]
+    roles = files.options.roles | {name: found[name] for name in names}
     read_again(replace(files, options=replace(files.options, roles=roles)))
 
 

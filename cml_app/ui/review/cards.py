@@ -1,5 +1,6 @@
 """The lists of suggestions and of decisions, a card for each and a few to a page."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import streamlit as st
 from cml_app.runtime.cache import cached
 from cml_app.session import url_state
 from cml_app.ui import controls
-from cml_app.ui.review.decisions import Decision, decide, undo
+from cml_app.ui.review.decisions import decide, suggestion, undo
 from cml_app.ui.row_contents import row_contents, text_columns
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core.data import Dataset
 from cml_core.inspection._audit import Change, LabelAudit
+from cml_core.project import Decision
 from cml_core.wording import listing
 
 _ON_A_PAGE = 8
@@ -40,7 +42,7 @@ def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
             if data.image_shape:
                 _picture(data, row, data.image_shape)
             with st.container(gap="xxsmall", width="stretch"):
-                st.markdown(f":blue-background[{yes.suggestion}?] {audit.reason(change, MARKDOWN)}")
+                st.markdown(f":blue-background[{suggestion(yes)}?] {audit.reason(change, MARKDOWN)}")
                 has = f"is labelled {present}" if present else "has no label"
                 heading = f"{_title(yes, content)} {has}."
                 if text_columns(data):
@@ -62,14 +64,14 @@ def decided(decisions: list[Decision]) -> None:
     shown = _page(len(decisions))
     for place, decision in enumerate(decisions[::-1][shown]):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            text = f"{_title(decision)} :blue-background[{decision.suggestion}] {literal(decision.reason)}"
+            text = f"{_title(decision)} :blue-background[{suggestion(decision)}] {literal(decision.reason)}"
             st.markdown(text, width="stretch")
             st.button("Undo", key=f"undo-{place}", on_click=undo, args=(decision,), icon=":material/undo:")
     _pager(shown, len(decisions))
 
 
 def _page(total: int) -> slice:
-    page = controls.read_number("review.page", 1, max(1, -(-total // _ON_A_PAGE)), 1)
+    page = controls.read_number("review.page", 1, max(1, ceil(total / _ON_A_PAGE)), 1)
     return slice((page - 1) * _ON_A_PAGE, min(page * _ON_A_PAGE, total))
 
 

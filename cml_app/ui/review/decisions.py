@@ -1,125 +1,129 @@
-"""What the visitor has accepted and dismissed, and the data that results."""
+"""What the visitor has accepted and dismissed, and the corrected data that results."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from cml_app.runtime import waiting
+from cml_app.runtime.cache import cached
 from cml_app.session import datasets
 from cml_app.ui import widgets
-from cml_app.ui.text import bold, literal
-from cml_core.data import Dataset
-from cml_core.errors import DataError, SettingError
-from cml_core.export.corrections import Changes, corrected_table, with_changes
-from cml_core.export.tables import to_csv
+from cml_app.ui.text import bold, literal, name_controls
+from cml_core.data import CellEdit, Dataset
+from cml_core.errors import DataError
+from cml_core.export.corrections import corrected_file, labelled_table
 from cml_core.inspection._audit import NONE, Change
-from cml_core.io.loading import DataFiles, load_cells
+from cml_core.io import DataFiles
+from cml_core.project import Decision
+from cml_core.wording import count
 
 
-@dataclass(frozen=True)
-class Decision:
-    """By the file's row number and the labels' names, which outlast a change of roles or of size."""
-
-    row: int
-    name: str
-    add: str | None
-    remove: str | None
-    reason: str
-    is_accepted: bool
-
-    @property
-    def suggestion(self) -> str:
-        if self.add is not None and self.remove is not None:
-            return f"Replace {bold(self.remove)} with {bold(self.add)}"
-        return f"Remove {bold(self.remove)}" if self.add is None else f"Add {bold(self.add)}"
-
-
-@dataclass
-class _Decisions:
-    by_draw: dict[str, list[Decision]] = field(default_factory=dict)
-
-
-def _so_far() -> list[Decision]:
-    """The Sandbox's dials draw other rows under the same numbers."""
-    draw = repr(datasets.dials()) if datasets.source() == datasets.SANDBOX else ""
-    return datasets.attached(_Decisions).by_draw.setdefault(draw, [])
+def suggestion(decision: Decision) -> str:
+    if decision.add is None:
+        return f"Remove {bold(decision.remove)}"
+    if decision.remove is None:
+        return f"Add {bold(decision.add)}"
+    return f"Replace {bold(decision.remove)} with {bold(decision.add)}"
 
 
 def made(is_accepted: bool) -> list[Decision]:
-    return [each for each in _so_far() if each.is_accepted == is_accepted]
+    return [each for each in datasets.kept().decisions if each.is_accepted == is_accepted]
 
 
 def decide(decision: Decision) -> None:
-    if decision not in _so_far():
-        _so_far().append(decision)
+    """Record it, in place of any that another tab has made about the same suggestion."""
+    decision = decision.with_edits(datasets.load(datasets.source()).options.rename)
+    datasets.change(lambda kept: replace(kept, decisions=(*_others(kept.decisions, decision), decision)))
 
 
 def undo(decision: Decision) -> None:
-    _so_far()[:] = [each for each in _so_far() if each != decision]
+    datasets.change(lambda kept: replace(kept, decisions=_others(kept.decisions, decision)))
+
+
+def _others(decisions: tuple[Decision, ...], one: Decision) -> tuple[Decision, ...]:
+    return tuple(
+        each for each in decisions if (each.row, each.add, each.remove) != (one.row, one.add, one.remove)
+    )
 
 
 def as_changes(data: Dataset, decisions: list[Decision]) -> Iterator[Change]:
-    """Those that are about the rows and labels in use, by position."""
+    """Give those that are about the rows and labels in use by position, under the labels' present names."""
     labels = {None: NONE} | {name: place for place, name in enumerate(data.labels.columns)}
+    labels = {old: labels[new] for old, new in data.options.rename.items() if new and new in labels} | labels
     rows = pd.Index(data.row_numbers).get_indexer([each.row for each in decisions])
     for row, each in zip(rows.tolist(), decisions, strict=True):
-        if row >= 0 and each.add in labels and each.remove in labels:
+        if (
+            row >= 0
+            and each.add in labels
+            and each.remove in labels
+            and labels[each.add] != labels[each.remove]
+        ):
             yield Change(row, labels[each.add], labels[each.remove])
 
 
 def last_decision() -> None:
-    """One line, whose height does not change, so that the next Accept stays under the pointer."""
+    """Draw one line, whose height does not change, so that the next Accept stays under the pointer."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="last-decision"):
-        last = next(reversed(_so_far()), None)
+        last = next(reversed(datasets.kept().decisions), None)
         words = "A surprising label may still be right. Nothing changes unless you accept it."
         if last:
             verb = "Accepted" if last.is_accepted else "Dismissed"
-            words = f"{verb} for {literal(last.name)}: {last.suggestion}."
+            words = f"{verb} for {literal(last.name)}: {suggestion(last)}."
         st.caption(words, width="content")
         icon = ":material/undo:"
         st.button("Undo", "undo", on_click=undo, args=(last,), type="tertiary", icon=icon, disabled=not last)
 
 
 def take_away() -> None:
-    data, upload, accepted = datasets.load(datasets.source()), datasets.upload(), made(True)
-    changes = [(each.row, each.add, each.remove) for each in accepted]
-
-    def listed() -> bytes:
-        lines = pd.DataFrame(accepted).drop(columns="is_accepted")
-        return to_csv(lines).encode("utf-8-sig")
-
-    def corrected() -> bytes:
-        cells = load_cells(upload.origin.files, like=data) if upload and upload.origin else None
-        return to_csv(corrected_table(data, changes, cells)).encode("utf-8-sig")
-
-    help = "Your own table as CSV, with the accepted changes."
-    widgets.download("Corrected data", corrected, "corrected.csv", disabled=not accepted, help=help)
-    widgets.download("List of changes", listed, "changes.csv", disabled=not accepted)
-    help = "Carry on, on every page, with a corrected copy. The original stays under Data set."
-    icon = ":material/arrow_forward:"
+    accepted = made(True)
     if st.button(
-        "Use corrected data", "use-corrected", help, type="tertiary", icon=icon, disabled=not accepted
+        "Corrected data", "corrected", type="tertiary", icon=":material/download:", disabled=not accepted
     ):
-        with widgets.friendly_errors():
-            _use_copy(changes, corrected)
-            st.rerun()
-
-
-def _use_copy(changes: Changes, table: Callable[[], bytes]) -> None:
-    """If the corrected table reads as the copy does, it is the copy's file, whose roles can be changed."""
-    copy, dismissed, upload = with_changes(datasets.dataset(), changes), made(False), datasets.upload()
-    origin = None
-    if upload and upload.origin:
-        options = replace(upload.origin.options, encoding=None)
-        files = DataFiles({f"{copy.name}.csv": table()}, upload.origin.test, options)
-        with suppress(DataError, SettingError), waiting.turn("Reading"):
-            origin = files if files.load().labels.equals(copy.labels) else None
-    code = f"{datasets.loading_code()}\ndata = with_changes(data, {changes!r})"
-    datasets.use_upload(
-        copy, code=f"from cml_core.export.corrections import with_changes\n{code}", origin=origin
+        _downloads(accepted)
+    st.button(
+        "Use corrected data",
+        "use-corrected",
+        "Every page then uses the accepted changes. Undoing one takes it back there too.",
+        on_click=_apply,
+        type="tertiary",
+        icon=":material/arrow_forward:",
+        disabled=all(each.is_applied for each in accepted),
     )
-    for decision in dismissed:
-        decide(decision)
+
+
+def _apply() -> None:
+    def applied(decisions: tuple[Decision, ...]) -> tuple[Decision, ...]:
+        return tuple(replace(each, is_applied=each.is_accepted) for each in decisions)
+
+    datasets.change(lambda kept: replace(kept, decisions=applied(kept.decisions)))
+
+
+@cached(slow="Correcting the file")
+def _corrected(files: DataFiles, edits: list[CellEdit]) -> tuple[str, bytes]:
+    return corrected_file(files, edits)
+
+
+@st.dialog("Corrected data")
+def _downloads(accepted: list[Decision]) -> None:
+    kept = datasets.kept()
+    if kept.files:
+        try:
+            name, content = _corrected(kept.files, kept.accepted_edits)
+        except DataError as error:
+            st.warning(f"{name_controls(error)} The table below has them all.", icon=":material/warning:")
+        else:
+            st.markdown(
+                f"{bold(name)}, with {count(len(accepted), 'accepted change')}. No other cell differs."
+            )
+            if name.lower().endswith(".xls"):
+                st.caption("An .xls file keeps its sheets and values, but not its styles or formulas.")
+            stem, dot, ending = name.partition(".")
+            widgets.download(
+                "Your file, corrected", lambda: content, f"{stem}-corrected{dot}{ending}", type="primary"
+            )
+    table = labelled_table(kept.read.with_edits(kept.accepted_edits))
+    changes = pd.DataFrame(accepted)[["row", "name", "add", "remove", "reason"]]
+    with st.container(horizontal=True):
+        widgets.table_download("As a table of 0 and 1", table, "corrected")
+        widgets.table_download("List of changes", changes, "changes")
