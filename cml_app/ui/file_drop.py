@@ -15,7 +15,7 @@ def file_drop(
 ) -> dict[str, bytes]:
     """Return the files just dropped, by name; nothing on any other run.
 
-    It offers the least of `max_upload_size` in megabytes, what the server accepts, and what a browser may keep.
+    It offers no more than `max_upload_size` megabytes, nor than the server accepts or a browser may keep.
     """
     limits = [max_upload_size, st.get_option("server.maxUploadSize"), memory.UPLOAD_BYTES // 2 // _MEGABYTE]
     megabytes = max(min(filter(None, limits), default=1), 1)

@@ -31,8 +31,8 @@ _WEKA_TEXT = re.compile(rb"%s(?:[,\n]%s)*+" % (_WEKA_CELL, _WEKA_CELL))
 _SAMPLE_LINES = 200
 _DOS_END_OF_FILE = b"\x1a"
 
-# The limit on a cell's length holds for the whole process, so it is raised once and never lowered.
-csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+# The limit on a cell's length holds for the whole process, so it is raised once, here, and never lowered.
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))  # noqa: TID251
 
 
 class _QuoteError(DataError):

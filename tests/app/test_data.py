@@ -221,7 +221,7 @@ def test_a_refused_file_is_mended_with_the_roles_and_the_choices_outlive_a_reloa
     visit, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    text = "город,people,a,b\n" + "Москва,1,1,0\nКазань,2,-1,1\nМосква,3,0,\n" * 9 + "Казань,7 or more,1,1\n"
+    text = "город,people,a,b\n" + "Москва,1,1,0\nКазань,2,-1,1\nМосква,3,0,\n" * 9 + "Москва,7 or more,1,1\n"
     (tmp_path / "flats.csv").write_bytes(content := text.encode("cp1251"))
     visitor = drop(visit("data"), {"flats.csv": content})
     assert "name its encoding" in visitor.errors[0]
