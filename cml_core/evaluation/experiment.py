@@ -13,6 +13,7 @@ from operator import itemgetter
 
 from cml_core import progress
 from cml_core._version import __version__
+from cml_core.components.text import embed_texts
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import workers
@@ -32,6 +33,7 @@ from cml_core.evaluation.trials import (
 
 _PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn")
 _LEAST_SECONDS = 0.02
+_EMBEDDING_SHARE = 0.25
 
 
 def compare(
@@ -106,6 +108,11 @@ class Experiment:
             elif failure and not ours.is_complete(study):
                 self.comparison = self.comparison.with_run(study, spec, replace(ours, failure=failure))
 
+    @property
+    def embeds(self) -> bool:
+        """Whether a sentence model reads any of the data. Each process would embed the texts anew."""
+        return any(prepared.sides.train.embed for prepared in self._prepared)
+
     def seconds_left(self) -> float:
         """A rough estimate, for one core."""
         return sum(cost for _, cost in self._trials())
@@ -142,6 +149,9 @@ class Experiment:
         costs = {trial.address: cost for trial, cost in trials}
         total = sum(costs.values())
         done = 0.0
+        if self.embeds:
+            total /= 1 - _EMBEDDING_SHARE
+            done = _EMBEDDING_SHARE * total
         calls = (
             (self._prepared[trial.address[0]].sides, trial)
             for trial, _ in trials
@@ -149,6 +159,9 @@ class Experiment:
         )
 
         def in_this_thread() -> Generator[TrialResult, None, None]:
+            for prepared in self._prepared if trials else ():
+                with progress.stage(0, _EMBEDDING_SHARE if self.embeds else 0):
+                    embed_texts(prepared.sides.train.features, prepared.sides.test.features)
             for sides, trial in calls:
                 with progress.stage(done / total, (done + costs[trial.address]) / total):
                     outcome = run_trial(sides, trial)

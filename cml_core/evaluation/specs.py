@@ -24,6 +24,7 @@ from cml_core.methods import METHODS, MultiLabelModel, estimate_seconds, make_mo
 
 DEFAULT_METHODS = ("prior", "br", "ecc", "iblr", "cmm", "cmm_plus")
 MOST_CANDIDATES = 200
+DECISION_RULES = ("threshold", "loss")
 
 MethodChoice = Any
 """A key, "key:parameter=value", an estimator, (either, parameters), (a name, any of these) or a spec."""
@@ -59,6 +60,11 @@ class MethodSpec:
     def identity(self) -> str:
         tuning = self.grid and (plain_values(self.grid), self.tune_for)
         return repr((self.key, self.plain_params, tuning or None, self.code_digest))
+
+    @property
+    def has_own_rule(self) -> bool:
+        """Whether its parameters say how it decides, which Predict then leaves as it is."""
+        return self.key in METHODS and any(name in (*self.params, *self.grid) for name in DECISION_RULES)
 
     def record(self) -> dict[str, Any]:
         """What a saved comparison, and JSON output, say of it."""

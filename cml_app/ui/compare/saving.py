@@ -14,13 +14,13 @@ from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.file_drop import file_drop
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
-from cml_core.evaluation import Comparison
-from cml_core.evaluation.saved import MAX_BYTES, from_json, to_json
+from cml_core.evaluation import MAX_BYTES, Comparison, from_json, to_json
 from cml_core.export.report import html_report
 
 
 def save_section(shown: Selection) -> None:
-    comparison, data = shown.comparison, datasets.dataset()
+    comparison = shown.comparison
+    data = datasets.dataset()
     is_here = any(each.digest == data.digest for each in comparison.studies)
     saving, reporting = st.columns(2, gap="medium")
     with saving:
@@ -95,22 +95,37 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
 
 def python(request: CompareRequest, shown: Selection) -> None:
     several = len(request.sources) > 1
-    loading = ["datasets = [data]\n"] if several else []
-    loading += [f"{datasets.loading_code(key)}\ndatasets.append(data)\n" for key in request.sources[1:]]
+    lines = ["from cml_core import Protocol, compare"]
+    if several:
+        lines.append("datasets = [data]")
+        lines += [f"{datasets.loading_code(key)}\ndatasets.append(data)" for key in request.sources[1:]]
     methods = []
+    reuse = ""
     for text, spec in request.methods.items():
         if spec.estimator is not None:
             importing, expression = spec.code().splitlines()
-            loading.append(importing + "\n")
+            lines.append(importing)
             methods.append(expression)
-        elif not text.startswith(SAVED):  # a saved file only describes its objects
+        elif text.startswith(SAVED):
+            methods.append(f"saved_methods[{spec.name!r}]")
+            reuse = ", reuse=saved"
+        else:
             methods.append(repr(spec.text()))
+    if reuse:
+        lines += [
+            "from cml_core import load_comparison",
+            "# A saved file only names your own estimators, so their scores come from it.",
+            '# Write it with "Save the comparison", under "Save and report".',
+            'saved = load_comparison("comparison.json")',
+            "saved_methods = {method.name: method for method in saved.contenders}",
+        ]
     on = f", {shown.study.name!r}" if several and shown.study else ""
     arguments = ", ".join(f"{name}={value!r}" for name, value in request.protocol.settings().items())
-    widgets.python(
-        "from cml_core import Protocol, compare\n" + "".join(loading) + f"protocol = Protocol({arguments})\n"
-        f"comparison = compare({'datasets' if several else 'data'}, [{', '.join(methods)}], protocol)\n"
-        f"print(comparison.summary({shown.metrics!r}))\n"
-        f"print(comparison.verdict({shown.metric!r}{on}))\n"
-        f"figure = comparison.plot({shown.plotted!r}{on})"
-    )
+    lines += [
+        f"protocol = Protocol({arguments})",
+        f"comparison = compare({'datasets' if several else 'data'}, [{', '.join(methods)}], protocol{reuse})",
+        f"print(comparison.summary({shown.metrics!r}))",
+        f"print(comparison.verdict({shown.metric!r}{on}))",
+        f"figure = comparison.plot({shown.plotted!r}{on})",
+    ]
+    widgets.python("\n".join(lines))
