@@ -14,7 +14,6 @@ from cml_core.errors import SettingError
 from cml_core.parallel import thread_map
 
 SUGGESTED_MODEL = "Xenova/all-MiniLM-L6-v2"
-SECONDS_A_TEXT = 0.004
 
 _TOKENIZER = "tokenizer.json"
 # Where exporters put the network, the smallest first.

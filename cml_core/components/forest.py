@@ -12,7 +12,7 @@ from cml_core.components.arrays import Matrix
 from cml_core.components.folds import Rows
 from cml_core.parallel import thread_map
 
-# With more rows than this, trees on half of them and with coarser leaves are as good, and far quicker.
+# With more rows than this, or with many words, coarser trees on half the rows are as good, and far quicker.
 _MANY_ROWS = 1000
 # These bound a tree's time and memory, whatever the size of the data.
 _MOST_ROWS = 10_000
@@ -67,7 +67,7 @@ def grow_forest(
     Y = sets[set_of_row].astype(float)
     by_column = _for_trees(X, "csc")
     by_row = _for_trees(X, "csr")
-    shape = _COARSE if len(rows) > _MANY_ROWS else _FINE
+    shape = _COARSE if len(rows) > _MANY_ROWS or sparse.issparse(X) else _FINE
     sample = max(1, min(round(shape.share * len(rows)), _MOST_ROWS))
     settings = {
         "max_features": int(np.clip(candidates, 1, _MOST_CANDIDATES)),

@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
 from cml_core import progress
@@ -31,6 +32,8 @@ from cml_core.methods.pooling import fit_views
 _FOLDS = 5
 # A dozen blending weights need no more held-out rows than this, so large data runs fewer folds.
 _ENOUGH_HELD_OUT = 800
+# On a bag of words each fold costs more, and half as many rows blend as well.
+_ENOUGH_ON_WORDS = 400
 _MOST_HELD_OUT = 2000
 
 
@@ -77,7 +80,8 @@ class CMMPlus(MultiLabelModel):
         with progress.stage(0, 0):  # the tables need only their own labels, but sets must be whole
             self._seen = SeenSets(with_samples(X, Y, rng, rows), self.pairs_, self.weight, rows)
         folds = rows.folds(rng, _FOLDS)
-        folds[folds >= _folds_run(len(Y))] = -1
+        enough = _ENOUGH_ON_WORDS if sparse.issparse(X) else _ENOUGH_HELD_OUT
+        folds[folds >= _folds_run(len(Y), enough)] = -1
         held = rng.permutation(np.flatnonzero(folds >= 0))[:_MOST_HELD_OUT]
         problems = [subproblem(component, Y, rows.weights) for component in self.components_]
         self.states_ = [problem.states for problem in problems]
@@ -158,5 +162,5 @@ class CMMPlus(MultiLabelModel):
         return len(self.views) * tables * (1 + _folds_run(max(rows, 1))) / (1 + _FOLDS) + 4 * self.n_trees
 
 
-def _folds_run(rows: int) -> int:
-    return min(_FOLDS, ceil(_FOLDS * _ENOUGH_HELD_OUT / rows))
+def _folds_run(rows: int, enough: int = _ENOUGH_HELD_OUT) -> int:
+    return min(_FOLDS, ceil(_FOLDS * enough / rows))
