@@ -25,9 +25,8 @@ def show() -> None:
     inside.sentence(result)
     inside.chart(result, "two-decoders")
     st.markdown(result.example(MARKDOWN))
-    left, right = st.columns(2, gap="large")
-    left.markdown(r"Each label by itself: $\hat y_i = [\,P(y_i = 1 \mid x) > 1/2\,]$")
-    right.markdown(r"The likeliest set: $\hat y = \arg\max_y P(y \mid x)$")
+    st.markdown(r"Each label by itself: $\hat y_i = [\,P(y_i = 1 \mid x) > 1/2\,]$")
+    st.markdown(r"The likeliest set: $\hat y = \arg\max_y P(y \mid x)$")
     inside.figures(result, "two-decoders", index=True)
     widgets.python(
         f"from cml_core import {imports}\nresult = inspection.decoders(inspection.{data})\n"

@@ -48,7 +48,7 @@ def show() -> None:
     split = current_split()
     names = split.names
     pickers.read_pair(names)  # refuses a single label before anything is fitted
-    row_place, pair_place, model_place = inside.places(160, 340, 130)
+    row_place, pair_place, model_place = inside.places(140, 400, 115)
     with model_place:
         method = inside.model_picker(inside.WITH_TABLES)
     settings = inside.inference_settings(method)

@@ -35,7 +35,7 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     split = current_split()
-    k_place, weighting_place, model_place, row_place = inside.places(160, 180, 200, 160)
+    k_place, weighting_place, model_place, row_place = inside.places(135, 175, 185, 140)
     with model_place:
         titles = {method: method_title(method) for method in ("iblr", "iblr_plus")}
         method = controls.segments("Model", titles, key="li.model", help="IBLR-ML+ also reads the features.")

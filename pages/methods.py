@@ -73,9 +73,9 @@ def _costs(data: Dataset, methods: Iterable[str]) -> MethodCosts:
 
 
 def _side_by_side(split: HoldoutSplit) -> None:
-    titles = {key: method_title(key) for key in METHODS}
+    titles = {key: method_title(key).replace("this project's ", "") for key in METHODS}
     usual = _usual_labels(split.train)
-    columns = inside.places(290, 290, 400)
+    columns = inside.places(320, 320, 400)
     with columns[0]:
         left = controls.select("Method", titles, key="me.left", default="br")
     with columns[1]:

@@ -26,7 +26,6 @@ from cml_core.inspection import (
     Survey,
     decoders,
     exclusive_pets,
-    method_title,
     top_of_image,
 )
 from cml_core.methods import METHODS, make_model
@@ -81,7 +80,7 @@ def chosen_value(method: str, name: str) -> Any:
 
 
 def model_picker(methods: tuple[str, ...]) -> str:
-    titles = {method: method_title(method, short=True) for method in methods}
+    titles = {method: METHODS[method].short_name for method in methods}
     help = "CMM is the paper's composite marginal model. CMM+ is this project's extension of it."
     return controls.select("Model", titles, key="mf.model", help=help)
 

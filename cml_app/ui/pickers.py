@@ -101,10 +101,8 @@ def pair_picker(
 ) -> tuple[int, int]:
     """Draw two select boxes side by side: the keyboard's way to do what a click on a chart does."""
     first, second = read_pair(names, default)
-    left, right = st.columns(2)
-    with left:
+    with st.container(horizontal=True, wrap=False):
         controls.select(titles[0], names, key="a")
-    with right:
         controls.select(titles[1], [name for name in names if name != names[first]], key="b")
     return first, second
 

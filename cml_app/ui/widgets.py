@@ -87,7 +87,7 @@ def table(frame: pd.DataFrame, *, key: str, index: bool = False, **extra: Any) -
             shown[name] = shown[name].replace(short)
         headings = {name: st.column_config.Column(title, help=literal(name)) for name, title in short.items()}
         extra["column_config"] = headings | extra.get("column_config", {})
-    with st.container(gap="xxsmall"):
+    with st.container(gap="xxsmall", key=f"with-download-{key}"):
         selection = st.dataframe(shown, key=f"table-{key}", hide_index=not index, **extra)
         with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
             if len(shown) < len(frame):

@@ -54,3 +54,37 @@ def test_on_a_phone_a_linked_step_stays_in_sight_and_back_leaves_it(new_tab):
 
     assert travel(tab, "back") == ("When labels come together", "")
     assert travel(tab, "forward") == step
+
+
+def test_the_chosen_theme_outlasts_a_reload_on_another_page(tab):
+    def background():
+        return tab.page.evaluate("getComputedStyle(document.querySelector('.stApp')).backgroundColor")
+
+    tab.open().page.get_by_test_id("stMainMenuButton").click()
+    tab.page.get_by_role("menuitemradio", name="Dark").click()
+    tab.page.keyboard.press("Escape")
+    click(tab, "start-losses")
+    assert background() == "rgb(17, 22, 29)"
+    assert step_of(tab.reload())[0] == "Two decoders" and background() == "rgb(17, 22, 29)"
+
+
+def test_on_a_phone_nothing_covers_the_menu_or_a_charts_buttons(new_tab):
+    tab = new_tab(width=390, height=700).open("/methods?me.tab=costs")
+    expect(tab.page.get_by_test_id("stMainMenuButton")).to_be_in_viewport(ratio=1)
+    table = tab.page.get_by_test_id("stDataFrame")
+    table.hover()
+    assert table.get_by_test_id("stElementToolbar").bounding_box()["y"] > table.bounding_box()["y"]
+
+
+@pytest.mark.parametrize(
+    ("address", "asked_about"),
+    [
+        ("/?lesson=robust", ".chart"),
+        ("/?lesson=robust&step=2", ".chart"),
+        ("/?lesson=neighbours&step=3", ".chart"),
+        ("/playground?pg.example=minima", ".plots"),
+    ],
+)
+def test_on_a_projector_what_a_step_asks_about_is_in_view(new_tab, address, asked_about):
+    box = new_tab(width=1024, height=768).open(address).page.locator(asked_about).first.bounding_box()
+    assert box["y"] + box["height"] <= 768

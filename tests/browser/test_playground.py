@@ -310,6 +310,8 @@ def test_a_row_goes_from_the_mean_field_page_to_the_playground_a_link_and_a_hand
     page.get_by_role("button", name="Handout").click()
     offline = browser.new_page()
     offline.goto(tab.download("Download the handout", tmp_path / "handout.html").as_uri())
+    assert np.array_equal(results(offline), results(page))
+    press(offline, "Reset")
     assert np.array_equal(results(offline), untouched)
     assert "rows of hobbies" in offline.locator("#contents").inner_text()
     offline.close()

@@ -69,8 +69,10 @@ class Animation:
         last = frames[-1]
         slider = player.slider([str(moment.step) for moment in self._moments], len(frames) - 1)
         layout = self._axes() | last["layout"] | {"sliders": slider}
+        # The legend must keep to one line, under the caption.
+        width = 560 if self.answers or self.facts.is_partly_known else 470
         height = max(200, 20 * len(self._rows))
-        return assemble(Panel([*last["data"], *self._still()], layout, width=540, height=height), frames)
+        return assemble(Panel([*last["data"], *self._still()], layout, width=width, height=height), frames)
 
     @cached_property
     def _moments(self) -> list[_Moment]:
@@ -100,7 +102,7 @@ class Animation:
 
     @cached_property
     def _short_names(self) -> list[str]:
-        return short_names(self.names, 48)
+        return short_names(self.names, 44)
 
     def _pulls(self, terms: Terms | None) -> np.ndarray:
         pulls = np.zeros(len(self.names)) if terms is None else terms.pulls
@@ -146,9 +148,7 @@ class Animation:
         data = [bar | probabilities, bar | pull_bars, now | _ON_OBJECTIVE]
         if self.pixels is not None:
             data.append(_segments(state > 0.5, _NOW) | _ON_DISPLAY)
-        caption = note(
-            self._caption(moment), 0, 1, xanchor="left", align="left", yshift=28, font={"size": 14}
-        )
+        caption = note(self._caption(moment), 0, 1, xanchor="left", align="left", yshift=28)
         layout = {
             "annotations": [caption, *self._display_titles()],
             "shapes": [upright(0.5), self._band(moment.label)],
