@@ -1,6 +1,6 @@
 """The power and the false alarms of the dependence tests over many seeds, and the time of a full analysis.
 
-python -m benchmarks.dependence [--seeds 200]     (enron is read from CML_DATA_DIR, if it is there)
+python -m benchmarks.dependence [--seeds 100]     (enron is read from CML_DATA_DIR, if it is there)
 """
 
 import argparse
@@ -43,7 +43,8 @@ def _coupled(
     """Labels with these log odds when the others are absent, and which pairs are coupled."""
     states = np.array(list(product((0, 1), repeat=fields.shape[1])))
     ties = sum(weight * states[:, i] * states[:, j] for (i, j), weight in couplings.items())
-    drawn = rng.multinomial(1, softmax(fields @ states.T + ties, axis=1)).argmax(axis=1)
+    chances = softmax(fields @ states.T + ties, axis=1)
+    drawn = (chances.cumsum(axis=1)[:, :-1] < rng.random((len(fields), 1))).sum(axis=1)
     return states[drawn], np.array([pair in couplings for pair in combinations(range(fields.shape[1]), 2)])
 
 
@@ -76,6 +77,62 @@ def chain(seed: int, width: int = 0, rare: bool = False, unknown: float = 0, sca
             else 2 * noise + factors @ rng.standard_normal((5, width))
         )
     return Case(features, np.where(rng.random(labels.shape) < unknown, np.nan, labels), planted)
+
+
+class Network(NamedTuple):
+    data: Dataset
+    couplings: np.ndarray
+    """For each pair, its planted log odds ratio."""
+
+
+FLAWS = ("none", "a hidden cause", "two hidden causes", "curves", "groups", "repeats", "no features")
+
+
+def flawed_table(seed: int, flaw: str, rows: int = 3000) -> Network:
+    """Twelve labels with four links, in a table with one of the `FLAWS` that real tables have."""
+    rng = np.random.default_rng(seed)
+    features = pd.DataFrame(rng.standard_normal((rows, 0 if flaw == "no features" else 5))).add_prefix("x")
+    fields = features.to_numpy() @ rng.normal(0, 0.4, (features.shape[1], 12)) + rng.uniform(-2, -0.7, 12)
+    some = rng.permutation(12)
+    causes = {"a hidden cause": [some[:9]], "two hidden causes": [some[:6], some[6:]]}
+    for moved in causes.get(flaw, []):
+        fields[:, moved] += np.outer(rng.standard_normal(rows), rng.uniform(0.8, 1.5, len(moved)))
+    if flaw == "curves":
+        fields[:, some[:4]] += np.cos(2 * features[["x0"]].to_numpy()) * 1.3
+        fields[:, some[3:7]] += 2 * ((features.x1 > 0.3) ^ (features.x2 > -0.2)).to_numpy()[:, None] - 1
+    if flaw == "groups":
+        features["site"] = np.arange(rows) // 20
+        features.attrs["roles"] = {"site": "group"}
+        fields += rng.normal(0, 1.5, (rows // 20, 12))[features.site]
+    links = {(0, 1): 1.3, (2, 3): 1.1, (4, 5): 1.2, (6, 7): -1.3}
+    labels, _ = _coupled(fields, links, rng)
+    data = Dataset(flaw, features, pd.DataFrame(labels).add_prefix("y"))
+    if flaw == "repeats":
+        data = data.take(np.repeat(np.arange(rows // 2), 4))
+    return Network(data, np.array([links.get(pair, 0) for pair in combinations(range(12), 2)]))
+
+
+def measure_network(flaw: str, seeds: Iterable[int]) -> pd.Series:
+    """Average over the seeds. The baseline is the test given the features, without the network."""
+    runs = []
+    for seed in seeds:
+        data, couplings = flawed_table(seed, flaw)
+        result = inspection.dependencies(data)
+        pairs = result.frame().sort_index()
+        planted = couplings != 0
+        found = (pairs.reason == "direct link").to_numpy()
+        baseline = pairs.residual_q.to_numpy() < 0.05
+        is_covered = (pairs.odds_low < np.exp(couplings)) & (np.exp(couplings) < pairs.odds_high)
+        runs.append(
+            {
+                "found": found[planted].mean(),
+                "false": found[~planted].sum() / max(found.sum(), 1),
+                "false, given the features alone": baseline[~planted].sum() / max(baseline.sum(), 1),
+                "covered": is_covered[planted].mean(),
+                "causes": len(result.causes()),
+            }
+        )
+    return pd.DataFrame(runs).mean()
 
 
 def few_tags(seed: int, tags: int = 16, unknown: float = 0) -> Case:
@@ -124,8 +181,7 @@ def coverage(seeds: Iterable[int]) -> float:
     """How often a coupled pair's 95% interval holds its true correlation given the features."""
     held: list[bool] = []
     for seed in seeds:
-        data, truth = simulate(Dials(seed=seed))
-        pairs = inspection.dependencies(data, random_state=seed).table(truth)
+        pairs = inspection.sandbox(Dials(seed=seed)).frame()
         pairs = pairs[pairs.true_residual != 0]
         held.extend(pairs.true_residual.between(pairs.low, pairs.high))
     return float(np.mean(held))
@@ -142,37 +198,32 @@ def seconds(data: Dataset) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--seeds", type=int, default=200, help="A fifth as many are used for the slower cases."
+        "--seeds", type=int, default=100, help="A fifth as many are used for the slower cases."
     )
     seeds = range(1000, 1000 + parser.parse_args().seeds)
     few = seeds[: max(len(seeds) // 5, 1)]
-    tests = {"plain": MARGINAL, "features": CONDITIONAL, "direct": DIRECT, "counts": COUNTS}
-    tests["counts and direct"] = COUNTS | DIRECT
-    cases: list[tuple[str, Callable[[int], Case], range, list[str]]] = [
-        ("sandbox, default dials", hobbies, seeds, ["features", "direct"]),
-        ("sandbox, coupling 1", partial(hobbies, coupling=1.0), seeds, ["features"]),
-        ("sandbox, 2% prevalence", partial(hobbies, prevalence=0.02), seeds, ["features"]),
-        ("all confounded, 3 planted", all_confounded, seeds, ["plain", "features"]),
-        ("independent at 2%", rare_and_independent, few, ["features", "direct"]),
-        ("chain", chain, few, ["features", "direct"]),
-        ("chain, rare", partial(chain, rare=True), seeds, ["direct"]),
-        ("chain, a third unknown", partial(chain, unknown=1 / 3), seeds, ["direct"]),
-        ("chain, 300 mixed features", partial(chain, width=300), few, ["direct"]),
-        ("chain, 5 features in 300 of noise", partial(chain, width=300, scattered=True), few, ["direct"]),
-        ("few tags", few_tags, few, ["plain", "counts", "counts and direct"]),
-        ("few tags, 60 of them", partial(few_tags, tags=60), few, ["counts"]),
-        ("few tags, a third unknown", partial(few_tags, unknown=1 / 3), few, ["counts"]),
+    cases: list[tuple[str, Callable[[int], Case], range]] = [
+        ("sandbox", hobbies, seeds),
+        ("independent at 2%", rare_and_independent, seeds),
+        ("chain", chain, seeds),
+        ("chain, rare", partial(chain, rare=True), seeds),
+        ("chain, a third unknown", partial(chain, unknown=1 / 3), seeds),
+        ("chain, 300 mixed features", partial(chain, width=300), seeds),
+        ("chain, 5 features in 300 of noise", partial(chain, width=300, scattered=True), seeds),
+        ("few tags", few_tags, seeds),
+        ("few tags, 60 of them", partial(few_tags, tags=60), few),
+        ("few tags, a third unknown", partial(few_tags, unknown=1 / 3), few),
     ]
-    timed = [load_sample("health", partial=True)]
+    timed = [load_sample("health")]
     if is_available("enron"):
         timed.append(load_benchmark("enron"))
-        cases.append(("enron shuffled", partial(shuffled, timed[-1]), seeds[:3], ["features", "direct"]))
-    results = {
-        (name, test, len(used)): measure(case, used, tests[test])
-        for name, case, used, chosen in cases
-        for test in chosen
-    }
-    table = pd.DataFrame(results).T.rename_axis(["case", "test", "seeds"])
+        cases.append(("enron shuffled", partial(shuffled, timed[-1]), seeds[:3]))
+    print(
+        pd.DataFrame({flaw: measure_network(flaw, seeds) for flaw in FLAWS}).T.round(3).to_string(),
+        flush=True,
+    )
+    results = {(name, len(used)): measure(case, used, DIRECT) for name, case, used in cases}
+    table = pd.DataFrame(results).T.rename_axis(["case", "seeds"])
     print(table.to_string(float_format="{:.2%}".format, na_rep=""))
     print(f"Intervals of the sandbox's coupled pairs that hold the truth: {coverage(seeds):.1%}")
     for data in timed:

@@ -1,22 +1,24 @@
-"""Finding planted mistakes, beside cleanlab, and filling in hidden labels.
+"""Finding real and planted mistakes beside the simplest ranking, and filling in hidden labels.
 
-python -m benchmarks.labels [--runs 3] [--seed 0] [NAME...]     (cleanlab is compared if it is installed)
+python -m benchmarks.labels [--runs 3] [--seed 0] [--rated FILE] [NAME...]
+
+FILE is a CSV with `text`, one rater's `tags`, and the tags on which all raters `agreed`.
 """
 
 import argparse
 import time
-from importlib.util import find_spec
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, log_loss
+from sklearn.model_selection import KFold
 
 from benchmarks.protocol import PAPER_SETS
 from cml_core import Dataset, complete_labels, load_benchmark, load_sample, make_model
-from cml_core.inspection._audit import LabelAudit
-from cml_core.inspection._completion import fit_completion
-from cml_core.inspection._label_models import out_of_fold
+from cml_core.inspection import label_audit
 from cml_core.io import SAMPLES
 
 KINDS = ("lost or gained", "any cell", "swapped")
@@ -44,23 +46,40 @@ def audit(data: Dataset, kind: str, rng: np.random.Generator) -> dict[str, float
     labels = spoil(data.labels.to_numpy(int), kind, rng)
     is_spoilt = (labels != data.labels.to_numpy()).any(axis=1)
     start = time.process_time()
-    fitted = fit_completion(data.features, labels, (), 0)
-    found = LabelAudit.of(data, fitted)
-    seconds, plain = (
-        time.process_time() - start,
-        out_of_fold(make_model("br", random_state=0), data.features, labels, 0),
-    )
+    found = label_audit(replace(data, labels=pd.DataFrame(labels, columns=data.labels.columns)))
+    seconds = time.process_time() - start
+    plain = np.empty(labels.shape)
+    for train, test in KFold(5, shuffle=True, random_state=0).split(labels):
+        model = make_model("br", random_state=0).fit(data.take(train).features, labels[train])
+        plain[test] = model.predict_proba(data.take(test).features)
     rankings = {"features": abs(labels - plain).max(axis=1)}
-    if find_spec("cleanlab"):
-        from cleanlab.multilabel_classification.rank import get_label_quality_scores
-
-        lists = [np.flatnonzero(row).tolist() for row in labels]
-        rankings["cleanlab"] = -get_label_quality_scores(lists, plain)
-        rankings["cleanlab, our p"] = -get_label_quality_scores(lists, expit(fitted.conditionals.logits))
     rankings["audit"] = found.lines.sort_values("row").score.to_numpy()
     figures = {name: average_precision_score(is_spoilt, scores) for name, scores in rankings.items()}
     listed = is_spoilt[found.suspects.row]
     return figures | {"precision": listed.mean(), "recall": listed.sum() / is_spoilt.sum(), "CPU s": seconds}
+
+
+def real_mistakes(path: str) -> dict[str, float]:
+    """A row is wrong if it has none of the agreed tags. The baseline ranks by its likeliest tag."""
+    table = pd.read_csv(path, keep_default_na=False)
+    labels = table.tags.str.get_dummies(";")
+    is_wrong = np.array([not {*row.tags.split(";")} & {*row.agreed.split(";")} for row in table.itertuples()])
+    plain = np.zeros(labels.shape)
+    for train, test in KFold(5, shuffle=True, random_state=0).split(table):
+        words = TfidfVectorizer(sublinear_tf=True).fit(table.text[train])
+        seen, new = words.transform(table.text[train]), words.transform(table.text[test])
+        for place, name in enumerate(labels):
+            plain[test, place] = (
+                LogisticRegression(C=10).fit(seen, labels[name][train]).predict_proba(new)[:, 1]
+            )
+    found = label_audit(Dataset("rated", table[["text"]], labels))
+    return {
+        "chance": is_wrong.mean(),
+        "words": average_precision_score(is_wrong, -(plain * labels).max(axis=1)),
+        "audit": average_precision_score(is_wrong, found.lines.sort_values("row").score),
+        "listed": len(found.suspects),
+        "precision": is_wrong[found.suspects.row].mean(),
+    }
 
 
 def complete(data: Dataset, rng: np.random.Generator) -> float:
@@ -78,10 +97,13 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=[*PAPER_SETS, "tmc2007-500", "health"])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--rated")
     args = parser.parse_args()
+    if args.rated:
+        print(pd.Series(real_mistakes(args.rated)).round(2).to_string())
     audits, saved = {}, {}
     for name in args.names:
-        data = load_sample(name) if name in SAMPLES else load_benchmark(name).joined()
+        data = load_sample(name, partial=False) if name in SAMPLES else load_benchmark(name).joined()
         data, rng = data.most_frequent_labels(15).subsample(1500, args.seed), np.random.default_rng(args.seed)
         for kind in KINDS:
             audits[kind, name] = pd.DataFrame([audit(data, kind, rng) for _ in range(args.runs)]).mean()

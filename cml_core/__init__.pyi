@@ -15,9 +15,6 @@ from .evaluation import (
     score as score,
 )
 from .inference import exact_inference as exact_inference, mean_field as mean_field
-from .inspection._audit import audit_labels as audit_labels
-from .inspection._completion import complete_labels as complete_labels
-from .inspection._dependencies import explain_pair as explain_pair, label_dependencies as label_dependencies
 from .io import (
     load_benchmark as load_benchmark,
     load_dataset as load_dataset,
@@ -50,5 +47,11 @@ from .methods import (
     PrunedSets as PrunedSets,
     RandomKLabelsets as RandomKLabelsets,
     make_model as make_model,
+)
+from .network import (
+    audit_labels as audit_labels,
+    complete_labels as complete_labels,
+    explain_pair as explain_pair,
+    label_dependencies as label_dependencies,
 )
 from .project.workspace import load_workspace as load_workspace

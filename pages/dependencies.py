@@ -3,281 +3,144 @@ from functools import partial
 import streamlit as st
 
 from cml_app import navigation
-from cml_app.session import datasets, holdout, url_state
-from cml_app.session.dependence import PAIR_COLUMNS, seconds_to_test, tested, usual_scope
-from cml_app.ui import controls, pickers, sizing, widgets
-from cml_app.ui.text import MARKDOWN, literal
-from cml_core.data import Dataset
-from cml_core.data.scope import Scope
-from cml_core.inspection._dependencies import Dependence, words
-from cml_core.inspection._dependencies.figures import pair_mosaic
-from cml_core.inspection._dependencies.graph import USUALLY_SHOWN
-from cml_core.inspection._dependencies.pair import Pair
-from cml_core.inspection._dependencies.working import working
+from cml_app.session import datasets
+from cml_app.session.dependence import USUAL_LEVEL, network_of
+from cml_app.ui import controls, network_tables, pickers, widgets
+from cml_app.ui.text import MARKDOWN
+from cml_core.data import Dataset, Role
+from cml_core.export.network_files import methods_paragraph, network_archive
+from cml_core.inspection import Dependence, Pair
+from cml_core.network import Reason, Step
 
-DATA_SETTINGS = ("dep.rows", "dep.top", "dep.hide", "dep.focus", "dep.show", "dep.layer", "dep.counts")
+DATA_SETTINGS = ("dep.hide", "dep.focus", "dep.layer", "dep.counts", "dep.by", "dep.tab")
 
-_LEARNERS = {"logistic": "Linear (logistic)", "rbf": "Curved (RBF kernel)", "forest": "Random forest"}
+_LEARNERS = {"logistic": "Columns and their curves", "rbf": "RBF kernel", "forest": "Random forest"}
 _LEVELS = {0.01: "1%", 0.05: "5%", 0.1: "10%"}
 _KEEP_COUNTS = {"auto": None, "yes": True, "no": False}
-_LABEL_COUNTS = (8, 12, 16, 20, 30, 60)
-_PAIRS_LISTED = 10
-_TABS = {
-    "pair": "This pair",
-    "all": "All pairs",
-    "labels": "Each label",
-    "rules": "Implications and exclusions",
-}
-_CELLS = {"11": "Both", "10": "Only the first", "01": "Only the second", "00": "Neither"}
-_LABEL_COLUMNS = {
-    **words.LABEL_HEADINGS,
-    "group": "Group",
-    "log_loss_saved": st.column_config.ProgressColumn("The features predict", format="percent", max_value=1),
-}
+_MOST_BESIDE_A_PAIR = 40  # labels; a larger network takes the page's width
+_MOST_COLUMNS_OFFERED = 200
 _RELATIONS = {
     "attract": "they attract each other directly",
     "repel": "they repel each other directly",
-    "shared feature": "both follow age, and nothing else ties them",
-    "unrelated": "nothing ties them",
+    "shared feature": "both follow age",
+    "unrelated": "no link or feature ties them",
 }
 
 
 def warm(data: Dataset) -> None:
-    tested(data).plot()
+    network_of(data).plot()
 
 
 def show() -> None:
-    whole = datasets.dataset()
-    if not whole.has_features:
-        st.caption("No feature is in use, so only other labels or their number can explain a pair.")
-    data, subset_code = _scope(whole, controls.read_choice("dep.model", _LEARNERS))
+    data = datasets.dataset()
     finding = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         layer_place = st.container(width="stretch")
-        most, focus = _which_labels(tuple(data.labels.columns))
+        around, by = _narrowing(data)
         learner, hidden, keep_counts, level = _options(data)
-    result = tested(data, learner, hidden, keep_counts, level)
+        download_place = st.container(width="content")
+    result = network_of(data, learner, hidden, keep_counts, by, level)
     with finding:
         widgets.sentence(result.summary(MARKDOWN))
     with layer_place:
-        layer = _layer(result)
+        layer = controls.segments(
+            "Links", result.layers, key="dep.layer", default=Step.DIRECT, label_visibility="collapsed"
+        )
+    if controls.is_shown("download"):
+        with download_place:
+            about = "The figure, the links as CSV and LaTeX, GraphML, and a methods paragraph."
+            widgets.download("Download", partial(network_archive, result), "label-network.zip", help=about)
     strongest = result.pair()
-    pair = Pair(result, *pickers.read_pair(result.names, (strongest.i, strongest.j)))
+    first, second = pickers.read_pair(result.names, (strongest.i, strongest.j))
+    pair = result.pair(result.names[first], result.names[second])
 
-    left, right = st.columns([11, 9], gap="medium")
+    is_wide = by is not None or (len(result.names) > _MOST_BESIDE_A_PAIR and not around)
+    left, right = (st.container(), st.container()) if is_wide else st.columns([3, 2], gap="medium")
     with left:
         widgets.chart(
-            result.plot(layer, most=most, focus=focus, pair=pair.names),
-            key="dependence-map",
-            reading=f"{words.map_reading(result, layer, result.shown(most, focus), MARKDOWN)} Click an arc.",
+            result.plot(layer, around=around, pair=pair.names),
+            key="label-network",
+            reading=f"{result.reading(layer, around)} Click a line or a label.",
             on_click=pickers.click_sets_pair(result.names),
         )
     with right:
-        _pair_sentence(pair)
-        _strongest_pairs(result, focus)
+        _pair(result, pair)
+    network_tables.show_tabs(result, pair)
+    controls.section("How to read it", partial(_explain, result), key="method", icon=":material/function:")
 
-    match controls.tabs(_TABS, key="dep.tab"):
-        case "pair":
-            _pair(pair)
-        case "all":
-            _all_pairs(pair, most, focus)
-        case "labels":
-            widgets.table(result.labels(), key="labels-and-features", column_config=_LABEL_COLUMNS)
-            st.caption(
-                "The features are those of a linear model. The bar is the log loss saved, out of fold."
-            )
-        case "rules":
-            _rules(result)
-    st.caption(words.CAVEAT)
-    is_asked_for = url_state.get("dep.tab") == "method"
-    with st.expander("How it is tested", expanded=is_asked_for, icon=":material/function:"):
-        st.markdown(working(pair, MARKDOWN))
-
-    options = {"model": learner, "hide": hidden, "keep_counts": keep_counts, "level": level}
+    options = {"by": by, "model": learner, "hide": hidden, "keep_counts": keep_counts, "level": level}
+    arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
     widgets.python(
         "from cml_core import inspection\n"
-        f"{subset_code}result = inspection.dependencies(data, "
-        f"{', '.join(f'{name}={value!r}' for name, value in options.items())})\n"
+        f"result = inspection.dependencies(data, {arguments})\n"
         f"pair = result.pair{pair.names!r}\n"
-        "print(result.summary(), pair.summary(), result.frame(), result.labels(), sep='\\n')\n"
-        f"figure = result.plot({layer!r}, most={most}, focus={focus!r}, pair=pair.names)"
+        "print(result.summary(), pair.summary(), result.links(), result.hidden_causes(), sep='\\n')\n"
+        f"figure = result.plot({str(layer)!r}, around={around!r}, pair=pair.names)"
     )
 
 
-def _scope(whole: Dataset, learner: str) -> tuple[Dataset, str]:
-    """The part of the data to test, and the Python that takes it. Says so if that is not all of it."""
-    usual = usual_scope(whole, learner)
-    if usual == Scope.of(whole):
-        return whole, ""
-    cost = partial(seconds_to_test, whole, learner=learner)
-    scope = sizing.size_picker("Tested on", cost, Scope.of(whole), usual, ("dep.rows", "dep.top"))
-    return holdout.part(whole, scope), f"data = {scope.code(whole)}\n"
+def _narrowing(data: Dataset) -> tuple[list[str], str | None]:
+    """Ask for the labels to centre on, and the column whose segments to compare."""
+    columns = [*data.columns_with(Role.CATEGORY), *data.columns_with(Role.NUMBER)][:_MOST_COLUMNS_OFFERED]
+    with controls.popover("Focus", icon=":material/filter_list:"):
+        around = controls.multiselect(
+            "Around the labels",
+            data.labels.columns,
+            key="dep.focus",
+            placeholder="All",
+            max_selections=8,
+            width=280,
+        )
+        by = controls.select(
+            "Compare the segments of",
+            {"": "No column"} | {name: str(name) for name in columns},
+            key="dep.by",
+            help="A number is divided at its median.",
+            width=280,
+        )
+    return around, by or None
 
 
 def _options(data: Dataset) -> tuple[str, list[str], bool | None, float]:
     with controls.popover("Options", icon=":material/tune:"):
-        learner = controls.select("Model of the features", _LEARNERS, key="dep.model", width=280)
         hidden = controls.multiselect(
             "Hide features", data.features.columns, key="dep.hide", placeholder="None", width=280
         )
+        learner = controls.select("Model of the features", _LEARNERS, key="dep.model", width=280)
         keep = controls.segments(
             "Allow for the number of labels in a row",
             {"auto": "If needed", "yes": "Yes", "no": "No"},
             key="dep.counts",
             help="Where most rows have one label, nearly every pair seems to avoid each other.",
         )
-        level = controls.segments("False discoveries", _LEVELS, key="dep.fdr", default=0.05)
+        level = controls.segments("False discoveries", _LEVELS, key="dep.fdr", default=USUAL_LEVEL)
     return learner, hidden, _KEEP_COUNTS[keep], level
 
 
-def _which_labels(names: tuple[str, ...]) -> tuple[int, list[str]]:
-    """The most labels that the map shows, and those that it centres on."""
-    if len(names) <= _LABEL_COUNTS[0]:
-        return len(names), []
-    titles = {most: f"{most} labels" for most in _LABEL_COUNTS if most < len(names)}
-    if len(names) <= _LABEL_COUNTS[-1]:
-        titles[len(names)] = f"All {len(names)} labels"
-    with controls.popover("Labels", icon=":material/filter_list:"):
-        most = controls.select(
-            "Show", titles, key="dep.show", default=min(len(names), USUALLY_SHOWN), width=280
-        )
-        focus = controls.multiselect(
-            "Around the labels", names, key="dep.focus", placeholder="Search", max_selections=8, width=280
-        )
-    return most, focus
-
-
-def _layer(result: Dependence) -> str:
-    titles = {
-        layer: f"{words.LAYERS[layer]}: {(links != 0).sum():,}" for layer, links in result.layers.items()
-    }
-    return controls.segments(
-        "Links on the map", titles, key="dep.layer", default=result.usual_layer, label_visibility="collapsed"
-    )
-
-
-def _pair_sentence(pair: Pair) -> None:
-    text, truth = pair.summary(MARKDOWN), datasets.truth()
-    if truth is not None:
-        row = pair.whole.table(truth).loc[pair.place]
-        text += (
-            f" :green[**Simulated truth:** {_RELATIONS[truth.relation(*pair.names)]} ({row.true_phi:+z.2f}, "
-            f"and {row.true_residual:+z.2f} given all features).]"
-        )
+def _pair(result: Dependence, pair: Pair) -> None:
+    pickers.pair_picker(result.names)
+    text = pair.summary(MARKDOWN)
+    if (truth := datasets.truth()) is not None:
+        share_cause = all(map(truth.loading, pair.names))
+        cause = ", and both follow the hidden cause" if share_cause else ""
+        text += f" :green[**Simulated truth:** {_RELATIONS[truth.relation(*pair.names)]}{cause}.]"
     widgets.sentence(text, key="pair")
-    if controls.is_shown("advice") and pair.whole.related[pair.place]:
+    widgets.chart(pair.plot(), key="odds-ratios", reading=pair.caption)
+    if controls.is_shown("advice"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="advice"):
-            st.caption(words.ADVICE[pair.reason], width="content")
-            if pair.reason == words.DIRECT:
+            st.caption(pair.advice, width="content")
+            if pair.reason == Reason.DIRECT:
                 st.page_link(navigation.page("review"), width="content")
-                st.page_link(navigation.page("predict"), label="Complete labels", width="content")
 
 
-def _strongest_pairs(result: Dependence, focus: list[str]) -> None:
-    """A few for each reason."""
-    table = result.frame()
-    table = table[result.related[table.index] & (table.a.isin(focus) | table.b.isin(focus) | (not focus))]
-    explained = table[table.reason != words.UNDECIDED]
-    reasons = (explained if len(explained) else table).groupby("reason")
-    with st.container(key="pair-list", gap=None):
-        for reason, pairs in reasons:
-            listed = pairs.head((_PAIRS_LISTED // (len(reasons) + 1)) * (1 + (reason == words.DIRECT)))
-            more = f" :gray[({len(listed)} of {len(pairs):,})]" if len(listed) < len(pairs) else ""
-            st.markdown(f"**{reason.capitalize()}**{more}")
-            for pair in listed.itertuples():
-                word = ":blue[with]" if result.pair_at(pair.Index).go_together else ":orange[against]"
-                why = (
-                    "" if pair.why == reason else f" :gray[({literal(pair.why.removeprefix('features: '))})]"
-                )
-                st.button(
-                    f"{literal(pair.a)} {word} {literal(pair.b)}{why}",
-                    key=f"open-pair-{pair.Index}",
-                    type="tertiary",
-                    wrap=True,
-                    on_click=datasets.set_pair,
-                    args=(pair.a, pair.b),
-                )
-
-
-def _pair(pair: Pair) -> None:
-    pickers.pair_picker(pair.whole.names)
-    if not pair.counts.any():
-        return
-    left, right = st.columns(2, gap="medium")
-    with left:
-        widgets.chart(
-            pair.plot(),
-            key="pair-in-like-rows",
-            reading="Where two bars differ, the first label tells you about the second. What explains the "
-            "pair narrows the gap of all rows.",
-        )
-    with right:
-        widgets.chart(
-            pair.plot_tests(),
-            key="pair-tests",
-            reading="What each test leaves unaccounted for, with a 95% interval. A pale bar could be chance.",
-        )
-    counts = pair.counts
-    titles = {key: f"{title}: {counts[int(key[0]), int(key[1])]:,}" for key, title in _CELLS.items()}
-    cell = controls.segments("The rows behind a cell", titles, key="dep.cell")
-    first, second = map(int, cell)
-    left, right = st.columns([1, 2], gap="medium")
-    with left:
-        widgets.chart(
-            pair_mosaic(counts, *pair.names, (first, second)),
-            key="mosaic",
-            reading="Area is rows. Independent labels would divide at the dashed line. Click a cell.",
-            on_click=lambda clicked: url_state.put("dep.cell", f"{clicked[0]}{clicked[1]}"),
-        )
-    with right:
-        rows = pair.rows(first, second, MARKDOWN)
-        st.markdown(rows.sentence)
-        if len(rows.table):
-            widgets.table(rows.table, key="rows-behind-cell", height=min(280, 40 + 35 * len(rows.table)))
-
-
-def _all_pairs(pair: Pair, most: int, focus: list[str]) -> None:
-    result = pair.whole
-    table = result.table(datasets.truth())
-    kinds = {"all": table.reason.notna(), **{reason: table.reason == reason for reason in words.REASONS}}
-    if url_state.get("dep.verdict") == words.UNEXPLAINED:  # a link may ask for it
-        kinds[words.UNEXPLAINED] = table.verdict == words.UNEXPLAINED
-    titles = {kind: f"{kind.capitalize()}: {rows.sum():,}" for kind, rows in kinds.items()}
-    with st.container(horizontal=True):
-        kind = controls.select("Reason", titles, key="dep.verdict", width=320)
-        wanted = controls.search("Name contains", key="dep.find", width=240).casefold()
-    matches = [name for name in result.names if wanted in name.casefold()]
-    table = table[kinds[kind] & (table.a.isin(matches) | table.b.isin(matches))]
-
-    def open_pair() -> None:
-        for row, _ in st.session_state["table-dependencies"]["selection"]["cells"]:
-            datasets.set_pair(table.a.iloc[row], table.b.iloc[row])
-            url_state.put("dep.tab", "pair")
-
-    widgets.table(
-        table,
-        key="dependencies",
-        column_config=PAIR_COLUMNS,
-        column_order=[column for column in table if column not in ("reason", "verdict")],
-        on_select=open_pair,
-        selection_mode="single-cell",
+def _explain(result: Dependence) -> None:
+    st.markdown(
+        "An odds ratio of 4 says that having the one label makes the odds of the other four times as high. "
+        "Each pair's is measured in all rows, and again as more is allowed for. If it lasts, the pair is a "
+        "direct link. If it does not, the pair's reason is the step at which it loses most."
     )
-    widgets.chart(
-        result.plot_matrix(most=most, focus=focus, pair=pair.names),
-        key="dependence-heatmaps",
-        reading="The map's labels. Blue pairs go together, orange ones apart; marked cells are significant. "
-        "Click a pair, here or in the table.",
-        on_click=pickers.click_sets_pair([result.names[label] for label in result.shown(most, focus)]),
+    st.markdown(
+        "\n".join(f"- **{reason.capitalize()}.** {meaning}" for reason, meaning in result.meanings.items())
     )
-
-
-def _rules(result: Dependence) -> None:
-    widgets.sentence(words.about_rules(result, MARKDOWN), key="rules")
-    if (found := result.rules()).empty:
-        return
-    columns = {
-        **words.RULE_HEADINGS,
-        "rows_with_b": "Rows with the other",
-        "q_value": st.column_config.NumberColumn("q", format="%.2g"),
-    }
-    widgets.table(found, key="implications-and-exclusions", column_config=columns)
+    st.markdown(result.caveat)
+    st.caption(MARKDOWN.literal(methods_paragraph(result)))

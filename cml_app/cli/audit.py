@@ -7,7 +7,6 @@ import typer
 
 from cml_app.cli import inputs, output
 from cml_core import progress
-from cml_core.files import write_atomically
 
 _PRINTED = 20
 _TOP_HELP = f"List this many rows, however low they score.  [default: all suspects; in a table, {_PRINTED}]"
@@ -18,7 +17,10 @@ def audit(
     file: inputs.File,
     top: Annotated[int | None, typer.Option(min=1, help=_TOP_HELP)] = None,
     destination: Annotated[
-        Path | None, typer.Option("--output", dir_okay=False, help="Write the list to this CSV file.")
+        Path | None,
+        typer.Option(
+            "--output", dir_okay=False, help="Write the list to this .csv, .xlsx, .jsonl or .parquet file."
+        ),
     ] = None,
     seed: inputs.Seed = 0,
     as_json: inputs.Json = False,
@@ -26,7 +28,6 @@ def audit(
     reading: inputs.Reading,
 ) -> None:
     """List the labels that are most likely wrong, each with a reason. FILE is not changed."""
-    from cml_core.export.tables import to_csv
     from cml_core.inspection import label_audit
 
     output.check_table_output(destination, as_json, [file, reading.labels])
@@ -41,7 +42,7 @@ def audit(
     output.print_text(found.summary())
     if destination:
         lines = found.frame(top)
-        write_atomically(destination, to_csv(lines))
+        output.write_table(lines, destination)
         output.note(f"Wrote {len(lines):,} rows to {destination}.")
     elif most := top or min(len(found.suspects), _PRINTED):
         output.print_table(found.frame(most).fillna({"add": "", "remove": ""}), decimals=2)

@@ -35,7 +35,7 @@ def report(
     """
     from cml_core.evaluation import Protocol, load_comparison
     from cml_core.export.report import html_report
-    from cml_core.inspection._dependencies import dependencies
+    from cml_core.inspection import dependencies
 
     if saved and methods:
         raise SettingError("Give --comparison or --methods, not both.")

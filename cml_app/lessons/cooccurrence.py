@@ -1,64 +1,74 @@
 """Lesson: two labels can go together without depending on each other."""
 
-import pandas as pd
-
-from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step, trend
+from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step
 from cml_app.session import datasets
-from cml_app.session.dependence import tested
-from cml_core.data import Dataset
+from cml_app.session.dependence import network_of
 from cml_core.data.simulation import PAIRS, Dials
-from cml_core.inspection._dependencies import UNEXPLAINED
+from cml_core.network import Reason
 from cml_core.wording import count
 
-_PAIR_NAMES, _LINKED = tuple(LINKED_HOBBIES), list(LINKED_HOBBIES.values())
+_HIDDEN = 2.5
 _FOUND = ("Neither", "One of them", "Both")
-_CHANGE = ("It falls", "It stays about the same", "It rises")
+_SEEN_AS = ("Nothing new", "New links", "A hidden cause")
 _CONDITIONS = ("Arthritis and cancer", "Heart attack and stroke", "Asthma and depression medicine")
-_BARS = ("Neither", "Only the one ignoring the features", "Only the one given the features", "Both")
-
-
-def _pairs(data: Dataset, *hide: str) -> pd.DataFrame:
-    return tested(data, hide=hide).frame().set_index(["a", "b"])
 
 
 def _seeing_age() -> Answer:
-    data = datasets.sample("hobbies")
-    blind, seeing = (_pairs(data, *hidden).residual[_LINKED] for hidden in (("age",), ()))
-    faded = int((abs(blind) - abs(seeing)).argmax())
-    others = " and ".join(f"{value:+.2f}" for place, value in enumerate(seeing) if place != faded)
+    hobbies = datasets.sample("hobbies")
+    blind = network_of(hobbies, hide=["age"])
+    seeing = network_of(hobbies)
+
+    def kept_share(title: str) -> float:
+        before, after = (
+            each.pair(*LINKED_HOBBIES[title]).frame().odds_ratio.iloc[-1] for each in (blind, seeing)
+        )
+        return max(after, 1 / after) / max(before, 1 / before)
+
+    faded = min(LINKED_HOBBIES, key=kept_share)
     return Answer(
-        _PAIR_NAMES[faded],
-        f"Their correlation given the features goes from {blind.iloc[faded]:+.2f} to "
-        f"{seeing.iloc[faded]:+.2f}, while the other two pairs keep {others}.\n\n"
+        faded,
+        f"{seeing.pair(*LINKED_HOBBIES[faded]).summary()}\n\n"
         "In this simulation, older people do more gardening and play more bridge. Among people of one "
         "age, the one says nothing about the other. A model of each label alone can capture that; only "
         "dependence that outlasts the features calls for a joint model.",
     )
 
 
-def _stronger_feature() -> Answer:
-    before, after = (
-        _pairs(datasets.simulated(Dials(shared=shared))).loc[PAIRS["shared feature"]] for shared in (0.0, 4.0)
-    )
-    plainly, given = (bool(after[q] < 0.05 <= before[q]) for q in ("phi_q", "residual_q"))
+def _seen_as(dials: Dials) -> tuple[str, str]:
+    """Tell how the network shows the hidden cause: as one of the guesses, and in a sentence."""
+    result = network_of(datasets.simulated(dials))
+    if causes := result.causes():
+        return _SEEN_AS[2], causes[0].summary()
+    pair = result.pair(*PAIRS["unrelated"])
+    return _SEEN_AS[pair.reason == Reason.DIRECT], pair.summary()
+
+
+def _behind_six() -> Answer:
+    outcome, found = _seen_as(Dials(hidden=_HIDDEN))
     return Answer(
-        _BARS[plainly + 2 * given],
-        f"Ignoring the features, their correlation goes from {before.phi:+.2f} to {after.phi:+.2f}. Given "
-        f"the features it goes from {before.residual:+z.2f} to {after.residual:+z.2f}; the truth is 0.\n\n"
-        "A shared cause can make labels co-occur as strongly as a direct tie does. Counting how often "
-        "they meet cannot tell the two apart.",
+        outcome,
+        f"{found}\n\nAll 15 pairs of those hobbies go together, and one number for each hobby accounts for "
+        "them all. That is far simpler than 15 links, so the network draws one diamond.",
+    )
+
+
+def _behind_two() -> Answer:
+    outcome, found = _seen_as(Dials(hidden=_HIDDEN, reach=2))
+    return Answer(
+        outcome,
+        f"{found}\n\nNothing ties baking to chess but the hidden cause. Yet a cause behind two labels gives "
+        "exactly the data that a link would, so no method can tell them apart. That takes four labels.",
     )
 
 
 def _rare_hobbies() -> Answer:
+    result = network_of(datasets.simulated(Dials(prevalence=0.02)))
     attract, repel = (
-        _pairs(datasets.simulated(Dials(prevalence=0.02))).loc[PAIRS[relation]]
-        for relation in ("attract", "repel")
+        result.frame().loc[result.pair(*PAIRS[relation]).place] for relation in ("attract", "repel")
     )
     return Answer(
-        _FOUND[sum(pair.verdict == UNEXPLAINED for pair in (attract, repel))],
-        "The coupling, an odds ratio, is unchanged, but it now has few rows to act on, so even the true "
-        "correlations shrink. The repelling pair meets in "
+        _FOUND[sum(pair.reason == Reason.DIRECT for pair in (attract, repel))],
+        "The odds ratios are unchanged, but they now have few rows to act on. The repelling pair meets in "
         f"{count(repel.both, 'row')}, where the features predict {repel.expected:.1f}; the other in "
         f"{attract.both} where they predict {attract.expected:.1f}.\n\n"
         "Rare labels seldom meet even when nothing keeps them apart. “Too little evidence” does not "
@@ -67,30 +77,17 @@ def _rare_hobbies() -> Answer:
 
 
 def _peeling_back() -> Answer:
-    result = tested(datasets.sample("health"))
-    before, after = (int((result.layers[layer] != 0).sum()) for layer in ("all", "direct"))
+    result = network_of(datasets.sample("health"))
     pairs = {title: result.pair(*title.lower().split(" and ")) for title in _CONDITIONS}
     listed = "\n".join(
         f"- *{title}*: {pair.why().replace('features:', 'explained by')}." for title, pair in pairs.items()
     )
+    frame = result.frame()
     return Answer(
-        max(pairs, key=lambda title: abs(result.layers["direct"][pairs[title].place])),
-        f"{listed}\n\nOnly {after} of the {before} arcs are left. "
-        "If A goes with B and B with C, then A goes with C too, without any link of its own. A model of the "
-        "labels needs only the direct links, and the rest follow.",
-    )
-
-
-def _better_model() -> Answer:
-    linear, curved = (tested(datasets.sample("digits"), learner) for learner in ("logistic", "rbf"))
-    before, after = (int((each.layers["features"] != 0).sum()) for each in (linear, curved))
-    return Answer(
-        trend(before, after, 1, _CHANGE),
-        f"Of {len(linear.ends)} pairs, the linear model leaves {before} dependent given the features, and "
-        f"the curved one {after}.\n\nThe picture decides the digit, and so every segment: a perfect model "
-        "would leave nothing. But a model that takes a 9 for a 4 gets several segments wrong at once. "
-        "That draws an arc, even where the features explain most of a pair. So a link holds only as far as "
-        "*this model* can tell.",
+        min(pairs, key=lambda title: frame.partial_q[pairs[title].place]),
+        f"{listed}\n\nOnly {len(result.links())} of the {(frame.phi_q < 0.05).sum()} lines are left. The "
+        "rest follow from the features, from chains of links, and from something that the table lacks, which "
+        "makes many conditions likelier at once.",
     )
 
 
@@ -102,11 +99,11 @@ LESSON = Lesson(
         Step(
             "dependencies",
             {"data": "hobbies", "dep.hide": '["age"]'},
-            "These are simulated people and their hobbies. An arc joins two hobbies that still go together, "
+            "These are simulated people and their hobbies. A line joins two hobbies that still go together, "
             "or apart, after a model has predicted each from the features. For now, the model may not see "
             "anyone's age.",
-            "Three pairs look directly linked. Which arc goes once the model sees age?",
-            _PAIR_NAMES,
+            "Three pairs look directly linked. Which line goes once the model sees age?",
+            tuple(LINKED_HOBBIES),
             "Under **Hide features**, remove *age*.",
             {"dep.hide": "[]", "a": "gardening", "b": "bridge"},
             _seeing_age,
@@ -114,19 +111,30 @@ LESSON = Lesson(
         ),
         Step(
             "sandbox",
-            {"data": "sandbox", "sim.shared": 0.0},
-            "This is the simulator behind that data. Here age has no effect yet, so gardening and bridge, "
-            "on the third line, are unrelated.",
-            "Let age drive both hobbies. Which of their two bars will grow?",
-            _BARS,
-            "Drag **Shared feature** all the way to the right.",
-            {"sim.shared": 4.0},
-            _stronger_feature,
+            {"data": "sandbox"},
+            "This is the simulator behind that data: what is planted, and what the network finds. Age was "
+            "in the table, so we could allow for it. Real causes often are not.",
+            "Let something that is in no column drive six of the hobbies. What will the network show?",
+            _SEEN_AS,
+            f"Drag **Hidden cause** to {_HIDDEN}.",
+            {"sim.hidden": _HIDDEN},
+            _behind_six,
+        ),
+        Step(
+            "sandbox",
+            {"data": "sandbox", "sim.hidden": _HIDDEN},
+            "The hidden cause is found from the pattern that it leaves in many pairs.",
+            "Now let it drive only baking and chess. What will the network show there?",
+            _SEEN_AS,
+            "Drag **Its hobbies** down to 2.",
+            {"sim.reach": 2},
+            _behind_two,
         ),
         Step(
             "sandbox",
             {"data": "sandbox"},
-            "The first two pairs are directly coupled, and the test finds both. Each hobby is common.",
+            "The hidden cause is off again. Two pairs are directly linked, and the network finds both. "
+            "Each hobby is common.",
             "If only 2% of people have each hobby, how many of the two will it find?",
             _FOUND,
             "Drag **Rarity** all the way to the right, to 2%.",
@@ -135,23 +143,12 @@ LESSON = Lesson(
         ),
         Step(
             "dependencies",
-            {"data": "digits", "dep.layer": "features"},
-            "Now real data: handwritten digits, labelled with the seven segments that would display them. "
-            "The features are the pixels. Many pairs stay dependent, given a linear model of the pixels.",
-            "What happens to the number of arcs with a more flexible model?",
-            _CHANGE,
-            "Set **Model of the features** to *Curved (RBF kernel)*.",
-            {"dep.model": "rbf"},
-            _better_model,
-        ),
-        Step(
-            "dependencies",
             {"data": "health", "dep.layer": "all"},
             "Last, adults in a health survey, and twelve conditions that they report. Nearly every "
             "condition goes with every other.",
-            "Which of these arcs outlasts both the features and the other conditions?",
+            "Which of these lines outlasts the features, the other conditions and any hidden cause?",
             _CONDITIONS,
-            "Above the map, choose **Given the other labels**.",
+            "Above the network, choose **Direct links**.",
             {"dep.layer": "direct"},
             _peeling_back,
         ),

@@ -9,8 +9,9 @@ from cml_core.data import Dataset
 from cml_core.data.scope import Cost
 from cml_core.errors import SettingError
 from cml_core.evaluation.specs import parse_method
-from cml_core.inspection._completion import Completion, completion, seconds_to_complete
+from cml_core.inspection._completion import Completion, completion
 from cml_core.methods import METHODS
+from cml_core.network import seconds_to_complete
 
 DEFAULT_METHOD = "cmm"
 

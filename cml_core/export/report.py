@@ -18,19 +18,28 @@ from cml_core.evaluation.figures import main_figure
 from cml_core.evaluation.metrics import METRICS
 from cml_core.evaluation.records import Study
 from cml_core.export.comparison_tables import Cell, ResultTable, rank_table, study_table
-from cml_core.inspection._dependencies import Dependence, words
+from cml_core.export.network_files import methods_paragraph
+from cml_core.inspection._dependencies import words
+from cml_core.inspection._dependencies.result import Dependence
 from cml_core.inspection._label_sets import label_sets
 
 _PAIRS_SHOWN = 30
 _PAIRS_EXPLAINED = 3
-_PAIR_COLUMNS = {
+_PAIR_HEADINGS = {
     "a": "Label",
     "b": "Other label",
-    "both": "Rows with both",
-    "phi": "Correlation",
-    "residual": "Given the features",
-    "partial": "Given the other labels",
     "why": "Why",
+    "odds_ratio": "Odds ratio",
+    "odds_low": "95% from",
+    "odds_high": "95% to",
+    "both": "Rows with both",
+}
+_RULE_HEADINGS = {"a": "Label", "rule": "Rule", "b": "Other label", "rows_with_a": "Rows with the label"}
+_LABEL_HEADINGS = {
+    "label": "Label",
+    "rows": "Rows",
+    "chief_features": "Likelier with",
+    "linked_to": "Linked directly to",
 }
 _CHART = {
     "displaylogo": False,
@@ -66,10 +75,10 @@ def html_report(
     comparison: Comparison | None,
     metrics: Sequence[str] = DEFAULT_METRICS,
 ) -> str:
-    """Write the report, without the parts that are None. `dependence` may be of part of the data."""
+    """Write the report, without the parts that are None."""
     sections = [
         *([_data_section(data)] if data else ()),
-        *(_dependence_sections(dependence, data) if dependence else ()),
+        *(_dependence_sections(dependence) if dependence else ()),
         *(_comparison_sections(comparison, metrics) if comparison else ()),
     ]
     title = f"{data.name}: a multi-label report" if data else "A comparison of multi-label methods"
@@ -109,43 +118,34 @@ def _data_section(data: Dataset) -> Section:
     )
 
 
-def _dependence_sections(result: Dependence, data: Dataset | None) -> Iterator[Section]:
-    part = ""
-    if data and (result.n_rows, len(result.names)) != data.labels.shape:
-        part = (
-            f"To save time, this was tested on {result.n_rows:,} rows and {len(result.names):,} labels only."
-        )
-    layer = result.usual_layer
-    links = f"{words.LAYERS[layer]}, at a false discovery rate of {result.level:.0%}."
+def _dependence_sections(result: Dependence) -> Iterator[Section]:
     yield Section(
         "Dependence between the labels",
         level=2,
         finding=result.summary(),
-        text=part,
-        points=list(words.group_lines(result)),
-        notes=[words.CAVEAT],
-        figures=[Figure(result.plot(layer), f"{links} {words.map_reading(result, layer, result.shown())}")],
+        points=[cause.summary() for cause in result.causes()],
+        notes=[methods_paragraph(result), result.caveat],
+        figures=[Figure(result.plot(), result.caption)],
     )
-    firsts = result.frame()[result.related[result.order]].drop_duplicates("reason").head(_PAIRS_EXPLAINED)
+    pairs = result.frame()
+    firsts = pairs[result.findings.related[pairs.index]].drop_duplicates("reason").head(_PAIRS_EXPLAINED)
     examples = [Figure(pair.plot(), pair.summary()) for pair in map(result.pair_at, firsts.index)]
-    yield _frame_section("The strongest pairs", result.frame().head(_PAIRS_SHOWN), _PAIR_COLUMNS, examples)
+    yield _frame_section("The strongest pairs", pairs.head(_PAIRS_SHOWN), _PAIR_HEADINGS, examples)
     if len(rules := result.rules()):
         cut = f": the surest {_PAIRS_SHOWN} of {len(rules):,}" if len(rules) > _PAIRS_SHOWN else ""
-        yield _frame_section(
-            f"Implications and exclusions{cut}", rules.head(_PAIRS_SHOWN), words.RULE_HEADINGS
-        )
-    yield _frame_section("Each label", result.labels(), words.LABEL_HEADINGS)
+        yield _frame_section(f"Implications and exclusions{cut}", rules.head(_PAIRS_SHOWN), _RULE_HEADINGS)
+    yield _frame_section("Each label", result.labels(), _LABEL_HEADINGS)
 
 
 def _frame_section(
     title: str, frame: pd.DataFrame, headings: Mapping[str, str], figures: Sequence[Figure] = ()
 ) -> Section:
-    """Show the columns that have `headings`. Floats are written as correlations."""
+    """Show the columns that have `headings`. Floats are odds ratios."""
 
     def cell(value: object) -> Cell:
         if pd.isna(value):
             return Cell("")
-        return Cell(f"{value:+z.2f}" if isinstance(value, float) else str(value))
+        return Cell(words.figure(value) if isinstance(value, float) else str(value))
 
     rows = [[cell(value) for value in row] for row in frame[list(headings)].itertuples(index=False)]
     return Section(title, headings=list(headings.values()), rows=rows, figures=figures)

@@ -1,7 +1,7 @@
 from ._audit import label_audit as label_audit
 from ._completion import completion as completion
 from ._decoders import decoders as decoders, exclusive_pets as exclusive_pets, top_of_image as top_of_image
-from ._dependencies import dependencies as dependencies
+from ._dependencies.entrance import dependencies as dependencies
 from ._influence import influence as influence
 from ._joint_tables import joint_tables as joint_tables
 from ._label_sets import label_sets as label_sets
@@ -18,7 +18,12 @@ from ._structure import (
 # The parts that the app's pages are made of. The manual promises none of these.
 # isort: split
 from ._age_groups import age_groups as age_groups
+from ._audit import LabelAudit as LabelAudit
+from ._completion import Completion as Completion, can_complete as can_complete
 from ._decoders import Decoders as Decoders
+from ._dependencies.pair import Pair as Pair
+from ._dependencies.result import Dependence as Dependence
+from ._dependencies.segmented import SegmentedDependence as SegmentedDependence
 from ._example import (
     MOST_LABELS as MOST_LABELS,
     Example as Example,
@@ -49,6 +54,7 @@ from ._playground import (
     telling_labels as telling_labels,
     telling_rows as telling_rows,
 )
+from ._sandbox import Sandbox as Sandbox
 from ._structure.costs import (
     UNCOUNTED as UNCOUNTED,
     Cost as Cost,

@@ -6,19 +6,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from cml_core.inspection._completion import Completion
 from cml_core.inspection._contributions import Contributions
+from cml_core.network import CompletionModel
 from cml_core.wording import TextStyle, count, listing
 
 # In log odds: the least push that a reason mentions.
 _TELLING = 0.7
+# A row's number of labels is odd if under this share of the rows has as few, or as many.
+_ODD_SIZE = 0.05
+# Rows at the usual rate that are added to each count, so that a handful of rows cannot lead.
+_IMAGINED_ROWS = 2
 
 
 class Reasons:
     """Says what speaks for a change. Its shares are counts of the other rows, which a user can check."""
 
-    def __init__(self, fitted: Completion, features: pd.DataFrame) -> None:
-        self.model, self._names = fitted.conditionals, fitted.names
+    def __init__(self, fitted: CompletionModel, features: pd.DataFrame) -> None:
+        self.model = fitted.conditionals
+        self._names = fitted.names
         weights = fitted.tables.views[0].input_weights()[:, : len(fitted.encoder.kept_)]
         self._terms = Contributions(fitted.encoder, weights, features)
 
@@ -37,13 +42,19 @@ class Reasons:
         return f"Its features make {gets}, and {keeps}."
 
     def for_value(self, row: int, known: np.ndarray, label: int, value: int, style: TextStyle) -> str:
-        """Why `label` should be `value` in a row whose labels are `known`."""
-        sign, alone = 2 * value - 1, self.model.logits[row, label]
+        """Say why `label` should be `value` in a row whose labels are `known`. The stronger reason leads."""
+        sign = 1 if value else -1
+        alone = self.model.logits[row, label]
         given = self.model.held_out(known[None], np.array([row]))[0, label]
-        by_features, by_labels = sign * (alone - logit(self.model.frequencies[label])), sign * (given - alone)
-        fact = self._from_labels(row, known, label, value, style) if by_labels > _TELLING / 2 else ""
+        by_features = sign * (alone - logit(self.model.frequencies[label]))
+        by_labels = sign * (given - alone)
         chance = f"Its features make {self._from_features(row, label, style)}."
-        if not fact or by_labels < by_features / 3:
+        if by_labels < max(_TELLING / 2, by_features / 3):
+            return chance
+        of_size = self._from_size(row, known, value)
+        least_lift = 2 * _TELLING if of_size else _TELLING / 2
+        fact = self._from_partner(row, known, label, value, least_lift, style) or of_size
+        if not fact:
             return chance
         if by_features < _TELLING:
             return fact
@@ -57,40 +68,51 @@ class Reasons:
             why = f" (it lacks the usual {listing([style.literal(word) for word in words])})"
         elif terms := self._terms.chief(row, label, sign):
             why = f" (chiefly {listing([style.literal(name) for name, _ in terms])})"
-        chance = f"{expit(alone):.0%}".replace("100%", "over 99%") if expit(alone) >= 0.005 else "under 1%"
+        chance = f"{expit(alone):.0%}"
+        chance = {"0%": "under 1%", "100%": "over 99%"}.get(chance, chance)
         return f"{style.name(self._names[label])} {chance} likely{why}"
 
-    def _from_labels(self, row: int, known: np.ndarray, label: int, value: int, style: TextStyle) -> str:
-        """The one other label that speaks most for `value`, or else the number of labels in the row."""
+    def _from_partner(
+        self, row: int, known: np.ndarray, label: int, value: int, least_lift: float, style: TextStyle
+    ) -> str:
+        """Name the one other label that speaks most for `value`, if it lifts the log odds enough."""
         others = np.flatnonzero(np.isfinite(known) & (np.arange(len(known)) != label))
         counts = self._counts[known[others].astype(int), others, :, label]
         if np.isfinite(own := self.model.labels[row, label]):
             counts[:, int(own)] -= known[others] == self.model.labels[row, others]
-        usual = self.model.frequencies[label] if value else 1 - self.model.frequencies[label]
-        # Two imagined rows at the usual rate keep a handful of rows from leading.
-        lift = logit((counts[:, value] + 2 * usual) / (counts.sum(axis=1) + 2)) - logit(usual)
-        size, rest = (known == 1).sum(), np.delete(self._sizes, row)
-        alike = (rest <= size if value else rest >= size).sum()
-        is_odd_size = alike < 0.05 * len(rest) and not np.isnan(known).any()
-        if len(others) and lift.max() > (2 * _TELLING if is_odd_size else _TELLING / 2):
-            best = lift.argmax()
-            verb, other = "Has" if known[others[best]] else "Lacks", self._names[others[best]]
-            share = _share(counts[best, 1], counts[best].sum(), "such rows", is_few=not value)
-            # "3 in 10 have it" speaks for a label only beside its usual share.
-            is_minority = 2 * counts[best, value] < counts[best].sum()
-            beside = f", against {self.model.frequencies[label]:.0%} of all rows" * bool(is_minority)
-            return f"{verb} {style.name(other)}, and {share} {style.name(self._names[label])}{beside}."
-        if is_odd_size:
-            held, extreme = count(size, "label") if size else "no label", "few" if value else "many"
-            return f"Has {held}, and {_share(alike, len(rest), 'other rows', is_few=True)} so {extreme}."
-        return ""
+        frequency = self.model.frequencies[label]
+        usual = frequency if value else 1 - frequency
+        shares = (counts[:, value] + _IMAGINED_ROWS * usual) / (counts.sum(axis=1) + _IMAGINED_ROWS)
+        lifts = logit(shares) - logit(usual)
+        if lifts.max(initial=0) <= least_lift:
+            return ""
+        best = lifts.argmax()
+        partner = others[best]
+        verb = "Has" if known[partner] else "Lacks"
+        share = _share(counts[best, 1], counts[best].sum(), "such rows", is_few=not value)
+        text = f"{verb} {style.name(self._names[partner])}, and {share} {style.name(self._names[label])}"
+        if shares[best] < 0.5:  # "3 in 10 have it" speaks for a label only beside its usual share
+            text += f", against {frequency:.0%} of all rows"
+        return f"{text}."
+
+    def _from_size(self, row: int, known: np.ndarray, value: int) -> str:
+        """Point out the number of labels in the row, if it is odd."""
+        size = (known == 1).sum()
+        other_sizes = np.delete(self._sizes, row)
+        alike = (other_sizes <= size if value else other_sizes >= size).sum()
+        if alike >= _ODD_SIZE * len(other_sizes) or np.isnan(known).any():
+            return ""
+        held = count(size, "label") if size else "no label"
+        share = _share(alike, len(other_sizes), "other rows", is_few=True)
+        return f"Has {held}, and {share} so {'few' if value else 'many'}."
 
 
 def _share(part: int, whole: int, rows: str, *, is_few: bool) -> str:
-    """ "9 in 10 such rows have", "none of the 40 such rows has"."""
+    """Put a share in words: "9 in 10 such rows have", "none of the 40 such rows has"."""
     if part in (0, whole):
         return f"all {whole:,} {rows} have" if part else f"none of the {whole:,} {rows} has"
-    only, share = "only " * is_few, part / whole
+    only = "only " if is_few else ""
+    share = part / whole
     if whole <= 20:
         return f"{only}{part} of the {whole} {rows} {'has' if part == 1 else 'have'}"
     if share < 0.15:

@@ -8,10 +8,9 @@ from cml_core.data.simulation import simulate
 
 def test_the_sentence_follows_the_dials(visit):
     page = visit("sandbox")
-    assert "finds 2 of the 2 coupled pairs" in page.sentence()
-    assert "rightly called “explained by the features”" in page.sentence()
-    page.app.slider(key="sim.coupling").set_value(0.0)
-    assert page.run().sentence().startswith("No pair is coupled")
+    assert "2 of the 2 planted links" in page.sentence()
+    page.app.slider(key="sim.hidden").set_value(2.5)
+    assert "1 hidden cause" in page.run().sentence()
 
 
 @pytest.mark.parametrize("end", [0, 1])
@@ -40,7 +39,7 @@ def test_a_dial_does_not_take_the_pages_away_from_an_upload(visit):
 def test_the_snippet_gives_the_pages_estimates_and_truth(visit):
     page = visit("sandbox", {"sim.noise": 0.1, "sim.seed": 4})
     result = page.run_python()["result"]
-    data, truth = simulate(result.dials)
+    data, truth = simulate(result.truth.dials)
     shown, true = (
         page.app.dataframe[0].value.sort_index(),
         truth.correlations(data.features, conditional=True),

@@ -32,8 +32,12 @@ def odd_file(tmp_path):
     return tmp_path / "mine.csv"
 
 
-def heatmap_names(tab):
-    return tab.control("figure-dependence-heatmaps").locator(".ytick text").all_text_contents()
+def network_labels(tab):
+    """Each label's name as drawn, and its place."""
+    figure = tab.control("figure-label-network")
+    names = figure.locator(".trace").last.locator("text").all_text_contents()
+    x, y = figure.locator(".js-plotly-plot").evaluate("plot => [plot.data.at(-1).x, plot.data.at(-1).y]")
+    return {name.strip("\u00a0"): place for name, *place in zip(names, x, y, strict=True)}
 
 
 def test_every_page_shows_odd_names_as_typed_and_asks_no_other_host(tab, odd_file):
@@ -48,23 +52,20 @@ def test_every_page_shows_odd_names_as_typed_and_asks_no_other_host(tab, odd_fil
             assert tab.page.locator("[class*=st-key-sentence-] :is(a, em, code, .katex)").count() == 0
     assert hosts <= {"localhost", None}
 
-    tab.go("Dependencies").press("All pairs")
-    ticks = heatmap_names(tab)
-    assert sorted(ticks) == sorted(ODD_NAMES)
-    for first in (0, 2, 4, 6):
-        tab.click_chart("dependence-heatmaps", first, first + 1)
-        assert all(name in tab.sentence("pair") for name in ticks[first : first + 2])
+    labels = network_labels(tab.go("Dependencies"))
+    assert sorted(labels) == sorted(ODD_NAMES)
+    for name in ODD_NAMES[2:]:
+        assert name in tab.click_chart("label-network", *labels[name]).sentence("pair")
         assert tab.control("sentence-pair").locator("a, em, code, .katex").count() == 0
 
 
 def test_a_click_chooses_a_pair_and_the_address_brings_it_back(tab):
-    tab.open("/dependencies").press("All pairs").click_chart("dependence-heatmaps", 5, 4, axes="x2y2")
+    tab.open("/dependencies").click_chart("label-network", *network_labels(tab)["bridge"])
     before = tab.sentence("pair")
-    assert all(name in before for name in heatmap_names(tab)[4:6])
-    assert "dep.tab=all" in tab.page.url
+    assert "gardening" in before and "b=bridge" in tab.page.url
     assert tab.reload().sentence("pair") == before
 
-    figure = tab.control("figure-dependence-heatmaps")
+    figure = tab.control("figure-label-network")
     svg = ElementTree.parse(tab.download(figure.get_by_role("button", name="SVG")))
     assert "sunrise yoga" in "".join(svg.getroot().itertext())
     assert tab.download(figure.get_by_role("button", name="PNG")).read_bytes().startswith(b"\x89PNG")

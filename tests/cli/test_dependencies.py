@@ -1,9 +1,12 @@
 import json
+from xml.etree import ElementTree
 
+import networkx as nx
+import pandas as pd
 import pytest
 
 from cml_app.cli import main
-from cml_core import label_dependencies
+from cml_core import __version__, inspection, label_dependencies
 from cml_core.io import load_sample
 from tests.inspection.tagged import tickets
 
@@ -24,7 +27,7 @@ def test_the_table_lists_the_strongest_pairs_and_the_rules(tmp_path, capsys):
     data.features.join(labels).to_csv(tmp_path / "people.csv", index=False)
     assert main(["dependencies", str(tmp_path / "people.csv"), "--labels", "last:9", "--top", "4"]) == 0
     printed = capsys.readouterr().out
-    assert "the strongest 4" in printed
+    assert "the first 4 of 36" in printed
     assert any(line.split()[:3] == ["[bold]tent", "implies", "camping"] for line in printed.splitlines())
 
 
@@ -34,25 +37,42 @@ def test_tagged_text_is_explained_by_its_words(tmp_path, capsys):
     data.features.assign(tags=tags).to_csv(tmp_path / "tickets.csv", index=False)
     line = ["dependencies", str(tmp_path / "tickets.csv"), "--tags", "tags"]
     assert main([*line, "--text", "text", "--pair", "speed", "crash"]) == 0
-    assert "chiefly through “outage”" in capsys.readouterr().out
+    assert "“outage”" in capsys.readouterr().out
     assert main([*line, "--json", "--no-keep-counts"]) == 0
     printed = capsys.readouterr()
-    assert "add --text 'text'" in printed.err and json.loads(printed.out)["keep_counts"] is False
+    assert json.loads(printed.out)["keep_counts"] is False
 
 
-def test_json_keeps_its_released_fields(capsys):
-    assert main(["dependencies", "health", "--json", "--top", "1"]) == 0
+def test_the_folder_has_the_figure_the_links_the_graph_and_the_methods(tmp_path, capsys):
+    data = load_sample("hobbies")
+    odd = "<b>R&D</b> 50%_"
+    data.features.join(data.labels.rename(columns={"hiking": odd})).to_csv(tmp_path / "p.csv", index=False)
+    folder = tmp_path / "out"
+    assert main(["dependencies", str(tmp_path / "p.csv"), "--labels", "last:8", "--output", str(folder)]) == 0
+    expected = inspection.dependencies(data).links()
+    assert pd.read_csv(folder / "links.csv").odds_low.tolist() == pytest.approx(expected.odds_low.tolist())
+    graph = nx.read_graphml(folder / "network.graphml")
+    assert graph.nodes["0"]["name"] == odd and sorted(graph.edges) == [("0", "1"), ("2", "3")]
+    assert odd in "".join(ElementTree.parse(folder / "network.svg").getroot().itertext())
+    assert r"R\&D" in (folder / "links.tex").read_text()
+    methods = (folder / "methods.txt").read_text()
+    assert all(fact in methods for fact in ("600 rows", "2 direct links", "age", __version__))
+
+
+def test_one_labels_pairs_and_the_segments_differences(capsys):
+    assert main(["dependencies", "hobbies", "--json", "--around", "chess", "--by", "age"]) == 0
     printed = json.loads(capsys.readouterr().out)
-    fields = "a b verdict both phi phi_q expected residual low high residual_q"
-    assert printed["rows"] == 5265 and {"fdr", "rules"} < set(printed)
-    assert set(fields.split()) < set(printed["pairs"][0])
-    assert printed["pairs"][0]["verdict"] == "not explained by this model"
+    assert [pair["b"] for pair in printed["pairs"]] == ["chess"] * 7
+    assert len(printed["differences"]) == 28
+    assert main(["dependencies", "hobbies", "--around", "chess", "--by", "age"]) == 0
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         (["--pair", "chess", "go"], "no label 'go'"),
+        (["--by", "aeg"], "no feature 'aeg'"),
+        (["--around", "go"], "no label 'go'"),
         (["--fdr", "5"], "between 0 and 1"),
         (["--labels", "chess"], "two labels"),
         (["--learner", "x"], "'x'"),

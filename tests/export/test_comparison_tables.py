@@ -13,7 +13,7 @@ from cml_core.export import latex
 from cml_core.export.comparison_tables import result_tables, to_latex, to_markdown
 from cml_core.export.report import html_report
 from cml_core.export.tables import to_csv
-from cml_core.inspection._dependencies import dependencies
+from cml_core.inspection import dependencies
 
 AWKWARD = r"[a](b) <b>x</b></script> *a* _b_ $x$ 5% | & #1 \input{z} `c` ~d~"
 METRICS = ["hamming_loss", "micro_f1", "log_loss"]
@@ -133,7 +133,7 @@ def test_every_export_marks_the_extension(data):
         assert text.count("CMM+ (extension") == text.count("CMM+") > 0
 
 
-def test_the_report_says_when_dependence_was_tested_on_part_of_the_data(data):
+def test_the_report_says_how_many_rows_the_network_had(data):
     part = data.subsample(100).most_frequent_labels(3)
     text = " ".join(Page(html_report(data, dependencies(part), None)).texts)
-    assert "tested on 100 rows and 3 labels only" in text
+    assert "3 binary labels from 100 rows" in text

@@ -6,9 +6,11 @@ import plotly.graph_objects as go
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from cml_core import Dataset, audit_labels, inspection
-from cml_core.inspection._audit import Change
+from benchmarks.labels import spoil
+from cml_core import Dataset, audit_labels, inspection, load_sample
 from cml_core.inspection._audit_reasons import _share
+from cml_core.network import Change, fit_completion
+from cml_core.network.slips import Slip
 from tests.tickets import ticket_table
 
 ROWS = 400
@@ -71,6 +73,20 @@ def test_a_wrong_tag_in_place_of_the_right_one_is_found_by_its_words():
     assert found.set_index("row").replacement[range(8)].tolist() == right[:8].tolist()
 
 
+def test_data_without_mistakes_has_next_to_no_suspects():
+    assert len(inspection.label_audit(load_sample("hobbies")).suspects) <= 2
+
+
+@pytest.mark.parametrize(("kind", "swapped"), [("swapped", 1), ("lost or gained", 0)])
+def test_the_mix_and_the_rate_of_mistakes_are_estimated(kind, swapped):
+    rng = np.random.default_rng(0)
+    topics = np.eye(6, dtype=int)[rng.integers(6, size=1200)]
+    features = 4 * topics + rng.normal(size=topics.shape)
+    rates = fit_completion(features, spoil(topics, kind, rng)).auditor.rates
+    assert rates.sum() == pytest.approx(0.1, abs=0.05)
+    assert rates[Slip.SWAPPED] / rates.sum() == pytest.approx(swapped, abs=0.1)
+
+
 def test_columns_of_a_bag_of_words_are_quoted_as_words():
     words = pd.DataFrame(np.random.default_rng(0).random((300, 80)) < 0.1).astype(float).add_prefix("w")
     labels = pd.DataFrame({"topic": words.w7.astype(int)})
@@ -90,7 +106,9 @@ def test_tiny_constant_and_gappy_labels_give_scores_and_sentences(seed):
     features = pd.DataFrame({"x": rng.normal(size=rows) * (seed % 3)})
     data = Dataset("tiny", features, pd.DataFrame(labels).add_prefix("y"))
     audit, fitted = inspection.label_audit(data), inspection.completion(data)
-    assert audit.lines.score.between(0, 1).all() and audit.frame(5).reason.str.endswith(".").all()
+    assert audit.lines.score.between(0, 1).all() and all(
+        reason.endswith(".") for reason in audit.frame(5).reason
+    )
     for result in (audit, fitted, fitted.what_if(features[:1], {"y0": 1})):
         assert "nan" not in result.summary()
         go.Figure(result.plot().to_dict())
@@ -105,7 +123,7 @@ def test_no_row_is_judged_by_a_model_that_saw_it():
     found = audit_labels(X, Y)
     assert roc_auc_score(found.row < 15, found.score) > 0.97
     noise = audit_labels(X, rng.integers(2, size=(150, 3))).score
-    assert noise.max() < 0.15 and noise.median() > 0.005
+    assert noise.max() < 0.15 and noise.median() > 0
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,9 @@ from scipy.special import expit, logit, softmax
 from sklearn.metrics import log_loss
 
 from cml_core import DataError, Dataset, SettingError, complete_labels, inspection, load_sample
-from cml_core.inspection._conditionals import _FEATURE_WEIGHT, _REDRAWN, Conditionals, _SeenSets
+from cml_core.components.folds import Rows
+from cml_core.network.conditionals import Conditionals
+from cml_core.network.seen_sets import FEATURE_WEIGHT, REDRAWN, SeenSets
 
 STATES = np.array(list(product((0, 1), repeat=5)))
 
@@ -62,11 +64,13 @@ def test_the_mixture_of_seen_sets_agrees_with_enumeration():
     rng = np.random.default_rng(0)
     labels, frequencies = STATES[rng.integers(32, size=12)].astype(float), rng.uniform(0.1, 0.6, 5)
     logits, known = rng.normal(size=(12, 5)), np.where(rng.random((12, 5)) < 0.4, np.nan, labels)
-    found = expit(_SeenSets.of(labels, frequencies).log_odds(logits, known, np.arange(12)))
+    found = expit(
+        SeenSets.of(labels, np.arange(12), np.ones(12), frequencies).log_odds(logits, known, np.arange(12))
+    )
     for row, label in product(range(12), range(5)):
-        chances = (1 - _REDRAWN) * np.delete(labels, row, axis=0)[:, None] + _REDRAWN * frequencies
+        chances = (1 - REDRAWN) * np.delete(labels, row, axis=0)[:, None] + REDRAWN * frequencies
         prior = np.where(STATES, chances, 1 - chances).prod(axis=2).sum(axis=0)
-        joint = prior * np.exp(_FEATURE_WEIGHT * STATES @ (logits[row] - logit(frequencies)))
+        joint = prior * np.exp(FEATURE_WEIGHT * STATES @ (logits[row] - logit(frequencies)))
         others = np.where(np.arange(5) == label, np.nan, known[row])
         assert found[row, label] == pytest.approx(conditioned(joint[None], others[None])[0, label])
 
@@ -75,7 +79,7 @@ def test_many_independent_labels_in_few_rows_are_not_learnt_by_heart():
     rng = np.random.default_rng(0)
     labels = (rng.random((80, 40)) < 0.3).astype(float)
     logits = np.full(labels.shape, logit(0.3))
-    found = Conditionals(logits, labels, np.arange(80) % 5, rng).held_out(labels)
+    found = Conditionals(logits, labels, Rows.alike(80), np.arange(80) % 5, rng).held_out(labels)
     assert (
         abs(
             log_loss(labels.ravel(), expit(found).ravel()) / log_loss(labels.ravel(), expit(logits).ravel())

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from cml_app.runtime import visitors
-from cml_app.session import datasets, holdout, workspace
-from cml_app.session.dependence import tested, usual_scope
+from cml_app.session import datasets, workspace
+from cml_app.session.dependence import network_of
 from cml_app.ui import widgets
 from cml_app.ui.compare import handover, settings
 from cml_app.ui.compare.method_list import SAVED
@@ -66,11 +66,9 @@ def open_control() -> None:
 
 
 def _report(data: Dataset | None, comparison: Comparison, metrics: list[str]) -> str:
-    """Dependence is tested on as much of the data as the Dependencies page starts with."""
     if data is None or data.labels.shape[1] < 2:
         return html_report(data, None, comparison, metrics)
-    part = holdout.part(data, usual_scope(data))
-    return html_report(data, tested(part), comparison, metrics)
+    return html_report(data, network_of(data), comparison, metrics)
 
 
 def opened_banner(name: str, comparison: Comparison) -> list[str]:

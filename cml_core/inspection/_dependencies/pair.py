@@ -1,182 +1,195 @@
-"""One pair of labels: its reason, the evidence for it, and the rows behind it."""
+"""One pair of labels: its odds ratio step by step, its reason, and the rows behind it."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cml_core.data.frames import densify, take_rows
-from cml_core.inspection._dependencies import figures, words
-from cml_core.inspection._dependencies.words import COUNTS, DIRECT, EXPLAINED, OTHERS
-from cml_core.plotting.strata import conditional_shares, shares_within_groups
+from cml_core.data import Dataset
+from cml_core.inspection._dependencies import words
+from cml_core.inspection._dependencies.rows import RowsApart, rows_apart
+from cml_core.network import NOTICEABLE, Findings, Reason, Step
+from cml_core.plotting import Panel, Spec, assemble, markers, names_down, titled, upright
+from cml_core.plotting.theme import MUTED, NEGATIVE, POSITIVE
 from cml_core.result import Result
 from cml_core.wording import PLAIN, TextStyle, listing
 
-if TYPE_CHECKING:
-    from cml_core.inspection._dependencies.result import Dependence
-
 _MOST_NAMED = 3
-_MOST_STRATA = 5
-_ROWS_IN_A_STRATUM = 25
-_MOST_TELLING = 4
-
-
-class CellRows(NamedTuple):
-    table: pd.DataFrame
-    sentence: str
-    """What sets these rows apart from the rest."""
+_TICKS = (0.001, 0.01, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100, 1000)
+_ALLOWING_FOR = {
+    Step.ALL: "",
+    Step.COUNTS: " among rows with as many labels",
+    Step.FEATURES: " among rows with like features",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pair(Result):
-    """Labels `i` and `j` of a `Dependence`."""
+    """The labels at positions `i` and `j`."""
 
-    whole: "Dependence"
+    data: Dataset
+    findings: Findings
     i: int
     j: int
 
     @property
     def names(self) -> tuple[str, str]:
-        return self.whole.names[self.i], self.whole.names[self.j]
+        return str(self.data.labels.columns[self.i]), str(self.data.labels.columns[self.j])
 
     @cached_property
     def place(self) -> int:
-        return int(self.whole.place(self.i, self.j))
+        return int(self.findings.places[self.i, self.j])
 
     @property
-    def reason(self) -> str:
-        return self.whole.reasons[self.place]
+    def reason(self) -> Reason:
+        return Reason(self.findings.reasons[self.place])
 
     @property
-    def go_together(self) -> bool:
-        """The direction of the dependence that the reason is about."""
-        whole = self.whole
-        test = {COUNTS: whole.marginal, DIRECT: whole.conditional, OTHERS: whole.conditional}
-        return bool(test.get(self.reason, whole.baseline).excess[self.place] > 0)
+    def advice(self) -> str:
+        return words.ADVICE[self.reason]
 
     @property
     def path(self) -> list[int]:
-        """The labels between the two, from the first, if other labels carry some of their dependence."""
-        return self.whole.paths.get(self.place, [])[:: 1 if self.i < self.j else -1]
+        """The labels between the two, from the first, if direct links join them."""
+        path = self.findings.paths.get(self.place, [])
+        return path if self.i < self.j else path[::-1]
 
     @property
     def counts(self) -> np.ndarray:
         """The 2×2 table, at [value of the first label, value of the second]."""
-        rows, first, second, both = (each[self.place] for each in self.whole.counts)
-        table = np.array([[rows - first - second + both, second - both], [first - both, both]])
+        table = self.findings.analysis.tables[:, self.place].reshape(2, 2)
         return table if self.i < self.j else table.T
 
-    @cached_property
-    def feature_parts(self) -> np.ndarray:
-        """Each feature's part, positive where it works in the pair's own direction."""
-        sign = 1 if self.whole.baseline.excess[self.place] >= 0 else -1
-        return sign * self.whole.effects.covariance(self.i, self.j)
+    @property
+    def _cause(self) -> int:
+        """The number of the hidden cause that does most for the pair."""
+        loadings = self.findings.analysis.network.split.loadings
+        return int(abs(loadings[self.i] * loadings[self.j]).argmax()) + 1
 
-    @cached_property
-    def chief_terms(self) -> list[int]:
-        return self.whole.effects.chief(self.feature_parts, _MOST_NAMED)
+    @property
+    def _caused(self) -> float:
+        return self.findings.analysis.network.split.caused[self.place]
+
+    def _explainers(self) -> list[str]:
+        """Name the features, or the labels on the path, that explain the pair."""
+        effects = self.findings.analysis.effects
+        if self.reason == Reason.FEATURES and effects is not None:
+            parts = self.findings.signs[self.place] * effects.covariance(self.i, self.j)
+            return effects.chief(parts, _MOST_NAMED)
+        return [str(self.data.labels.columns[label]) for label in self.path]
 
     def why(self) -> str:
-        """The reason in a few words, with its features or its path."""
-        if self.reason == EXPLAINED and self.chief_terms:
-            return f"features: {', '.join(self.whole.effects.names(self.chief_terms))}"
-        if self.reason == OTHERS:
-            return f"through {' → '.join(self.whole.names[label] for label in self.path)}"
-        return self.reason if self.whole.related[self.place] else words.NO_DEPENDENCE
+        """Give the reason in a few words, with its features, its path or its cause."""
+        if self.reason == Reason.FEATURES and (features := self._explainers()):
+            return f"features: {', '.join(features)}"
+        if self.reason == Reason.OTHERS:
+            return f"through {' → '.join(self._explainers())}"
+        if self.reason == Reason.CAUSE:
+            return f"hidden cause {self._cause}"
+        return self.reason.value
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        return words.about_pair(self, style)
+        a, b = map(style.name, self.names)
+        if not self.counts.any():
+            return f"{a} and {b} are never known in the same row, so they cannot be compared."
+        for name, totals in ((a, self.counts.sum(axis=1)), (b, self.counts.sum(axis=0))):
+            if not totals.all():
+                return f"{name} never varies where both are known, so it can depend on nothing."
+
+        steps = self.findings.steps
+        if self.reason == Reason.DIRECT:
+            allowed = "the other labels"
+            if self.findings.analysis.encoded is not None:
+                allowed = f"the features and {allowed}"
+            times = words.odds_ratio(steps[Step.OTHERS], self.place, f" times the odds of {b}")
+            text = f"{style.name('Direct link')}: rows with {a} have {times}, allowing for {allowed}."
+            if abs(self._caused) > NOTICEABLE:
+                text += f" Hidden cause {self._cause} alone would give {words.figure(np.exp(self._caused))}."
+            return text
+        sign = self.findings.signs[self.place]
+        start = max(_ALLOWING_FOR, key=lambda step: sign * steps[step].log_odds[self.place])
+        if self.reason == Reason.COUNTS or not self.findings.related[self.place]:
+            start = Step.ALL
+        times = words.odds_ratio(steps[start], self.place, f" times the odds of {b}")
+        opening = f"{style.name(self.reason.capitalize())}: rows with {a} have {times}{_ALLOWING_FOR[start]}"
+        return f"{opening}, {self._remainder(style)}."
+
+    def _remainder(self, style: TextStyle) -> str:
+        """Say what is left once the reason is allowed for."""
+        left = {
+            step: words.odds_ratio(each, self.place, " times") for step, each in self.findings.steps.items()
+        }
+        named = [style.name(name) for name in self._explainers()]
+        match self.reason:
+            case Reason.FEATURES:
+                chiefly = f", chiefly {listing(named)}" if named else ""
+                return f"but {left[Step.FEATURES]} allowing for the features{chiefly}"
+            case Reason.OTHERS:
+                return f"but {left[Step.OTHERS]} allowing for the other labels, chiefly {listing(named)}"
+            case Reason.CAUSE:
+                return f"but {left[Step.DIRECT]} allowing for the other labels and hidden cause {self._cause}"
+            case Reason.COUNTS:
+                return f"but {left[Step.OTHERS]} allowing for how many other labels a row has, and which"
+        if self.findings.related[self.place]:
+            return f"and {left[Step.OTHERS]} allowing for all else, too unsure for a link among so many pairs"
+        return "which could be chance among so many pairs"
 
     def frame(self) -> pd.DataFrame:
-        """For each test, the rows with both labels that it leaves unaccounted for."""
-        whole = self.whole
-        tests = {
-            "all": whole.marginal,
-            "counts": whole.baseline,
-            "features": whole.conditional,
-            "direct": whole.direct,
+        """Give the odds ratio and its 95% interval as more and more is allowed for."""
+        analysis = self.findings.analysis
+        titles = words.STEP_TITLES | {Step.DIRECT: "Given the hidden causes"}
+        is_taken = {
+            Step.COUNTS: analysis.keeps_counts,
+            Step.FEATURES: analysis.encoded is not None,
+            Step.DIRECT: abs(self._caused) > NOTICEABLE,
         }
-        fields = ["excess", "error", "correlation", "q_value"]
         lines = {
-            words.LAYERS[layer]: [getattr(tests[layer], field)[self.place] for field in fields]
-            for layer in whole.layers
-            if tests[layer].error[self.place] > 0 or layer == "all"
+            titles[step]: estimates.odds_ratios[:, self.place]
+            for step, estimates in self.findings.steps.items()
+            if is_taken.get(step, True)
         }
-        return pd.DataFrame.from_dict(lines, orient="index", columns=fields).rename_axis("test")
+        columns = ["odds_ratio", "odds_low", "odds_high"]
+        return pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis("step")
 
     def plot(self) -> go.Figure:
-        """The second label's share with and without the first: in all rows, and in rows that are alike."""
-        a, b = (self.whole.data.labels.iloc[:, label].reset_index(drop=True) for label in (self.i, self.j))
-        panels = [shares_within_groups(a, b, pd.Series("All rows", a.index))]
-        title, alike = self._alike()
-        if alike is not None:
-            groups = int(np.clip(min(self.counts.sum(axis=1)) // _ROWS_IN_A_STRATUM, 2, _MOST_STRATA))
-            panels.append(shares_within_groups(a, b, alike, groups))
-        return conditional_shares({self.names: pd.concat(panels)}, title)
+        """Draw `frame()`. An interval that holds 1 is grey."""
+        steps = self.frame()
+        logs = np.log(steps.to_numpy())
+        traces = []
+        for line, (value, low, high) in enumerate(logs):
+            colour = POSITIVE if low > 0 else NEGATIVE if high < 0 else MUTED
+            interval = {"array": [high - value], "color": colour, "thickness": 2, "width": 0}
+            text: Spec = {
+                "mode": "markers+text",
+                "text": [words.figure(np.exp(value))],
+                "textposition": "top center",
+            }
+            hover = f"{words.figure(np.exp(low))} to {words.figure(np.exp(high))}<extra></extra>"
+            traces.append(markers([value], [line], "", colour, error_x=interval, hovertemplate=hover, **text))
+        reach = [min(logs.min(), 0) - 0.4, max(logs.max(), 0) + 0.4]
+        is_wide = reach[1] - reach[0] > 3.5
+        ticks = [tick for tick in _TICKS if reach[0] < np.log(tick) < reach[1]]
+        ticks = [tick for tick in ticks if not is_wide or np.log10(tick) % 1 == 0]
+        scale = {
+            "range": reach,
+            "tickvals": np.log(ticks).tolist(),
+            "ticktext": [f"{tick:g}" for tick in ticks],
+        }
+        layout = {
+            "xaxis": titled("Odds ratio", zeroline=False, **scale),
+            "yaxis": names_down(list(steps.index), range=[len(steps) - 0.6, -0.7]),
+            "shapes": [upright(0)],
+        }
+        return assemble(Panel(traces, layout, 160, 44 * len(steps)))
 
-    def _alike(self) -> tuple[str, pd.Series | None]:
-        """What the reason says to hold still."""
-        labels = self.whole.data.labels.reset_index(drop=True)
-        if self.reason == COUNTS:
-            others = (labels.sum(axis=1) - labels.iloc[:, self.j]).clip(upper=3)
-            return f"Labels besides {self.names[1]}", others.map(
-                {0: "none", 1: "one", 2: "two", 3: "more"}
-            ).astype(pd.CategoricalDtype(["none", "one", "two", "more"]))
-        if self.reason == OTHERS:
-            return self.whole.names[self.path[0]], labels.iloc[:, self.path[0]].map(
-                {0: "absent", 1: "present"}
-            )
-        if not self.chief_terms:
-            return "", None
-        effects, term = self.whole.effects, self.chief_terms[0]
-        return effects.names([term])[0], effects.values(term, self.whole.data.features)
+    @property
+    def caption(self) -> str:
+        return "Each line also allows for those above it. Bars are 95% intervals, and 1 is no dependence."
 
-    def plot_tests(self) -> go.Figure:
-        """`frame()`, as bars with 95% intervals."""
-        return figures.excess_bars(self.frame(), self.whole.level)
-
-    def rows(self, first: int = 1, second: int = 1, style: TextStyle = PLAIN) -> CellRows:
-        """The rows with these values of the two labels, and the columns and words that set them apart."""
-        data = self.whole.data
-        present = data.labels.to_numpy()
-        rows = np.flatnonzero((present[:, self.i] == first) & (present[:, self.j] == second))
-        columns, terms, own_terms = self.whole.effects.set_apart(rows, _MOST_TELLING)
-        texts = [name for name in data.text_columns[:1] if name not in columns]
-        names = np.array(self.whole.names)
-        others = ~np.isin(np.arange(len(names)), [self.i, self.j])
-        parts = [
-            pd.Series(data.row_names(rows), dtype=str, name="Row"),
-            *([pd.Series(own_terms, name="Telling words")] if any(own_terms) else []),
-            densify(take_rows(data.features[[*columns, *texts]], rows)),
-            pd.Series(
-                [", ".join(names[others & (row == 1)]) for row in present[rows]],
-                dtype=str,
-                name="Other labels",
-            ),
-        ]
-        table = pd.concat(map(pd.DataFrame, parts), axis=1)
-        table.columns = [
-            f"{name} " if twice else name
-            for name, twice in zip(table, table.columns.duplicated(), strict=True)
-        ]
-        phrases = [_contrast(data.features[column], rows, style) for column in columns]
-        phrases += [f"more often {listing([style.name(term) for term in terms])}"] if terms else []
-        these = f"these {len(rows):,} rows" if len(rows) > 1 else "this row"
-        if phrases:
-            return CellRows(table, f"What sets {these} apart: {'; '.join(phrases)}.")
-        return CellRows(table, f"No feature clearly sets {these} apart." if len(rows) else "There are none.")
-
-
-def _contrast(column: pd.Series, rows: np.ndarray, style: TextStyle) -> str:
-    is_inside = np.isin(np.arange(len(column)), rows)
-    if pd.api.types.is_numeric_dtype(column.dtype):
-        inside, outside = (words.figure(column[side].mean()) for side in (is_inside, ~is_inside))
-        return f"{style.name(column.name)} averages {inside} ({outside} elsewhere)"
-    values = column.astype(object).fillna("missing")
-    shares = pd.crosstab(values.map(str), is_inside, normalize="columns")
-    value = (shares[True] - shares[False]).idxmax()
-    outside, inside = shares.loc[value]
-    return f"{style.name(column.name)} is {style.literal(value)} in {inside:.0%} ({outside:.0%} elsewhere)"
+    def rows(self, first: int = 1, second: int = 1, style: TextStyle = PLAIN) -> RowsApart:
+        """List the rows with these values of the two labels, and say what sets them apart."""
+        labels = self.findings.analysis.labels
+        rows = np.flatnonzero((labels[:, self.i] == first) & (labels[:, self.j] == second))
+        return rows_apart(self.data, self.findings.analysis.effects, rows, style)

@@ -1,4 +1,4 @@
-from dataclasses import replace
+import re
 
 import numpy as np
 import pandas as pd
@@ -7,19 +7,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks import dependence as cases
-from cml_core import Dataset, SettingError, explain_pair, load_sample
-from cml_core.data.simulation import PAIRS
+from cml_core import Dataset, SettingError, explain_pair, label_dependencies, load_sample
+from cml_core.data.simulation import PAIRS, Dials, simulate
 from cml_core.inspection import dependencies
-from cml_core.inspection._dependencies.graph import strongest_paths
-from cml_core.inspection._dependencies.words import (
-    COUNTS,
-    DIRECT,
-    EXPLAINED,
-    OTHERS,
-    UNDECIDED,
-    UNEXPLAINED,
-    map_reading,
-)
+from cml_core.network import Reason
+from cml_core.network.graph import strongest_paths
 from tests.inspection.tagged import WORDS, tickets
 
 
@@ -35,7 +27,7 @@ def result(hobbies):
 
 @pytest.fixture(scope="module")
 def health():
-    return dependencies(load_sample("health", partial=True))
+    return dependencies(load_sample("health"))
 
 
 @pytest.fixture(scope="module")
@@ -49,14 +41,60 @@ def as_data(features, labels):
     )
 
 
+def links(found):
+    return sorted(found.findings.ends[found.links().index].tolist())
+
+
+def lines(figure):
+    [targets] = [trace for trace in figure.data if trace.marker and trace.marker.color == "rgba(0,0,0,0)"]
+    return set(map(tuple, targets.customdata))
+
+
+def captions(figure):
+    return [text.strip("\u00a0") for text in figure.data[-1].text]
+
+
 def test_reasons_follow_what_was_planted(result):
     pairs = result.frame().set_index(["a", "b"]).loc[list(PAIRS.values())]
-    assert pairs.reason.tolist() == [DIRECT, DIRECT, EXPLAINED, UNDECIDED]
-    assert pairs.verdict.tolist() == [UNEXPLAINED, UNEXPLAINED, EXPLAINED, UNDECIDED]
-    assert "2 are linked directly; the features explain 1 (chiefly age)" in result.summary()
-    assert "avoid each other" in result.pair("clubbing", "sunrise yoga").summary()
-    assert sorted(map(sorted, result.groups)) == [[0, 1], [4, 5]]
-    assert not result.keeps_counts
+    assert pairs.why.tolist() == [Reason.DIRECT, Reason.DIRECT, "features: age", Reason.UNDECIDED]
+    assert np.log(pairs.odds_ratio).tolist() == pytest.approx([2.5, -2.5, 0, 0], abs=0.7)
+    assert result.labels().group.fillna(0).tolist() == [1, 1, 0, 0, 0, 0, 0, 0]
+    assert result.hidden_causes().shape == (8, 0) and not result.findings.analysis.keeps_counts
+
+
+def test_a_cause_behind_six_labels_is_found_and_one_behind_two_is_a_link():
+    data, truth = simulate(Dials(hidden=2.5, rows=2000))
+    found = dependencies(data)
+    is_reached = np.array([truth.loading(name) > 0 for name in data.labels])
+    loadings = found.hidden_causes()["cause 1"]
+    assert loadings[is_reached].min() > 2 * loadings[~is_reached].abs().max()
+    assert found.pair("baking", "chess").why() == "hidden cause 1"
+    rows = found.causes()[0].rows().Labels.str.contains("baking")
+    assert rows.tolist() == [True] * 10 + [False] * 10
+    narrow = dependencies(simulate(Dials(hidden=2.5, reach=2)).data)
+    assert narrow.pair("baking", "chess").reason == Reason.DIRECT and not narrow.causes()
+
+
+def test_the_function_and_the_result_give_one_answer(tagged):
+    table = label_dependencies(tagged.data.features, tagged.data.labels, conditional=True, direct=True)
+    assert table.q_value.tolist() == tagged.frame().sort_index().partial_q.tolist()
+
+
+def test_segments_differ_only_where_they_do():
+    parts = [simulate(Dials(rows=900, seed=seed)).data for seed in (0, 1)]
+    labels = pd.concat([part.labels for part in parts], ignore_index=True)
+    labels.loc[900:1400, "chess"] = labels.baking
+    features = pd.concat([part.features for part in parts], ignore_index=True)
+    found = dependencies(Dataset("two", features.assign(town=np.repeat(["x", "y"], 900)), labels), by="town")
+    table = found.differences()
+    [differing] = table[table.q_value < 0.05].to_numpy().tolist()
+    assert differing[:2] == ["baking", "chess"] and differing[2] < 1.5 < 8 < differing[3]
+    nodes = [trace for trace in found.plot().data if trace.mode == "markers+text"]
+    assert len(nodes) == 2 and nodes[0].text == nodes[1].text
+
+
+def test_men_and_women_do_not_differ_on_health():
+    assert (dependencies(load_sample("health"), by="sex").differences().q_value < 0.05).sum() <= 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -66,11 +104,10 @@ def test_where_tags_bring_others_the_rest_repel_by_their_number_and_noise_explai
     for first, second in brings:
         labels[:, second] |= labels[:, first] & (rng.random(900) < 0.45)
     found = dependencies(as_data(rng.normal(size=(900, 3)), labels))
-    assert found.ends[found.reasons == DIRECT].tolist() == sorted(map(sorted, brings))
-    repelling = found.reasons[found.found(found.marginal) & (found.marginal.excess < 0)]
-    assert len(repelling) > 30 and (repelling == COUNTS).mean() > 0.9
-    assert found.rules().empty
-    assert EXPLAINED not in found.reasons and "features account" not in found.pair("0", "2").summary()
+    assert links(found) == sorted(map(sorted, brings))
+    repelling = found.frame().query("phi < 0 and phi_q < 0.05").reason
+    assert len(repelling) > 30 and (repelling == Reason.COUNTS).mean() > 0.9
+    assert found.rules().empty and Reason.FEATURES not in set(found.frame().reason)
 
 
 def test_where_the_two_commonest_tags_repel_their_other_partners_are_not_linked():
@@ -82,7 +119,7 @@ def test_where_the_two_commonest_tags_repel_their_other_partners_are_not_linked(
             row[label], appeal[label] = 1, 0
             appeal[1 - label] *= 0.1 if label < 2 else 1
     found = dependencies(as_data(rng.normal(size=(3000, 2)), labels))
-    assert found.ends[found.reasons == DIRECT].tolist() == [[0, 1]]
+    assert links(found) == [[0, 1]]
 
 
 def test_none_of_these_does_not_make_the_others_repel():
@@ -90,29 +127,21 @@ def test_none_of_these_does_not_make_the_others_repel():
     labels = rng.random((1500, 4)) < 0.3
     labels = np.column_stack([labels, ~labels.any(axis=1)]).astype(int)
     found = dependencies(as_data(rng.normal(size=(1500, 2)), labels))
-    assert found.determined.tolist() == [False] * 4 + [True] and not found.found(found.direct).any()
+    assert all(4 in link for link in links(found))
 
 
 def test_a_hidden_feature_looks_like_a_direct_link(hobbies):
-    assert dependencies(hobbies, hide=["age"]).pair("gardening", "bridge").reason == DIRECT
-
-
-def test_few_rows_are_too_little_evidence(hobbies):
-    rows = np.arange(600)
-    labels = pd.DataFrame({"a": rows < 12, "b": (rows >= 10) & (rows < 22)}).astype(int)
-    few = dependencies(Dataset("rare", hobbies.features, labels), level=0.025)
-    pair = few.pair("a", "b")
-    assert few.related[pair.place] and pair.reason == UNDECIDED
-    assert "could be anything" in pair.summary()
+    assert dependencies(hobbies, hide=["age"]).pair("gardening", "bridge").reason == Reason.DIRECT
 
 
 def test_the_ends_of_a_chain_are_explained_by_the_labels_between():
     found = dependencies(as_data(*cases.chain(1)[:2]))
-    assert found.ends[found.is_direct].tolist() == [[0, 1], [1, 2], [2, 3], [5, 6]]
+    assert links(found) == [[0, 1], [1, 2], [2, 3], [5, 6]]
     assert found.pair("0", "2").why() == "through 1"
-    assert found.pair("3", "0").why() == "through 2 → 1"
-    assert found.pair("0", "2").plot().layout.xaxis.title.text == "1"
-    assert (found.layers["all"] != 0).sum() > (found.layers["features"] != 0).sum() > 4
+    assert found.pair("3", "0").path == [2, 1]
+    figures = [found.plot(layer) for layer in ("all", "features", "direct")]
+    assert len(lines(figures[0])) > len(lines(figures[1])) > len(lines(figures[2])) == 4
+    assert captions(figures[0]) == captions(figures[1]) == captions(figures[2])
 
 
 def test_a_path_has_its_pairs_sign():
@@ -127,35 +156,33 @@ def test_two_labels_that_both_bring_a_third_are_not_linked():
     parents = rng.random((2000, 2)) < 0.3
     child = rng.random(2000) < np.where(parents.any(axis=1), 0.9, 0.05)
     found = dependencies(as_data(rng.random((2000, 2)), np.column_stack([parents, child]).astype(int)))
-    assert found.found(found.direct).all()
-    assert found.reasons.tolist() == [UNDECIDED, DIRECT, DIRECT]
-    assert "both go with a third" in found.pair("0", "1").summary()
+    assert links(found) == [[0, 2], [1, 2]] and found.frame().odds_high[0] < 0.5
 
 
 def test_health_has_the_links_that_one_would_expect(health):
-    assert health.pair("heart attack", "stroke").reason == DIRECT
+    assert health.pair("heart attack", "stroke").reason == Reason.DIRECT
     assert health.pair().names == ("anxiety medicine", "depression medicine")
     assert health.pair("arthritis", "cancer").why() == "features: age"
-    assert health.is_direct.sum() < health.conditional_found.sum() / 2
+    assert (health.links().odds_low > 1).all() and len(health.links()) < 12
+    assert health.hidden_causes().shape == (12, 1) and (health.hidden_causes() > 0).all(axis=None)
     assert health.labels().set_index("label").chief_features.diabetes.startswith("higher glycohemoglobin")
-    known = health.data.labels[["diabetes", "stroke"]].dropna()
-    assert f"of the {len(known):,} where both are known" in health.pair("diabetes", "stroke").summary()
 
 
-def test_the_bars_are_the_shares_in_all_rows_and_in_like_rows(health):
-    figure, data = health.pair("arthritis", "cancer").plot(), health.data
-    youngest, oldest = map(int, figure.layout.xaxis.ticktext[-1].split("–"))
-    for place, rows in ((0, data.labels), (-1, data.labels[data.features.age.between(youngest, oldest)])):
-        expected = rows.groupby("arthritis").cancer.mean().tolist()
-        assert [bar.y[place] for bar in figure.data] == pytest.approx(expected)
+def test_a_pairs_sentence_and_chart_have_the_same_odds_ratios(health):
+    for place in health.frame().drop_duplicates("reason").index:
+        pair = health.pair_at(place)
+        (n00, n01), (n10, n11) = pair.counts + 0.5
+        assert pair.frame().odds_ratio.iloc[0] == pytest.approx(n00 * n11 / n01 / n10)
+        written = {trace.text[0] for trace in pair.plot().data}
+        quoted = re.findall(r"([\d.]+) times", pair.summary())
+        assert quoted and set(quoted) <= written
 
 
 def test_one_tag_a_row_is_noticed_and_heeded(tagged):
-    assert tagged.keeps_counts and "the number of labels in a row, 1.3 on average" in tagged.summary()
-    assert tagged.ends[tagged.is_direct].tolist() == [[0, 1]]
+    assert tagged.findings.analysis.keeps_counts
+    assert links(tagged) == [[0, 1]]
     assert tagged.pair("speed", "crash").why() == "features: “outage”"
-    assert tagged.pair("login", "delivery").reason == COUNTS
-    assert sorted(map(sorted, tagged.groups)) == [[0, 1], [6, 7]]
+    assert tagged.pair("login", "delivery").reason == Reason.COUNTS
     for label in tagged.labels().head(6).itertuples():
         assert label.chief_features.split(", ")[0].strip("“”") in WORDS[label.label].split()
 
@@ -164,7 +191,7 @@ def test_with_exactly_one_tag_a_row_nothing_excludes_anything():
     rng = np.random.default_rng(0)
     data = as_data(rng.random((500, 2)), np.eye(5, dtype=int)[rng.integers(5, size=500)])
     found = dependencies(data)
-    assert (found.reasons == COUNTS).all() and found.rules().empty
+    assert (found.frame().reason == Reason.COUNTS).all() and found.rules().empty
     assert len(dependencies(data, keep_counts=False).rules()) == 10
 
 
@@ -184,7 +211,7 @@ def test_rules_need_no_exception_and_more_than_chance(hobbies):
         ("chess", "equals", "same"),
     } < set(zip(rules.a, rules.rule, rules.b, strict=True))
     assert "once" not in {*rules.a, *rules.b}
-    assert "Direct link: they go together without exception" in found.pair("chess", "same").summary()
+    assert found.pair("chess", "same").reason == Reason.DIRECT
 
 
 def test_counts_are_the_cross_table_in_either_order(health):
@@ -196,40 +223,37 @@ def test_counts_are_the_cross_table_in_either_order(health):
 def test_the_rows_behind_a_cell_show_what_sets_them_apart(result, tagged, hobbies):
     rows = result.pair("gardening", "bridge").rows()
     both = (hobbies.labels.gardening & hobbies.labels.bridge) == 1
-    assert rows.table.columns[:2].tolist() == ["Row", "age"]
+    assert rows.table.columns[:3].tolist() == ["Row", "Labels", "age"]
     assert rows.table.age.tolist() == hobbies.features.age[both].tolist()
-    assert f"age averages {hobbies.features.age[both].mean():.1f}" in rows.sentence
+    assert f"age averages {hobbies.features.age[both].mean():.0f}" in rows.sentence
     rows = tagged.pair("speed", "crash").rows()
     assert "more often “outage”" in rows.sentence
-    assert rows.table["Telling words"].str.startswith("“outage”").mean() > 0.9
+    assert rows.table.text.str.contains("outage").mean() > 0.9
 
 
 def test_many_labels_are_shown_in_groups_and_the_rest_are_counted():
     rng = np.random.default_rng(0)
     labels = (rng.random((600, 6)) < 0.5)[:, np.arange(24) % 6] ^ (rng.random((600, 24)) < 0.15)
     found = dependencies(as_data(rng.random((600, 2)), labels.astype(int)))
-    assert sorted(map(sorted, found.groups)) == [list(range(k, 24, 6)) for k in range(6)]
-    shown = found.shown(12)
-    assert found.plot(most=12).layout.yaxis.ticktext == tuple(map(str, shown))
-    assert np.count_nonzero(np.diff(np.array(shown) % 6)) == len(set(np.array(shown) % 6)) - 1
-    hidden = (found.is_direct & ~np.isin(found.ends, shown).all(axis=1)).sum()
-    assert f"Left out: 12 labels and {hidden} links" in map_reading(found, "direct", shown)
-    assert sorted(found.shown(4, ["7"])) == [1, 7, 13, 19]
+    assert sorted(found.findings.groups) == [list(range(k, 24, 6)) for k in range(6)]
+    shown = np.array(captions(found.plot()), int)
+    assert len(shown) == 24 and np.count_nonzero(np.diff(shown % 6)) == 5
+    assert {1, 7, 13, 19} <= set(map(int, captions(found.plot(around=["7"])))) != set(shown)
 
 
 @pytest.mark.parametrize("name", ["health", "tagged"])
-def test_every_figure_is_valid_and_no_sentence_names_a_cause(name, request):
+def test_every_figure_is_valid_and_its_lines_stay_inside_the_ring(name, request):
     found = request.getfixturevalue(name)
     pairs = [found.pair_at(place) for place in found.frame().drop_duplicates("reason").index]
     figures = [found.plot(layer, pair=pair.names) for layer, pair in zip(found.layers, pairs, strict=False)]
-    for figure in [*figures, *(plot() for pair in pairs for plot in (pair.plot, pair.plot_tests))]:
+    for figure in [*figures, *(each.plot() for each in [*pairs, *found.causes()])]:
         assert go.Figure(figure.to_dict()).data
-    assert not any("cause" in found.pair_at(place).summary() for place in found.order)
-    assert len({pair.reason for pair in pairs} & {OTHERS, COUNTS}) == 1
+    for trace in (trace for figure in figures for trace in figure.data):
+        assert np.nanmax(np.hypot(trace.x, trace.y), initial=0) < 1.002
 
 
 def test_a_looser_level_finds_more(result):
-    assert replace(result, level=0.9).conditional_found.sum() > result.conditional_found.sum()
+    assert result.at_level(0.9).findings.related.sum() > result.findings.related.sum()
 
 
 def test_shares_agree_with_the_formula_on_scikit_learns_weights():
@@ -263,6 +287,8 @@ def test_a_category_is_one_share_and_a_text_a_share_for_each_word(hobbies):
         (lambda found: found.pair("chess", "chess"), "different labels"),
         (lambda found: found.plot("counts"), "no layer 'counts'"),
         (lambda found: dependencies(found.data, hide=["agee"]), "no feature 'agee'"),
+        (lambda found: dependencies(found.data.take(range(40)), by="age"), "two segments"),
+        (lambda found: found.differences(), "by="),
     ],
 )
 def test_mistakes_are_refused_with_the_cause(result, ask, cause):

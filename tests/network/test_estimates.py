@@ -1,24 +1,18 @@
-from collections import Counter
 from functools import partial
-from itertools import combinations, islice, product
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse, stats
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
-from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.multiclass import OneVsRestClassifier
+import statsmodels.api as sm
+from scipy import linalg, sparse, stats
 
 from benchmarks import dependence as cases
-from cml_core import DataError, Dataset, SettingError, label_dependencies, make_model
+from cml_core import DataError, Dataset, SettingError, label_dependencies, load_sample, make_model
 from cml_core.data.simulation import PAIRS, Dials, simulate
-from cml_core.inspection._dependencies import dependencies
-from cml_core.inspection._dependencies.count_tests import random_tables
-from cml_core.inspection._dependencies.direct_test import direct_test
-from cml_core.inspection._dependencies.pair_tests import PairCounts, fisher_exact
+from cml_core.inspection import dependencies
 from cml_core.io import load_benchmark
+from cml_core.network import tables
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +39,7 @@ def test_rare_independent_labels_raise_next_to_no_alarms(test):
 def test_enron_with_shuffled_labels_raises_next_to_no_alarms(data_dir):
     features, labels, _ = cases.shuffled(load_benchmark("enron").take(slice(900)), 0)
     result = dependencies(Dataset("shuffled", features, pd.DataFrame(labels)))
-    assert (result.related | result.found(result.direct)).mean() < 0.002
+    assert result.findings.related.mean() < 0.002 and not result.causes()
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 40, 3000])
@@ -54,10 +48,10 @@ def test_fisher_agrees_with_scipy(n):
     first, second = (np.round(n * rng.random(150) ** 2).astype(int) for _ in range(2))
     anywhere = rng.integers(np.maximum(0, first + second - n), np.minimum(first, second) + 1)
     for both in (anywhere, rng.hypergeometric(first, n - first, second)):
-        tables = np.stack([both, first - both, second - both, n - first - second + both], 1).reshape(-1, 2, 2)
-        expected = [stats.fisher_exact(table).pvalue for table in tables]
+        cells = np.stack([both, first - both, second - both, n - first - second + both], 1).reshape(-1, 2, 2)
+        expected = [stats.fisher_exact(table).pvalue for table in cells]
         assert np.allclose(
-            fisher_exact(PairCounts(np.full(150, n), first, second, both)), expected, rtol=1e-6, atol=1e-250
+            tables.fisher_exact(cells.reshape(-1, 4).T[::-1]), expected, rtol=1e-6, atol=1e-250
         )
 
 
@@ -72,19 +66,81 @@ def test_marginal_figures_agree_with_pandas_and_scipy(hobbies):
     assert np.allclose(ranked.q_value, (ranked.p_value * 28 / np.arange(28, 0, -1)).cummin())
 
 
-def test_conditional_figures_agree_with_a_loop_over_scikit_learn(hobbies):
-    standard = (hobbies.features - hobbies.features.mean()) / hobbies.features.std()
-    folds = KFold(5, shuffle=True, random_state=0)
-    p = hobbies.labels.apply(
-        lambda y: cross_val_predict(LogisticRegression(), standard, y, cv=folds, method="predict_proba")[:, 1]
+def test_a_table_is_given_any_odds_ratio_at_the_same_totals():
+    rng = np.random.default_rng(0)
+    seen, wanted = rng.uniform(0.5, 300, (4, 200)), np.exp(rng.uniform(-6, 6, 200))
+    moved = tables.with_odds_ratio(seen, wanted)
+    assert moved[0] * moved[3] / moved[1] / moved[2] == pytest.approx(wanted, rel=1e-6)
+    assert np.allclose(tables.totals(moved), tables.totals(seen))
+
+
+def regression(y, terms, weights=None, **errors):
+    model = sm.GLM(y, sm.add_constant(terms), sm.families.Binomial(), var_weights=weights, missing="drop")
+    return model.fit(**errors)
+
+
+def test_on_health_the_strongest_links_agree_with_statsmodels_on_the_same_terms():
+    result = dependencies(load_sample("health"))
+    labels, terms = (
+        result.data.labels,
+        pd.DataFrame(linalg.orth(result.findings.analysis.regressions.terms.shared, 1e-6)),
     )
-    r, v = hobbies.labels - p, p * (1 - p)
-    same = OneVsRestClassifier(LogisticRegression())
-    for pair in label_dependencies(standard, hobbies.labels, conditional=True, model=same).itertuples():
-        products = r[pair.a] * r[pair.b]
-        z = products.sum() / np.sqrt(max(v[pair.a] @ v[pair.b], len(r) * products.var(ddof=0)))
-        assert pair.strength == pytest.approx(r[pair.a].corr(r[pair.b]), abs=1e-3)
-        assert stats.norm.isf(pair.p_value / 2) == pytest.approx(abs(z), abs=1e-4)
+    for link in result.links().head(6).itertuples():
+        sides = [
+            (regression(labels[a], terms.join(labels.drop(columns=a).fillna(labels.mean()))), b)
+            for a, b in ((link.a, link.b), (link.b, link.a))
+        ]
+        log_odds, error = np.mean([(fit.params[b], fit.bse[b]) for fit, b in sides], axis=0)
+        assert np.log(link.odds_ratio) == pytest.approx(log_odds, abs=0.7 * error)
+        assert np.log(link.odds_high / link.odds_low) / 3.92 == pytest.approx(error, rel=0.08)
+
+
+def test_given_the_features_the_figures_agree_with_statsmodels(hobbies):
+    result = dependencies(hobbies)
+    residuals = hobbies.labels.apply(lambda y: regression(y, hobbies.features).resid_response)
+    for pair in result.frame().itertuples():
+        assert pair.residual == pytest.approx(residuals[pair.a].corr(residuals[pair.b]), abs=0.005)
+        fit = regression(hobbies.labels[pair.a], hobbies.features.join(hobbies.labels[pair.b]))
+        shown = result.pair(pair.a, pair.b).frame().odds_ratio["Given the features"]
+        assert np.log(shown) == pytest.approx(fit.params[pair.b], abs=fit.bse[pair.b])
+
+
+@pytest.mark.filterwarnings("ignore:cov_type not fully supported")
+@pytest.mark.parametrize("role", ["group", "weight"])
+def test_errors_for_groups_and_weights_agree_with_the_sandwich(role):
+    data, _ = cases.flawed_table(0, "groups" if role == "group" else "none")
+    weights, errors = None, {"cov_type": "cluster", "cov_kwds": {"groups": data.groups}}
+    if role == "weight":
+        weights, errors = np.random.default_rng(0).lognormal(0, 0.8, 3000), {"cov_type": "HC0"}
+        data = Dataset("weighted", data.features.assign(w=weights), data.labels, roles={"w": "weight"})
+    for link in dependencies(data).frame().sort_index().query("a == 'y0'").itertuples():
+        terms = data.features.filter(like="x").join(data.labels.drop(columns="y0"))
+        fit = regression(data.labels.y0, terms, weights, **errors)
+        assert np.log(link.odds_ratio) == pytest.approx(fit.params[link.b], abs=0.6 * fit.bse[link.b])
+        assert np.log(link.odds_high / link.odds_low) / 3.92 == pytest.approx(fit.bse[link.b], rel=0.2)
+
+
+def test_repeating_every_row_makes_no_interval_narrower(hobbies):
+    once, thrice = (dependencies(hobbies.take(np.tile(range(600), n))).frame().sort_index() for n in (1, 3))
+    assert np.log(thrice.odds_high / thrice.odds_low).to_numpy() == pytest.approx(
+        np.log(once.odds_high / once.odds_low), rel=0.15
+    )
+
+
+@pytest.mark.parametrize(
+    ("flaw", "causes"), list(zip(cases.FLAWS, [0, 1, 2, 0, 0, 0, 0], strict=True)), ids=cases.FLAWS
+)
+def test_a_flawed_table_gives_the_planted_links_and_its_causes(flaw, causes):
+    figures = cases.measure_network(flaw, range(3))
+    assert figures.found >= 0.9 and figures.false <= 0.15 and figures.causes == causes
+
+
+def test_one_label_with_many_links_is_no_hidden_cause():
+    rng = np.random.default_rng(0)
+    hub = rng.random((3000, 1)) < 0.4
+    labels = np.hstack([hub, rng.random((3000, 7)) < np.where(hub, 0.55, 0.2)])
+    result = dependencies(Dataset("star", pd.DataFrame(index=range(3000)), pd.DataFrame(labels).astype(int)))
+    assert not result.causes() and (result.links().a == "0").sum() == 7
 
 
 def test_residuals_are_out_of_fold():
@@ -160,38 +216,6 @@ def test_keeping_the_counts_finds_the_pairs_that_attract(case, test):
     assert figures["false discovery rate"] <= 0.1
 
 
-def test_random_tables_keep_the_totals_and_are_all_equally_likely():
-    labels = np.array([[1, 1, 0, 0], [0, 0, 1, np.nan], [1, 0, 0, 1]])
-    everything = (np.reshape(cells, (3, 4)) for cells in product((0, 1), repeat=12))
-    possible = {
-        tuple(table.ravel())
-        for table in everything
-        if not table[1, 3] and all((table.sum(axis) == np.nansum(labels, axis)).all() for axis in (0, 1))
-    }
-    # Successive tables are correlated, so only every fifth is counted.
-    runs = (islice(random_tables(labels, np.random.default_rng(seed)), 4, None, 5) for seed in range(15))
-    drawn = Counter(tuple(table.toarray().ravel()) for run in runs for table in run)
-    assert set(drawn) == possible
-    assert stats.chisquare(list(drawn.values())).pvalue > 0.001
-
-
-def test_the_direct_test_agrees_with_scikit_learns_likelihood_ratio():
-    _, labels, _ = cases.chain(0)
-    labels = labels[:, :4]
-
-    def root(label, other):
-        rest = [k for k in range(4) if k not in (label, other)]
-        losses = [
-            log_loss(labels[:, label], LogisticRegression(C=1e6).fit(X, labels[:, label]).predict_proba(X))
-            for X in (labels[:, rest], labels[:, [*rest, other]])
-        ]
-        return np.sqrt(2 * len(labels) * (losses[0] - losses[1]))
-
-    test, _ = direct_test(labels, np.tile(labels.mean(axis=0), (len(labels), 1)))
-    expected = [min(root(i, j), root(j, i)) for i, j in combinations(range(4), 2)]
-    assert stats.norm.isf(test.p_value / 2) == pytest.approx(expected, abs=0.1, rel=0.02)
-
-
 def test_a_pair_is_tested_on_the_rows_where_both_are_known(hobbies):
     labels = hobbies.labels.mask(np.random.default_rng(0).random(hobbies.labels.shape) < 0.3)
     for pair in label_dependencies(None, labels, conditional=False).itertuples():
@@ -200,18 +224,6 @@ def test_a_pair_is_tested_on_the_rows_where_both_are_known(hobbies):
         assert pair.p_value == pytest.approx(stats.fisher_exact(pd.crosstab(a, b)).pvalue)
     pairs = label_dependencies(hobbies.features, labels.astype("Int8"), conditional=True)
     assert pairs.nsmallest(2, "q_value").a.sort_values().tolist() == ["hiking", "sunrise yoga"]
-
-
-def test_labels_that_the_others_predict_perfectly_are_not_tested(hobbies):
-    labels = hobbies.labels.assign(either=hobbies.labels.chess | hobbies.labels.baking)
-    with pytest.warns(UserWarning, match="predict 'either' perfectly"):
-        pairs = label_dependencies(hobbies.features, labels, conditional=True, direct=True)
-    assert (pairs.q_value.isna() == (pairs.b == "either")).all()
-    one_each = np.eye(5)[np.random.default_rng(0).integers(5, size=600)]
-    with pytest.warns(UserWarning, match="perfectly"):
-        assert (
-            label_dependencies(hobbies.features, one_each, conditional=True, direct=True).q_value.isna().all()
-        )
 
 
 def test_direct_needs_conditional(hobbies):

@@ -1,0 +1,133 @@
+"""Splitting the couplings into hidden causes and direct links: W = A Aᵀ + S, off the diagonal.
+
+A normal cause that is summed out leaves couplings of rank one, and a column of A has its loadings. S is
+sparse. This is the model of Chen, Li, Liu and Ying (2018), fitted to the estimated couplings.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize
+from scipy.special import expit
+
+from cml_core.network.estimates import Estimates
+from cml_core.network.tables import square, upper
+
+MOST_CAUSES = 5
+# With fewer labels, a cause is the same as links between them all.
+LEAST_LABELS = 4
+# Prices, in squared z: of a link, and of each loading of a cause.
+_LINK_PRICE = 11.0
+_LOADING_PRICE = 3.0
+_LEAST_CAUSE_PRICE = 2 * _LINK_PRICE + 2
+_LOADING_RIDGE = 1.0
+# No model of the features is exact. Without this much doubt, enough rows would link every pair.
+_MISFIT = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    loadings: np.ndarray
+    """(labels, causes), the strongest cause first."""
+    caused: np.ndarray
+    """For each pair, the log odds ratio that the causes give it, judged from the other pairs."""
+    doubt: np.ndarray
+    """The variance of `caused`."""
+    z: np.ndarray
+    """For each pair, the rest of its log odds ratio, in standard errors."""
+
+
+def split_couplings(couplings: Estimates) -> Split:
+    """Add causes while each explains more than it costs. What they leave of a pair is its own link."""
+    values = square(couplings.log_odds)
+    variances = couplings.test_error**2 + _MISFIT**2
+    precisions = square(1 / variances)
+    loadings = np.zeros((len(values), 0))
+    while loadings.shape[1] < min(MOST_CAUSES, len(values) // LEAST_LABELS):
+        trial = _with_one_more(values, precisions, loadings)
+        if not _is_worth_it(values, precisions, loadings, trial):
+            break
+        loadings = trial
+    caused, doubt = _judged_from_the_rest(values, precisions, loadings)
+    z = (couplings.log_odds - caused) / np.sqrt(variances + doubt)
+    return Split(_rotated(loadings), caused, doubt, z)
+
+
+def _squared_z(values: np.ndarray, precisions: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+    return precisions * (values - loadings @ loadings.T) ** 2
+
+
+def _costs(squared_z: np.ndarray) -> np.ndarray:
+    """Charge each pair its squared z, or the price of a link if that is less. The corner is rounded."""
+    return -2 * np.logaddexp(-squared_z / 2, -_LINK_PRICE / 2)
+
+
+def _share_unlinked(squared_z: np.ndarray) -> np.ndarray:
+    return expit((_LINK_PRICE - squared_z) / 2)
+
+
+def _fitted(values: np.ndarray, precisions: np.ndarray, start: np.ndarray, *, gently: bool) -> np.ndarray:
+    """Fit the loadings. Fitted `gently`, a pair's pull never fades away, which finds a good start."""
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        loadings = flat.reshape(start.shape)
+        misses = values - loadings @ loadings.T
+        squared_z = precisions * misses**2
+        if gently:
+            costs = 2 * np.log1p(squared_z / 2)
+            pull = 1 / (1 + squared_z / 2)
+        else:
+            costs = _costs(squared_z)
+            pull = _share_unlinked(squared_z)
+        gradient = -2 * (pull * precisions * misses) @ loadings + 2 * _LOADING_RIDGE * loadings
+        return costs.sum() / 2 + _LOADING_RIDGE * flat @ flat, gradient.ravel()
+
+    found = optimize.minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options={"ftol": 1e-7})
+    return found.x.reshape(start.shape)
+
+
+def _with_one_more(values: np.ndarray, precisions: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+    """Start one more cause along each main direction of what is left, and keep the best fit."""
+    z = (np.sqrt(precisions) * (values - loadings @ loadings.T)).clip(-3, 3)
+    sizes, directions = linalg.eigh(z)
+    typical_error = 1 / np.sqrt(np.median(upper(precisions)))
+    fits = []
+    for place in (-1, -2):
+        added = directions[:, place] * np.sqrt(max(sizes[place], 1) * typical_error)
+        start = _fitted(values, precisions, np.column_stack([loadings, added]), gently=True)
+        fits.append(_fitted(values, precisions, start, gently=False))
+    return min(fits, key=lambda fit: _costs(_squared_z(values, precisions, fit)).sum())
+
+
+def _is_worth_it(values: np.ndarray, precisions: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool:
+    """Leave out the label that gains most, or one label with many links would pass for a cause."""
+    gains = _costs(_squared_z(values, precisions, before)) - _costs(_squared_z(values, precisions, after))
+    gain = gains.sum() / 2 - gains.sum(axis=0).max()
+    return bool(gain > max(_LOADING_PRICE * len(values), _LEAST_CAUSE_PRICE))
+
+
+def _judged_from_the_rest(
+    values: np.ndarray, precisions: np.ndarray, loadings: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give each pair the causes' part as if that pair had been left out of the fit, and its variance."""
+    weights = precisions * _share_unlinked(_squared_z(values, precisions, loadings))
+    informations = np.einsum("ij,jk,jl->ikl", weights, loadings, loadings)
+    covariances = np.linalg.inv(informations + _LOADING_RIDGE * np.eye(loadings.shape[1]))
+    one_way = np.einsum("jk,ikl,jl->ij", loadings, covariances, loadings)
+    variances = upper(one_way + one_way.T)
+    leverages = np.minimum(variances * upper(weights), 0.9)
+    fitted = upper(loadings @ loadings.T)
+    caused = fitted - (upper(values) - fitted) * leverages / (1 - leverages)
+    return caused, variances / (1 - leverages)
+
+
+def _rotated(loadings: np.ndarray) -> np.ndarray:
+    """Rotate by varimax, so that each cause moves few labels. Put the strongest first, mostly positive."""
+    rotation = np.eye(loadings.shape[1])
+    for _ in range(50 if loadings.shape[1] > 1 else 0):
+        turned = loadings @ rotation
+        left, _, right = linalg.svd(loadings.T @ (turned**3 - turned * (turned**2).mean(axis=0)))
+        rotation = left @ right
+    turned = loadings @ rotation
+    turned = turned * np.where((turned**3).sum(axis=0) < 0, -1, 1)
+    return turned[:, np.argsort(-(turned**2).sum(axis=0), kind="stable")]

@@ -1,0 +1,50 @@
+"""Checking the features and labels that a caller passes in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from cml_core.data.messages import suggestion
+from cml_core.errors import DataError, SettingError
+
+
+def checked_labels(labels: Any) -> tuple[np.ndarray, list[Any]]:
+    """Return 0, 1 and NaN for unknown, as floats, and the labels' names, which are positions for an array."""
+    matrix = labels.toarray() if sparse.issparse(labels) else np.asarray(labels)
+    if matrix.ndim != 2:
+        raise DataError(f"Labels must be a table of rows by labels, not an array of shape {matrix.shape}.")
+    names = list(getattr(labels, "columns", range(matrix.shape[1])))
+    unknown = pd.isna(matrix)
+    matrix = np.where(unknown, 0, matrix) if unknown.any() else matrix
+    for row, column in np.argwhere((matrix != 0) & (matrix != 1))[:1]:
+        raise DataError(
+            f"Labels must be 0, 1 or NaN for unknown, but label {names[column]} holds {matrix[row, column]}."
+        )
+    if (rows := (~unknown).any(axis=1).sum()) < 2:
+        raise DataError(f"This takes at least two rows with known labels, and there are {rows}.")
+    return np.where(unknown, np.nan, matrix.astype(float)), names
+
+
+def checked_features(features: Any, labels: Any) -> Any:
+    """Return a table, an array or a CSR matrix with the rows of `labels`. None stands for no features."""
+    n_rows = np.shape(labels)[0]
+    if features is None:
+        return pd.DataFrame(index=range(n_rows))
+    if not isinstance(features, pd.DataFrame):
+        features = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
+    if features.ndim != 2 or features.shape[0] != n_rows:
+        raise DataError(f"The labels have {n_rows} rows, but the features have shape {features.shape}.")
+    return features
+
+
+def positions(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
+    """Find some different labels among `names`."""
+    for name in wanted:
+        if name not in names:
+            raise SettingError(f"There is no label {name!r}.{suggestion(str(name), map(str, names))}")
+    if len(set(wanted)) < len(wanted):
+        raise SettingError(f"Name different labels, not {wanted[0]!r} twice.")
+    return [names.index(name) for name in wanted]
