@@ -104,7 +104,9 @@ def test_a_lesson_neither_uses_nor_changes_the_visitors_own_work(visit):
 
 
 def test_the_guides_links_open_what_they_name(visit):
-    guide = (SITE / "docs" / "teaching.md").read_text(encoding="utf-8")
+    guide = "".join(
+        (SITE / "docs" / name).read_text("utf-8") for name in ("teaching.md", "tutorials/class.md")
+    )
     links = [(page, dict(parse_qsl(query))) for page, query in re.findall(r"`/(\w*)\?([^`]*)`", guide)]
     assert {settings["lesson"] for page, settings in links if not page} == set(LESSONS)
     for page, settings in (link for link in links if link[0]):
@@ -136,3 +138,19 @@ def test_an_answer_stands_only_beside_the_view_that_it_speaks_of(visit):
     assert answer(page.click("lesson-reveal")) == revealed and page.app.slider(key="dec.cats").value == 40
     assert not answer(page.go("playground"))
     assert answer(page.click("lesson-reveal")) == revealed and page.address.startswith("/decoders?")
+
+
+def test_the_tutorials_figures_are_what_its_python_gives(tmp_path, monkeypatch):
+    text = (SITE / "docs" / "tutorials" / "class.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    ran = {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], ran)
+    rows = ran["repair"].survey().table
+    changes = rows.repaired + rows.spoilt
+    losses = ran["repair"].damage(1e-9).frame().subset_loss[[1, 0, 3, 2]]
+    shares = [(changes > 0).mean(), rows.repaired.sum() / changes.sum(), *losses]
+    assert re.findall(r"\d+%", text) == [f"{share:.0%}" for share in shares]
+    coefficients = ran["inspection"].influence(ran["iblr"]).values
+    assert re.search(r"at (\S+) against (\S+)\.", text).groups() == tuple(
+        f"{coefficients[cell]:.2f}" for cell in ((4, 5), (0, 1))
+    )

@@ -14,8 +14,8 @@ from tests.browser.driver import PATIENCE_SECONDS
 pytestmark = pytest.mark.browser
 
 # In the app, the Playground is inside a shadow root.
-FIND = """const roots = [document, ...[...document.querySelectorAll("*")].flatMap(each => each.shadowRoot ?? [])];
-    return roots.flatMap(root => [...root.querySelectorAll(arguments[0])]);"""
+FIND = """const shadows = [...document.querySelectorAll("*")].flatMap(each => each.shadowRoot ?? []);
+    return [document, ...shadows].flatMap(root => [...root.querySelectorAll(arguments[0])]);"""
 BOTH = '[role=slider][aria-label="P(beach: yes, sea: yes)"]'
 
 
