@@ -70,7 +70,7 @@ _loading = threading.RLock()
 
 
 def module(name: str) -> ModuleType:
-    """A page's file. It is loaded by its path, since a wheel does not install `pages` as a package."""
+    """Load a page's file by its path, since a wheel does not install `pages` as a package."""
     with _loading:
         return _load(name)
 
@@ -89,7 +89,7 @@ def data_settings() -> list[str]:
 
 
 def page(name: str) -> "st.Page":
-    """For `st.page_link` and `st.switch_page`."""
+    """Make the page for `st.page_link` and `st.switch_page`."""
     info = PAGES[name]
     icon = f":material/{info.icon}:"
     return st.Page(

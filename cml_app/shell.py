@@ -138,7 +138,7 @@ def _contained() -> Iterator[None]:
 
 
 def _work_cookie() -> str:
-    """Says only that this browser has had work here, so that its expiry can be told, even after a restart."""
+    """Name the cookie that says only that this browser has had work here, so that its expiry can be told."""
     return f"cml_has_work_{st.get_option('server.port')}"
 
 

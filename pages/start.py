@@ -14,9 +14,9 @@ _GROUPINGS = {1: "All together", 5: "With others of their age"}
 
 
 @cached
-def _demonstration(groups: int) -> tuple[str, go.Figure]:
+def _demonstration(groups: int) -> tuple[str, go.Figure, str]:
     result = age_groups(datasets.sample(datasets.SIMULATED_SAMPLE), groups)
-    return result.summary(MARKDOWN), result.plot()
+    return result.summary(MARKDOWN), result.plot(), result.caption
 
 
 def warm(data: Dataset) -> None:
@@ -35,13 +35,9 @@ def show() -> None:
 
     with demonstration:
         groups = controls.segments("Compare 600 simulated people", _GROUPINGS, key="ages")
-        sentence, figure = _demonstration(groups)
+        sentence, figure, caption = _demonstration(groups)
         widgets.sentence(sentence)
-        widgets.chart(
-            figure,
-            key="hobbies-by-age",
-            reading="Where the two bars differ, the first hobby tells you about the second.",
-        )
+        widgets.chart(figure, key="hobbies-by-age", reading=caption)
 
     # Only now, so that a server that has just started shows the chart while it loads the rest.
     server.load_libraries()

@@ -52,5 +52,5 @@ def handout(
 
 
 def _names(given: list[str] | None, known: list[str]) -> list[str]:
-    """A name with a comma in it is given by repeating the option."""
+    """Split lists of names. A name with a comma in it is given by repeating the option."""
     return [name for text in given or () for name in ([text] if text in known else inputs.split_list(text))]

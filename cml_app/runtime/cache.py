@@ -52,7 +52,7 @@ class Store:
         compute: Callable[[], T],
         wait: Callable[[threading.Event], object] = threading.Event.wait,
     ) -> T:
-        """Computed once however many ask at once. If that fails, one of those waiting takes over."""
+        """Compute a result once, however many ask at once. If that fails, one who waits takes over."""
         while True:
             with self._lock:
                 if address in self._entries:
@@ -91,7 +91,7 @@ class Scope(NamedTuple):
     owner: str | None
 
     def get(self, key: Hashable) -> Any:
-        """None if it is not kept."""
+        """Look a result up, or return None."""
         return self.store.get((self.owner, key))
 
     def put(self, key: Hashable, value: object) -> None:
@@ -99,7 +99,7 @@ class Scope(NamedTuple):
 
 
 def scope(shared: bool) -> Scope:
-    """Everyone's results, or this browser's. With no visitor, private results are not kept."""
+    """Open everyone's results, or this browser's. With no visitor, private results are not kept."""
     if shared:
         return Scope(SHARED, None)
     tab = visitors.current_tab()
@@ -115,7 +115,7 @@ def is_public(data: Dataset) -> bool:
 
 
 def fingerprint(data: Dataset) -> Hashable:
-    """The digest covers what is learnt from. Results also show the rest, such as the rows' names."""
+    """Identify a data set by its digest and by what else results show, such as the rows' names."""
     if data not in _fingerprints:
         covered = ("features", "labels", "unlabelled", "test")
         rest = [getattr(data, field.name) for field in dataclasses.fields(data) if field.name not in covered]
@@ -124,7 +124,7 @@ def fingerprint(data: Dataset) -> Hashable:
 
 
 def _parts(value: Any) -> list[Any] | None:
-    """What a container or a record holds; None for anything else."""
+    """List what a container or a record holds; None for anything else."""
     if isinstance(value, tuple | list):
         return list(value)
     if isinstance(value, Mapping):
@@ -135,7 +135,7 @@ def _parts(value: Any) -> list[Any] | None:
 
 
 def _identify(value: Any) -> tuple[Hashable, bool]:
-    """A key for an argument, and whether it is public."""
+    """Make a key for an argument, and tell whether it is public."""
     if isinstance(value, Dataset):
         return fingerprint(value), is_public(value)
     if value is None or isinstance(value, str | int | float):
@@ -158,7 +158,7 @@ def _publish(result: Any, depth: int = 2) -> None:
 
 
 def is_kept(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> bool:
-    """Whether this call of a cached function would return at once."""
+    """Tell whether this call of a cached function would return at once."""
     key, public = _identify((args, kwargs))
     return scope(public).get((function, key)) is not None
 

@@ -143,12 +143,12 @@ def cancel(job: Job) -> None:
 
 
 def is_awaited(job: Job | None) -> bool:
-    """Whether the job is unfinished and this visitor has not cancelled it."""
+    """Tell whether the job is unfinished and this visitor has not cancelled it."""
     return job is not None and job.active and visitors.current_tab() in job.visitors
 
 
 def show_progress(job: Job, title: str, partial: Callable[[], None] | None = None) -> None:
-    """The job's place in the queue or its progress, with Cancel. Reruns the page when the wait is over.
+    """Show the job's place in the queue or its progress, with Cancel. Rerun the page once it is over.
 
     `title` is Markdown. `partial` draws the results so far, and is redrawn with the bar.
     """

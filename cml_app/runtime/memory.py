@@ -29,7 +29,7 @@ class _Walker(pickle.Pickler):
 
 
 def size_of(value: object) -> int:
-    """Roughly the bytes that `value` keeps alive. Pickling visits them all; nothing is kept of it."""
+    """Estimate the bytes that `value` keeps alive. Pickling visits them all; nothing is kept of it."""
     counter = _ByteCounter()
     # What cannot be pickled, or changes meanwhile, counts as far as it was read.
     with contextlib.suppress(pickle.PicklingError, TypeError, AttributeError, RuntimeError):

@@ -70,13 +70,13 @@ class Scheduler:
             self._changed.notify_all()
 
     def place(self, task: Task) -> int:
-        """Its place, from 1, among the tasks that have yet to start; 0 for any other."""
+        """Find a task's place, from 1, among the tasks that have yet to start; 0 for any other."""
         with self._changed:
             queued = [other for other in self._in_order() if other not in self._started]
             return queued.index(task) + 1 if task in queued else 0
 
     def threads_each(self) -> int:
-        """A lone task has every core."""
+        """Share the cores among the tasks under way."""
         return max(self.cores // max(len(self._started), 1), 1)
 
     def _in_order(self) -> list[Task]:
@@ -108,7 +108,7 @@ _current: ContextVar[Task | None] = ContextVar("task", default=None)
 
 
 def is_running() -> bool:
-    """Whether this thread is inside `running`."""
+    """Tell whether this thread is inside `running`."""
     return _current.get() is not None
 
 
@@ -133,7 +133,7 @@ def running(task: Task, watcher: progress.Watcher) -> Iterator[None]:
 
 @contextmanager
 def standing_aside() -> Iterator[None]:
-    """For a block that only waits for another thread, which may need this one's place."""
+    """Give up this task's place during a block that waits for another thread, which may need it."""
     if task := _current.get():
         SCHEDULER.leave(task)
     yield

@@ -26,7 +26,7 @@ _importing = threading.Lock()
 
 
 def load_libraries() -> None:
-    """The numerical libraries take seconds to load, so they are imported only once the server is up.
+    """Import the numerical libraries. They take seconds, so this waits until the server is up.
 
     The Start page comes first. Its chart needs few of them, and does not wait for the rest.
     """
@@ -81,7 +81,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 def _with_headers(app: ASGIApp, scripts: Sequence[str]) -> ASGIApp:
-    """With a page, name the scripts to fetch at once, and give a new browser its cookie, until it quits."""
+    """Name, with a page, the scripts to fetch at once, and give a new browser a cookie until it quits."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -90,7 +90,7 @@ def _with_headers(app: ASGIApp, scripts: Sequence[str]) -> ASGIApp:
                 if headers.get("content-type", "").startswith("text/html"):
                     headers.append("Link", ", ".join(f"<{path}>; rel=modulepreload" for path in scripts))
                     if visitors.COOKIE not in HTTPConnection(scope).cookies:
-                        secure = "; Secure" * (scope["scheme"] == "https")
+                        secure = "; Secure" if scope["scheme"] == "https" else ""
                         cookie = f"{visitors.COOKIE}={visitors.new_token()}"
                         headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax{secure}")
             elif message["type"] == "websocket.accept":
@@ -103,7 +103,7 @@ def _with_headers(app: ASGIApp, scripts: Sequence[str]) -> ASGIApp:
 
 
 def _make_cookie_last(connection: HTTPConnection, message: Message) -> None:
-    """The person at the machine finds their work again after a restart of the browser."""
+    """Let the person at the machine find their work again after a restart of the browser."""
     token = connection.cookies.get(visitors.COOKIE)
     if visitors.is_token(token) and locality.is_local_request(connection.headers):
         cookie = (

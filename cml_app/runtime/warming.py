@@ -28,7 +28,7 @@ def _lessons_and_pages() -> Iterator[Task]:
 
 
 def warm_samples() -> None:
-    """The comparisons come last, since they take far longer than all the rest."""
+    """Compute what the samples' pages open with. Comparisons come last, since they take far longest."""
     if os.environ.get("CML_WARM") == "0":
         return
     start = time.monotonic()

@@ -36,7 +36,7 @@ def told_apart(titles: Mapping[T, str]) -> Callable[[T], str]:
 
 
 def show_only(keys: Iterable[str] | None) -> None:
-    """For the rest of this run, draw only these settings' controls. None is all."""
+    """Draw only these settings' controls, for the rest of this run. None is all."""
     url_state.view().shown = None if keys is None else frozenset(keys)
 
 

@@ -11,13 +11,13 @@ _WORD_JOINER = "\u2060"
 
 
 def literal(text: object) -> str:
-    """Markdown that shows `text` as typed."""
+    """Write Markdown that shows `text` as typed."""
     single_line = " ".join(str(text).split())
     return _PUNCTUATION.sub(r"\\\g<0>", _STILL_READ.sub(_WORD_JOINER, single_line))
 
 
 def bold(name: object) -> str:
-    """A label's or feature's name inside a sentence."""
+    """Stress a label's or feature's name inside a sentence."""
     return f"**{literal(name)}**"
 
 

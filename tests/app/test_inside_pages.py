@@ -103,13 +103,26 @@ def partly_known():
     return replace(data, labels=labels.assign(unasked=np.nan))
 
 
+def weighted_families_with_text():
+    data = hobbies(90)
+    notes = [
+        f"says they enjoy {' and '.join(row.index[row == 1])} now and then"
+        for _, row in data.labels.iterrows()
+    ]
+    features = data.features.assign(note=notes, family=np.arange(90) // 4, weight=np.arange(90) % 4 * 10.0)
+    data = replace(data, features=features, labels=data.labels.iloc[:, :4])
+    return data.with_roles({"note": "text", "family": "group", "weight": "weight"})
+
+
 def six_awkward_rows():
     features = pd.DataFrame({"colour": pd.Categorical(["red", None, "red", "blue", "7", None]), "flat": 1.0})
     return Dataset("few", features, pd.DataFrame({"a": [1, 0, 1, 0, 1, 1], "b": [1, 0, 1, 0, 1, 1]}))
 
 
 @pytest.mark.parametrize("name", TABS)
-@pytest.mark.parametrize("make", [one_label, constant_labels, six_awkward_rows, partly_known])
+@pytest.mark.parametrize(
+    "make", [one_label, constant_labels, six_awkward_rows, partly_known, weighted_families_with_text]
+)
 def test_degenerate_data_gets_a_result_or_a_reason(visit, name, make):
     page = visit().upload(make())
     for tab in every_tab(page, name):

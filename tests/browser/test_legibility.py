@@ -89,7 +89,7 @@ def test_saved_figures_have_the_screens_text_unclipped_and_dark_on_white(new_tab
     assert (picture[0, 0] == 255).all() and picture[..., :3].max(axis=2).min() < 80
 
 
-def test_the_check_finds_each_kind_of_fault(tab):
+def test_the_check_finds_each_kind_of_fault(tab, tmp_path):
     note = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
     notes = [
         note | {"text": "one"},
@@ -100,5 +100,7 @@ def test_the_check_finds_each_kind_of_fault(tab):
     tab.open("/").page.evaluate(
         "annotations => Plotly.relayout(document.querySelector('.js-plotly-plot'), {annotations})", notes
     )
-    faults = set(tab.page.evaluate(FIND_FAULTS))
-    assert faults >= {'"one" overlaps "two"', '"white" has the page\'s colour', '"sticking out" is clipped'}
+    faults = {'"one" overlaps "two"', '"white" has the page\'s colour', '"sticking out" is clipped'}
+    assert set(tab.page.evaluate(FIND_FAULTS)) >= faults
+    tab.page.goto(tab.download("SVG", tmp_path / "saved.svg").as_uri())
+    assert set(tab.page.evaluate(FIND_FAULTS)) >= faults

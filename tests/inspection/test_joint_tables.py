@@ -142,3 +142,21 @@ def test_a_mistaken_call_is_told_what_to_change():
     ]:
         with pytest.raises(error, match=words):
             call()
+
+
+def test_copies_of_a_row_in_one_group_do_not_narrow_the_intervals():
+    data, _ = simulate(Dials(rows=150))
+    rng = np.random.default_rng(0)
+    copied = data.take(np.repeat(np.arange(150), 6))
+    features = copied.features + rng.normal(scale=0.01, size=copied.features.shape)
+    grouped = replace(copied, features=features.assign(person=copied.row_numbers)).with_roles(
+        {"person": "group"}
+    )
+    uncoupled = np.ones(28, bool)
+    uncoupled[[0, 13]] = False
+
+    def share_called_sure(train):
+        result = inspection.joint_tables(fitted(train), train.features[::45])
+        return ((result.all_low > 0) | (result.all_high < 0))[:, uncoupled].mean()
+
+    assert share_called_sure(grouped) < 0.08 < share_called_sure(replace(copied, features=features))

@@ -88,7 +88,7 @@ class Animation:
         return [*moments, self._after_sweep(len(run.states) - 1, ending)]
 
     def _after_sweep(self, step: int, word: str) -> _Moment:
-        """No single label moves in such a frame, so it has the terms of the one that moved most."""
+        """Sum up a sweep. No single label moves, so it shows the terms of the one that moved most."""
         sweep, _ = self.run.place(step)
         terms = self.run.terms(self.run.step_of(sweep, self.run.most_moved()))
         return _Moment(step, f"{word} sweep {sweep}.", terms.label if terms else None, terms)

@@ -63,7 +63,7 @@ class Structure(Result):
         return replace(self, factors=tuple(factor for factor in self.factors if factor.member == member))
 
     def frame(self) -> pd.DataFrame:
-        """A line for each factor."""
+        """List the factors."""
         rows = [
             (f.member, *(", ".join(self.names[i] for i in part) for part in (f.labels, f.given)), f.weight)
             for f in self.factors
