@@ -14,12 +14,14 @@ from cml_core.network.estimates import Estimates
 from cml_core.network.tables import square, upper
 
 MOST_CAUSES = 5
-# With fewer labels, a cause is the same as links between them all.
+# With fewer labels than this to each cause, causes cannot be told from links.
 LEAST_LABELS = 4
 # Prices, in squared z: of a link, and of each loading of a cause.
 _LINK_PRICE = 11.0
 _LOADING_PRICE = 3.0
 _LEAST_CAUSE_PRICE = 2 * _LINK_PRICE + 2
+_VISIBLE = 4.0
+_LEAST_VISIBLE_SHARE = 0.15
 _LOADING_RIDGE = 1.0
 # No model of the features is exact. Without this much doubt, enough rows would link every pair.
 _MISFIT = 0.03
@@ -103,7 +105,10 @@ def _is_worth_it(values: np.ndarray, precisions: np.ndarray, before: np.ndarray,
     """Leave out the label that gains most, or one label with many links would pass for a cause."""
     gains = _costs(_squared_z(values, precisions, before)) - _costs(_squared_z(values, precisions, after))
     gain = gains.sum() / 2 - gains.sum(axis=0).max()
-    return bool(gain > max(_LOADING_PRICE * len(values), _LEAST_CAUSE_PRICE))
+    # Among thousands of rare pairs, a slight bias adds up to a gain that shows in none of them.
+    added = precisions * (after @ after.T - before @ before.T) ** 2
+    is_visible = added[added > _VISIBLE].sum() > _LEAST_VISIBLE_SHARE * added.sum()
+    return bool(is_visible and gain > max(_LOADING_PRICE * len(values), _LEAST_CAUSE_PRICE))
 
 
 def _judged_from_the_rest(

@@ -79,7 +79,7 @@ class Conditionals:
         return gains.argmax(axis=0)
 
     def _fit_couplings(self, train: np.ndarray, rows: Rows, rng: np.random.Generator) -> np.ndarray:
-        """Fit the network to these rows, and shrink its couplings. A label's column has the others' weights."""
+        """Fit the network to these rows, and shrink it. A label's column has the others' weights."""
         sample = np.sort(rng.permutation(train)[:_MOST_NETWORK_ROWS])
         terms = terms_from_logits(self.logits[sample])
         prior = fit_network(Regressions(self.labels[sample], rows.take(sample), terms)).prior_for_predicting()

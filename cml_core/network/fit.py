@@ -53,9 +53,14 @@ class Network:
 
         # A negative rest in a pair that goes together is only a loading that is too large.
         p_value = np.where(one_way(self.couplings) < _AGREES, self._p_value, 1)
-        # Two labels that both bring a third seem to repel once the third is held fixed.
+        # Two labels that both bring a third seem to repel once the third is held fixed. So a link must
+        # show without the other labels too, unless a hidden cause masks it. If those labels make
+        # most of it, that simpler test must be as sure as the link's own.
+        alone = one_way(self.given_features)
+        has_grown = abs(self.given_features.log_odds) < abs(self.couplings.log_odds) / 2
+        floor = np.select([alone >= _AGREES, has_grown], [1, alone], 0)
         is_masked = sign * self.split.caused < -NOTICEABLE
-        p_value = np.where(is_masked, p_value, np.maximum(p_value, one_way(self.given_features)))
+        p_value = np.where(is_masked, p_value, np.maximum(p_value, floor))
         if self.keeps_counts:
             # Holding the number of labels fixed partly holds that third label fixed, even in simpler tests.
             attracts = square((sign > 0) & (p_value < _MAY_BE_LINKED))

@@ -170,7 +170,7 @@ def _rate_from_tails(odds: np.ndarray) -> float:
 
 
 def _rate_from_planting(real: np.ndarray, planted: dict[Slip, np.ndarray], mix: np.ndarray) -> float:
-    """Count real rows that look like planted slips. This finds mistakes that the model has learnt to expect."""
+    """Count real rows that look like planted slips, which finds mistakes that the model has learnt."""
     scores = np.concatenate([odds @ mix for odds in planted.values()])
     weights = np.concatenate([np.full(len(odds), mix[slip] / len(odds)) for slip, odds in planted.items()])
     cuts = np.quantile(scores, 1 - _RATE_SHARES[1:], weights=weights, method="inverted_cdf")

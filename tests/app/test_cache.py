@@ -138,7 +138,8 @@ def test_after_warming_no_page_of_a_sample_fits_anything(visit, monkeypatch, cap
     page = visit(data="hobbies")
     for name, info in navigation.PAGES.items():
         if info.listed and name != "compare":
-            assert page.go(name).app.get("bidi_component"), name
+            assert page.go(name).app.get("bidi_component") or page.sentence(), name
+            assert not page.errors, name
 
 
 def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):
@@ -147,7 +148,7 @@ def test_an_upload_and_its_results_stay_with_one_visitor(visit, analyses):
     owner = visit().upload(secret)
     shared_before = cache.SHARED.size
     owner.go("dependencies").set({"dep.fdr": 0.1})
-    assert "secret hiking" in owner.text
+    assert "secret hiking" in owner.app.selectbox(key="a").options
     assert analyses == [124]
     assert cache.SHARED.size == shared_before
     assert owner.address == "/dependencies?"

@@ -67,17 +67,24 @@ def shown_answer(page):
     return as_shown(page.click("lesson-reveal").app.get_by_key("lesson-answer").markdown[0].value)
 
 
-def test_the_example_of_version_1_opens_and_its_pages_say_what_its_answers_do(visit):
+def test_a_lesson_file_of_the_release_opens_at_every_step(visit, tmp_path):
+    (tmp_path / "conditions.toml").write_bytes(Path(__file__).with_name("lesson-v1.toml").read_bytes())
+    open_course(tmp_path)
+    page = visit().click("start-conditions")
+    for answer in ("The features explain it", "A direct link", "Other labels explain it"):
+        assert shown_answer(page).startswith(answer) and not page.app.warning and not page.errors
+        page.click("lesson-next")
+    assert "takes both" in shown_answer(page)
+
+
+def test_the_examples_pages_say_what_its_answers_do(visit):
     open_course(EXAMPLE)
     page = visit().click("start-conditions")
-    assert re.match("arthritis and cancer meet in 282 .* give 168. Direct link", page.sentence("pair"))
+    assert re.match("Hidden cause.*arthritis.*cancer", page.sentence("pair"))
     for answer, shown in [
-        ("The features explain it", "arthritis and cancer .* Explained by the features.* through age"),
-        ("A direct link", r"heart attack and stroke .* Direct link.* account for 2\d%"),
-        (
-            "Other labels explain it",
-            "asthma and anxiety .* Explained by other labels.* through trouble sleeping",
-        ),
+        ("The features explain it", "Explained by the features.*arthritis.*cancer.* age"),
+        ("A direct link", r"Direct link.*heart attack have (3\.[5-9]|4\.[0-4]) times .* stroke"),
+        ("A hidden cause", "Hidden cause.*asthma.*anxiety"),
     ]:
         assert not re.match(shown, page.sentence("pair"))
         assert shown_answer(page).startswith(answer) and re.match(shown, page.sentence("pair"))

@@ -11,11 +11,11 @@ from tests.app.conftest import as_shown
 # For each step: the claim that its explanation was written for, and what the page must say before and after.
 CLAIMS = {
     "cooccurrence": [
-        ("Gardening and bridge", "3 are linked directly", "2 are linked directly; the features explain 1"),
-        ("Only the one ignoring the features", "finds 2 of the 2", "rightly called “explained by the"),
-        ("Neither", "finds 2 of the 2", "finds 0 of the 2"),
-        ("It falls", "of 21 pairs", "of 21 pairs"),
-        ("Heart attack and stroke", "of 66 pairs", r"[12]\d are linked directly"),
+        ("Gardening and bridge", "3 direct links", "2 direct links"),
+        ("A hidden cause", "no hidden cause", "1 hidden cause"),
+        ("New links", "1 hidden cause", "not planted and no hidden cause"),
+        ("Neither", "2 of the 2", "0 of the 2"),
+        ("Heart attack and stroke", "1 hidden cause", "1 hidden cause"),
     ],
     "likelihoods": [
         ("Just as many", "BR fits 4 subproblems and LP fits 1", "CC fits 4"),

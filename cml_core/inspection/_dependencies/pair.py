@@ -100,9 +100,13 @@ class Pair(Result):
 
         steps = self.findings.steps
         if self.reason == Reason.DIRECT:
-            allowed = "the other labels"
-            if self.findings.analysis.encoded is not None:
-                allowed = f"the features and {allowed}"
+            analysis = self.findings.analysis
+            held = {
+                "the features": analysis.encoded is not None,
+                "the other labels": True,
+                "their number": analysis.keeps_counts,
+            }
+            allowed = listing([name for name, is_held in held.items() if is_held])
             times = words.odds_ratio(steps[Step.OTHERS], self.place, f" times the odds of {b}")
             text = f"{style.name('Direct link')}: rows with {a} have {times}, allowing for {allowed}."
             if abs(self._caused) > NOTICEABLE:
