@@ -30,24 +30,24 @@ def test_a_change_of_roles_shows_in_the_preview_and_reaches_the_data(tab, tmp_pa
     tab.open("/data").upload(tmp_path / "shops.csv")
     preview = tab.control("label-preview")
     expect(preview).to_contain_text("3 labels in 60 rows")
-    give_role(tab, places["12"], "dropped")
+    give_role(tab, places["12"], "drop")
     expect(preview).to_contain_text("2 labels in 60 rows")
     give_role(tab, places["people"], "number")
-    tab.press("Learn from its words").press("Use these labels")
+    tab.press("Use these labels")
     expect(tab.page.get_by_text("its other text is missing: '7 or more', in 1 row")).to_be_visible()
 
-    with tab.rerun():
-        tab.control("drop-leaking").get_by_role("button").click()
     data = load_dataset(tab.press("Export").download("MULAN style", tmp_path / "export.zip"))
-    assert (list(data.features), list(data.labels)) == (["id", "size", "review", "people"], LABELS[:2])
-    expect(tab.page.get_by_text("Used as TF-IDF word weights")).to_contain_text("review")
+    assert (list(data.features), list(data.labels)) == (
+        ["id", "size", "zone", "review", "people"],
+        LABELS[:2],
+    )
 
 
 def test_upload_export_and_predict(tab, tmp_path):
     new = shop_table(8, seed=1)
     files = {
         "shops.csv": shops(60),
-        "new.csv": as_csv(new[["zone", "size", "id"]]),
+        "new.csv": as_csv(new[["zone", "size", "id", "review"]]),
         "cut.csv": b"x,y\n1,0\n2,1\n3\n",
     }
     for name, content in files.items():

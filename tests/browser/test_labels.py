@@ -19,11 +19,13 @@ def test_review_a_spreadsheet_then_predict_and_tick(tab, tmp_path):
 
     with tab.rerun() as page:
         page.locator("[class*=st-key-accept-3-] button:visible").click()
-    changes = pd.read_csv(tab.reload().download("List of changes"))
-    assert changes[["row", "add", "remove"]].to_numpy().tolist() == [[3, "billing", "login"]]
-    corrected = tab.download(page.get_by_role("button", name="Corrected data", exact=True))
+    corrected = tab.reload().press("Corrected data").download("Your file, corrected", tmp_path / "new.xlsx")
     old.loc[2, "tags"] = "billing"
-    pd.testing.assert_frame_equal(pd.read_csv(corrected), old)
+    pd.testing.assert_frame_equal(pd.read_excel(corrected), old)
+    page.get_by_role("button", name="List of changes").click()
+    changes = pd.read_csv(tab.download(page.get_by_role("button", name="CSV").filter(visible=True)))
+    assert changes[["row", "add", "remove"]].to_numpy().tolist() == [[3, "billing", "login"]]
+    tab.reload()
 
     tab.press("Use corrected data").go("Predict").upload(tmp_path / "new.csv").click_chart(
         "predictions", 4, 1

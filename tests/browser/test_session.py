@@ -1,4 +1,4 @@
-"""What a browser keeps: through a reload, and through a restart of the server."""
+"""What a browser keeps: through a reload, and after the server has forgotten it."""
 
 import os
 
@@ -52,25 +52,16 @@ def test_a_reload_keeps_the_work_and_a_second_visitor_sees_none_of_it(new_tab, o
     assert tab.press("Leave").go("Methods").sentence() == before
 
 
-def test_work_expires_and_says_so_and_its_workspace_opens_on_a_restarted_server(browser, own_file, tmp_path):
-    brief = {**os.environ, "CML_WARM": "0", "CML_KEEP_MINUTES": "0"}
-    with serve(env=brief) as server:
+def test_work_that_has_expired_is_offered_again(browser, own_file):
+    with serve(env={**os.environ, "CML_WARM": "0", "CML_KEEP_MINUTES": "0"}) as server:
         tab = upload(Tab(browser, server.url), own_file).go("Methods").choose("me.right", "Classifier chain")
         before = tab.sentence()
-        save = tab.press("Workspace").control("download-workspace.cmlw").get_by_role("button")
-        saved = tab.download(save, tmp_path / "w.cmlw")
         for _ in range(30):
             tab.page.goto("about:blank")
             tab.page.wait_for_timeout(1500)
-            if tab.open().page.get_by_text("have expired").count():
+            if tab.open().control("recent-work").count():
                 break
         else:
             pytest.fail("The timer never freed the upload.")
-    with serve(env=brief) as server:
-        tab.url = server.url
-        tab.open("/methods").press("Workspace").upload(saved)
-        assert tab.sentence() == before
-        expect(tab.page.get_by_test_id("stSidebar")).to_contain_text("150 rows")
-        tab.press("Workspace").page.get_by_role("button", name="Forget everything").click()
-        assert "(yours)" not in tab.press("Forget them").control("data").get_by_role("combobox").input_value()
+        assert tab.press("Carry on").go("Methods").sentence() == before
         tab.close()
