@@ -34,6 +34,4 @@ def draw() -> None:
     n_rows, n_labels = data.labels.shape
     n_features = sum(role in FEATURE_ROLES for role in data.column_roles.values())
     st.caption(f"{count(n_rows, 'row')}, {count(n_features, 'feature')},  \n{count(n_labels, 'label')}")
-    if st.button("Workspace", key="workspace", icon=":material/folder_open:", width="stretch"):
-        keeping.dialog()
-    keeping.status()
+    keeping.workspace_button()

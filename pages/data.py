@@ -11,12 +11,12 @@ def warm(data: Dataset) -> None:
 
 
 def _choices() -> None:
-    with st.popover("Samples and benchmarks", icon=":material/inventory_2:"):
+    with controls.popover("Samples and benchmarks", icon=":material/inventory_2:"):
         choosing.catalogue()
-    with st.popover("Labels and rows", icon=":material/filter_alt:"):
+    with controls.popover("Labels and rows", icon=":material/filter_alt:"):
         choosing.labels_and_rows()
         upload.test_file()
-    with st.popover("Rename or merge", icon=":material/merge:"):
+    with controls.popover("Rename or merge", icon=":material/merge:"):
         scheme.editor()
     if upload.current_files():
         st.button("Column roles", icon=":material/view_column:", key="choose-again", on_click=upload.reopen)
@@ -24,7 +24,7 @@ def _choices() -> None:
 
 def show() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(width=420):
+        with st.container(width=290):
             upload.uploader()
         if not upload.draft().files:
             _choices()

@@ -41,7 +41,7 @@ def comparisons() -> list["Comparison"]:
 
 
 def work() -> list[object]:
-    """List all that the visitor would lose, settings apart. Two lists are equal while nothing has changed."""
+    """List all that the visitor would lose, settings apart. A change makes a new object."""
     return [*datasets.uploads().values(), *datasets.edited_samples().values(), *comparisons()]
 
 

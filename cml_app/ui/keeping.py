@@ -1,7 +1,9 @@
-"""Where the visitor's work is kept: the Workspace dialog, the line under its button, and recent work."""
+"""Where the visitor's work is kept: the Workspace dialog, its button, and recent work."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import WeakSet
 
 import streamlit as st
 
@@ -16,30 +18,40 @@ from cml_core.wording import count, listing
 
 _KEPT_FOR = count(max(round(visitors.KEEP_SECONDS / 60), 1), "minute")
 _MOST_RECENT = 5
+_REMINDER_SECONDS = 15 * 60
 
 
 @dataclass
 class _Downloaded:
-    work: object = None
+    work: WeakSet[object] = field(default_factory=WeakSet)
     """What the visitor last saved by hand."""
-    was_reminded: bool = False
+    reminded_at: float | None = None
 
 
-def status() -> None:
-    """Say in a line whether the work is safe."""
-    if not workspace.has_work():
-        return
+def workspace_button() -> None:
+    """Draw the button, and say whether the work is safe. Remind a visitor whose work nothing will keep."""
     downloaded = visitors.browser_state(_Downloaded)
-    if autosave.folder():
-        if not autosave.failure():
-            st.caption(":material/check: Saved on this computer")
-    elif downloaded.work != workspace.work():
-        reminder = (
-            f"This server forgets your work {_KEPT_FOR} after you close the app. Save it under **Workspace**."
+    is_saved_here = workspace.has_work() and autosave.folder() is not None and not autosave.failure()
+    is_at_risk = not is_saved_here and not set(workspace.work()) <= set(downloaded.work)
+    icon = ":material/warning:" if is_at_risk else ":material/folder_open:"
+    if st.button(
+        "Workspace",
+        key="workspace",
+        type="primary" if is_at_risk else "secondary",
+        icon=icon,
+        width="stretch",
+    ):
+        _dialog()
+    if is_saved_here:
+        st.caption(":material/check: Saved on this computer")
+    elif is_at_risk:
+        reminder = f"**Not saved.** It is gone {_KEPT_FOR} after you leave. Save it under **Workspace**."
+        st.caption(reminder)
+        is_due = (
+            downloaded.reminded_at is None or time.monotonic() - downloaded.reminded_at > _REMINDER_SECONDS
         )
-        st.caption(f":orange[:material/warning: **Not saved.**] {reminder}")
-        if not downloaded.was_reminded:
-            downloaded.was_reminded = True
+        if is_due and (datasets.uploads() or datasets.edited_samples()):
+            downloaded.reminded_at = time.monotonic()
             st.toast(reminder, icon=":material/save:", duration="long")
 
 
@@ -109,7 +121,7 @@ def recent_work() -> None:
 
 
 @st.dialog("Workspace", width="medium")
-def dialog() -> None:
+def _dialog() -> None:
     if place := autosave.folder():
         st.markdown("Your work saves itself on this computer, for this browser only, in this folder:")
         st.code(str(place), language=None, wrap_lines=True)
@@ -150,7 +162,7 @@ def _save_button() -> None:
 
     def content() -> bytes:
         saved = project.to_bytes(snapshot)
-        downloaded.work = work
+        downloaded.work = WeakSet(work)
         return saved
 
     n_decisions = sum(len(source.decisions) for source in snapshot.sources.values())

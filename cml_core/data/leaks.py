@@ -28,7 +28,7 @@ def find_leaks(features: pd.DataFrame, labels: pd.DataFrame, roles: dict[str, Ro
     known = _Labels(labels, n_features=len(roles))
     leaks = {}
     for name, column in features.items():
-        if name in roles and (reason := _reason(column.array, roles[name], known)):
+        if name in roles and (reason := _reason(str(name), column.array, roles[name], known)):
             leaks[name] = reason
     return leaks
 
@@ -44,9 +44,13 @@ class _Labels:
         self.is_complete = (self.yes | self.no).all(axis=1)
         self._log_level = log(_LEVEL / (n_features * len(self.names)))
 
-    def matching(self, rows: np.ndarray, skipped: np.ndarray | None = None) -> list[int]:
-        """List the labels that are yes in just these rows, or no in just these, beyond chance."""
-        n_yes, n_no = self.n_yes, self.n_no
+    def matching(self, rows: np.ndarray, skipped: np.ndarray | None, name: str = "") -> list[int]:
+        """List the labels that are yes in just these rows, or no in just these, beyond chance.
+
+        However rare a label is, chance does not explain a match with a column whose `name` ends in its own.
+        """
+        n_yes = self.n_yes
+        n_no = self.n_no
         if skipped is not None:
             n_yes = n_yes - self.yes[skipped].sum(axis=0)
             n_no = n_no - self.no[skipped].sum(axis=0)
@@ -55,7 +59,12 @@ class _Labels:
         is_same = (yes_here == n_yes) & (no_here == 0)
         is_opposite = (no_here == n_no) & (yes_here == 0)
         found = np.flatnonzero(is_same | is_opposite).tolist()
-        return [label for label in found if self.is_beyond_chance([n_yes[label], n_no[label]])]
+        return [
+            label
+            for label in found
+            if self.is_beyond_chance([n_yes[label], n_no[label]])
+            or (n_yes[label] and n_no[label] and _ends_in(name, str(self.names[label])))
+        ]
 
     def is_beyond_chance(self, sizes: Iterable[int]) -> bool:
         """Judge the chance that shuffled rows would fall into the same classes, of these sizes, again."""
@@ -64,14 +73,18 @@ class _Labels:
         return log_chance + lgamma(len(sizes) + 1) < self._log_level
 
 
-def _reason(values: Any, role: Role, labels: _Labels) -> str | None:
+def _ends_in(name: str, label: str) -> bool:
+    return len(label) > 2 and re.search(rf"(^|[\W_]){re.escape(label)}\W?$", name, re.IGNORECASE) is not None
+
+
+def _reason(name: str, values: Any, role: Role, labels: _Labels) -> str | None:
     if role == Role.NUMBER:
         if _counts_labels(values, labels):
             return "counts the row's labels"
     elif _spells_labels(values, role, labels) or _codes_label_sets(values, labels):
         return "sums up the labels"
     for rows, skipped in _divisions(values, role):
-        if copied := labels.matching(rows, skipped):
+        if copied := labels.matching(rows, skipped, name):
             return f"copies the label {shown(labels.names[copied[0]])}"
     return None
 

@@ -1,5 +1,6 @@
 """When two names are the same name."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
@@ -9,12 +10,17 @@ def name_key(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
+def spelling_key(name: str) -> str:
+    """As `name_key`, and equal with or without a full stop after a word."""
+    return re.sub(r"(?<=[^\W\d]{2})\.$", "", name_key(name))
+
+
 def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Map each name to the commonest of those that have its `name_key`."""
+    """Map each name to the commonest of those that differ from it only in case, spacing or a full stop."""
     chosen: dict[str, str] = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        chosen.setdefault(name_key(name), name)
-    return {name: chosen[name_key(name)] for name in counts}
+        chosen.setdefault(spelling_key(name), name)
+    return {name: chosen[spelling_key(name)] for name in counts}
 
 
 def split_names(text: str, known: Iterable[str] = ()) -> list[str]:

@@ -1,6 +1,5 @@
 """The check on arrival: what in the features a user should know of before fitting anything."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -44,8 +43,6 @@ def check_data_quality(data: Dataset, profile: pd.DataFrame | None = None) -> li
         *_leaks(data),
         *_unused_columns(data, profile),
         *_wild_cells(data, profile),
-        *_row_counters(data, profile),
-        *_serial_dates(frame, profile),
         *_similar_categories(frame),
         *_missing_and_constant(frame, profile),
         *_repeats(data),
@@ -147,42 +144,6 @@ def _wild_cells(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
         )
 
 
-def _row_counters(data: Dataset, profile: pd.DataFrame) -> Iterator[QualityIssue]:
-    frame = _examined(data)
-    all_differ = profile["column"][(profile["role"] == Role.NUMBER) & (profile["distinct"] == len(frame))]
-    undeclared = (name for name in all_differ if name not in data.roles and len(frame) > 9)
-    names = tuple(name for name in undeclared if _counts_up(frame[name].to_numpy(float)))
-    if names:
-        yield QualityIssue(
-            "row counter",
-            f"Identifier-like, counting the rows, but used as a number: {listed(names)}. If it is only an "
-            "identifier, give it the role id (--role).",
-            names,
-        )
-
-
-def _serial_dates(frame: pd.DataFrame, profile: pd.DataFrame) -> Iterator[QualityIssue]:
-    numeric = profile["column"][(profile["role"] == Role.NUMBER) & (profile["distinct"] > 0)]
-    if names := tuple(name for name in numeric if _counts_days(frame[name])):
-        yield QualityIssue(
-            "serial dates",
-            f"Used as numbers, though they look like a spreadsheet's dates: {listed(names)}. Format them as "
-            "dates if they are.",
-            names,
-        )
-
-
-def _counts_days(column: pd.Series) -> bool:
-    """Spreadsheets count days from 1900: these are 1954 to 2064, or without a telling name 2000 to 2036."""
-    is_named = re.search(r"date|day|time|datum", str(column.name), re.IGNORECASE)
-    low, high = (20_000, 60_000) if is_named else (36_525, 50_000)
-    return not is_sparse(column) and low < column.min() <= column.max() < high
-
-
-def _counts_up(values: np.ndarray) -> bool:
-    return bool((np.diff(np.sort(values)) == 1).all())
-
-
 def _similar_categories(frame: pd.DataFrame) -> Iterator[QualityIssue]:
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype):
@@ -212,7 +173,7 @@ def _missing_and_constant(frame: pd.DataFrame, profile: pd.DataFrame) -> Iterato
 
 def _repeats(data: Dataset) -> Iterator[QualityIssue]:
     codes = repeated_rows(data.joined().features)
-    own, tested = codes[: len(data.features)], codes[len(data.features) :]
+    own, tested = np.split(codes, [len(data.features)])
     repeated = own[own >= 0]
     if n_copies := len(repeated) - len(np.unique(repeated)):
         yield QualityIssue(

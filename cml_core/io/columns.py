@@ -1,5 +1,6 @@
 """Give each column of text its type: numbers, dates, categories or free text."""
 
+import re
 from collections.abc import Container, Mapping
 from typing import Any
 
@@ -16,6 +17,9 @@ from cml_core.io.table import Table, TextColumn
 from cml_core.io.values import NO_NUMBER, missing_words, read_dates
 
 _NUMERIC_ROLES = (Role.NUMBER, Role.WEIGHT)
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|day|timestamp|created|updated)(?![a-z]))|[a-z]Date")
+_FIRST_DAY = 10_000  # in 1927
+_LAST_DAY = 60_000  # in 2064
 
 
 def type_columns(table: Table, roles: Mapping[str, str], lenient: Container[str] = ()) -> dict[str, str]:
@@ -52,7 +56,8 @@ def type_columns(table: Table, roles: Mapping[str, str], lenient: Container[str]
     for name, readings in numeric.items():
         try:
             mark = choose_decimal_mark(columns[name], readings, evident, table, is_declared=name in roles)
-            table.columns[name] = readings[mark][columns[name].codes]
+            values = readings[mark][columns[name].codes]
+            table.columns[name] = values if name in roles else _days_as_dates(values, name, table.notes)
         except DataError as error:
             refuse(name, error)
     if with_commas := [name for name, readings in numeric.items() if list(readings) == [COMMA]]:
@@ -77,6 +82,18 @@ def _needs_a_type(cells: Any, role: str | None) -> bool:
     if role in _NUMERIC_ROLES:
         return cells.dtype.kind != "f"
     return cells.dtype.kind != "M" if role == Role.DATE else role is not None
+
+
+def _days_as_dates(values: np.ndarray, name: str, notes: list[str]) -> np.ndarray:
+    """A spreadsheet saves a date that has lost its format as a count of days."""
+    known = values[~np.isnan(values)] if _DATE_NAME.search(name) else values[:0]
+    if not len(known) or known.min() < _FIRST_DAY or known.max() > _LAST_DAY:
+        return values
+    dates = pd.to_datetime(values, unit="D", origin="1899-12-30").round("s")
+    notes.append(
+        f"{shown(name)} holds a spreadsheet's dates. If they are numbers, give it that role (--role)."
+    )
+    return dates.as_unit("ms").to_numpy()
 
 
 def _not_numbers(column: TextColumn, absent: set[str], role: str | None, notes: list[str]) -> Any:

@@ -25,7 +25,6 @@ _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _SEP_LINE = re.compile(rb'"?sep=([\t!#-~])"?[,;\t]*(?=\n)', re.IGNORECASE)
 _QUOTED_NAMES = re.compile(rb'"[^"\n]*+"(?: "[^"\n]*+")++\n')  # R's write.table
-_CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _WEKA_CELL = rb"""(?:'(?:[^'\\\n]++|\\.)*+'|[^,'"\\\n]*+)"""
 _WEKA_TEXT = re.compile(rb"%s(?:[,\n]%s)*+" % (_WEKA_CELL, _WEKA_CELL))
 _SAMPLE_LINES = 200
@@ -43,8 +42,6 @@ class _QuoteError(DataError):
 
 def read_delimited(text: bytes, hints: Hints) -> Grid:
     text = text.removesuffix(_DOS_END_OF_FILE)
-    if text.lstrip().startswith(b"```"):
-        text = _CODE_FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text)
     if declared := _SEP_LINE.match(text):
         separator = declared[1].decode()
         text = text[declared.end() :]

@@ -78,7 +78,8 @@ def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[p
     for label in labels:
         label.interpret(options, marks, may_be_ticks=options.blank == "no" or "" in marks)
     lone = [label for label in labels if _Cell.LONE in label.meanings]
-    if len(lone) < len(labels) / 2:
+    usual = [label for label in labels if {_Cell.YES, _Cell.TICK} & set(map(_SPELLINGS.get, label.keys))]
+    if len(lone) < len(usual):
         # Where the other columns say yes in a usual way, this is more likely "unsure" or a comment.
         for label in lone:
             label.read_as(_Cell.LONE, _Cell.OTHER)

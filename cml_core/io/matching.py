@@ -9,6 +9,7 @@ import pandas as pd
 from cml_core.data.dataset import Dataset
 from cml_core.data.frames import frame_of, is_sparse, sparse_column
 from cml_core.data.messages import at_line, listed, shown, suggestion
+from cml_core.data.names import spelling_key
 from cml_core.data.roles import Role
 from cml_core.errors import DataError
 from cml_core.io.columns import type_columns
@@ -142,4 +143,4 @@ def _categories(texts: list[str], codes: np.ndarray, model: pd.Categorical) -> p
 
 def _loosely(text: str) -> float | str:
     number = _as_number(text)
-    return number if np.isfinite(number) else name_key(text)
+    return number if np.isfinite(number) else spelling_key(text)

@@ -39,6 +39,7 @@ def looks_like_fasttext(text: bytes) -> bool:
 def read_json(name: str, text: bytes, hints: Hints, notes: list[str]) -> Table:
     """Read a record to a line, or one document. In a document, a row's "line" is its place among the rows."""
     limits.check(text.count(b","), limits.MAX_TEXT_CELLS, "stored values")
+    limits.check(text.count(b"{") + text.count(b"["), limits.MAX_JSON_CONTAINERS, "objects and lists")
     if not re.match(rb"\s*\{.*\}[ \t]*\n\s*\{", text):
         document = _parsed(text, 1)
         if found := _records_in(document):

@@ -14,6 +14,7 @@ from cml_core.io import limits
 LINE_END = r"\r\r\n|\r\n|\r"
 """Besides a plain line feed. Writing a Windows line end to a text file on Windows doubles its return."""
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _HTML_TAGS = rb"!doctype\s+html|html|head|body|meta|script|title|table|div|h1|a\s+href|!--"
 _NOT_DATA = {
     rb"(?i)(<\?xml[^>]*>\s*)?<(%s)(?=[\s>=])" % _HTML_TAGS: (
@@ -47,6 +48,8 @@ def plain_text(
         ) from None
     if b"\r" in text:
         text = re.sub(LINE_END.encode(), b"\n", text)
+    if re.match(rb"\s*```", text):  # as copied from a chat or a README
+        text = _CODE_FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text)
     limits.check(text.count(b"\n"), limits.MAX_LINES, f"lines, and {limits.MAX_ROWS:,} rows")
     _check_line_lengths(text)
     return text, encoding

@@ -256,7 +256,9 @@ ANSWERS = table({"modes": [",".join(each) for each in sets(PHRASES)]}, header=Fa
         ('{"t": ["a"]}\n{"t": ["b"\n', "line 2.*JSON is broken"),
         ("[[1, 2], [3, 4]]", "in place of a record"),
         (
-            "".join(f"T-{n},{'ab'[n % 2]};{'cde'[n % 3]},the parcel {n} came very late\n" for n in range(9)),
+            "".join(
+                f"T-{n},{['a;b', 'b', 'c;a', 'a'][n % 4]},the parcel {n} came very late\n" for n in range(9)
+            ),
             "no header",
         ),
         ("a,b 1:0.5\n", "line 1.*not LIBSVM"),

@@ -32,11 +32,9 @@ def test_sound_data_has_no_findings():
     ("kind", "column"),
     [
         ("id", [f"P{row}" for row in range(ROWS)]),
-        ("row counter", np.arange(ROWS) + 100.0),
         ("constant", pd.Categorical(["NO"] * ROWS, categories=["YES", "NO"])),
         ("constant", pd.arrays.SparseArray(np.zeros(ROWS), dtype=SPARSE)),
         ("date", pd.date_range("2024-01-01", periods=ROWS)),
-        ("serial dates", 45_000 + 3.0 * np.arange(ROWS)),
         ("missing", np.where(NOISE > 1, np.nan, NOISE)),
         ("copied label", pd.arrays.SparseArray(3.0 * LABELS["b"], dtype=SPARSE)),
         ("copied label", pd.Categorical(np.where(LABELS["a"], "off", "on"))),
@@ -81,12 +79,3 @@ def test_duplicates_are_counted_whatever_their_identifier():
 )
 def test_roles(name, column, role):
     assert column_role(pd.Series(column, name=name)) == role
-
-
-@pytest.mark.parametrize(
-    ("name", "days", "warned"),
-    [("joined", [44931, 45300], True), ("birth date", [25000, 31000], True), ("pay", [25000, 45300], False)],
-)
-def test_a_spreadsheets_day_counts_are_pointed_out(name, days, warned):
-    data = Dataset("t", pd.DataFrame({name: days}, dtype=float), pd.DataFrame({"y": [1, 1]}))
-    assert [finding.kind for finding in check_data_quality(data)] == ["serial dates"] * warned

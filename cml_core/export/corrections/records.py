@@ -10,7 +10,7 @@ from cml_core.errors import DataError
 from cml_core.export.corrections.texts import ONE_LINE, Changes, Text, one_row_each, typed
 from cml_core.io.table import ROW, Table
 
-_BETWEEN = re.compile(r"[\s,:\ufeff]*")
+_BETWEEN = re.compile(r"(?:[\s,:\ufeff]|```\w*)*")
 _DECODER = json.JSONDecoder()
 
 
