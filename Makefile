@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint docs
 
 run: .venv/.run
 	$(BIN)/streamlit run app.py
@@ -16,6 +16,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
+
+docs: .venv/.dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs site
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and its table of methods is the registry's."""
+"""The manual's examples run, and its table of methods is the registry's. `make docs` checks its links."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from cml_core import METHODS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def text_of(page):
@@ -27,8 +27,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         exec(compile(example, page.name, "exec"), namespace)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_lead_somewhere(page):
+def test_the_readmes_links_lead_somewhere():
+    page = ROOT / "README.md"
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
