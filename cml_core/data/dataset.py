@@ -79,7 +79,8 @@ class Dataset:
         settled: dict[str, object] = {"roles": roles, "text_columns": texts}
         first = 1
         for rows, numbering in (("features", "row_numbers"), ("unlabelled", "unlabelled_row_numbers")):
-            frame, numbers = getattr(self, rows), np.asarray(getattr(self, numbering), int)
+            frame = getattr(self, rows)
+            numbers = np.asarray(getattr(self, numbering), int)
             numbers = numbers if len(numbers) == len(frame) else np.arange(first, first + len(frame))
             settled |= {rows: with_attrs(frame, roles, embed), numbering: numbers}
             first += len(frame)

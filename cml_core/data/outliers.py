@@ -43,6 +43,7 @@ def _fences(ordered: np.ndarray) -> tuple[float, float, float]:
     if not len(others):
         return median, median, 0.0
     trimmed = ceil(len(others) / 10) if len(others) >= _FEWEST_VALUES else 0
-    low, high = min(float(others[trimmed]), median), max(float(others[-1 - trimmed]), median)
+    low = min(float(others[trimmed]), median)
+    high = max(float(others[-1 - trimmed]), median)
     spread = high - low
     return max(low - FENCE * spread, -_LARGEST), min(high + FENCE * spread, _LARGEST), spread

@@ -123,7 +123,8 @@ def _log_chance(values: Any, role: Role, rows: np.ndarray, copies: np.ndarray) -
 
 def _connected(keys: list[np.ndarray], n_rows: int) -> np.ndarray:
     """Join the rows that share a code in any of the keys. The code -1 joins nothing."""
-    starts, ends = [], []
+    starts = []
+    ends = []
     for codes in keys:
         rows = np.flatnonzero(codes >= 0)
         _, first, place = np.unique(codes[rows], return_index=True, return_inverse=True)

@@ -63,11 +63,13 @@ def _sparse_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any
     stays_sparse = [each.kind == "numeric" or each.values == ("0", "1") for each in cells.attributes]
     limits.check(n_rows * stays_sparse.count(False), limits.MAX_CELLS, "stored values")
     kinds: dict[tuple[str, ...], pd.CategoricalDtype] = {}
-    columns, filled_in = [], []
+    columns = []
+    filled_in = []
     for column, attribute in enumerate(cells.attributes):
         progress.report(1)
         span = slice(matrix.indptr[column], matrix.indptr[column + 1])
-        positions, stored = matrix.indices[span], matrix.data[span]
+        positions = matrix.indices[span]
+        stored = matrix.data[span]
         if stays_sparse[column]:
             columns.append(sparse_column(n_rows, positions[stored != 0], stored[stored != 0]))
             continue

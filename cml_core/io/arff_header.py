@@ -15,7 +15,9 @@ from cml_core.io import limits
 
 MISSING = b"?"
 # These bytes never occur in UTF-8, so no quoted text can be mistaken for them.
-OPEN, CLOSE, QUOTED_QUESTION_MARK = b"\xfd", b"\xfe", b"\xff"
+OPEN = b"\xfd"
+CLOSE = b"\xfe"
+QUOTED_QUESTION_MARK = b"\xff"
 _SPELLING = {OPEN: "{", CLOSE: "}", QUOTED_QUESTION_MARK: "?"}
 
 _TO_SPACES = bytes.maketrans(bytes(range(32)) + b",", b" " * 33)
@@ -141,7 +143,8 @@ def _attribute(tokens: list[bytes], number: int) -> Attribute:
     name = spell(tokens[0])
     if tokens[1] == OPEN:
         return Attribute(name, "nominal", _nominal_values(name, tokens[2:], number))
-    kind, rest = spell(tokens[1]).lower(), [spell(token) for token in tokens[2:]]
+    kind = spell(tokens[1]).lower()
+    rest = [spell(token) for token in tokens[2:]]
     if kind == "relational":
         raise at_line(
             number, f"{shown(name)} is relational. Multi-instance data is not supported: flatten it."

@@ -63,7 +63,8 @@ class CellReader:
             if distinct[token_id] in (OPEN, CLOSE):
                 positions[pair_id] = np.inf
             elif distinct[token_id] != MISSING:
-                table, text = self._tables[table_id], spell(distinct[token_id])
+                table = self._tables[table_id]
+                text = spell(distinct[token_id])
                 grows = self._grows[table_id]
                 positions[pair_id] = table.setdefault(text, len(table)) if grows else table.get(text, np.inf)
         return positions[pair_ids]
@@ -218,7 +219,8 @@ def _sparse_pairs(tokens: list[bytes], number: int) -> list[bytes]:
 
 
 def _convert(batch: _Batch, cells: CellReader) -> np.ndarray | sparse.csr_array:
-    n_rows, width = len(batch.lines), len(cells.attributes)
+    n_rows = len(batch.lines)
+    width = len(cells.attributes)
     tokens = np.fromiter(batch.tokens, dtype=object, count=len(batch.tokens))
     lines = np.repeat(batch.lines, batch.sizes) if n_rows else np.empty(0, int)
     if not batch.is_sparse:

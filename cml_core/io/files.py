@@ -122,7 +122,8 @@ def read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 def _members(archive: zipfile.ZipFile) -> list[File]:
-    files, room = [], limits.MAX_BYTES
+    files = []
+    room = limits.MAX_BYTES
     for entry in archive.infolist():
         name = base_name(entry.filename)
         if _USABLE.search(name) and not name.startswith((".", "~$")):

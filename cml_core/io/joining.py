@@ -38,7 +38,8 @@ def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
     for own, other in sorted(pairs, key=lambda pair: not is_named_like_identifier(pair[0])):
         if is_binary(second, other) and not is_named_like_identifier(other):
             continue
-        keys, other_keys = join_keys(table, own), join_keys(second, other)
+        keys = join_keys(table, own)
+        other_keys = join_keys(second, other)
         if own.lower() == other.lower() and is_named_like_identifier(own):
             return own, other
         is_distinct = keys.nunique() > 0.9 * len(keys) or (own == other and other_keys.is_unique)

@@ -172,7 +172,8 @@ def at_either_end(table: Table, labels: list[str]) -> str | None:
 
 
 def _nothing_names_the_labels(table: Table) -> DataError:
-    labels, tags = propose_labels(table), propose_tags(table)
+    labels = propose_labels(table)
+    tags = propose_tags(table)
     advice = ""
     if labels:
         option = at_either_end(table, labels)

@@ -172,7 +172,8 @@ class _Label:
         code = self.meanings.index(meaning)
         codes = np.full(len(table.lines), len(self.texts) - 1)
         codes[self.rows] = self.codes
-        lines, text = table.lines[codes == code], shown(self.texts[code])
+        lines = table.lines[codes == code]
+        text = shown(self.texts[code])
         return f"it has the value {text} on line {lines[0]}" if len(lines) else f"it declares {text}"
 
 

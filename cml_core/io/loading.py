@@ -270,7 +270,8 @@ def _with_metadata(data: Dataset, comments: list[str]) -> Dataset:
     prose = []
     for comment in comments:
         if image := re.fullmatch(r"image: ([0-9]{1,5})x([0-9]{1,5})", comment):
-            height, width = int(image[1]), int(image[2])
+            height = int(image[1])
+            width = int(image[2])
             kinds = [dtype.kind for dtype in data.features.dtypes]
             if height * width == len(kinds) == kinds.count("f"):
                 data = replace(data, image_shape=(height, width))

@@ -28,7 +28,10 @@ TAGS = "tags"
 ROLES = (LABEL, TAGS, *(role.value for role in Role))
 """What a user can say that a column is."""
 NOT_USED = "not used"
-DATA, TEST, LABELS, XML = "data", "test rows", "labels", "names of the labels"
+DATA = "data"
+TEST = "test rows"
+LABELS = "labels"
+XML = "names of the labels"
 """What a file can be for, unless it is not used."""
 _LABEL_FILE = re.compile(r"(^|[\W_])(y|labels?|targets?|tags)([\W_]|$)", re.IGNORECASE)
 _NOTES = {

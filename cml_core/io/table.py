@@ -76,7 +76,8 @@ class TextColumn:
         """A typed column, with ? where a value is missing. Declared categories count even if no row has
         them."""
         if isinstance(column, pd.Categorical):
-            codes, distinct = column.codes, column.categories
+            codes = column.codes
+            distinct = column.categories
         else:
             codes, distinct = pd.factorize(np.asarray(column) if is_sparse(column) else column)
         texts = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct]
@@ -191,7 +192,8 @@ class Hints:
 
 def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
     """The column for each wanted name that has one: the same name, else the only one like it."""
-    names, columns = list(wanted), set(present)
+    names = list(wanted)
+    columns = set(present)
     matches = {name: name for name in names if name in columns}
     alike: dict[str, list[str]] = {}
     if len(matches) < len(names):

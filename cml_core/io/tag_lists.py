@@ -74,7 +74,9 @@ def _container(opening: str, items: list[Any]) -> Any:
     """None stands for a colon."""
     if None not in items:
         return items[0] if len(opening) > 1 and len(items) == 1 else items  # as in np.int64(3)
-    keys, colons, values = items[::3], items[1::3], items[2::3]
+    keys = items[::3]
+    colons = items[1::3]
+    values = items[2::3]
     if any(colons) or None in values or not all(isinstance(key, str) for key in keys):
         raise ValueError(items)
     return dict(zip(keys, values, strict=True))

@@ -68,13 +68,15 @@ def _preview(files: DataFiles, options: ReadOptions) -> LabelPreview:
 def editor() -> None:
     """Drawn while there are files to confirm, also if they were refused."""
     pending = upload.draft()
-    failure, pending.failure = pending.failure, None
+    failure = pending.failure
+    pending.failure = None
     if not pending.files:
         if failure:
             _refusal(failure)
         return
     with st.container(border=True, key="confirmation"):
-        top, refusal = st.container(horizontal=True, vertical_alignment="center"), st.container()
+        top = st.container(horizontal=True, vertical_alignment="center")
+        refusal = st.container()
         question = top.container().empty()
         _file_uses(pending)
         files = None
@@ -144,7 +146,8 @@ def _choose(pending: Draft, question: Any) -> DataFiles | None:
     survey = _survey(files)
     proposed = survey.columns["role"].to_dict()
     if not pending.has_roles:
-        pending.roles, pending.has_roles = survey.roles_in(options), True
+        pending.roles = survey.roles_in(options)
+        pending.has_roles = True
     question.markdown(_question(survey, names, is_new=pending.replaces is None))
 
     left, right = st.columns([5, 3], gap="medium")
@@ -193,7 +196,8 @@ def _question(survey: Survey, names: str, is_new: bool) -> str:
 
 
 def _file_options(pending: Draft) -> None:
-    options, key = pending.options, f"reading-{pending.version}"
+    options = pending.options
+    key = f"reading-{pending.version}"
     header = _select(
         "The first row holds", {True: "Column names", False: "Data"}, options.header, f"{key}-header"
     )
@@ -205,7 +209,8 @@ def _file_options(pending: Draft) -> None:
 
 
 def _label_options(pending: Draft, roles: dict[str, str]) -> None:
-    options, key = pending.options, f"reading-{pending.version}"
+    options = pending.options
+    key = f"reading-{pending.version}"
     chosen: dict[str, Any] = {
         "blank": _select("An empty label cell means", _BLANKS, options.blank, f"{key}-blank")
     }
@@ -223,7 +228,8 @@ def _label_options(pending: Draft, roles: dict[str, str]) -> None:
 
 
 def _value_meanings(pending: Draft, survey: Survey, roles: dict[str, str]) -> None:
-    options, has_tags = pending.options, "tags" in roles.values()
+    options = pending.options
+    has_tags = "tags" in roles.values()
     values = survey.label_values([name for name, role in roles.items() if role in ("label", "tags")])
     chosen: dict[str, Any] = {name: getattr(options, name) for name in _MEANINGS}
     is_needed = any(chosen.values()) or not (has_tags or all(map(needs_no_meaning, values)))

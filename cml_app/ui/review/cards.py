@@ -25,13 +25,16 @@ def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
     if lines.empty:
         st.caption("Nothing is left to review here.")
         return
-    data, shown = audit.data, _page(len(lines))
-    names, rows = [*data.labels.columns, None], lines.row.to_numpy()[shown]
+    data = audit.data
+    shown = _page(len(lines))
+    names = [*data.labels.columns, None]
+    rows = lines.row.to_numpy()[shown]
     about = zip(
         lines[shown].to_numpy(object), data.row_names(rows), _contents(data, rows.tolist()), strict=True
     )
     for (row, add, remove, score), name, content in about:
-        change, number = Change(row, add, remove), int(data.row_numbers[row])
+        change = Change(row, add, remove)
+        number = int(data.row_numbers[row])
         yes, no = (
             Decision(number, name, names[add], names[remove], audit.reason(change), is_accepted)
             for is_accepted in (True, False)
@@ -51,7 +54,8 @@ def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
                 else:
                     st.caption(f"{heading}  \n{literal(content)}")
         help = f"Score {score:.2f}: roughly the chance of a mistake, if one row in ten has one."
-        key, icon = f"{number}-{add}-{remove}", ":material/check:"
+        key = f"{number}-{add}-{remove}"
+        icon = ":material/check:"
         with buttons.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
             st.button("Accept", f"accept-{key}", help, on_click=decide, args=(yes,), icon=icon)
             st.button("Dismiss", f"dismiss-{key}", on_click=decide, args=(no,), type="tertiary")

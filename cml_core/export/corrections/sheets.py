@@ -55,7 +55,8 @@ def _new_cells(content: bytes, table: Table, changes: Changes) -> tuple[Cells, l
     cells: Cells = {}
     for line, texts in one_row_each(changes).items():
         for name, text in texts.items():
-            row, column = line - 1, table.storage.places[name]
+            row = line - 1
+            column = table.storage.places[name]
             old = values[row][column]
             cells[row, column] = typed(text, is_text=isinstance(old, str) and old != "")
     parted = [
