@@ -78,3 +78,10 @@ def test_labels_from_a_second_table(command):
 def test_every_command_that_reads_a_file_takes_every_reading_option(command, name):
     flags = "labels tags text role no-header tag-separator unknown positive negative blank encoding download"
     assert {f"--{flag}" for flag in flags.split()} <= set(command(f"{name} --help").out.split())
+
+
+def test_labels_are_renamed_and_tags_may_be_in_several_columns(command):
+    Path("t.csv").write_text("x,first,second\n1,a,b\n2,c,\n3,d,a\n")
+    found = command("describe t.csv --tags first --tags second --rename b=a --rename d= --json").json
+    assert found["label_names"] == ["a", "c"]
+    assert "chess" not in command("describe hobbies --rename chess=hiking --json").json["label_names"]
