@@ -131,7 +131,7 @@ def _links_table(result: Dependence) -> ResultTable:
     return ResultTable(
         title=f"Direct links between the labels of {result.data.name}",
         headings=["Pair", "Odds ratio (95% interval)", "Rows with both", "q"],
-        rows=rows,
+        rows=rows or {"None": [Cell("")] * 3},
         verdicts=[],
         notes=["Odds ratios allow for the features and the other labels."],
     )
