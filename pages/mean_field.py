@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -46,56 +48,32 @@ def show() -> None:
     row_place, find_place, weight_place, model_place, more_place = inside.places(140, 115, 150, 115, 85)
     with model_place:
         method = inside.model_picker((*inside.WITH_TABLES, "pcl", "fcl"))
-    has_tables = method in inside.WITH_TABLES
-    settings = inside.inference_settings(method) if has_tables else {}
     fit = inside.chosen_fit(split, method)
     with more_place, controls.popover("More"):
-        by = {"update": "Single update", "sweep": "Whole sweep"}
-        if controls.segments("Play by", by, key="mf.by") == "sweep":
-            settings["by_sweep"] = True
-        if method == "cmm":
-            controls.segments("Inference", DIVERGENCE_NAMES | {"exact": "Exact"}, key="cmm.inference")
-        elif has_tables:
-            controls.segments("Divergence to watch", DIVERGENCE_NAMES, key="mf.divergence")
-        if has_tables:
-            settings["start"] = controls.select("Start from", STARTS, key="mf.start", width=300)
-    if has_tables and controls.read_choice("mf.keep", (0, 1)):
-        settings["floor"] = controls.read_choice("mf.floor", _FLOORS, USUAL_FLOOR)
+        settings = _more_settings(method)
+    has_tables = method in inside.WITH_TABLES
     with row_place:
         row = pickers.row_picker(split, default=opening_row(inside.survey(fit).table) if has_tables else None)
-    result = replace(
-        inside.mean_field(fit, row.rows), position=row.position, truth=datasets.truth(), **settings
-    )
+    result = inside.mean_field(fit, row.rows)
+    result = replace(result, position=row.position, truth=datasets.truth(), **settings)
 
     def survey(kind: str) -> Survey:
         found = inside.survey(fit, result.weight, result.inference, result.floor)
         return replace(found, kind=kind, chosen=row.held_out_position)
 
-    def next_row() -> None:
-        """Move on to the next row of its kind, the most striking first."""
-        kind = st.session_state["next-row"]
-        now = row.held_out_position
-        if not (found := survey(kind).frame().index.tolist()):
-            st.toast("No held-out row is of that kind with these settings.", icon=":material/search_off:")
-            return
-        is_touring = url_state.get("mf.kind") == kind and now in found
-        pickers.set_row(split, found[(found.index(now) + 1) % len(found) if is_touring else 0])
-        url_state.put("mf.kind", kind)
-
+    tab = "updates"
     if has_tables:
-        if controls.is_shown("next-row"):
-            find_place.menu_button(
-                "Find a row", list(KINDS), format_func=KINDS.get, key="next-row", on_click=next_row
-            )
+        with find_place:
+            _row_finder(split, survey)
         with weight_place:
             method_choice.parameter_control(method, "weight")
-
-    tabs = TABS | _CMM_PLUS_TABS if method == "cmm_plus" else TABS
-    tab = controls.tabs(tabs, key="mf.tab") if has_tables else "updates"
-    if row.is_suggested and tab not in ("damage", "rows"):
+        tab = controls.tabs(TABS | _CMM_PLUS_TABS if method == "cmm_plus" else TABS, key="mf.tab")
+    is_about_all_rows = tab in ("damage", "rows")
+    if row.is_suggested and not is_about_all_rows:
         inside.chosen_for_you(_why_this_row(survey("changed")))
     if result.floor != UNTOUCHED and tab not in ("damage", "sets"):
         controls.toggle(f":orange[The tables are damaged ({_FLOORS[result.floor]})]", key="mf.keep")
+
     view = ""
     match tab:
         case "updates":
@@ -116,10 +94,49 @@ def show() -> None:
         case "sets":
             inside.show(result.likeliest_sets(), "likeliest-sets", "The controls above do not change them.")
             view = ".likeliest_sets()"
-    if has_tables and tab not in ("damage", "rows"):
+    if is_about_all_rows:
+        row = pickers.held_out_row(split, row.held_out_position or 0)
+    elif has_tables:
         playground.open_button()
-    explained = pickers.held_out_row(split, row.held_out_position or 0) if tab in ("damage", "rows") else row
-    inside.python(split, fit, f"inspection.mean_field({inside.arguments(explained, **settings)}){view}")
+    inside.python(split, fit, f"inspection.mean_field({inside.arguments(row, **settings)}){view}")
+
+
+def _more_settings(method: str) -> dict[str, Any]:
+    """Draw the less usual controls, and return all settings as keywords of `inspection.mean_field`."""
+    settings: dict[str, Any] = {}
+    if (
+        controls.segments("Play by", {"update": "Single update", "sweep": "Whole sweep"}, key="mf.by")
+        == "sweep"
+    ):
+        settings["by_sweep"] = True
+    if method not in inside.WITH_TABLES:
+        return settings
+    if method == "cmm":
+        controls.segments("Inference", DIVERGENCE_NAMES | {"exact": "Exact"}, key="cmm.inference")
+    else:
+        controls.segments("Divergence to watch", DIVERGENCE_NAMES, key="mf.divergence")
+    settings["start"] = controls.select("Start from", STARTS, key="mf.start", width=300)
+    if url_state.read_choice("mf.keep", (0, 1)):
+        settings["floor"] = url_state.read_choice("mf.floor", _FLOORS, USUAL_FLOOR)
+    return inside.inference_settings(method) | settings
+
+
+def _row_finder(split: HoldoutSplit, survey: Callable[[str], Survey]) -> None:
+    """Draw a menu whose each choice moves on to the next row of its kind, the most striking first."""
+
+    def move_on() -> None:
+        found = survey(st.session_state["next-row"])
+        positions = found.frame().index.tolist()
+        if not positions:
+            st.toast("No held-out row is of that kind with these settings.", icon=":material/search_off:")
+            return
+        is_touring = url_state.get("mf.kind") == found.kind and found.chosen in positions
+        following = (positions.index(found.chosen) + 1) % len(positions) if is_touring else 0
+        pickers.set_row(split, positions[following])
+        url_state.put("mf.kind", found.kind)
+
+    if controls.is_shown("next-row"):
+        st.menu_button("Find a row", list(KINDS), format_func=KINDS.get, key="next-row", on_click=move_on)
 
 
 def _why_this_row(survey: Survey) -> str:

@@ -40,7 +40,7 @@ def small_tables(
         text = [[_cell_text(value) for value in row] for row in table.tolist()]
         shares = table / max(table.sum(), 1)
         cells = heatmap(shares, _SIDES, _SIDES, limit=_FULL_COLOUR, diverging=False, text=text, hover=text)
-        panels.append(cells.changed(layout)._replace(height=150 if len(tables) <= 3 else 100))
+        panels.append(cells.changed(layout)._replace(width=110, height=150 if len(tables) <= 3 else 100))
     columns = 3 if len(tables) == 3 else min(len(tables), 2)
     return assemble(grid(panels, titles=list(tables), columns=columns, share_y=True))
 

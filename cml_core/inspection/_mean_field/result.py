@@ -21,13 +21,12 @@ from cml_core.inspection._example import (
     row_titles,
     which_labels,
 )
-from cml_core.inspection._mean_field import steps
+from cml_core.inspection._mean_field import steps, whole_sets
 from cml_core.inspection._mean_field.animation import Animation
 from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR, Damage, damaged
-from cml_core.inspection._mean_field.figures import set_bars, surface_figure
+from cml_core.inspection._mean_field.figures import surface_figure
 from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES, Run
 from cml_core.inspection._mean_field.survey import Survey, digit_shown, survey_rows
-from cml_core.inspection._pairs import set_probabilities
 from cml_core.plotting.label_dots import label_dots, likeliest_labels
 from cml_core.plotting.waterfall import largest_terms, waterfall
 from cml_core.result import Result, View
@@ -271,8 +270,10 @@ class MeanFieldResult(Example, Result):
 
     def damage(self, floor: float = USUAL_FLOOR) -> Damage:
         """Score both divergences on all the rows, once each pair's rarest cell is capped at `floor`."""
-        labels = self.model.training_labels_, self.require_labels()
-        return Damage.measure(self._require_tables(), *labels, floor, self.weight, self.rows.weights)
+        labels = self.require_labels()
+        return Damage.measure(
+            self._require_tables(), self.model.training_labels_, labels, floor, self.weight, self.rows.weights
+        )
 
     def survey(self, kind: str = "changed") -> Survey:
         """Run mean field on all the rows. `kind` marks "changed", "disagree", "slow" or "errors"."""
@@ -285,47 +286,7 @@ class MeanFieldResult(Example, Result):
         """List CMM+'s likeliest whole sets for this row, as it was fitted."""
         if not hasattr(self.model, "label_sets"):
             raise SettingError("Only CMM+ has probabilities for whole label sets.")
-        distribution = self.model.label_sets(self.features)
-        known = self.true_tables()
-        sets, chances = (part[0] for part in distribution.likeliest(most))
-        sets = sets[chances > 0].astype(int)
-        chances = chances[chances > 0]
-        is_true = (sets == self.labels).all(axis=1)
-        titles = [f"{rank} (true)" if true else str(rank) for rank, true in enumerate(is_true.tolist(), 1)]
-        own = distribution.probabilities[0, (distribution.sets == self.labels).all(axis=1)].max(initial=0)
-        if np.isnan(self.labels).any():
-            truth = ""
-        elif not own:
-            truth = " The true set is none of those that the model lists, as no training row has it."
-        else:
-            rank = (distribution.probabilities > own).sum() + 1
-            truth = (
-                f" The true set is number {rank:,}, at {own:.2g}." if rank > 1 else " That is the true set."
-            )
-        best = self.model.predict_proba(self.features)[0] > 0.5, distribution.best_for_f1()[0]
-
-        def summary(style: TextStyle) -> str:
-            likeliest, hamming, f1 = (
-                listing([style.name(self.names[label]) for label in np.flatnonzero(labels)], 6) or "no label"
-                for labels in (sets[0], *best)
-            )
-            others = f"For Hamming loss it is {hamming}, and for F1 {f1}."
-            return (
-                f"By CMM+, this project's extension, the likeliest set is {likeliest}, with a probability of "
-                f"{chances[0]:.2f}.{truth} It is the best answer for subset loss. "
-                + ("So it is for Hamming loss and F1." if likeliest == hamming == f1 else others)
-            )
-
-        listed = [", ".join(self.names[label] for label in np.flatnonzero(labels)) for labels in sets]
-        blend = listing([f"{source} {share:.0%}" for source, share in self.model.blend_.items()])
-        true_chances = None if known is None else set_probabilities(known, sets)
-        return View(
-            summary,
-            set_bars(sets, chances, titles, self.names, is_true, true_chances),
-            pd.DataFrame({"Rank": titles, "Labels": listed, "Probability": chances}),
-            f"Each line is one whole answer. Together these {len(sets)} hold {chances.sum():.0%} of the "
-            f"probability. CMM+'s probability for a single label is a learnt average: {blend}.",
-        )
+        return whole_sets.likeliest_sets(self, most)
 
     @property
     def _divergence(self) -> str:
