@@ -136,7 +136,9 @@ def _row_finder(split: HoldoutSplit, survey: Callable[[str], Survey]) -> None:
         url_state.put("mf.kind", found.kind)
 
     if controls.is_shown("next-row"):
-        st.menu_button("Find a row", list(KINDS), format_func=KINDS.get, key="next-row", on_click=move_on)
+        st.menu_button(
+            "Find a row", list(KINDS), format_func=KINDS.__getitem__, key="next-row", on_click=move_on
+        )
 
 
 def _why_this_row(survey: Survey) -> str:
