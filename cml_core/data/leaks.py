@@ -18,7 +18,7 @@ _LEVEL = 0.001
 # Of a summary's words, at least this share only spell out labels. Real text has many others.
 _SPELLING_LABELS = {Role.CATEGORY: 0.5, Role.TEXT: 0.9}
 _MOST_WORDS_IN_A_SUMMARY = 5000
-_ROWS_OF_A_CODE = 4
+_ROWS_OF_A_CODE = 2
 
 
 def find_leaks(features: pd.DataFrame, labels: pd.DataFrame, roles: dict[str, Role]) -> dict[str, str]:
@@ -78,10 +78,10 @@ def _ends_in(name: str, label: str) -> bool:
 
 
 def _reason(name: str, values: Any, role: Role, labels: _Labels) -> str | None:
-    if role == Role.NUMBER:
-        if _counts_labels(values, labels):
-            return "counts the row's labels"
-    elif _spells_labels(values, role, labels) or _codes_label_sets(values, labels):
+    if role == Role.NUMBER and _counts_labels(values, labels):
+        return "counts the row's labels"
+    is_spelt = role != Role.NUMBER and _spells_labels(values, role, labels)
+    if is_spelt or (not is_sparse(values) and _codes_label_sets(values, labels)):
         return "sums up the labels"
     for rows, skipped in _divisions(values, role):
         if copied := labels.matching(rows, skipped, name):

@@ -28,6 +28,7 @@ _QUOTED_NAMES = re.compile(rb'"[^"\n]*+"(?: "[^"\n]*+")++\n')  # R's write.table
 _WEKA_CELL = rb"""(?:'(?:[^'\\\n]++|\\.)*+'|[^,'"\\\n]*+)"""
 _WEKA_TEXT = re.compile(rb"%s(?:[,\n]%s)*+" % (_WEKA_CELL, _WEKA_CELL))
 _SAMPLE_LINES = 200
+_REGULAR_SHARE = 0.75
 _DOS_END_OF_FILE = b"\x1a"
 
 # The limit on a cell's length holds for the whole process, so it is raised once, here, and never lowered.
@@ -97,13 +98,17 @@ def _find_separator(text: bytes, hints: Hints) -> str:
         return max(fits, default=(0, False, separator == ","))
 
     best = max(_SEPARATORS, key=fit)
+    n_lines = widths[best].total() - widths[best][0]
+    is_ragged = widths[best][1] > 0 and max(widths[best].values()) < _REGULAR_SHARE * n_lines
+    if not hints.header and hints.names <= {"column 1"} and is_ragged:
+        return _NO_SEPARATOR  # a basket to a line
     first_line = next(_lines(text), "").strip().strip('"')
-    is_one_name = bool(first_line) and best not in first_line
-    is_ragged = (
-        widths[best][1] > max(2, widths[best].total() / 5) and fit(best)[0] < 0.7 * widths[best].total()
-    )
-    is_named = Row(1, [first_line]).count_known_names(hints) and widths[best][1] > 1
-    return _NO_SEPARATOR if is_one_name and fit(best)[0] and (is_named or is_ragged) else best
+    if first_line and best not in first_line and fit(best)[0]:
+        is_named = Row(1, [first_line]).count_known_names(hints) and widths[best][1] > 1
+        # A few lines of one cell are titles and footnotes.
+        if is_named or (is_ragged and widths[best][1] > max(2, n_lines / 5)):
+            return _NO_SEPARATOR
+    return best
 
 
 def _widths(text: bytes, separator: str) -> Counter[int]:

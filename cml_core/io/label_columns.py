@@ -53,6 +53,12 @@ def named_columns(table: Table, names: list[str]) -> list[str]:
     return [name for name in table.columns if name in chosen]
 
 
+def tag_columns(table: Table, names: list[str]) -> list[str]:
+    """Find the named columns, and their namesakes that pandas has numbered, as "tags.1"."""
+    found = named_columns(table, names)
+    return [name for name in table.columns if name in found or re.sub(r"\.\d+$", "", name) in found]
+
+
 def xml_columns(table: Table, names: list[str], xml_name: str) -> list[str]:
     columns = {_composed(name) for name in table.columns}
     if absent := [name for name in names if _composed(name) not in columns]:

@@ -95,7 +95,7 @@ def _named_roles(roles: dict[str, str], columns: list[str]) -> dict[str, str]:
 
 
 def _tag_names(table: Table, options: ReadOptions) -> list[str]:
-    return locate.named_columns(table, options.tag_columns) if options.tags else []
+    return locate.tag_columns(table, options.tag_columns) if options.tags else []
 
 
 def _take_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
@@ -224,7 +224,7 @@ def known_labels(table: Table, like: Dataset) -> tuple[Table, pd.DataFrame]:
 
 def _tag_columns(table: Table, like: Dataset) -> list[str]:
     present = match_names(like.options.tag_columns, table.columns)
-    return locate.named_columns(table, list(present)) if present else []
+    return locate.tag_columns(table, list(present)) if present else []
 
 
 def _label_columns_like(table: Table, like: Dataset, names: list[str]) -> dict[str, str]:

@@ -131,7 +131,9 @@ class _Label:
 
     def _is_an_option(self, key: str) -> bool:
         """Say whether this, beside 0, may be an option's own words, or the code that ends its name."""
-        return _WORD.search(key) is not None or re.search(rf"\D{re.escape(key)}$", self.name) is not None
+        return (not is_number(key) and any(map(str.isalnum, key))) or re.search(
+            rf"\D{re.escape(key)}$", self.name
+        ) is not None
 
     def _meaning(self, key: str, filled: set[str], marks: set[str], is_lone: bool) -> _Cell:
         if key == "" or key in DASHES:
@@ -145,6 +147,8 @@ class _Label:
         # Surveys write the option's own text, which may well be "No" or "None".
         if is_lone and key == title and not key.isdecimal():
             return _Cell.TICK
+        if is_lone and "0" in filled and key in ("no", "none") and not marks & {"1", "yes"}:
+            return _Cell.LONE
         if key in _SPELLINGS:
             return _SPELLINGS[key]
         if key in NO_NUMBER:
@@ -156,7 +160,7 @@ class _Label:
         is_own = is_word and re.search(rf"(^|[\W_]){re.escape(key[:200])}\W?$", title)
         if is_own or {f"not {key}", f"no to {key}"} & filled:
             return _Cell.TICK
-        return _Cell.LONE if is_lone and (is_word or key.isdecimal()) else _Cell.OTHER
+        return _Cell.LONE if is_lone and (is_word or key.isdecimal() or "0" in filled) else _Cell.OTHER
 
     def read_as(self, old: _Cell, new: _Cell) -> None:
         self.meanings = [new if meaning == old else meaning for meaning in self.meanings]

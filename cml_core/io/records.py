@@ -19,7 +19,9 @@ from cml_core.io.values import cell_text
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _JSON_OPENING = re.compile(rb'\s*(\[\s*[{\[]|\{\s*")')
-_FASTTEXT_OPENING = re.compile(rb"\s*(__label__[^\s,;]++([ \t]|$)|[^\n,;\t]* __label__\S++ *$)", re.MULTILINE)
+_FASTTEXT_OPENING = re.compile(
+    rb"\s*(__label__[^\s,;]++([ \t]|$)|[^\n]* __label__[^\s,;]++ *$)", re.MULTILINE
+)
 _PANDAS_INDEX = "__index_level_0__"
 _MOST_DEPTH = 4
 _LARGEST_EXACT_NUMBER = 2**53
@@ -120,7 +122,9 @@ def _fields(record: dict[Any, Any], keys: Path, hints: Hints) -> Iterator[tuple[
     for key, value in record.items():
         path = (*keys, key)
         has_words = isinstance(value, dict) and any(isinstance(each, str | dict) for each in value.values())
-        if has_words and len(path) < _MOST_DEPTH and name_key(".".join(map(str, path))) not in hints.names:
+        name = name_key(".".join(map(str, path))) if isinstance(value, dict) else ""
+        has_named_parts = bool(name) and any(known.startswith(f"{name}.") for known in hints.names)
+        if (has_words or has_named_parts) and len(path) < _MOST_DEPTH and name not in hints.names:
             yield from _fields(value, path, hints)
         else:
             yield path, value

@@ -20,7 +20,8 @@ _RECURRING = 0.85
 # Two rare tags may well be seen side by side once or twice.
 _LEAST_ROWS_TOGETHER = 3
 _CONTINUATIONS = ("or ", "and ", "but ", "etc")
-_THOUSANDS = re.compile(r"\d{3}(?!\d)")
+_JOINS_WORDS = re.compile(" (and|or|&) ")
+_SHAREPOINT_TERM = re.compile(r"\|[0-9a-f-]{36}$")
 _SPOKEN = {" ": "spaces", "\n": "line breaks", "\t": "tabs"}
 
 
@@ -96,6 +97,12 @@ def find_separator(distinct_cells: list[str]) -> str | None:
     return best.separator if best else None
 
 
+def are_lists(cells: list[str], separator: str) -> bool:
+    """Say whether cells that may each be one tag are lists: then their pieces are also seen alone."""
+    trial = _Trial(cells, separator)
+    return any(len(trial.alone.intersection(tags)) > 1 for tags in trial.lists)
+
+
 def options_with_commas(cells: Mapping[str, int]) -> set[str]:
     """Find the tags that hold a comma, in cells that are joined by commas. `cells` counts each one's rows.
 
@@ -135,19 +142,19 @@ def _endings(lists: dict[str, list[str]], n_rows: Mapping[str, int]) -> set[str]
 
     def continues(piece: str) -> bool:
         (previous,) = before[piece]
+        joins_words = _JOINS_WORDS.search(piece) is not None
         is_inseparable = after[str(previous)] == {piece} and uses[piece] >= _LEAST_ROWS_TOGETHER
         return (
             piece.startswith(_CONTINUATIONS)
             or (have_capitals and piece[0].islower())
-            or (have_capitals and is_inseparable and piece in after_a_space and piece[0].isalpha())
+            or (is_inseparable and piece in after_a_space and (have_capitals or joins_words))
             or (are_joined_tightly and piece in after_a_space)
         )
 
     def ends_a_number(piece: str) -> bool:
         follows_digits = all(previous and previous[-1].isdigit() for previous in before[piece])
         is_written_apart = bool(after_a_space) and piece not in after_a_space
-        is_no_code = is_written_apart or piece.startswith("000")
-        return bool(_THOUSANDS.match(piece)) and follows_digits and is_no_code
+        return follows_digits and piece[0].isdigit() and (is_written_apart or piece.startswith("000"))
 
     endings = set(filter(continues, tied))
     # "Car" is a tag of its own if it is ever seen without an ending.
@@ -180,9 +187,9 @@ class Splitter:
 
 
 def _without_lookup_numbers(pieces: list[str]) -> list[str]:
-    """SharePoint writes a number after each choice, or before it."""
+    """SharePoint writes a number after each choice or before it, and may add an identifier."""
     if len(pieces) % 2 == 0:
         for names, numbers in ((pieces[::2], pieces[1::2]), (pieces[1::2], pieces[::2])):
             if all(map(str.isdecimal, numbers)) and not all(map(str.isdecimal, names)):
-                return names
+                return [_SHAREPOINT_TERM.sub("", name) for name in names]
     return pieces

@@ -17,6 +17,7 @@ from cml_core.io.labels import UNKNOWN, is_spelling, read_labels
 from cml_core.io.separators import (
     USUAL,
     Splitter,
+    are_lists,
     find_separator,
     options_with_commas,
     split,
@@ -49,7 +50,7 @@ def read_tags(
         code: _parsed(column, code) for code, text in enumerate(reported(column.texts)) if text not in unknown
     }
     joined = {code: cell for code, cell in cells.items() if isinstance(cell, str) and cell}
-    splitter, found_notes = _splitter(column, cells, options.tag_separator, known)
+    splitter, found_notes = _splitter(column, cells, options.tag_separator, known, is_spread=len(names) > 1)
     separator = splitter.separator
     if all(cell == column.texts[code] for code, cell in joined.items()):
         options = replace(options, tag_separator=separator)
@@ -132,7 +133,7 @@ def _unknown_cells(column: TextColumn, options: ReadOptions, notes: list[str]) -
 
 
 def _splitter(
-    column: TextColumn, cells: dict[int, Any], separator: str | None, known: Collection[str]
+    column: TextColumn, cells: dict[int, Any], separator: str | None, known: Collection[str], is_spread: bool
 ) -> tuple[Splitter, list[str]]:
     """Find how to split the cells that are plain text. Return that with notes on what is a guess."""
     n_rows = np.bincount(column.codes, minlength=len(column.texts))
@@ -143,6 +144,8 @@ def _splitter(
     lists = (_tags(column, code, cell) for code, cell in cells.items() if not isinstance(cell, str))
     in_lists = {tag for tags in lists for tag in tags}
     separator = find_separator([cell for cell in joined if cell not in in_lists])
+    if is_spread and separator not in (None, ";", "|") and not are_lists(list(joined), str(separator)):
+        separator = None
     whole = {*known, *in_lists}
     notes = []
     if separator == "," and not known and (with_commas := options_with_commas(joined) - whole):

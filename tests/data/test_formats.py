@@ -132,7 +132,7 @@ def test_a_spreadsheets_count_of_days_is_a_date_if_its_name_says_so():
 
 
 @pytest.mark.parametrize(
-    ("yes", "no"), [("〇", "✕"), ("○", ""), ("●", "○"), (["Bike", "Bus", "By car", "Foot"], "0")]
+    ("yes", "no"), [("〇", "✕"), ("○", ""), ("●", "○"), (["Bike", "18-24", "By car", "No"], "0")]
 )
 def test_marks_are_judged_by_all_the_label_columns(yes, no):
     check(load("t.csv", boxes(yes, no), labels="last:4"), WORDS)
@@ -157,6 +157,8 @@ def test_1_beside_a_2_that_means_yes_and_blanks_needs_a_meaning():
         (["Books", "Food, Drink", "Home, Garden, Pets", "Toys"], ", "),
         (["Cash", "Loans of £1,500", "Loans of £20,000 or more", "Shares"], ", "),
         (["Cash", "Loans of £5,000", "Pensions", "Shares"], ","),
+        (["art", "films, tv and radio", "sport", "travel"], ", "),
+        (["Bottle of 1,5 l", "Can", "Cask", "Keg"], ", "),
         (["Bills, fees", "Login", "Slow; broken", "Speed"], "#"),
     ],
 )
@@ -191,6 +193,20 @@ def test_rows_without_a_label_count_in_a_table_of_nothing_but_labels():
     for data in (load("t.csv", ticks, labels="last:4"), load("t.csv", baskets, tags="basket")):
         np.testing.assert_array_equal(data.labels, Y[rows])
     assert (proposed(ticks), proposed(baskets)) == (WORDS, ["basket"])
+
+
+@pytest.mark.parametrize("header", ["L;L;L;L", "L;L.1;L.2;L.3"])
+def test_a_tag_that_has_a_column_to_itself_is_not_split(header):
+    names = ["Art, Music", "Art, Painting", "Sport", "Zoo"]
+    rows = (
+        ";".join([str(age), *[*each, "", "", "", ""][:4]]) for age, each in zip(AGE, sets(names), strict=True)
+    )
+    check(load("t.csv", "\n".join([f"x;{header}", *rows]), tags="L"), names)
+
+
+def test_baskets_with_no_header():
+    data = load("t.csv", "a,b,c\nb\na,c\n", tags="column 1", header=False)
+    assert data.labels.to_numpy().tolist() == [[1, 1, 1], [0, 1, 0], [1, 0, 1]]
 
 
 def test_a_label_with_a_comma_can_be_named():
