@@ -4,10 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from cml_app.session import datasets, method_choice, url_state
+from cml_app.session import datasets, url_state
 from cml_app.session.holdout import HoldoutSplit, usual_split
 from cml_app.ui import controls, inside, pickers, playground, widgets
 from cml_app.ui.inside import Fit
+from cml_app.ui.parameters import parameter_control
 from cml_app.ui.sizing import current_split
 from cml_core.data import Dataset
 from cml_core.inspection import (
@@ -66,7 +67,7 @@ def show() -> None:
         with find_place:
             _row_finder(split, survey)
         with weight_place:
-            method_choice.parameter_control(method, "weight")
+            parameter_control(method, "weight")
         tab = controls.tabs(TABS | _CMM_PLUS_TABS if method == "cmm_plus" else TABS, key="mf.tab")
     is_about_all_rows = tab in ("damage", "rows")
     if row.is_suggested and not is_about_all_rows:

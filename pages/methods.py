@@ -9,6 +9,7 @@ from cml_app.session import datasets, method_choice, structures
 from cml_app.session.holdout import HoldoutSplit, fitted, model_code, usual_split
 from cml_app.ui import controls, inside, widgets
 from cml_app.ui.long_fits import confirm_fit
+from cml_app.ui.parameters import parameter_control
 from cml_app.ui.sizing import current_split
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core.data import Dataset
@@ -141,7 +142,7 @@ def _parameter_names(method: str) -> list[str]:
 def _parameter_controls(method: str, width: int) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name in _parameter_names(method):
-            method_choice.parameter_control(method, name, width=width)
+            parameter_control(method, name, width=width)
     if not controls.is_shown("defaults"):
         return
     st.button(
@@ -214,7 +215,7 @@ def _all_costs(data: Dataset) -> None:
 
 def _learnt_network(split: HoldoutSplit) -> None:
     with st.container(horizontal=True, gap="large"):
-        method_choice.parameter_control("lead", "max_parents", width=340)
+        parameter_control("lead", "max_parents", width=340)
         inside.label_count_control(len(split.names))
     fit = split.train, "lead", shape_parameters(method_choice.parameters("lead"))
     confirm_fit(*fit)

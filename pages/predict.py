@@ -1,53 +1,35 @@
 import streamlit as st
 
 from cml_app.session import datasets
-from cml_app.session.predicting import (
-    DEFAULT_METHOD,
-    chosen_method,
-    chosen_parameters,
-    completion_cost,
-)
+from cml_app.session.predicting import completion_cost
 from cml_app.ui import controls
-from cml_app.ui.long_fits import confirm_completion
-from cml_app.ui.predict.completing import measured, tick_labels, worth
-from cml_app.ui.predict.method import fit_cost, method_picker, parameters_control, spec_of
-from cml_app.ui.predict.predictions import predict, show_predictions
-from cml_app.ui.predict.rows import ABOUT_THE_ROW, SIZE_SETTINGS, choose_rows, plan, take_upload, usual_task
+from cml_app.ui.predict import completing, method, mistakes, predictions, rows
 from cml_core.data import Dataset
 
-DATA_SETTINGS = (*SIZE_SETTINGS, *ABOUT_THE_ROW, "predict.rows", "predict.row", "predict.ignore")
-_TABS = {"labels": "Predictions", "tick": "Tick labels", "worth": "What known labels are worth"}
+DATA_SETTINGS = (*rows.DATA_SETTINGS, *mistakes.DATA_SETTINGS)
+_TABS = {"labels": "Predictions", "mistakes": "Mistakes", "tick": "Known labels"}
 
 
 def warm(data: Dataset) -> None:
-    task = usual_task(data)
-    predict(task, DEFAULT_METHOD, {}, task.which == "example")
-    measured(task.train)
+    task = rows.usual_task(data)
+    predictions.predict(task, method.usual_choice(data), task.which == rows.Which.EXAMPLE)
+    completing.measured(task.train)
 
 
 def show() -> None:
     data = datasets.dataset()
     data.require_labelled_rows()
-    method, tab = chosen_method(), controls.read_choice("predict.tab", _TABS)
-    is_predicting = tab == "labels"
-    with st.container(horizontal=True):
-        choices = st.container(width=600, gap="xxsmall")
-        with st.container(width=410):
-            take_upload(data)
-    with choices:
-        with st.container(horizontal=True):
-            with st.container(width=300):
-                method_picker(is_used=is_predicting)
-            with st.container(width=280):
-                which = choose_rows(data)
-        if is_predicting:
-            parameters_control(method)
-    parameters = chosen_parameters(method) if is_predicting else {}
-    spec = spec_of(method, parameters)
-    task = plan(data, which, fit_cost(spec, data) if is_predicting else completion_cost(data))
-    controls.tabs(_TABS, key="predict.tab")
-    if is_predicting:
-        show_predictions(task, spec, method, parameters)
+    tab = controls.tabs(_TABS, key="predict.tab")
+    if tab == "mistakes":
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            choice = method.choice_controls(offers_own_rule=False)
+        mistakes.show_mistakes(*rows.training_part(data, choice.cost(data, refits=False)), choice)
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        which = rows.rows_controls(data)
+        if tab == "labels":
+            choice = method.choice_controls()
+    if tab == "labels":
+        predictions.show_predictions(rows.plan(data, which, choice.cost(data)), choice)
     else:
-        confirm_completion(task.train)
-        (tick_labels if tab == "tick" else worth)(task)
+        completing.show_known_labels(rows.plan(data, which, completion_cost(data)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from cml_app.cli import inputs, results, running
-from cml_app.cli.output import print_json, write_stdout
+from cml_app.cli.output import print_json, write_stdout, write_table
 from cml_core.errors import SettingError
 
 if TYPE_CHECKING:
@@ -75,8 +75,7 @@ def compare(
 
     Given a saved comparison (FILE.json) in place of data, print it again.
     """
-    from cml_core.evaluation import load_comparison
-    from cml_core.evaluation.goals import GOALS
+    from cml_core.evaluation import GOALS, load_comparison
 
     if json and output_format != "text":
         raise SettingError("Give --json or --format, not both.")
@@ -150,16 +149,12 @@ def _print(
     comparison: "Comparison", metrics: list[str], output_format: Format, by: Literal["data-set", "metric"]
 ) -> None:
     from cml_core.export.comparison_tables import to_latex, to_markdown
-    from cml_core.export.tables import to_csv
 
     if output_format == "text":
         results.print_comparison(comparison, metrics, by)
-        return
-    writers = {
-        "markdown": lambda: to_markdown(comparison, metrics, by),
-        "latex": lambda: to_latex(comparison, metrics, by),
-        "csv": lambda: to_csv(comparison.summary(metrics)),
-        "folds": lambda: to_csv(comparison.scores()),
-        "differences": lambda: to_csv(comparison.differences(metrics)),
-    }
-    write_stdout(writers[output_format]())
+    elif output_format in ("markdown", "latex"):
+        write_stdout((to_latex if output_format == "latex" else to_markdown)(comparison, metrics, by))
+    elif output_format == "folds":
+        write_table(comparison.scores(), None)
+    else:
+        write_table((comparison.summary if output_format == "csv" else comparison.differences)(metrics), None)

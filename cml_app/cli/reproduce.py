@@ -11,8 +11,7 @@ from cml_app.cli.output import check_destination, print_json, print_table, print
 from cml_core.errors import SettingError
 
 if TYPE_CHECKING:
-    from cml_core.evaluation import Comparison
-    from cml_core.evaluation.papers import Paper
+    from cml_core.evaluation import Comparison, Paper
 
 _BRIEF_HELP = "Also write the paper's metrics alone, as the Papers page stores them."
 
@@ -36,8 +35,7 @@ def reproduce(
 
     PAPER is zhang-schneider or cheng-huellermeier.
     """
-    from cml_core.evaluation import save_comparison
-    from cml_core.evaluation.papers import PAPERS
+    from cml_core.evaluation import PAPERS, save_comparison
     from cml_core.io import load_benchmark
 
     source = PAPERS[paper]

@@ -20,7 +20,7 @@ Metrics = Annotated[
 
 
 def chosen_metrics(text: str | None) -> list[str]:
-    from cml_core.evaluation.metrics import DEFAULT_METRICS, METRICS, find_metric
+    from cml_core.evaluation import DEFAULT_METRICS, METRICS, find_metric
 
     keys = METRICS if text == "all" else split_list(text or "") or DEFAULT_METRICS
     return [find_metric(key).key for key in dict.fromkeys(keys)]

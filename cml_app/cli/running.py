@@ -19,9 +19,7 @@ from cml_core.wording import duration
 
 if TYPE_CHECKING:
     from cml_core.data import Dataset
-    from cml_core.evaluation import Comparison, MethodSpec, Protocol
-    from cml_core.evaluation.experiment import Experiment
-    from cml_core.evaluation.specs import MethodChoice
+    from cml_core.evaluation import Comparison, Experiment, MethodChoice, MethodSpec, Protocol
 
 Methods = Annotated[
     str | None,
@@ -94,8 +92,7 @@ def plan(
     saved: "Comparison | None" = None,
 ) -> "Experiment":
     """Carry on from `saved`. Methods and data sets may be added to it, but none of its scores lost."""
-    from cml_core.evaluation.experiment import Experiment
-    from cml_core.evaluation.trials import prepare
+    from cml_core.evaluation import Experiment, prepare
 
     if saved is None:
         return Experiment(prepare(datasets, protocol), methods)
@@ -137,7 +134,7 @@ def run(
         raise SettingError("Give --jobs or --scheduler, not both: a cluster has its own workers.")
     seconds = experiment.seconds_left()
     if jobs is None:
-        jobs = -1 if seconds > _SECONDS_WORTH_PROCESSES else 1
+        jobs = -1 if seconds > _SECONDS_WORTH_PROCESSES and not experiment.embeds else 1
     if seconds > _SECONDS_WORTH_A_WARNING:
         note(f"By a rough estimate this takes {duration(seconds)} on one core.")
     if save:

@@ -1,19 +1,17 @@
 """The chosen methods and their parameters, as settings of the view named `METHOD.PARAMETER`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from cml_app.own_methods import import_method
 from cml_app.session import url_state
-from cml_app.ui import controls
 from cml_core.errors import SettingError
-from cml_core.evaluation.specs import DEFAULT_METHODS, MethodSpec, unused_name
+from cml_core.evaluation import DEFAULT_METHODS, MethodSpec, unused_name
 from cml_core.methods import METHODS, Parameter
 
 _BAGS = Parameter(
     "bags", "Bags", 0, "Average this many models fitted to resampled rows; 0 is none.", low=0, high=50
 )
-_FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 
 
 OWN_METHODS: dict[str, MethodSpec] = {}
@@ -31,11 +29,11 @@ def register(texts: Sequence[str]) -> None:
 
 def methods() -> list[str]:
     """The methods picked with `controls.multiselect(key="methods", default=DEFAULT_METHODS)`."""
-    return controls.read_choices("methods", METHODS, DEFAULT_METHODS)
+    return url_state.read_choices("methods", METHODS, DEFAULT_METHODS)
 
 
 def choose_methods(keys: Sequence[str]) -> None:
-    url_state.put("methods", controls.encode_choices(keys))
+    url_state.put("methods", url_state.encode_choices(keys))
 
 
 def declared(method: str) -> dict[str, Parameter]:
@@ -43,23 +41,24 @@ def declared(method: str) -> dict[str, Parameter]:
     return {parameter.name: parameter for parameter in (*METHODS[method].parameters, _BAGS)}
 
 
-def _read(method: str, parameter: Parameter) -> Any:
-    """One of the parameter's choices, or a number in its range, or else its default."""
+def value_of(method: str, parameter: Parameter) -> Any:
+    """Read one of the parameter's choices, or a number in its range, or else its default."""
     key = f"{method}.{parameter.name}"
     text = url_state.get(key)
     if text is None or parameter.low is None or text in map(str, parameter.choices):
-        return controls.read_choice(key, (parameter.default, *parameter.choices))
+        return url_state.read_choice(key, (parameter.default, *parameter.choices))
     try:
         number = int(text) if parameter.is_integer else float(text)
         parameter.check(number)
     except ValueError:
+        url_state.view().refused.add(key)
         return parameter.default
     return number
 
 
 def parameters(method: str) -> dict[str, Any]:
     """The parameters that the visitor has changed, ready for `make_model`."""
-    values = [(parameter, _read(method, parameter)) for parameter in declared(method).values()]
+    values = [(parameter, value_of(method, parameter)) for parameter in declared(method).values()]
     return {parameter.name: value for parameter, value in values if value != parameter.default}
 
 
@@ -67,45 +66,3 @@ def set_parameters(method: str, values: Mapping[str, Any]) -> None:
     url_state.forget(key for key in url_state.settings() if key.startswith(f"{method}."))
     for name, value in values.items():
         url_state.put(f"{method}.{name}", str(value))
-
-
-def parameter_control(method: str, name: str, **extra: Any) -> Any:
-    """Draw the control for one parameter, or for "bags", and return its value."""
-    parameter = declared(method)[name]
-    value = _read(method, parameter)
-    extra = {"key": f"{method}.{name}", "default": value, "help": parameter.help, **extra}
-    offered = parameter.choices or _logarithmic_steps(parameter)
-    if not offered:
-        low, high = cast(Any, (parameter.low, parameter.high))
-        draw = controls.slider if high - low <= 200 else controls.number
-        return draw(parameter.label, low, high, **extra)
-    choices = list(dict.fromkeys([*offered, value]))
-    if all(isinstance(choice, int | float) for choice in choices):
-        return controls.steps(parameter.label, sorted(choices), **extra)
-    # As text, because Streamlit takes None for no choice at all.
-    titles = {str(choice): _title(choice) for choice in choices}
-    controls.select(parameter.label, titles, **extra | {"default": str(value)})
-    return value
-
-
-def values_to_try(parameter: Parameter) -> list[Any]:
-    """A few that are worth tuning among."""
-    if offered := parameter.choices or _logarithmic_steps(parameter)[1:-1]:
-        return list(offered)
-    low, high, default = cast(Any, (parameter.low, parameter.high, parameter.default))
-    values = [type(low)((default or 5) * factor) for factor in (0.5, 1, 2, 4)]
-    return list(dict.fromkeys(min(max(value, low), high) for value in values))
-
-
-def _logarithmic_steps(parameter: Parameter) -> tuple[float, ...]:
-    """For a real number whose default would lie at the very end of a linear slider."""
-    low, high, default = cast(Any, (parameter.low, parameter.high, parameter.default))
-    if parameter.is_integer or not 0 < 20 * default <= high:
-        return ()
-    return low, *(default * step for step in _FACTORS if low < default * step < high), high
-
-
-def _title(choice: object) -> str:
-    if choice is None:
-        return "automatic"
-    return f"{choice:g}" if isinstance(choice, float) else str(choice).replace("_", " ")

@@ -3,31 +3,32 @@
 from typing import Any
 
 from cml_app.runtime.cache import cached
-from cml_app.session import method_choice, url_state
+from cml_app.session import datasets, method_choice, url_state
 from cml_app.session.holdout import width
 from cml_core.data import Dataset
 from cml_core.data.scope import Cost
 from cml_core.errors import SettingError
-from cml_core.evaluation.specs import parse_method
-from cml_core.inspection._completion import Completion, completion
+from cml_core.evaluation import parse_method
+from cml_core.inspection import Completion, completion, usual_method
 from cml_core.methods import METHODS
 from cml_core.network import seconds_to_complete
 
-DEFAULT_METHOD = "cmm"
-
 
 def chosen_method() -> str:
-    return url_state.read_choice("predict.method", [*method_choice.OWN_METHODS, *METHODS], DEFAULT_METHOD)
+    return url_state.read_choice(
+        "predict.method", [*method_choice.OWN_METHODS, *METHODS], usual_method(datasets.dataset())
+    )
 
 
 def chosen_parameters(method: str) -> dict[str, Any]:
-    """With a list of values for each that is tuned."""
+    """Give the changed parameters, with a list of values for each that is tuned."""
     return method_choice.parameters(method) | tuning(method) if method in METHODS else {}
 
 
 def tuning(method: str) -> dict[str, Any]:
-    """The setting `METHOD.tune`, as in "C=1/10:tune_for=micro_f1". What no control could set is refused."""
-    text, declared = url_state.get(f"{method}.tune"), method_choice.declared(method)
+    """Read the setting `METHOD.tune`, as in "C=1/10:tune_for=micro_f1". Refuse what no control could set."""
+    text = url_state.get(f"{method}.tune")
+    declared = method_choice.declared(method)
     found = parse_method(f"{method}:{text}")[1] if text else {}
     for name in found.keys() - {"tune_for"}:
         if name not in declared:

@@ -1,12 +1,14 @@
 """A column of text as numbers: its words, the pieces of its words and, if asked, a sentence embedding."""
 
+import re
 from collections.abc import Callable
+from itertools import chain, repeat
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from cml_core.components.arrays import Matrix, side_by_side
 from cml_core.components.embedding import embed
@@ -15,7 +17,7 @@ from cml_core.data.roles import Role, column_roles
 TextKind = Literal["word", "letters", "embedding"]
 
 # Single characters catch "?" and emoji, and the scripts that put no spaces between words.
-_PIECE_LENGTHS = (1, 4)
+_PIECE_LENGTHS = (1, 2, 3, 4)
 # The length of each part of a row, before the whole is scaled.
 _WORD_LENGTH = 0.7
 _PIECE_LENGTH = 1.0
@@ -23,10 +25,19 @@ _EMBEDDING_LENGTH = 1.3
 _SAMPLED_TEXTS = 300
 _SAMPLED_LENGTH = 5000
 
-words_of: Callable[[str], list[str]] = CountVectorizer().build_analyzer()
-pieces_of: Callable[[str], list[str]] = CountVectorizer(
-    analyzer="char_wb", ngram_range=_PIECE_LENGTHS
-).build_analyzer()
+_WORD = re.compile(r"\w\w+")
+
+
+def words_of(token: str) -> list[str]:
+    return _WORD.findall(token.lower())
+
+
+def pieces_of(token: str) -> list[str]:
+    """List a token's character n-grams, with a space for its start and its end."""
+    padded = f" {token.lower()} "
+    return [padded[start : start + n] for n in _PIECE_LENGTHS for start in range(len(padded) - n + 1)]
+
+
 # For words and then pieces: how to find them, the most that are kept, and the fewest rows that must have one.
 _TERMS = ((words_of, 20_000, 1), (pieces_of, 15_000, 3))
 
@@ -95,10 +106,15 @@ def _count_terms(
 def _count(
     texts: list[str], split: Callable[[str], list[str]], names: list[str] | None = None
 ) -> tuple[Matrix, list[str]]:
-    if not any(map(split, texts)):  # scikit-learn refuses an empty vocabulary
-        return sparse.csr_array((len(texts), len(names or []))), names or []
-    vectoriser = CountVectorizer(analyzer=split, vocabulary=names)
-    return sparse.csr_array(vectoriser.fit_transform(texts)), vectoriser.get_feature_names_out().tolist()
+    """Count the `names` that `split` finds in each text, or all that it finds, in alphabetical order."""
+    found = list(map(split, texts))
+    terms = list(chain.from_iterable(found))
+    names = sorted(set(terms)) if names is None else names
+    position = {name: place for place, name in enumerate(names)}
+    columns = np.fromiter(map(position.get, terms, repeat(-1)), int, len(terms))
+    rows = np.repeat(np.arange(len(texts)), np.fromiter(map(len, found), int))
+    cells = rows[columns >= 0], columns[columns >= 0]
+    return sparse.csr_array((np.ones(len(cells[0])), cells), shape=(len(texts), len(names))), names
 
 
 def _texts(column: pd.Series) -> list[str]:

@@ -8,9 +8,11 @@ from scipy import stats
 
 from cml_core.components.folds import Rows
 from cml_core.errors import SettingError
-from cml_core.methods.thresholds import best_for_f1
+from cml_core.methods.thresholds import tune
 
 CONFIDENCE = 0.9
+# A promised cut is at least this share of the balanced one.
+_FLOOR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Cuts:
     """
 
     balanced: np.ndarray
-    """For each label, the cut with the best micro F1."""
+    """For each label, the one cut that gives as many labels as there are, so that precision equals recall."""
     at_least_one: bool = False
     """Whether a row with nothing above those cuts gets its likeliest label."""
     precision: float | None = None
@@ -52,12 +54,14 @@ def choose_cuts(truth: np.ndarray, scores: np.ndarray, rows: Rows, precision: fl
     # Where most rows are only partly known, finding no empty one says nothing.
     at_least_one = not is_empty.any() and (truth == 1).any(axis=1).mean() > 0.5
     lifted = _with_likeliest_on_top(scores) if at_least_one else scores
-    cell_weights = known * rows.weights[:, None]
-    balanced = np.full(truth.shape[1], best_for_f1(truth[known], lifted[known], cell_weights[known]))
+    # The cut with the best F1 gains little more, and on weak features gives every label to every row.
+    balanced = tune("cardinality", truth, lifted, rows.weights)
     if precision is None:
         return Cuts(balanced, bool(at_least_one))
     promised = [
-        _lowest_safe_cut(truth[own, label], scores[own, label], rows.take(own), precision)
+        _lowest_safe_cut(
+            truth[own, label], scores[own, label], rows.take(own), precision, _FLOOR * balanced[label]
+        )
         for label, own in enumerate(known.T)
     ]
     return Cuts(balanced, bool(at_least_one), precision, np.array(promised))
@@ -76,10 +80,16 @@ def _with_likeliest_on_top(scores: np.ndarray) -> np.ndarray:
     return lifted
 
 
-def _lowest_safe_cut(truth: np.ndarray, scores: np.ndarray, rows: Rows, precision: float) -> float:
-    """Find the lowest cut at which Clopper and Pearson's lower bound on the precision reaches the target."""
+def _lowest_safe_cut(
+    truth: np.ndarray, scores: np.ndarray, rows: Rows, precision: float, floor: float
+) -> float:
+    """Find the lowest cut at which Clopper and Pearson's lower bound on the precision reaches the target.
+
+    It is never below `floor`. An easy label could otherwise be given to unlikely rows until its precision
+    had sunk to the target.
+    """
     order = np.argsort(-scores, kind="stable")
-    order = order[rows.weights[order] > 0]
+    order = order[(rows.weights[order] > 0) & (scores[order] > floor)]
     weights = rows.weights[order]
     total = weights.cumsum()
     share_right = (weights * truth[order]).cumsum() / total
@@ -92,6 +102,6 @@ def _lowest_safe_cut(truth: np.ndarray, scores: np.ndarray, rows: Rows, precisio
     bounds = stats.beta.ppf(1 - CONFIDENCE, n_right, n_rows - n_right + 1)
 
     lowest_given = scores[order]
-    highest_refused = np.append(lowest_given[1:], 0)
+    highest_refused = np.append(lowest_given[1:], floor)
     safe = np.flatnonzero((bounds >= precision) & (lowest_given > highest_refused))
     return float(lowest_given[safe[-1]] + highest_refused[safe[-1]]) / 2 if len(safe) else np.inf

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from cml_core.data import Dataset
-from cml_core.data.roles import Role
+from cml_core.data.leaks import find_leaks
+from cml_core.data.roles import FEATURE_ROLES, Role
 from cml_core.wording import count, listing
 
 
@@ -22,6 +23,11 @@ def data_notes(train: Dataset, test: Dataset | None, groups: np.ndarray | None) 
             f"{which} are never on both sides of a split "
             f"({count(sizes[sizes > 1].sum(), 'row')} in {count((sizes > 1).sum(), 'group')})."
         )
+    for name, reason in train.left_out.items():
+        yield f"The column {name} is left out: it {reason}."
+    features = {name: role for name, role in train.column_roles.items() if role in FEATURE_ROLES}
+    for name, reason in find_leaks(train.features, train.labels, features).items():
+        yield f"The feature {name} {reason}, so these scores are too good unless new rows will have it."
     if train.weights is not None:
         yield f"Rows are weighted by {train.columns_with(Role.WEIGHT)[0]}. The counts for each label are not."
     if test is not None:

@@ -6,6 +6,7 @@ from ._influence import influence as influence
 from ._joint_tables import joint_tables as joint_tables
 from ._label_sets import label_sets as label_sets
 from ._mean_field import mean_field as mean_field
+from ._mistakes import mistakes as mistakes
 from ._playground import playground as playground
 from ._prediction import predictions as predictions
 from ._sandbox import sandbox as sandbox
@@ -39,6 +40,12 @@ from ._mean_field.damage import UNTOUCHED as UNTOUCHED, USUAL_FLOOR as USUAL_FLO
 from ._mean_field.result import STARTS as STARTS, MeanFieldResult as MeanFieldResult
 from ._mean_field.steps import DIVERGENCE_NAMES as DIVERGENCE_NAMES
 from ._mean_field.survey import KINDS as KINDS, Survey as Survey, opening_row as opening_row
+from ._mistakes import (
+    Merge as Merge,
+    Mistakes as Mistakes,
+    seconds_for_mistakes as seconds_for_mistakes,
+    usual_method as usual_method,
+)
 from ._pairs import (
     feature_values as feature_values,
     label_correlations as label_correlations,
@@ -54,6 +61,7 @@ from ._playground import (
     telling_labels as telling_labels,
     telling_rows as telling_rows,
 )
+from ._prediction import Predictions as Predictions, known_labels as known_labels, rows_of as rows_of
 from ._sandbox import Sandbox as Sandbox
 from ._structure.costs import (
     UNCOUNTED as UNCOUNTED,

@@ -8,21 +8,26 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from cml_core.components.text import embed_texts
 from cml_core.data import Dataset
 from cml_core.data.frames import take_rows
 from cml_core.data.messages import listed, shown
+from cml_core.data.roles import Role, column_roles
+from cml_core.data.rows import row_weights
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import score
+from cml_core.evaluation.cuts import Cuts
+from cml_core.evaluation.qualifiers import fit_notes
 from cml_core.inspection._completion import Completion, partly_labelled
 from cml_core.inspection._contributions import Contributions
+from cml_core.inspection._decisions import Decisions, joined_names
 from cml_core.io.new_rows import NewRows, as_new_rows
-from cml_core.plotting import theme
+from cml_core.plotting import assemble, heatmap, titled
 from cml_core.result import Result
 from cml_core.wording import PLAIN, TextStyle, count, listing
 
-MOST_LABELS = 16
+_LABELS_IN_CHART = 16
 _ROWS_IN_CHART = 20
-_LONGEST_TICK = 7
 _LEAST_EXPLAINED = 3
 
 
@@ -32,15 +37,18 @@ def predictions(
     *,
     completion: Completion | None = None,
     ignore_labels: bool = False,
+    cuts: Cuts | None = None,
 ) -> "Predictions":
-    """A fitted model's labels and probabilities for some rows. A known label is never overwritten.
+    """Give some rows a fitted model's labels and probabilities. A known label is never overwritten.
 
     Parameters
     ----------
     model : any fitted method
     rows : what `load_new_rows` gives, a data set, or a table of features
-    completion : from `completion(train)`; it fills the gaps of partly labelled rows from their known labels
+    completion : from `completion(train)`; it fills the gaps of partly labelled rows from their known labels.
+        A promised precision was measured without it, and so leaves it unused
     ignore_labels : predict every cell from the features, and use the known labels only to score that
+    cuts : `mistakes(train, model).cuts`, to decide as Predict does; by default the model decides
 
     >>> from cml_core import load_sample, make_model
     >>> data = load_sample("hobbies")
@@ -49,6 +57,55 @@ def predictions(
     (100, 16)
     """
     names = model.label_names_
+    _check_labels(names, completion, cuts)
+    if isinstance(rows, pd.DataFrame):
+        rows = Dataset("", rows, pd.DataFrame(index=rows.index))
+    rows = rows_of(rows) if isinstance(rows, Dataset) else rows
+    known = known_labels(rows, names)
+    is_given = np.isfinite(known) & (not ignore_labels)
+    notes = [*rows.notes, *_cell_notes(model, rows.features)]
+
+    embed_texts(rows.features)
+    prediction = model.predict_all(rows.features)
+    scores = prediction.scores.copy()
+    labels = cuts(scores) if cuts else prediction.labels.copy()
+    measured = decisions = None
+    if np.isfinite(known).any() and (ignore_labels or is_given.all()):
+        weights = _weights_if_whole(rows.features)
+        measured = score(known, labels, scores, probabilistic=model.probabilistic, weights=weights)
+        decisions = Decisions.of(known, labels, weights)
+
+    partly = np.empty(0, int)
+    if completion and not ignore_labels and not (cuts and cuts.precision):
+        partly = partly_labelled(known)
+    if completion and partly.size:
+        scores[partly] = completion.predict_proba(take_rows(rows.features, partly), known[partly])
+        thresholds = getattr(model, "thresholds_", None) if model.probabilistic else None
+        labels[partly] = scores[partly] > (0.5 if thresholds is None else thresholds)
+
+    if is_given.size and is_given.all():
+        notes.append("With every label given, the probabilities are from the features alone.")
+    else:
+        scores[is_given] = known[is_given]
+    if cuts:  # again, since a row that was given a label needs no other
+        labels = cuts(scores)
+    labels[is_given] = known[is_given]
+    named = partial(pd.DataFrame, columns=names)
+    return Predictions(
+        model=model,
+        rows=rows,
+        labels=named(labels),
+        scores=named(scores),
+        is_given=named(is_given),
+        cuts=cuts,
+        n_completed=len(partly),
+        measured=measured,
+        decisions=decisions,
+        notes=tuple(notes),
+    )
+
+
+def _check_labels(names: list[str], completion: Completion | None, cuts: Cuts | None) -> None:
     if clashes := sorted(set(names) & {f"p_{name}" for name in names}):
         raise DataError(
             f"The label {shown(clashes[0])} has the name that the probability of {shown(clashes[0][2:])} "
@@ -56,29 +113,16 @@ def predictions(
         )
     if completion and list(map(str, completion.names)) != names:
         raise SettingError("The model and the completion were fitted to different labels.")
-    if isinstance(rows, pd.DataFrame):
-        rows = Dataset("", rows, pd.DataFrame(index=rows.index))
-    rows = rows_of(rows) if isinstance(rows, Dataset) else rows
-    prediction, known = model.predict_all(rows.features), known_labels(rows, names)
-    labels, scores = prediction.labels.copy(), prediction.scores.copy()
-    notes = [*rows.notes, *_cell_notes(model, rows.features)]
-    is_given, measured = np.isfinite(known) & (not ignore_labels), None
-    if np.isfinite(known).any() and (ignore_labels or is_given.all()):
-        measured = score(known, labels, scores, probabilistic=model.probabilistic)
-    partly = partly_labelled(known) if completion and not ignore_labels else np.empty(0, int)
-    if completion and partly.size:
-        scores[partly] = completion.predict_proba(take_rows(rows.features, partly), known[partly])
-        cuts = getattr(model, "thresholds_", None) if model.probabilistic else None
-        labels[partly] = scores[partly] > (0.5 if cuts is None else cuts)
-    labels[is_given] = known[is_given]
-    if is_given.size and is_given.all():
-        notes.append("With every label given, the probabilities are from the features alone.")
-    else:
-        scores[is_given] = known[is_given]
-    named = partial(pd.DataFrame, columns=names)
-    return Predictions(
-        model, rows, named(labels), named(scores), named(is_given), len(partly), measured, tuple(notes)
-    )
+    if cuts and len(cuts.values) != len(names):
+        raise SettingError("The model and the cuts are for different labels.")
+
+
+def _weights_if_whole(features: pd.DataFrame) -> np.ndarray | None:
+    """Return the rows' weights. New rows need none, and then count alike."""
+    try:
+        return row_weights(features)
+    except DataError:
+        return None
 
 
 def rows_of(data: Dataset) -> NewRows:
@@ -99,81 +143,138 @@ class Predictions(Result):
     labels: pd.DataFrame
     scores: pd.DataFrame
     is_given: pd.DataFrame
+    cuts: Cuts | None
     n_completed: int
     measured: dict[str, float] | None
     """The model's scores against the rows' own labels, where it did not see them."""
+    decisions: Decisions | None
+    """Its decisions against the same labels."""
     notes: tuple[str, ...]
     """What was decided in reading the rows, and what the model could not use."""
 
     def frame(self, *, explain: bool = False) -> pd.DataFrame:
-        """The identifiers, a 0/1 column under each label's name, and its probability under `p_NAME`.
+        """Give the identifiers and any text, each label as 0/1, and its probability under `p_NAME`.
 
-        Where some labels were given, "filled in" names the others. `explain` adds "chief features".
+        Where some labels were given, "filled in" names the others. Cuts add "predicted" and "doubt", and
+        a promised precision "review" and "suggested". `explain` adds "chief features".
         """
-        before = {name: _as_typed(column).array for name, column in self.rows.identifiers.items()}
-        if not np.array_equal(self.rows.row_numbers, np.arange(len(self.labels)) + 1):
-            before = {"row in file": self.rows.row_numbers} | before
-        after = {}
-        if self.is_given.any(axis=None):
-            gaps = ~self.is_given.to_numpy()
-            after["filled in"] = ["all" if row.all() else "; ".join(self.labels.columns[row]) for row in gaps]
-        if explain:
-            after["chief features"] = self._chief_features()
         body = pd.concat([self.labels, self.scores.add_prefix("p_")], axis=1)
-        ends = (
-            pd.DataFrame(
-                {f"{name} ({kind})" if name in body else name: v for name, v in end.items()}, body.index
-            )
-            for kind, end in (("identifier", before), ("note", after))
-        )
-        return pd.concat([next(ends), body, next(ends)], axis=1)
+        before = _named_apart(self._carried_columns(), body, "identifier")
+        after = _named_apart(self._note_columns(explain), pd.concat([before, body], axis=1), "note")
+        return pd.concat([before, body, after], axis=1)
+
+    @property
+    def needs_review(self) -> np.ndarray:
+        """For each row, whether a promised precision leaves it to a person: it is open, and has no label."""
+        return ~self.labels.to_numpy().any(axis=1) & ~self.is_given.to_numpy().all(axis=1)
+
+    @cached_property
+    def doubt(self) -> np.ndarray:
+        """For each row, the chance that its suggested labels are not all right, taken as independent."""
+        scores = self.scores.to_numpy()
+        chance_right = np.where(self._suggested, scores, 1 - scores)
+        return 1 - np.where(self.is_given, 1, chance_right).prod(axis=1)
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        totals, sizes, gaps = self.labels.sum(), self.labels.sum(axis=1), ~self.is_given.to_numpy()
-        if gaps.all() and len(sizes) == 1:
-            text = self.row_summary(0, style)
-        elif gaps.all():
-            text = f"{count(len(sizes), 'row gets', 'rows get')} {sizes.mean():.2f} labels on average."
-            if totals.any():
-                text += f" The commonest is {style.name(totals.idxmax())}, in {count(totals.max(), 'row')}."
-            if not sizes.all():
-                text += f" {count((sizes == 0).sum(), 'row gets', 'rows get')} no label."
-        elif not gaps.any():
-            text = f"Every label of the {count(len(sizes), 'row')} was given, and is kept."
-        else:
-            text = (
-                f"{count(gaps.sum(), 'unknown label is', 'unknown labels are')} filled in, "
-                f"{self.labels.to_numpy()[gaps].sum():,} of them as present. The "
-                f"{count((~gaps).sum(), 'known one is', 'known ones are')} kept"
-            )
-            helped = f", and inform the rest in {count(self.n_completed, 'row')}"
-            text += helped * bool(self.n_completed) + "."
-        if self.measured:
-            loss = f", with a log loss of {self.measured['log_loss']:.3f}" if self.model.probabilistic else ""
-            right = 1 - self.measured["hamming_loss"]
-            text += f" From the features alone, {right:.1%} of labels are right{loss}."
+        text = self._what_was_decided(style)
+        if self.decisions and self.measured:
+            text += f" Against their own labels, {self.decisions.against_baseline()}"
+            if self.model.probabilistic and not self._precision:
+                text += f" The probabilities have a log loss of {self.measured['log_loss']:.3f}."
         return text
 
     def model_notes(self, train: Dataset) -> list[str]:
-        """What tuning chose, which rows the model could learn from, and which it does not label."""
-        best = getattr(self.model, "best_params_", {})
-        chosen = [f"{name} = {'automatic' if value is None else value}" for name, value in best.items()]
-        tuning = chosen and f"Tuning on the training rows chose {listing(chosen)}."
-        shared = self.n_completed and (
-            "Rows with some known labels are filled in by the completion model, at this method's threshold."
-        )
-        return [note for note in (tuning, self.model.partial_labels_note(train.labels), shared) if note]
+        """Say what tuning chose, how the labels are decided, and what the model could not use."""
+        notes = []
+        if best := getattr(self.model, "best_params_", {}):
+            chosen = [f"{name} = {'automatic' if value is None else value}" for name, value in best.items()]
+            notes.append(f"Tuning on the training rows chose {listing(chosen)}.")
+        if self.cuts and not self._precision:
+            ending = ", and each row gets at least its likeliest." if self.cuts.at_least_one else "."
+            notes.append(
+                f"A label is given above {self.cuts.values[0]:.2f}, a cut chosen on held-out rows{ending}"
+            )
+        if self.n_completed:
+            notes.append(
+                "Rows with some known labels are filled in by the completion model, at the same cut."
+            )
+        return [*notes, *fit_notes(self.model, train)]
+
+    @property
+    def _precision(self) -> float | None:
+        return self.cuts.precision if self.cuts else None
+
+    @cached_property
+    def _suggested(self) -> np.ndarray:
+        """The labels that each row has, or else those that it would get if nothing were promised."""
+        labels = self.labels.to_numpy() == 1
+        if self.cuts and self._precision:
+            labels[self.needs_review] = self.cuts.suggest(self.scores.to_numpy()[self.needs_review])
+        return labels
+
+    def _carried_columns(self) -> dict[str, Any]:
+        columns = {}
+        if not np.array_equal(self.rows.row_numbers, np.arange(len(self.labels)) + 1):
+            columns["row in file"] = self.rows.row_numbers
+        columns |= {name: _as_typed(column).array for name, column in self.rows.identifiers.items()}
+        texts = [name for name, role in column_roles(self.rows.features).items() if role == Role.TEXT]
+        return columns | {str(name): self.rows.features[name].array for name in texts}
+
+    def _note_columns(self, explain: bool) -> dict[str, Any]:
+        names = self.labels.columns
+        columns: dict[str, Any] = {}
+        if self.is_given.any(axis=None):
+            gaps = ~self.is_given.to_numpy()
+            columns["filled in"] = np.where(gaps.all(axis=1), "all", joined_names(gaps, names))
+        if self.cuts:
+            columns["predicted"] = joined_names(self.labels.to_numpy() == 1, names)
+        if self._precision:
+            columns["review"] = self.needs_review
+            columns["suggested"] = joined_names(self._suggested & self.needs_review[:, None], names)
+        if self.cuts:
+            columns["doubt"] = self.doubt
+        if explain:
+            columns["chief features"] = self._chief_features()
+        return columns
+
+    def _what_was_decided(self, style: TextStyle) -> str:
+        sizes = self.labels.sum(axis=1)
+        gaps = ~self.is_given.to_numpy()
+        if not gaps.any():
+            return f"Every label of the {count(len(sizes), 'row')} was given, and is kept."
+        if self._precision:
+            n_left = int(self.needs_review.sum())
+            return (
+                f"At a promised precision of {self._precision:.0%}, {len(sizes) - n_left:,} of "
+                f"{count(len(sizes), 'row is', 'rows are')} labelled, and {n_left:,} left for review."
+            )
+        if not gaps.all():
+            helped = f", and inform the rest in {count(self.n_completed, 'row')}" if self.n_completed else ""
+            return (
+                f"{count(gaps.sum(), 'unknown label is', 'unknown labels are')} filled in, "
+                f"{self.labels.to_numpy()[gaps].sum():,} of them as present. The "
+                f"{count((~gaps).sum(), 'known one is', 'known ones are')} kept{helped}."
+            )
+        if len(sizes) == 1:
+            return self.row_summary(0, style)
+        text = f"{count(len(sizes), 'row gets', 'rows get')} {sizes.mean():.2f} labels on average."
+        if not sizes.all():
+            text += f" {count((sizes == 0).sum(), 'row gets', 'rows get')} none."
+        return text
 
     @cached_property
     def row_names(self) -> list[str]:
         return self.rows.row_names()
 
     def row_summary(self, row: int, style: TextStyle = PLAIN) -> str:
-        present, is_given = self.labels.iloc[row] == 1, self.is_given.iloc[row]
+        present = self.labels.iloc[row] == 1
+        is_given = self.is_given.iloc[row]
         decided = self.scores.iloc[row][present & ~is_given].sort_values(ascending=False)
         gets = listing([f"{style.name(name)} ({p:.2f})" for name, p in decided.items()], 10)
         has = listing([style.name(name) for name in present.index[present & is_given]], 10)
         name = style.literal(self.row_names[row])
+        if self._precision and self.needs_review[row]:
+            return f"{name} is left for review."
         if has:
             return f"{name} has {has}, and gets {gets or 'no further label'}."
         return f"{name} gets {gets or 'no label'}."
@@ -184,9 +285,10 @@ class Predictions(Result):
         return self._weights is not None
 
     def chief_features(self, row: int) -> pd.DataFrame:
-        """The features or words that count most for and against a row's likeliest labels, in log odds."""
+        """List the features or words that count most for and against a row's likeliest labels."""
         terms = self._contributions(take_rows(self.rows.features, np.array([row])))
-        scores, present = self.scores.iloc[row].to_numpy(), self.labels.iloc[row].to_numpy()
+        scores = self.scores.iloc[row].to_numpy()
+        present = self.labels.iloc[row].to_numpy()
         order = [label for label in np.lexsort((-scores, -present)) if not self.is_given.iloc[row, label]]
         lines = [
             (
@@ -198,49 +300,28 @@ class Predictions(Result):
         ]
         return pd.DataFrame(lines, columns=["label", "probability", "for", "against"])
 
-    def rows_beside(self, row: int) -> range:
-        """The rows that share a chart with this one."""
-        start = row - row % _ROWS_IN_CHART
-        return range(start, min(start + _ROWS_IN_CHART, len(self.labels)))
+    @property
+    def caption(self) -> str:
+        return "● marks a predicted label; stronger blue is likelier. ✓ and · were given as yes and no."
 
     def plot(self, row: int = 0) -> go.Figure:
-        """A column for this row and each one beside it, and a line for each of their likeliest labels."""
-        rows = self.rows_beside(row)
+        """Draw a column for this row and each one beside it, and a line for each likely label."""
+        start = row - row % _ROWS_IN_CHART
+        rows = slice(start, start + _ROWS_IN_CHART)
         scores, present, given = (
             part.to_numpy()[rows].T for part in (self.scores, self.labels, self.is_given)
         )
-        kept = np.sort(np.argsort(-(present + scores).sum(axis=1), kind="stable")[:MOST_LABELS])
-        names, titles = list(self.labels.columns[kept]), [self.row_names[each] for each in rows]
-        values = np.where(
-            given & ~given.all(), np.where(present, "given", "given as absent"), scores.round(2)
-        )
-        hover = [
-            [
-                f"{theme.plain(title)}<br>{theme.plain(name)}: {v}"
-                for title, v in zip(titles, line, strict=True)
-            ]
-            for name, line in zip(names, values[kept], strict=True)
-        ]
-        are_short = max(map(len, titles)) <= _LONGEST_TICK and not titles[0].startswith("Row ")
-        figure = theme.add_heatmap(
-            go.Figure(),
+        kept = np.sort(np.argsort(-(present + scores).sum(axis=1), kind="stable")[:_LABELS_IN_CHART])
+        panel = heatmap(
             np.where(given & ~given.all(), np.nan, scores)[kept],
-            names,
-            titles if are_short else np.asarray(self.rows.row_numbers)[rows].tolist(),
+            list(self.labels.columns[kept]),
+            self.rows.row_numbers[rows].tolist(),
             unit="Probability" if self.model.probabilistic else "Share of votes",
             limit=1,
             diverging=False,
             text=np.select([given & (present == 1), given, present == 1], ["✓", "·", "●"], "")[kept],
-            hover=hover,
         )
-        figure.add_shape(**theme.cell_outline(0, rows.index(row)) | {"y1": len(names) - 0.5})
-        figure.update_xaxes(tickangle=0)
-        across = "Row" if are_short else "Row in its file"
-        return theme.finish(figure, x=across, y="Label", height=max(300, 80 + 19 * len(names)))
-
-    def least_certain_row(self) -> int:
-        """The row whose scores are, on average, nearest to one half."""
-        return int(np.abs(self.scores.to_numpy() - 0.5).mean(axis=1).argmin())
+        return assemble(panel.changed({"xaxis": titled("Row in its file")}))
 
     @cached_property
     def _weights(self) -> np.ndarray | None:
@@ -252,7 +333,8 @@ class Predictions(Result):
         return Contributions(self.model.encoder_, self._weights, features)
 
     def _chief_features(self) -> list[str]:
-        terms, lines = self._contributions(self.rows.features), []
+        terms = self._contributions(self.rows.features)
+        lines = []
         for row, predicted in enumerate(((self.labels == 1) & ~self.is_given).to_numpy()):
             reasons = {label: terms.chief(row, label, 1) for label in np.flatnonzero(predicted).tolist()}
             parts = (
@@ -291,8 +373,16 @@ def _cell_notes(model: Any, features: pd.DataFrame) -> list[str]:
     return notes
 
 
+def _named_apart(columns: dict[str, Any], others: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """Make a table of the columns, adding their `kind` to any name that `others` has too."""
+    return pd.DataFrame(
+        {f"{name} ({kind})" if name in others else name: values for name, values in columns.items()},
+        others.index,
+    )
+
+
 def _as_typed(column: pd.Series) -> pd.Series:
-    """17, not 17.0."""
+    """Write whole numbers without a point: 17, not 17.0."""
     is_whole = (
         column.dtype.kind == "f" and ((column.dropna() % 1 == 0) & (column.dropna().abs() < 2**53)).all()
     )

@@ -17,27 +17,27 @@ def tune(rule: str, truth: np.ndarray, scores: np.ndarray, weights: np.ndarray |
     if rule == "per_label":
         return np.array(
             [
-                best_for_f1(truth[rows, label], scores[rows, label], cell_weights[rows, label])
+                _best_for_f1(truth[rows, label], scores[rows, label], cell_weights[rows, label])
                 for label, rows in enumerate(known.T)
             ]
         )
     cells = truth[known], scores[known], cell_weights[known]
     if rule == "tuned":
-        return np.full(truth.shape[1], best_for_f1(*cells))
-    cuts, predicted, _ = candidates(*cells)
+        return np.full(truth.shape[1], _best_for_f1(*cells))
+    cuts, predicted, _ = _candidates(*cells)
     present = truth[known] @ cell_weights[known]
     return np.full(truth.shape[1], cuts[abs(predicted - present).argmin()])
 
 
-def best_for_f1(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+def _best_for_f1(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
     # A label seen once is never in training when it is held out, so its scores say nothing.
     if not 1 < np.count_nonzero(truth * weights) < len(truth):
         return 0.5
-    cuts, predicted, hits = candidates(truth, scores, weights)
+    cuts, predicted, hits = _candidates(truth, scores, weights)
     return float(cuts[(hits / (predicted + truth @ weights)).argmax()])
 
 
-class Candidates(NamedTuple):
+class _Candidates(NamedTuple):
     """Cuts midway between distinct scores, falling, with the weight predicted and right above each."""
 
     cuts: np.ndarray
@@ -45,11 +45,11 @@ class Candidates(NamedTuple):
     hits: np.ndarray
 
 
-def candidates(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Candidates:
+def _candidates(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> _Candidates:
     order = np.argsort(-scores, kind="stable")
     edges = np.concatenate([[1], scores[order], [0]])
     above = np.flatnonzero(edges[:-1] > edges[1:])
-    return Candidates(
+    return _Candidates(
         cuts=(edges[above] + edges[above + 1]) / 2,
         predicted=np.append(0, weights[order].cumsum())[above],
         hits=np.append(0, (truth * weights)[order].cumsum())[above],

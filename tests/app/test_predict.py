@@ -1,12 +1,13 @@
 """The Predict page."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from cml_app.session import holdout, method_choice
+from cml_app.session import datasets, holdout, method_choice
 from cml_core import make_model
 from cml_core.evaluation import specs
 from cml_core.io import load_uploads
@@ -28,7 +29,7 @@ def visitor(visit, tmp_path, monkeypatch):
 
 
 def table(visitor):
-    return visitor.app.dataframe[0].value
+    return visitor.app.dataframe[-1].value
 
 
 def assert_python_agrees(visitor):
@@ -37,7 +38,6 @@ def assert_python_agrees(visitor):
     np.testing.assert_allclose(
         shown.filter(regex="^p_"), found["model"].predict_proba(found["rows"].features)
     )
-    assert np.array_equal(found["figure"].data[1].hovertext, visitor.figure("predictions").data[1].hovertext)
     return found
 
 
@@ -53,20 +53,20 @@ def test_it_opens_on_held_out_rows_which_keep_their_numbers(visit):
 
 def test_a_new_file_is_matched_by_name_and_keeps_its_identifiers(visitor):
     shown = table(drop(visitor, NEW_FILE, "new-rows"))
-    assert list(shown) == ["id", *LABELS, *(f"p_{name}" for name in LABELS)]
+    assert list(shown) == ["id", "review", *LABELS, *(f"p_{name}" for name in LABELS), "predicted", "doubt"]
     assert shown["id"].tolist() == NEW["id"].tolist()
     assert shown[LABELS[:2]].to_dict("list") == NEW[LABELS[:2]].to_dict("list")
     assert len(assert_python_agrees(visitor)["train"].labels) == 60
 
 
-@pytest.mark.parametrize("seconds_a_row", [0.05, 1])
+@pytest.mark.parametrize("seconds_a_row", [0.01, 1])
 def test_a_new_file_is_never_labelled_from_a_subsample_unasked(visit, monkeypatch, seconds_a_row):
     for module in (holdout, specs):
         monkeypatch.setattr(module, "estimate_seconds", lambda model, rows, *_: seconds_a_row * rows)
     data = load_uploads({"shops.csv": shops(600)}, labels=LABELS)
     visitor = drop(visit("start").upload(data).go("predict"), NEW_FILE, "new-rows")
     if seconds_a_row == 1:
-        assert "fitting CMM to 600 rows should take about 10 minutes" in visitor.text
+        assert "fitting BR to 600 rows should take about 50 minutes" in visitor.text
         visitor.click("fit-anyway")
     assert "Trained on 600 rows" in visitor.text
     assert len(table(visitor)) == len(NEW)
@@ -120,7 +120,8 @@ def test_a_files_own_labels_are_kept_unless_they_are_ignored(visitor):
         table(drop(visitor, {"new.csv": as_csv(wrong)}, "new-rows"))["*a*"].tolist() == wrong["*a*"].tolist()
     )
     assert table(visitor.set({"predict.ignore": 1}))["*a*"].tolist() == NEW["*a*"].tolist()
-    assert "50.0% of labels are right" in visitor.sentence()
+    Path("new.csv").write_bytes(as_csv(wrong))
+    assert visitor.run_python()["found"].measured["hamming_loss"] == 0.5
 
 
 def test_the_upload_outlasts_a_reload(visitor):
@@ -154,6 +155,33 @@ def test_tuned_values_and_an_own_estimator_label_the_rows(visitor, monkeypatch):
     assert assert_python_agrees(visitor)["model"].estimator.get_depth() == 3
 
 
+def test_a_promise_shows_each_labels_cut_and_sorts_by_doubt(visit):
+    visitor = visit("predict", {"predict.decisions": "promised", "predict.precision": 70})
+    found = assert_python_agrees(visitor)
+    by_label = visitor.app.dataframe[0].value.set_index("label")
+    assert found["held_out"].cuts.precision == 0.7
+    for name, cut in by_label.cut.items():
+        assert table(visitor)[name].tolist() == (table(visitor)[f"p_{name}"] > cut).tolist()
+    assert table(visitor.set({"predict.doubt": 1})).doubt.is_monotonic_decreasing
+
+
+def test_a_confusion_shows_its_rows_and_its_merge_is_tried_before_it_is_made(visit):
+    tickets = ticket_table(90)
+    tickets["tags"] = tickets.tags.str.split(";").str[0]
+    tickets.loc[tickets.index[tickets.tags == "login"][::3], "tags"] = "access"
+    visitor = visit("predict", {"predict.tab": "mistakes"}).upload(
+        load_uploads({"t.csv": as_csv(tickets)}, tags="tags")
+    )
+    visitor.set({"predict.missed": "access", "predict.instead": "login"})
+    assert set(table(visitor).message) <= set(tickets.message[tickets.tags == "access"])
+    assert len(table(visitor)) > 3
+    assert "have 1.00" in visitor.click("try-merge").sentence("merge")
+    assert "access" in visitor.call(datasets.dataset).labels
+    visitor.click("merge-them")
+    assert sorted(visitor.call(datasets.dataset).labels) == ["billing", "delivery", "login"]
+    assert visitor.app.dataframe[0].value.f1.tolist() == [1, 1, 1]
+
+
 def test_ticks_move_the_other_labels_and_belong_to_one_row(visit):
     visitor = visit("predict", {"predict.tab": "tick"})
     visitor.app.button_group(key="predict.has").set_value(["hiking", "clubbing"])
@@ -177,7 +205,7 @@ def test_untagged_rows_are_pointed_out_and_like_named_rows_told_apart(visit):
 
 
 def test_the_worth_of_known_labels_is_measured_on_the_training_rows(visit):
-    visitor = visit("predict", {"predict.tab": "worth"})
+    visitor = visit("predict", {"predict.tab": "tick", "predict.worth": 1})
     found = visitor.run_python()
     assert visitor.sentence() == found["found"].summary()
     np.testing.assert_allclose(visitor.figure("worth-of-known-labels").data[0].x, found["table"].saved)

@@ -141,6 +141,7 @@ def test_who_is_the_person_at_the_machine(monkeypatch, address, headers, is_loca
         {},
         {"predict.method": "iblr", "iblr.n_neighbors": 5, "predict.train": 50},
         {"predict.method": "cc", "cc.bags": 2, "labels": '["login","urgent","escalated"]'},
+        {"predict.decisions": "promised", "predict.precision": 70},
         {"predict.method": "br", "br.tune": "C=0.1/10:tune_for=micro_f1"},
     ],
 )
@@ -150,7 +151,7 @@ def test_the_command_labels_new_rows_from_a_workspace_as_the_page_does(tickets, 
     saved, rows, written = (tmp_path / name for name in ("w.cmlw", "new.csv", "out.csv"))
     rows.write_bytes(as_csv(new))
     page = drop(tickets.set(settings).go("predict"), {"new.csv": rows.read_bytes()}, "new-rows")
-    shown = page.app.dataframe[0].value
+    shown = page.app.dataframe[-1].value
     saved.write_bytes(to_bytes(page.call(workspace.snapshot)))
     assert main(["predict", str(saved), str(rows), "--output", str(written)]) == 0
     assert written.read_text(encoding="utf-8-sig").splitlines() == to_csv(shown).splitlines()

@@ -27,11 +27,14 @@ def test_review_a_spreadsheet_then_predict_and_tick(tab, tmp_path):
     assert changes[["row", "add", "remove"]].to_numpy().tolist() == [[3, "billing", "login"]]
     tab.reload()
 
-    tab.press("Use corrected data").go("Predict").upload(tmp_path / "new.csv").click_chart(
-        "predictions", 4, 1
-    )
+    tab.press("Use corrected data").go("Predict").upload(tmp_path / "new.csv")
+    with tab.rerun():  # the table is a canvas: a header, then rows of 35 pixels
+        tab.control("table-predictions").click(position={"x": 200, "y": 35 * 5.5})
     expect(tab.control("chosen-row")).to_contain_text(new.message[4])
-    found = pd.read_csv(tab.download("Labels and probabilities"), index_col="Ticket No")
+    page.get_by_role("button", name="Download labels").click()
+    as_csv = page.get_by_role("button", name="CSV").filter(visible=True)
+    found = pd.read_csv(tab.download(as_csv), index_col="Ticket No")
+    page.keyboard.press("Escape")
     topics = found[["billing", "delivery", "login"]].idxmax(axis=1)
     assert topics.to_dict() == new.set_index("Ticket No").tags.str.split(";").str[0].to_dict()
-    assert "escalated rises" in tab.press("Tick labels").press("urgent").sentence()
+    assert "escalated rises" in tab.press("Known labels").press("urgent").sentence()

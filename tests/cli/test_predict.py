@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cml_core import load_dataset, make_model, to_arff
+from cml_core import inspection, load_dataset, make_model, to_arff
 from tests.app.uploads import LABELS, as_csv, shop_table, shops
 from tests.tickets import ticket_table
 
@@ -24,8 +24,8 @@ def read(text):
     return pd.read_csv(io.StringIO(text), dtype={"id": str})
 
 
-def test_the_output_is_what_python_gives(command):
-    ran = command(f"{PREDICT} --role review=drop --method cmm --output out.csv")
+def test_by_its_own_rule_the_output_is_what_the_estimator_gives(command):
+    ran = command(f"{PREDICT} --role review=drop --own-rule --output out.csv")
     assert (ran.status, ran.out) == (0, "")
     found, data = (
         read(Path("out.csv").read_text()),
@@ -38,8 +38,35 @@ def test_the_output_is_what_python_gives(command):
     np.testing.assert_allclose(found.iloc[:, 4:], model.predict_proba(NEW[data.features.columns]))
 
 
-def test_a_text_column_is_used_when_asked_for(command):
-    assert read(command(f"{PREDICT} --method br --text review").out)["12"].tolist() == NEW["12"].tolist()
+def test_text_is_used_and_carried_and_the_cut_is_pythons(command):
+    found = read(command(PREDICT).out)
+    assert found[["review", "12"]].to_dict("list") == NEW[["review", "12"]].to_dict("list")
+    data = load_dataset("train.csv", labels="last:3")
+    model = make_model("br", random_state=0).fit(data.features, data.labels)
+    expected = inspection.mistakes(data).cuts(model.predict_proba(NEW[data.features.columns]))
+    np.testing.assert_array_equal(found[LABELS], expected)
+
+
+def test_a_promised_precision_marks_the_other_rows_for_review(command):
+    ticket_table(90).to_csv("old.csv", index=False)
+    new = ticket_table(4, seed=1).drop(columns="tags")
+    new.loc[3, "message"] = "hello again"
+    new.to_csv("new.csv", index=False)
+    assert command("predict old.csv new.csv --tags tags --precision 0.8 --output out.xlsx").status == 0
+    found = pd.read_excel("out.xlsx")
+    assert not found[["urgent", "escalated"]].any(axis=None)  # the words say nothing of these
+    assert found.review.tolist() == (found.predicted.isna()).tolist()
+    assert not found.review[:3].any() and found.doubt.idxmax() == 3
+
+
+def test_listed_tags_may_be_only_those_known_so_far(command):
+    ticket_table(90).to_csv("old.csv", index=False)
+    ticket_table(4, seed=1).assign(tags="urgent").to_csv("new.csv", index=False)
+    whole, partial = (
+        read(command(f"predict old.csv new.csv --tags tags {flag}").out)
+        for flag in ("", "--unlisted unknown")
+    )
+    assert not whole.escalated.any() and partial.escalated.all()
 
 
 def test_an_unseen_category_is_reported_and_a_formula_stays_text(command):
@@ -120,6 +147,8 @@ def test_the_labels_xml_is_never_overwritten(command, option):
         (f"{PREDICT} --method br,cmm", "br,cmm"),
         (f"{PREDICT} --method br:depth=2", "depth"),
         (f"{PREDICT} --method br:random_state=2", "random_state"),
+        (f"{PREDICT} --precision 80", "between 0 and 1"),
+        (f"{PREDICT} --precision 0.8 --own-rule", "not both"),
         (f"{PREDICT} --id key", "no column 'key'"),
         (f"{PREDICT} --text note", "'note'"),
         (f"{PREDICT} --output new.csv", "one of the input files"),

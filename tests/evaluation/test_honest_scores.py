@@ -17,6 +17,7 @@ from cml_core import DataError, Dataset, Protocol, compare, load_comparison, loa
 from cml_core.evaluation import method_spec
 from cml_core.evaluation.saved import from_json, to_json
 from cml_core.export.comparison_tables import study_table, to_latex, to_markdown
+from cml_core.io import load_uploads
 
 TREES = ExtraTreesClassifier(20)
 
@@ -160,3 +161,13 @@ def test_scores_of_other_numerics_are_refitted_or_else_left_out_of_the_tests():
     mixed = compare(arguments[0], [*old.contenders, "prior", "br"], saved.protocol, reuse=old)
     assert len(mixed.scores()) == 9
     assert mixed.standing(mixed.studies[0], "hamming_loss").finished == ["Frequencies", "BR"]
+
+
+def test_a_copy_of_a_label_is_named_under_the_table_whether_left_out_or_used():
+    data = noise()
+    table = data.features.assign(twin=data.labels.p).join(data.labels)
+    files = {"table.csv": table.to_csv(index=False).encode()}
+    for roles, is_used in (({}, False), ({"twin": "number"}, True)):
+        comparison = compare(load_uploads(files, labels="last:3", roles=roles), ["br"])
+        assert (loss(comparison) < 0.4) == is_used
+        assert "twin" in notes(comparison) and ("too good" in notes(comparison)) == is_used

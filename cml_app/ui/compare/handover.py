@@ -10,13 +10,13 @@ import streamlit as st
 from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, method_choice, url_state, workspace
+from cml_app.session.decision_rule import RULE_KEY
 from cml_app.ui import controls
 from cml_app.ui.compare import method_list, settings
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
-from cml_core.evaluation import Comparison, MethodSpec, Protocol
-from cml_core.evaluation.records import Study
+from cml_core.evaluation import Comparison, MethodSpec, Protocol, Study
 from cml_core.methods import METHODS
 from cml_core.wording import count, listing
 
@@ -47,10 +47,12 @@ def carry_on(comparison: Comparison) -> None:
 def use_method(comparison: Comparison, study: Study, spec: MethodSpec) -> None:
     """The button that takes a method to Predict, and what it will be trained on there."""
     try:
-        found, title = _find(study, comparison.protocol), "Use this method"
+        found = _find(study, comparison.protocol)
+        title = "Use this method"
         words = " ".join(_differences_on_predict(comparison, study, spec))
     except SettingError as error:
-        found, title = None, f"Use it on {literal(datasets.dataset().name)} instead"
+        found = None
+        title = f"Use it on {literal(datasets.dataset().name)} instead"
         words = f"{spec.name} was compared on other data than is here. {error}"
     if (text := method_list.written(spec)) is None:
         words = f"{spec.name} has parameters that can be set only from Python."
@@ -62,7 +64,7 @@ def use_method(comparison: Comparison, study: Study, spec: MethodSpec) -> None:
             url_state.put(f"{spec.key}.tune", replace(spec, params={}).text().partition(":")[2] or None)
         if found:
             _use(study, found)
-        url_state.forget(["predict.train", "predict.top", "predict.tab"])
+        url_state.forget(["predict.train", "predict.top", "predict.tab", RULE_KEY])
         url_state.put("predict.method", spec.key if spec.key in METHODS else text)
         st.switch_page(navigation.page("predict"))
     st.caption(literal(words))
@@ -71,6 +73,8 @@ def use_method(comparison: Comparison, study: Study, spec: MethodSpec) -> None:
 def _differences_on_predict(comparison: Comparison, study: Study, spec: MethodSpec) -> Iterator[str]:
     protocol = comparison.protocol
     yield f"For new rows, Predict trains {spec.name} on all the labelled rows of {study.name}."
+    if not spec.has_own_rule:
+        yield "It chooses its cut on held-out rows."
     if spec.grid:
         yield "It is tuned again on those."
     trained = max(split.train_rows for split in study.splits)

@@ -14,18 +14,24 @@ import streamlit as st
 from cml_app.session import method_choice, url_state, workspace
 from cml_app.session.method_choice import OWN_METHODS
 from cml_app.ui import controls, widgets
+from cml_app.ui.parameters import parameter_control, values_to_try
 from cml_core.errors import SettingError
-from cml_core.evaluation import METRICS, MethodSpec, method_spec
-from cml_core.evaluation.goals import GOALS, Goal
-from cml_core.evaluation.parameter_text import parse_method
-from cml_core.evaluation.specs import unused_name
-from cml_core.inspection._structure.structure import method_title
+from cml_core.evaluation import (
+    DECISION_RULES,
+    GOALS,
+    METRICS,
+    Goal,
+    MethodSpec,
+    method_spec,
+    parse_method,
+    unused_name,
+)
+from cml_core.inspection import method_title
 from cml_core.methods import METHODS
 
 SAVED = "saved-"
 _MORE = "cmp.more"
 _MOST_VARIANTS = 30
-_DECISION_RULES = ("threshold", "loss")
 
 
 def goal() -> Goal:
@@ -35,7 +41,7 @@ def goal() -> Goal:
 def goal_control() -> None:
     def apply() -> None:
         _choose([*goal().methods, *(each for each in _listed() if each in OWN_METHODS)])
-        rules = (f"{key}.{name}" for key in goal().methods for name in _DECISION_RULES)
+        rules = (f"{key}.{name}" for key in goal().methods for name in DECISION_RULES)
         url_state.forget(["cmp.metrics", *rules])
 
     titles = {key: each.name for key, each in GOALS.items()}
@@ -48,7 +54,8 @@ def goal_control() -> None:
 def chosen() -> dict[str, MethodSpec]:
     """By their names in the settings. Any that is not on offer is left out."""
     further = {text: spec for text in _listed() if (spec := _read(text))}
-    taken, specs = {spec.identity for spec in further.values()}, {}
+    taken = {spec.identity for spec in further.values()}
+    specs = {}
     for key in controls.read_choices("methods", METHODS, goal().methods):
         spec = method_spec((key, method_choice.parameters(key)))
         # "Use this method" makes a further setting the shared one, which would then be here twice.
@@ -77,7 +84,7 @@ def parameters_control(specs: Sequence[MethodSpec], metric: str) -> None:
         single, several = st.columns(2, gap="medium")
         with single:
             for name in method_choice.declared(method):
-                method_choice.parameter_control(method, name)
+                parameter_control(method, name)
         with several, st.container(border=True), widgets.friendly_errors():
             _several_values(method, metric)
 
@@ -103,7 +110,7 @@ def _several_values(method: str, usual_metric: str) -> None:
     declared = method_choice.declared(method)
     titles = {name: parameter.label for name, parameter in declared.items()}
     name = controls.select("Try several values of", titles, key="cmp.vary")
-    offered = [str(value) for value in method_choice.values_to_try(declared[name])]
+    offered = [str(value) for value in values_to_try(declared[name])]
     hint = "Choose among these, or type others."
     values = st.multiselect(
         "Values", offered, offered[:4], key=f"values-{method}-{name}", accept_new_options=True, help=hint

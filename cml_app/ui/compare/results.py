@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -12,10 +11,8 @@ from cml_app.session import datasets
 from cml_app.ui import controls, widgets
 from cml_app.ui.compare import handover
 from cml_app.ui.text import literal
-from cml_core.evaluation import METRICS, Comparison, figures as plots
-from cml_core.evaluation.records import Study
+from cml_core.evaluation import METRICS, Comparison, Study, figures as plots
 from cml_core.export import comparison_tables as tables
-from cml_core.export.tables import to_csv
 
 _ALL, _BEST = "all", "best"
 
@@ -57,7 +54,8 @@ class Selection:
 
 def focus_controls(comparison: Comparison, metrics: list[str]) -> Selection:
     """A choice of data set if there are several, and of metric if the chart has room for only one."""
-    studies, metric = comparison.studies, metrics[0]
+    studies = comparison.studies
+    metric = metrics[0]
     study: Study | None = studies[0]
     if len(studies) > 1 or studies[0].sizes:
         with st.container(horizontal=True):
@@ -82,7 +80,8 @@ def _draw(chart: tuple[go.Figure, str] | None) -> None:
 
 
 def headline(shown: Selection) -> None:
-    study, verdict = shown.study, shown.verdict
+    study = shown.study
+    verdict = shown.verdict
     widgets.sentence(
         literal(f"With {study.sizes[-1]:,} training rows: {verdict}" if study and study.sizes else verdict)
     )
@@ -94,7 +93,8 @@ def headline(shown: Selection) -> None:
         and shown.metric == "hamming_loss"
         and (tally := shown.comparison.run(study, leader).tally)
     ):
-        predicted, true = tally.confusion[:, :, 1].sum(), tally.confusion[:, 1].sum()
+        predicted = tally.confusion[:, :, 1].sum()
+        true = tally.confusion[:, 1].sum()
         if predicted < true / 2:
             st.info(
                 f"{literal(leader.name)} predicts only {predicted:,} labels where there are {true:,}, "
@@ -137,7 +137,8 @@ def result_table(table: tables.ResultTable, titled: bool, said: str = "") -> Non
 
 
 def table_section(shown: Selection) -> None:
-    comparison, metrics = shown.comparison, shown.metrics
+    comparison = shown.comparison
+    metrics = shown.metrics
     if shown.study:
         result_table(tables.study_table(comparison, shown.study, metrics), False, shown.verdict)
     else:
@@ -145,20 +146,14 @@ def table_section(shown: Selection) -> None:
             result_table(table, True, shown.verdict)
     by: tables.By = "data-set" if shown.study else "metric"
     with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.download("CSV", lambda: _spreadsheet(comparison.summary(metrics)), "comparison.csv")
-        widgets.download("Every fold (CSV)", lambda: _spreadsheet(comparison.scores()), "folds.csv")
-        widgets.download(
-            "Differences (CSV)", lambda: _spreadsheet(comparison.differences(metrics)), "differences.csv"
-        )
+        widgets.table_download("Summary", comparison.summary(metrics), "comparison")
+        widgets.table_download("Every fold", comparison.scores(), "folds")
+        widgets.table_download("Differences", comparison.differences(metrics), "differences")
         if len(comparison.studies) > 1:
-            widgets.download("Mean ranks (CSV)", lambda: _spreadsheet(comparison.ranks(metrics)), "ranks.csv")
+            widgets.table_download("Mean ranks", comparison.ranks(metrics), "ranks")
         widgets.download("Markdown", lambda: tables.to_markdown(comparison, metrics, by), "comparison.md")
         widgets.download("LaTeX", lambda: tables.to_latex(comparison, metrics, by), "comparison.tex")
     _use_method(shown)
-
-
-def _spreadsheet(frame: pd.DataFrame) -> bytes:
-    return to_csv(frame).encode("utf-8-sig")
 
 
 def _method_control(label: str, names: list[str], key: str, shown: Selection) -> str:
@@ -169,7 +164,8 @@ def _method_control(label: str, names: list[str], key: str, shown: Selection) ->
 
 
 def _use_method(shown: Selection) -> None:
-    comparison, digest = shown.comparison, datasets.dataset().digest
+    comparison = shown.comparison
+    digest = datasets.dataset().digest
     study = next((study for study in shown.studies if study.digest == digest), shown.studies[0])
     specs = {spec.name: spec for spec in comparison.contenders if comparison.run(study, spec).folds}
     if specs:

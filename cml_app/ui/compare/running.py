@@ -18,10 +18,15 @@ from cml_app.ui.long_fits import UNASKED_SECONDS
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
 from cml_core.data.scope import Scope
-from cml_core.evaluation import Comparison, Protocol, method_spec
-from cml_core.evaluation.experiment import Experiment
-from cml_core.evaluation.specs import DEFAULT_METHODS, MethodSpec
-from cml_core.evaluation.trials import prepare
+from cml_core.evaluation import (
+    DEFAULT_METHODS,
+    Comparison,
+    Experiment,
+    MethodSpec,
+    Protocol,
+    method_spec,
+    prepare,
+)
 from cml_core.wording import count, duration, listing
 
 _QUICK_SECONDS = 0.6
@@ -51,8 +56,10 @@ class ComparePlan:
     """A request, and what is known of its result: from the cache, or from the `earlier` comparisons."""
 
     def __init__(self, request: CompareRequest, earlier: Sequence[Comparison] = ()) -> None:
-        self.request, self._earlier = request, earlier
-        self._own, self._shared = RunCache(cache.scope(shared=False)), RunCache(cache.scope(shared=True))
+        self.request = request
+        self._earlier = earlier
+        self._own = RunCache(cache.scope(shared=False))
+        self._shared = RunCache(cache.scope(shared=True))
         self._data = _prepared(request.datasets, request.protocol)
         self.experiment = Experiment(self._data, request.methods.values())
         self.subject = tuple(self.experiment.comparison.run_keys())
@@ -134,11 +141,9 @@ def start(plan: ComparePlan, how: Start = "asked", methods: Sequence[MethodSpec]
     mine = state()
     if mine.job:
         jobs.cancel(mine.job)
-    mine.job, mine.subject, mine.how = (
-        plan.submit(methods or plan.waiting()),
-        plan.subject,
-        how,
-    )
+    mine.job = plan.submit(methods or plan.waiting())
+    mine.subject = plan.subject
+    mine.how = how
     mine.title = f"Still comparing on {listing([literal(data.name) for data in plan.request.datasets])}"
     return mine.job
 
@@ -153,7 +158,8 @@ def _show_other_job(mine: CompareState) -> None:
 
 def _offer(plan: ComparePlan, stopped: jobs.Job | None) -> None:
     """The estimate, the button that starts the run, and a smaller run if this one is long."""
-    comparison, seconds = plan.so_far(), plan.experiment.seconds_left()
+    comparison = plan.so_far()
+    seconds = plan.experiment.seconds_left()
     if stopped is None:
         names = [spec.name for spec in plan.waiting()]
         which = literal(listing(names)) if len(names) <= 2 else f"The {len(names)} methods to run"

@@ -12,10 +12,7 @@ from cml_app.ui import controls
 from cml_app.ui.compare import method_list
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
-from cml_core.evaluation import METRICS, MethodSpec, Protocol
-from cml_core.evaluation.experiment import usual_kind
-from cml_core.evaluation.metrics import EMPTY_ROWS
-from cml_core.evaluation.protocols import KINDS, LIMITS
+from cml_core.evaluation import EMPTY_ROWS, KINDS, LIMITS, METRICS, MethodSpec, Protocol, usual_kind
 from cml_core.wording import listing
 
 # The name in the address of each protocol setting.

@@ -1,4 +1,4 @@
-"""The tabs on what a row's known labels say of its others."""
+"""The tab on what a row's known labels say of its others."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from cml_app.runtime.cache import cached
 from cml_app.session import url_state
 from cml_app.session.predicting import fitted_completion
 from cml_app.ui import controls, widgets
+from cml_app.ui.long_fits import confirm_completion
 from cml_app.ui.predict.rows import ABOUT_THE_ROW, Task, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal
 from cml_core.data import Dataset
-from cml_core.data.frames import take_rows
-from cml_core.inspection._completion import MOST_LABELS, Completion
+from cml_core.inspection import Completion
 
 _MOST_PILLS = 16
 
@@ -24,15 +24,22 @@ def measured(train: Dataset) -> Completion:
     return fitted_completion(train)
 
 
-def tick_labels(task: Task) -> None:
-    row, names = current_row(task), list(task.train.labels.columns)
+def show_known_labels(task: Task) -> None:
+    confirm_completion(task.train)
+    if controls.toggle("Measure what known labels are worth, over all the rows", key="predict.worth"):
+        _worth(task)
+    else:
+        _tick_labels(task)
+
+
+def _tick_labels(task: Task) -> None:
+    row = current_row(task)
+    names = list(task.train.labels.columns)
     given = task.known[[row]]
     has = controls.read_choices("predict.has", names)
     lacks = [name for name in controls.read_choices("predict.lacks", names) if name not in has]
     ticks = dict.fromkeys(has, 1) | dict.fromkeys(lacks, 0)
-    found = fitted_completion(task.train).what_if(
-        take_rows(task.rows.features, np.array([row])), ticks, given
-    )
+    found = fitted_completion(task.train).what_if(task.rows.features.iloc[[row]], ticks, given)
     widgets.sentence(found.summary(MARKDOWN))
     left, right = st.columns([2, 3], gap="medium")
     with left, st.container(gap="xsmall"):
@@ -45,9 +52,11 @@ def tick_labels(task: Task) -> None:
         _shortcuts(names, given[0], is_ticked=bool(ticks))
     with right:
         reading = "Each label moves from its hollow dot to its full one. Ticks change no download."
-        cut = f" These are the {MOST_LABELS} that are likeliest or move most." * (len(names) > MOST_LABELS)
-        widgets.chart(found.plot(), key="ticked-labels", reading=reading + cut)
-    own = f", rows.labels[train.labels.columns].iloc[[{row}]]" * bool(np.isfinite(given).any())
+        figure = found.plot()
+        if len(figure.layout.yaxis.ticktext) < len(names):
+            reading += " Only the labels that are likeliest or move most are shown."
+        widgets.chart(figure, key="ticked-labels", reading=reading)
+    own = f", rows.labels[train.labels.columns].iloc[[{row}]]" if np.isfinite(given).any() else ""
     call = f"what_if(rows.features.iloc[[{row}]], {ticks!r}{own})"
     show_python(task, f"figure = inspection.completion(train).{call}.plot()")
 
@@ -76,7 +85,7 @@ def _ticks(title: str, key: str, names: list[str], ticked: list[str], on_change:
             st.multiselect(title, names, **tied)
 
 
-def worth(task: Task) -> None:
+def _worth(task: Task) -> None:
     found = measured(task.train)
     widgets.sentence(found.summary(MARKDOWN))
     reading = (

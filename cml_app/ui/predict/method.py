@@ -1,7 +1,8 @@
-"""The method that labels the rows: its controls, its fit and its Python."""
+"""The method that labels the rows, and how it decides: its controls, its fits and its Python."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,67 +10,135 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached, is_kept
 from cml_app.session import datasets, holdout, method_choice, url_state
-from cml_app.session.predicting import DEFAULT_METHOD, tuning
+from cml_app.session.decision_rule import PERCENT_KEY, PERCENTS, RULE_KEY, USUAL_PERCENT, Rule, read_rule
+from cml_app.session.predicting import chosen_method, chosen_parameters, tuning
 from cml_app.ui import controls, long_fits
-from cml_app.ui.predict.rows import Task
+from cml_app.ui.parameters import parameter_control, values_to_try
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
-from cml_core.data.scope import Cost
+from cml_core.data.scope import Cost, Scope
 from cml_core.errors import SettingError, TooManyLabelsError
-from cml_core.evaluation import METRICS, MethodSpec, method_spec
-from cml_core.evaluation.metrics import DEFAULT_METRICS
-from cml_core.inspection._structure.structure import method_title
+from cml_core.evaluation import DEFAULT_METRICS, METRICS, MethodSpec, method_spec
+from cml_core.inspection import Mistakes, method_title, mistakes, seconds_for_mistakes, usual_method
 from cml_core.methods import METHODS
 
+_RULES = {
+    Rule.BALANCED: "Balanced",
+    Rule.PROMISED: "A promised precision",
+    Rule.OWN: "The method's own rule",
+}
+_RULE_HELP = (
+    "**Balanced** gives held-out rows as many labels as they have. **A promised precision** gives a label "
+    "only where that share will be right, and leaves the other rows to you. **The method's own rule** "
+    "usually cuts at 0.5, as Compare does."
+)
 
-def spec_of(method: str, parameters: dict[str, Any]) -> MethodSpec:
+
+@dataclass(frozen=True)
+class Choice:
+    method: str
+    parameters: dict[str, Any]
+    rule: Rule = Rule.BALANCED
+    precision: float | None = None
+
+    @property
+    def spec(self) -> MethodSpec:
+        return _spec(self.method, self.parameters)
+
+    def cost(self, data: Dataset, refits: bool = True) -> Cost:
+        """Estimate the time for the held-out scores and, with `refits`, for the fit to all the rows."""
+        spec = self.spec
+
+        def seconds(rows: int, labels: int) -> float:
+            size = rows, holdout.width(data, rows), labels
+            if refits and self.rule == Rule.OWN:
+                return spec.seconds(*size)
+            return seconds_for_mistakes(spec, *size) + (spec.seconds(*size) if refits else 0)
+
+        return seconds
+
+
+def usual_choice(data: Dataset) -> Choice:
+    return Choice(usual_method(data), {})
+
+
+def _spec(method: str, parameters: dict[str, Any]) -> MethodSpec:
     return method_choice.OWN_METHODS.get(method) or method_spec((method, parameters))
 
 
+def fitted_model(train: Dataset, choice: Choice) -> Any:
+    return _fitted(train, choice.method, choice.parameters)
+
+
 @cached(slow="Fitting the model")
-def fitted_model(train: Dataset, method: str, parameters: dict[str, Any]) -> Any:
-    spec = spec_of(method, parameters)
+def _fitted(train: Dataset, method: str, parameters: dict[str, Any]) -> Any:
+    spec = _spec(method, parameters)
     is_shared_with_other_pages = method in METHODS and not spec.grid
     return holdout.fitted(train, method, parameters) if is_shared_with_other_pages else spec.fit(train)
 
 
-def _method_titles() -> dict[str, str]:
+@cached
+def held_out(train: Dataset, choice: Choice) -> Mistakes:
+    found = _held_out(train, choice.method, choice.parameters)
+    return found.at_precision(choice.precision) if choice.precision else found
+
+
+@cached(slow="Trying the method on held-out rows")
+def _held_out(train: Dataset, method: str, parameters: dict[str, Any]) -> Mistakes:
+    return mistakes(train, _spec(method, parameters))
+
+
+def choice_controls(offers_own_rule: bool = True) -> Choice:
+    """Draw the controls of the method and of its decisions, in the caller's line."""
+    method = chosen_method()
     own = {key: f"{spec.name} (yours)" for key, spec in method_choice.OWN_METHODS.items()}
-    return own | {key: method_title(key) for key in METHODS}
+    titles = own | {key: method_title(key) for key in METHODS}
+    rule_controls = st.container(horizontal=True, vertical_alignment="bottom", width="content")
+    changed = ", changed" if method in METHODS and _is_changed(method) else ""
+    name = METHODS[method].short_name if method in METHODS else titles[method]
+    with controls.popover(literal(f"Method: {name}{changed}"), icon=":material/tune:"):
+        controls.select("Method", titles, key="predict.method", default=method, width=360)
+        _parameter_controls(method)
+
+    choice = Choice(method, chosen_parameters(method))
+    rule, precision = read_rule(url_state.settings(), choice.spec)
+    if rule == Rule.OWN and not offers_own_rule:
+        rule = Rule.BALANCED
+    rules = {each: title for each, title in _RULES.items() if offers_own_rule or each != Rule.OWN}
+    with rule_controls:
+        controls.select("Decisions", rules, key=RULE_KEY, default=rule, help=_RULE_HELP, width=200)
+        if precision:
+            percents = {percent: f"{percent}%" for percent in PERCENTS}
+            controls.select("Precision", percents, key=PERCENT_KEY, default=USUAL_PERCENT, width=90)
+    return replace(choice, rule=rule, precision=precision)
 
 
-def method_picker(is_used: bool) -> None:
-    help = "It labels the rows of which no label is known. The other tabs use the completion model."
-    titles = _method_titles()
-    controls.select(
-        "Method", titles, key="predict.method", default=DEFAULT_METHOD, help=help, disabled=not is_used
-    )
+def _is_changed(method: str) -> bool:
+    return bool(method_choice.parameters(method) or url_state.get(f"{method}.tune"))
 
 
-def parameters_control(method: str) -> None:
+def _parameter_controls(method: str) -> None:
     if method not in METHODS or not controls.is_shown(f"{method}.tune"):
         return
-    changed = [f"{name} = {value}" for name, value in method_choice.parameters(method).items()]
-    title = literal(", ".join(changed + ["Tuned"] * bool(url_state.get(f"{method}.tune"))))
-    with controls.popover(title or "Default parameters", type="tertiary", icon=":material/tune:"):
-        single, several = st.container(width=660).columns(2, gap="medium")
-        with single:
-            for name in method_choice.declared(method):
-                method_choice.parameter_control(method, name)
-        with several:
-            _tuning_controls(method)
-            st.button(
-                "Back to the defaults", "defaults", on_click=method_choice.set_parameters, args=(method, {})
-            )
+    single, several = st.container(width=660).columns(2, gap="medium")
+    with single:
+        for name in method_choice.declared(method):
+            parameter_control(method, name)
+    with several:
+        _tuning_controls(method)
+        st.button(
+            "Back to the defaults", "defaults", on_click=method_choice.set_parameters, args=(method, {})
+        )
 
 
 def _tuning_controls(method: str) -> None:
-    """They all edit the one setting that Compare hands over."""
-    declared, grid = method_choice.declared(method), {}
+    """Draw controls that all edit the one setting that Compare hands over."""
+    declared = method_choice.declared(method)
+    grid = {}
     with suppress(SettingError):  # the page says what is wrong
         grid = {name: list(map(str, v if isinstance(v, list) else [v])) for name, v in tuning(method).items()}
     (metric, *_) = grid.pop("tune_for", DEFAULT_METRICS)
-    usual = {name: list(map(str, method_choice.values_to_try(each))) for name, each in declared.items()}
+    usual = {name: list(map(str, values_to_try(each))) for name, each in declared.items()}
 
     def tie(key: str, value: Any, change: Callable[[Any], dict[str, list[str]]]) -> dict[str, Any]:
         def store() -> None:
@@ -81,7 +150,7 @@ def _tuning_controls(method: str) -> None:
         return {"key": key, "on_change": store}
 
     def choose(names: list[str]) -> dict[str, list[str]]:
-        return {name: grid.get(name, usual[name]) * (name in names) for name in declared}
+        return {name: grid.get(name, usual[name]) if name in names else [] for name in declared}
 
     def set_values(name: str, values: list[str]) -> dict[str, list[str]]:
         return {name: values}
@@ -100,30 +169,42 @@ def _tuning_controls(method: str) -> None:
         st.selectbox("Tune for", list(METRICS), format_func=lambda key: METRICS[key].name, **tied)
 
 
-def fit_cost(spec: MethodSpec, data: Dataset) -> Cost:
-    return lambda rows, labels: spec.seconds(rows, holdout.width(data), labels)
-
-
-def confirm_fit(task: Task, spec: MethodSpec, method: str, parameters: dict[str, Any]) -> None:
-    rows, labels = task.train.labels.shape
+def confirm_fit(train: Dataset, choice: Choice, refits: bool = True) -> None:
+    """Offer fewer labels if the method refuses so many, and ask before a long wait."""
+    whole = Scope.of(train)
     try:
-        spec.check_size(labels)
+        choice.spec.check_size(whole.labels)
     except TooManyLabelsError as error:
-        kept = list(task.train.most_frequent_labels(error.limit).labels.columns)
+        kept = list(train.most_frequent_labels(error.limit).labels.columns)
         title = f"Keep the {error.limit} most frequent labels"
         st.button(title, key="keep-frequent", on_click=datasets.choose_labels, args=(kept,))
         raise
-    if method in METHODS and not spec.grid:
-        long_fits.confirm_fit(task.train, method, parameters)
-    elif not is_kept(fitted_model, task.train, method, parameters):
-        long_fits.ask_first(spec.name, {rows: fit_cost(spec, task.train)(rows, labels)})
+    longest = _fitted if choice.rule == Rule.OWN else _held_out
+    if not is_kept(longest, train, choice.method, choice.parameters):
+        cost = choice.cost(train, refits)
+        long_fits.ask_first(choice.spec.name, {rows: cost(rows, whole.labels) for rows in whole.row_choices})
 
 
-def model_code(train: Dataset, spec: MethodSpec) -> str:
+def model_code(train: Dataset, choice: Choice) -> str:
+    spec = choice.spec
     if spec.key in METHODS and not spec.grid:
-        code = holdout.model_code(train, spec.key, dict(spec.params))
-        return f"from cml_core import make_model\nmodel = {code}"
-    *imports, choice = [repr(spec.text())] if spec.key in METHODS else spec.code().splitlines()
-    return "\n".join(
-        [*imports, "from cml_core.evaluation import method_spec", f"model = method_spec({choice}).fit(train)"]
+        fit = holdout.model_code(train, spec.key, dict(spec.params))
+        return f"from cml_core import make_model\nmodel = {fit}"
+    imports, method = _method_code(spec)
+    return f"{imports}from cml_core.evaluation import method_spec\nmodel = method_spec({method}).fit(train)"
+
+
+def held_out_code(choice: Choice) -> str:
+    imports, method = _method_code(choice.spec)
+    promise = f", precision={choice.precision}" if choice.precision else ""
+    return (
+        f"{imports}from cml_core import inspection\nheld_out = inspection.mistakes(train, {method}{promise})"
     )
+
+
+def _method_code(spec: MethodSpec) -> tuple[str, str]:
+    """Write the line that imports a user's estimator, if need be, and the expression for the method."""
+    if spec.key in METHODS:
+        return "", repr(spec.text())
+    importing, expression = spec.code().splitlines()
+    return f"{importing}\n", expression

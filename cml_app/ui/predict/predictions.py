@@ -1,90 +1,88 @@
 """The Predictions tab."""
 
-from typing import Any
-
 import numpy as np
 import streamlit as st
 
 from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, url_state
+from cml_app.session.decision_rule import Rule
 from cml_app.session.predicting import fitted_completion
 from cml_app.ui import controls, widgets
 from cml_app.ui.long_fits import confirm_completion
-from cml_app.ui.predict.method import confirm_fit, fitted_model, model_code
-from cml_app.ui.predict.rows import Task, choose_row, current_row, row_picker, show_python, show_row
+from cml_app.ui.predict import method
+from cml_app.ui.predict.method import Choice
+from cml_app.ui.predict.mistakes import label_table
+from cml_app.ui.predict.rows import Task, Which, choose_row, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal
-from cml_core.evaluation import MethodSpec
-from cml_core.export.tables import to_csv
-from cml_core.inspection._completion import can_complete
-from cml_core.inspection._prediction import (
-    MOST_LABELS,
-    NOT_LINEAR,
-    Predictions,
-    predictions,
-)
-from cml_core.methods import METHODS
+from cml_core.inspection import Predictions, can_complete, predictions
 from cml_core.wording import count
 
 _TABS_ABOUT_A_ROW = {"mean_field": ("mf.tab", "updates"), "label_influence": ("li.tab", "prediction")}
+_TABLE_HEIGHT = 318
 
 
-def _completes(task: Task, ignore_labels: bool) -> bool:
-    return not ignore_labels and can_complete(task.train, task.known)
+def _completes(task: Task, choice: Choice, ignore_labels: bool) -> bool:
+    return not (ignore_labels or choice.precision) and can_complete(task.train, task.known)
 
 
 @cached(slow="Predicting")
-def predict(task: Task, method: str, parameters: dict[str, Any], ignore_labels: bool) -> Predictions:
-    completion = fitted_completion(task.train) if _completes(task, ignore_labels) else None
-    model = fitted_model(task.train, method, parameters)
-    return predictions(model, task.rows, completion=completion, ignore_labels=ignore_labels)
+def predict(task: Task, choice: Choice, ignore_labels: bool) -> Predictions:
+    return predictions(
+        method.fitted_model(task.train, choice),
+        task.rows,
+        completion=fitted_completion(task.train) if _completes(task, choice, ignore_labels) else None,
+        ignore_labels=ignore_labels,
+        cuts=None if choice.rule == Rule.OWN else method.held_out(task.train, choice).cuts,
+    )
 
 
-def show_predictions(task: Task, spec: MethodSpec, method: str, parameters: dict[str, Any]) -> None:
-    ignore_labels = task.which == "example"
-    if task.which == "file" and np.isfinite(task.known).any():
-        help = "Predict every label from the features, and use the file's labels only to score that."
-        ignore_labels = controls.toggle("Ignore the labels in this file", key="predict.ignore", help=help)
-    confirm_fit(task, spec, method, parameters)
-    if completes := _completes(task, ignore_labels):
+def show_predictions(task: Task, choice: Choice) -> None:
+    ignore_labels = task.which == Which.EXAMPLE
+    if task.which == Which.FILE and np.isfinite(task.known).any():
+        hint = "Predict every label from the features, and use the file's labels only to score that."
+        ignore_labels = controls.toggle("Ignore the labels in this file", key="predict.ignore", help=hint)
+    method.confirm_fit(task.train, choice)
+    if completes := _completes(task, choice, ignore_labels):
         confirm_completion(task.train)
-    found = predict(task, method, parameters, ignore_labels)
+    found = predict(task, choice, ignore_labels)
     _headline(found)
-    _remarks(found, task, spec)
-    row = current_row(task)
-    given = " ✓ and · were given as present and absent." if found.is_given.any(axis=None) else ""
-    cut = f" These are the {MOST_LABELS} likeliest labels." if found.labels.shape[1] > MOST_LABELS else ""
-    widgets.chart(
-        found.plot(row),
-        key="predictions",
-        reading=f"● marks a predicted label; stronger blue is likelier.{given}{cut} Click to choose a row.",
-        on_click=lambda cell: choose_row(found.rows_beside(row)[int(cell[1])]),
-    )
-    _row_controls(found, task, row)
-    with st.container(border=True, gap="xsmall", key="chosen-row"):
-        st.markdown(found.row_summary(row, MARKDOWN))
-        show_row(task, row)
-        _chief_features(found, row)
-    config = {f"p_{name}": st.column_config.NumberColumn(format="%.3f") for name in found.labels.columns}
-    widgets.table(found.frame(), key="predictions", column_config=config)
-    options = ", completion=inspection.completion(train)" * completes + ", ignore_labels=True" * ignore_labels
-    show_python(
-        task,
-        f"{model_code(task.train, spec)}\nfound = inspection.predictions(model, rows{options})\n"
-        f"table, figure = found.frame(), found.plot({row})",
-    )
+    _remarks(found, task)
+    if choice.precision:
+        _promise(task, choice)
+    _table(found)
+    _chosen_row(found, task)
+
+    lines = [method.model_code(task.train, choice)]
+    arguments = ["model", "rows"]
+    if completes:
+        arguments.append("completion=inspection.completion(train)")
+    if ignore_labels:
+        arguments.append("ignore_labels=True")
+    if choice.rule != Rule.OWN:
+        lines.append(method.held_out_code(choice))
+        arguments.append("cuts=held_out.cuts")
+    lines += [f"found = inspection.predictions({', '.join(arguments)})", "table = found.frame()"]
+    show_python(task, "\n".join(lines))
 
 
-def _remarks(found: Predictions, task: Task, spec: MethodSpec) -> None:
-    remarks = list(map(literal, found.model_notes(task.train)))
-    mean, usual = found.labels.sum(axis=1).mean(), task.train.labels.mean().sum()
-    if mean < usual / 2 and spec.key in METHODS and "threshold" not in (*spec.params, *spec.grid):
-        remarks.append(
-            f"The training rows have {usual:.2f} labels on average. For as many here, set the threshold to "
-            "*cardinality* among the parameters."
+def _headline(found: Predictions) -> None:
+    if not controls.is_shown("predict.rows"):
+        widgets.sentence(found.summary(MARKDOWN))
+        return
+    left, right = st.columns([8, 2], vertical_alignment="center")
+    with left:
+        widgets.sentence(found.summary(MARKDOWN))
+    with right:
+        widgets.table_download(
+            "Download labels", found.frame(), "predicted-labels", type="primary", width="stretch"
         )
+
+
+def _remarks(found: Predictions, task: Task) -> None:
+    remarks = list(map(literal, found.model_notes(task.train)))
     data = datasets.dataset()
-    is_blank_no = task.which == "example" and data.options.tags and not data.options.blank
+    is_blank_no = task.which == Which.EXAMPLE and data.options.tags and not data.options.blank
     if is_blank_no and (untagged := (data.labels == 0).all(axis=1).sum()):
         remarks.append(
             f"Your file has {count(untagged, 'row')} without tags. To predict those, say on the Data page "
@@ -96,57 +94,73 @@ def _remarks(found: Predictions, task: Task, spec: MethodSpec) -> None:
         st.warning("  \n".join(map(literal, found.notes)), icon=":material/warning:")
 
 
-def _row_controls(found: Predictions, task: Task, row: int) -> None:
+def _promise(task: Task, choice: Choice) -> None:
+    held_out = method.held_out(task.train, choice)
+    with st.container(border=True, key="promise", gap="xsmall"):
+        st.markdown(f"**What the promise rests on.** {held_out.summary(MARKDOWN)}")
+        label_table(held_out, height=213)
+
+
+def _table(found: Predictions) -> None:
+    table = found.frame()
+    names = list(found.labels.columns)
+    probabilities = [f"p_{name}" for name in names]
+    order = list(table.columns)
+    if found.cuts:  # the column "predicted" names each row's labels
+        order = [*table.columns.difference([*names, *probabilities], sort=False), *probabilities]
+    if controls.is_shown("predict.doubt"):
+        hint = "These are the rows to check, or to label next."
+        if controls.toggle("Most doubtful first", key="predict.doubt", help=hint):
+            table = table.iloc[np.argsort(-found.doubt, kind="stable")]
+
+    def choose_selected_row() -> None:
+        for row, _ in st.session_state["table-predictions"].selection.cells:
+            choose_row(int(table.index[row]))
+
+    config = {name: st.column_config.NumberColumn(format="%.2f") for name in (*probabilities, "doubt")}
+    texts = {name: st.column_config.TextColumn(width="large") for name in datasets.dataset().text_columns}
+    widgets.table(
+        table,
+        key="predictions",
+        column_order=order,
+        column_config=config | texts,
+        height=_TABLE_HEIGHT if len(table) > 8 else "auto",
+        selection_mode="single-cell",
+        on_select=choose_selected_row,
+    )
+
+
+def _chosen_row(found: Predictions, task: Task) -> None:
     if not controls.is_shown("predict.row"):
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        row_picker(task)
-        least = found.least_certain_row()
-        st.button(
-            "Least certain row", key="least-certain", type="tertiary", on_click=choose_row, args=(least,)
-        )
-        help = "That page fits its own model on part of the rows, so its figures may differ from these."
-        for page, (setting, tab) in _TABS_ABOUT_A_ROW.items():
-            if st.button(
-                f"Open in {navigation.PAGES[page].title}", key=f"open-{page}", help=help, type="tertiary"
-            ):
-                _choose_for_other_pages(task, row)
-                url_state.put(setting, tab)
-                st.switch_page(navigation.page(page))
-
-
-def _headline(found: Predictions) -> None:
-    if not controls.is_shown("predict.rows"):
-        widgets.sentence(found.summary(MARKDOWN))
-        return
-    left, right = st.columns([7, 3], vertical_alignment="center")
-    with left:
-        widgets.sentence(found.summary(MARKDOWN))
-    with right:
-        widgets.download(
-            "Labels and probabilities",
-            lambda: to_csv(found.frame()).encode("utf-8-sig"),
-            "predicted-labels.csv",
-            type="primary",
-            width="stretch",
-        )
+    row = current_row(task)
+    with st.container(border=True, gap="xsmall", key="chosen-row"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            row_picker(task, "Row (or click one in the table)")
+            hint = "That page fits its own model on part of the rows, so its figures may differ from these."
+            for page, (setting, tab) in _TABS_ABOUT_A_ROW.items():
+                title = f"Open in {navigation.PAGES[page].title}"
+                if st.button(title, key=f"open-{page}", help=hint, type="tertiary"):
+                    _choose_for_other_pages(task, row)
+                    url_state.put(setting, tab)
+                    st.switch_page(navigation.page(page))
+        st.markdown(found.row_summary(row, MARKDOWN))
+        show_row(task, row)
+        if found.is_linear:
+            _chief_features(found, row)
 
 
 def _choose_for_other_pages(task: Task, row: int) -> None:
     """A held-out row goes as itself, so that those pages can show its true labels."""
-    if task.which == "example":
+    if task.which == Which.EXAMPLE:
         url_state.put("row", task.rows.row_numbers[row])
     else:
-        datasets.set_new_rows(
-            task.rows.features, f"{task.rows_code}\nnew_rows = rows.features", task.rows.row_names()
-        )
+        code = f"{task.rows_code}\nnew_rows = rows.features"
+        datasets.set_new_rows(task.rows.features, code, task.rows.row_names())
         datasets.open_new_row(row)
 
 
 def _chief_features(found: Predictions, row: int) -> None:
-    if not found.is_linear:
-        st.caption(NOT_LINEAR)
-        return
     lines = []
     for label, probability, *sides in found.chief_features(row).itertuples(index=False):
         told = [
