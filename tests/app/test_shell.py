@@ -9,6 +9,7 @@ from streamlit.testing.v1 import AppTest
 from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.session.url_state import View
+from cml_app.ui.parameters import parameter_control
 from cml_core import Scope, wording
 from tests.app.conftest import as_shown
 
@@ -122,7 +123,7 @@ def test_parameters_from_a_link_are_checked():
 
         url_state.begin_run()
         st.session_state["read"] = method_choice.parameters("iblr")
-        method_choice.parameter_control("iblr", "C")
+        parameter_control("iblr", "C")
 
     app = AppTest.from_function(script, default_timeout=120)
     given = {
@@ -140,11 +141,11 @@ def test_parameters_from_a_link_are_checked():
 
 def test_every_parameters_control_shows_its_default():
     def script():
-        from cml_app.session import method_choice, url_state
+        from cml_app.session import url_state
 
         url_state.begin_run()
         for name in ("C", "weight"):
-            method_choice.parameter_control("cmm", name)
+            parameter_control("cmm", name)
 
     app = AppTest.from_function(script, default_timeout=120).run()
     assert app.selectbox[0].options[app.selectbox[0].index] == "automatic"
