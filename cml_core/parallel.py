@@ -61,7 +61,9 @@ def thread_map(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> 
 
 
 def _in_threads(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
-    shares, stopped, reporting = [0.0] * len(items), Event(), Lock()
+    shares = [0.0] * len(items)
+    stopped = Event()
+    reporting = Lock()
     futures: list[Future[_Result]] = []
     running: set[Future[_Result]] = set()
     allowed = _allowed()

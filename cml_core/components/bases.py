@@ -49,7 +49,8 @@ class LinearBasis:
 
     def input_weights(self, weights: np.ndarray) -> np.ndarray:
         """The same linear models on the features themselves. Both have the intercept last."""
-        on_axes, result = weights[:, : len(self.centre)], np.empty((len(weights), len(self.rotated) + 1))
+        on_axes = weights[:, : len(self.centre)]
+        result = np.empty((len(weights), len(self.rotated) + 1))
         result[:, :-1][:, self.rotated] = on_axes @ self.axes.T
         result[:, :-1][:, ~self.rotated] = weights[:, len(self.centre) : -1]
         result[:, -1] = weights[:, -1] - on_axes @ self.centre
@@ -99,7 +100,8 @@ def kernel_basis(X: Matrix, rng: np.random.Generator, gamma_scale: float = 1.0) 
 
     Many rows are approximated by Nyström's method, from a random sample of landmarks.
     """
-    rows, X = X.shape[0], X.astype(np.float32)
+    rows = X.shape[0]
+    X = X.astype(np.float32)
     is_exact = rows <= EXACT_KERNEL_UP_TO
     landmarks = X if is_exact else X[np.sort(rng.choice(rows, _LANDMARKS, replace=False))]
     gram = squared_distances(landmarks, landmarks)
@@ -109,15 +111,18 @@ def kernel_basis(X: Matrix, rng: np.random.Generator, gamma_scale: float = 1.0) 
     size = float(np.sqrt(max(1 - gram.mean(dtype=float), 1e-4)))
     # Pivoting leaves out the landmarks that the others already explain.
     upper, order, rank, _ = linalg.lapack.spstrf(gram.T, tol=1e-4, overwrite_a=True)
-    lower, order = np.tril(upper.T[:, :rank]), order - 1
-    landmarks, factor = landmarks[order[:rank]], lower[:rank] * size
+    lower = np.tril(upper.T[:, :rank])
+    order = order - 1
+    landmarks = landmarks[order[:rank]]
+    factor = lower[:rank] * size
     columns = lower[np.argsort(order)] / size if is_exact else _nystroem(X, landmarks, gamma, factor)
     axes = _principal_axes(columns) if rank <= _ALL_KERNEL_AXES_UP_TO else _leading_axes(columns, rng)
     return KernelBasis(landmarks, gamma, factor, axes), _along(axes, columns)
 
 
 def _nystroem(X: Matrix, landmarks: Matrix, gamma: float, factor: np.ndarray) -> np.ndarray:
-    X, columns = X.astype(np.float32), np.empty((X.shape[0], len(factor)), np.float32)
+    columns = np.empty((X.shape[0], len(factor)), np.float32)
+    X = X.astype(np.float32)
     for part in chunks(X.shape[0], len(factor)):
         kernel = np.exp(np.float32(-gamma) * squared_distances(X[part], landmarks))
         columns[part] = linalg.solve_triangular(factor, kernel.T, lower=True, check_finite=False).T

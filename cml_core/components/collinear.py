@@ -28,11 +28,13 @@ class Collinearity:
 
         A missing cell gets its expected value, and a wild one lies no further from that than any in training.
         """
-        is_changed, result = raw != bounded, bounded.copy()
+        is_changed = raw != bounded
+        result = bounded.copy()
         rows = np.flatnonzero((is_changed & self.is_collinear).any(axis=1))
         patterns, pattern_of_row = np.unique(is_changed[rows], axis=0, return_inverse=True)
         for index, free in enumerate(patterns):
-            own, whitening = rows[pattern_of_row.ravel() == index], self.whitening[free]
+            own = rows[pattern_of_row.ravel() == index]
+            whitening = self.whitening[free]
             others = ((bounded[own] - self.means) / self.scales)[:, ~free] @ self.whitening[~free]
             expected = -np.linalg.lstsq(whitening.T, others.T)[0].T
             with np.errstate(over="ignore"):
@@ -49,7 +51,8 @@ def find_collinearity(ordinary: np.ndarray) -> Collinearity | None:
     rows, width = ordinary.shape
     if rows < 3 * width + 10:
         return None
-    means, scales = ordinary.mean(axis=0), ordinary.std(axis=0)
+    means = ordinary.mean(axis=0)
+    scales = ordinary.std(axis=0)
     scales[scales == 0] = 1
     standard = (ordinary - means) / scales
     correlations = standard.T @ standard / rows

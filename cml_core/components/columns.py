@@ -81,7 +81,8 @@ class TableColumns:
         return {name: values for name, values in found.items() if values}
 
     def _one_hot(self, table: pd.DataFrame) -> Matrix:
-        rows, columns = [np.empty(0, int)], [np.empty(0, int)]
+        rows = [np.empty(0, int)]
+        columns = [np.empty(0, int)]
         start = 0
         for name, known in self.categories.items():
             if len(known) > 1:  # the encoder drops a constant column, so it need not be read

@@ -82,7 +82,8 @@ class FeatureEncoder:
 
     def clipped_cells(self, X: Any) -> dict[str, int]:
         """How many values of each numeric column lie so far from training's that they are clipped."""
-        numbers, sources = self._numbers(X), self._sources()
+        numbers = self._numbers(X)
+        sources = self._sources()
         numeric = self.kept_[np.isfinite(self.high_[self.kept_])]
         counts = (
             ((values < self.low_[column]) | (values > self.high_[column])).sum()
@@ -124,9 +125,11 @@ class FeatureEncoder:
 
     def _learn_bounds(self, numbers: Matrix) -> None:
         width = numbers.shape[1]
-        self.low_, self.high_ = np.full(width, -float(FENCE)), np.full(width, 1.0 + FENCE)
+        self.low_ = np.full(width, -float(FENCE))
+        self.high_ = np.full(width, 1.0 + FENCE)
         n_numeric = len(self.columns_.numeric) if self.columns_ else width
-        self.low_[n_numeric:], self.high_[n_numeric:] = -np.inf, np.inf
+        self.low_[n_numeric:] = -np.inf
+        self.high_[n_numeric:] = np.inf
         is_binary = (numbers == 1).sum(axis=0) == (numbers != 0).sum(axis=0)
         measured = np.flatnonzero(~is_binary[:n_numeric])
         for column, values in zip(measured, _column_values(numbers, measured), strict=True):
@@ -152,7 +155,8 @@ class FeatureEncoder:
 
     def _full_columns(self, numbers: Matrix, bounded: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """Those columns as given, and as clipped and imputed. Cells that neither changed are equal."""
-        raw, block = dense(numbers[:, self._full]), dense(bounded[:, self._full])
+        raw = dense(numbers[:, self._full])
+        block = dense(bounded[:, self._full])
         return raw, np.where((raw >= self.low_[self._full]) & (raw <= self.high_[self._full]), raw, block)
 
     def _repaired(self, numbers: Matrix, bounded: Matrix) -> Matrix:
@@ -172,7 +176,9 @@ class FeatureEncoder:
             dense(end(axis=0)).ravel() if width else np.empty(0) for end in (numbers.min, numbers.max)
         )
         self.kept_ = kept = np.flatnonzero(high - low > 1e-12 * np.maximum(abs(low), abs(high)))
-        numbers, low, high = numbers[:, kept], low[kept], high[kept]
+        numbers = numbers[:, kept]
+        low = low[kept]
+        high = high[kept]
         filled = (numbers != 0).sum(axis=0)
         is_numeric = kept < (len(self.columns_.numeric) if self.columns_ else width)
         is_binary = (numbers == 1).sum(axis=0) == filled
@@ -228,7 +234,8 @@ def _column_values(numbers: Matrix, columns: np.ndarray) -> Iterator[np.ndarray]
 def _clipped(numbers: Matrix, low: np.ndarray, high: np.ndarray) -> Matrix:
     if not sparse.issparse(numbers):
         return numbers.clip(low, high)
-    zero, numbers = np.clip(0, low, high), numbers.copy()  # what the cells that are not stored become
+    zero = np.clip(0, low, high)  # what the cells that are not stored become
+    numbers = numbers.copy()
     numbers.data = numbers.data.clip(low[numbers.indices], high[numbers.indices]) - zero[numbers.indices]
     return _shifted(numbers, -zero)
 

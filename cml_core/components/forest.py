@@ -105,5 +105,6 @@ def _for_trees(X: Matrix, layout: str) -> Matrix:
         return np.asarray(X, np.float32, order="F" if layout == "csc" else "C")
     X = X.asformat(layout).astype(np.float32)
     X.sort_indices()
-    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+    X.indices = X.indices.astype(np.int32)
+    X.indptr = X.indptr.astype(np.int32)
     return X

@@ -27,7 +27,8 @@ def nearest(
     rows = training if queries is None else queries
     total = training.shape[0]
     tie_breaks = np.arange(total) * (1e-8 / total)
-    indices, squares = np.empty((rows.shape[0], k), int), np.empty((rows.shape[0], k))
+    indices = np.empty((rows.shape[0], k), int)
+    squares = np.empty((rows.shape[0], k))
     for part in chunks(rows.shape[0], total) if k else ():
         if queries is None:
             progress.report(part.start / total)
@@ -39,7 +40,8 @@ def nearest(
             distances[groups[part, None] == groups] = np.inf
         found = np.argpartition(distances, k - 1, axis=1)[:, :k]
         found = np.take_along_axis(found, np.take_along_axis(distances, found, 1).argsort(axis=1), 1)
-        indices[part], squares[part] = found, np.take_along_axis(distances, found, 1) - tie_breaks[found]
+        indices[part] = found
+        squares[part] = np.take_along_axis(distances, found, 1) - tie_breaks[found]
     # Rounding leaves duplicates a hair apart, which 1/distance would turn into huge weights.
     squares[squares < 1e-12 * (1 + sum_of_squares(rows, 1))[:, None]] = 0
     return Neighbours(indices, np.sqrt(squares))

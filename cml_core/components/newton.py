@@ -20,7 +20,8 @@ def newton_logistic(
         losses = np.logaddexp(0, logits) - y * logits
         return float((row_weights * losses).sum() + ridge @ weights**2 / 2)
 
-    weights, current = start, loss(start)
+    weights = start
+    current = loss(start)
     for _ in range(100):
         probabilities = expit(design @ weights + offset)
         gradient = design.T @ (row_weights * (probabilities - y)) + ridge * weights
@@ -32,7 +33,8 @@ def newton_logistic(
             step /= 2
         if trial >= current:
             break
-        weights, current = weights - step, trial
+        weights = weights - step
+        current = trial
     return weights
 
 

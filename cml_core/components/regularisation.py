@@ -40,7 +40,8 @@ class FoldFits:
     def __init__(
         self, design: Design, held: np.ndarray, batch: Batch, adaptive_penalty: bool, start: np.ndarray | None
     ) -> None:
-        self.design, self.held = design, held.astype(np.float32)
+        self.design = design
+        self.held = held.astype(np.float32)
         count = len(batch.C_multiplier)
         folded = batch.take(np.repeat(np.arange(count), len(held)))
         row_weights = folded.row_weights * np.tile(1 - self.held, (count, 1))
@@ -67,7 +68,8 @@ class FoldFits:
 
     def keep(self, problems: np.ndarray) -> None:
         kept = np.flatnonzero(np.repeat(problems, len(self.held)))
-        self._batch, self._weights = self._batch.take(kept), self._weights.take(kept, axis=1)
+        self._batch = self._batch.take(kept)
+        self._weights = self._weights.take(kept, axis=1)
 
     def _by_fold(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(len(values), -1, len(self.held), values.shape[-1])
@@ -91,7 +93,8 @@ def choose_C(
     best = CVResult(
         np.full(count, path[0]), [fit.weights.copy() for fit in fits], np.zeros_like(batch.targets)
     )
-    best_loss, running = np.full(count, np.inf), np.arange(count)
+    best_loss = np.full(count, np.inf)
+    running = np.arange(count)
     for step, C in enumerate(extended(path)):
         share = min(step / len(path), 1)
         with progress.stage(share, share):
@@ -100,7 +103,8 @@ def choose_C(
         loss = np.vecdot(np.minimum(losses, _LARGEST_ROW_LOSS), scored[running])
         better = loss < best_loss[running]
         improved = running[better]
-        best_loss[improved], best.C[improved] = loss[better], C
+        best_loss[improved] = loss[better]
+        best.C[improved] = C
         best.held_out_logits[:, improved] = found.held_out_logits[:, better]
         for kept, weights in zip(best.weights, found.weights, strict=True):
             kept[:, improved] = weights[:, better]

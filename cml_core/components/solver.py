@@ -63,7 +63,8 @@ class Design:
         """Each column's mean under (..., rows) weights, and roughly its sum of squares about that."""
         flat = row_weights.reshape(-1, row_weights.shape[-1])
         totals = np.maximum(flat.sum(axis=1, keepdims=True), 1e-9)
-        means, squares = np.zeros((len(flat), self.width), np.float32), totals * self.variances
+        means = np.zeros((len(flat), self.width), np.float32)
+        squares = totals * self.variances
         if self.recentre:
             self._backward(flat, means)
         means /= totals
@@ -82,8 +83,10 @@ class Design:
 
 def _by_class(product: Callable[[np.ndarray, np.ndarray], None], values: np.ndarray, size: int) -> np.ndarray:
     """The product for every class. Of several, the first needs none: it is minus the sum of the others."""
-    result, first = np.empty((*values.shape[:2], size), np.float32), int(len(values) > 1)
-    inputs, outputs = values[first:].reshape(-1, values.shape[-1]), result[first:].reshape(-1, size)
+    result = np.empty((*values.shape[:2], size), np.float32)
+    first = int(len(values) > 1)
+    inputs = values[first:].reshape(-1, values.shape[-1])
+    outputs = result[first:].reshape(-1, size)
     if len(values) > _CLASSES_A_THREAD:  # one problem with very many classes cannot be shared out otherwise
         parts = list(chunks(len(inputs), 1, _CLASSES_A_THREAD))
         with progress.stage(0, 0):
@@ -139,7 +142,8 @@ def with_fitted_intercepts(design: Design, batch: Batch, weights: np.ndarray) ->
     """Several classes' `weights`, with intercepts that predict each class about as often as it occurs."""
     probabilities = softmax(design.forward(weights))[0]
     seen, expected = (np.vecdot(values, batch.row_weights) + 0.1 for values in (batch.targets, probabilities))
-    shifts, weights = np.log(seen / expected), weights.copy()
+    shifts = np.log(seen / expected)
+    weights = weights.copy()
     weights[..., -1] += shifts - shifts.mean(axis=0)
     return weights
 
@@ -152,7 +156,8 @@ def minimise(
     Preconditioned conjugate gradients with a Newton step length. A problem stops when its
     preconditioned squared gradient, about twice the loss still to gain, is below `tolerance`.
     """
-    weights, logits = start.copy(), design.forward(start)
+    weights = start.copy()
+    logits = design.forward(start)
     descent = _ConjugateGradients(design, batch, C, weights, logits)
     running = np.arange(len(C))
     for _ in range(max_steps):
@@ -161,11 +166,14 @@ def minimise(
         if not moving.any():
             break
         if moving.mean() < 0.7:  # copying costs about half a step, so wait until it pays
-            weights[:, running], logits[:, running] = descent.weights, descent.logits
+            weights[:, running] = descent.weights
+            logits[:, running] = descent.logits
             descent.keep(np.flatnonzero(moving))
-            running, moving = running[moving], moving[moving]
+            running = running[moving]
+            moving = moving[moving]
         descent.step(moving)
-    weights[:, running], logits[:, running] = descent.weights, descent.logits
+    weights[:, running] = descent.weights
+    logits[:, running] = descent.logits
     return weights, logits
 
 
@@ -185,7 +193,8 @@ class _ConjugateGradients:
         is_read = batch.C_multiplier > 0
         self.ridge = 1 / (C[:, None].astype(np.float32) * np.where(is_read, batch.C_multiplier, 1))
         self.ridge[:, -1] = INTERCEPT_RIDGE
-        self.weights, self.logits = weights, logits
+        self.weights = weights
+        self.logits = logits
         self.probabilities, self.loss = self._evaluate(weights, logits)
         # The preconditioner is the Hessian's diagonal once the columns are centred where a class is in doubt.
         doubt = self.probabilities * (1 - self.probabilities) * self.row_weights
@@ -225,7 +234,8 @@ class _ConjugateGradients:
         momentum[momentum * _dot(gradient, self.direction) >= size] = 0  # it would lead uphill
         self.direction *= momentum[:, None]
         self.direction -= scaled
-        self.gradient, self.size = gradient, size
+        self.gradient = gradient
+        self.size = size
         return size
 
     def step(self, moving: np.ndarray) -> None:
@@ -243,7 +253,10 @@ class _ConjugateGradients:
             if not rose.any():
                 break
             length[rose] /= 3
-        self.weights, self.logits, self.probabilities, self.loss = weights, logits, probabilities, loss
+        self.weights = weights
+        self.logits = logits
+        self.probabilities = probabilities
+        self.loss = loss
 
     def _evaluate(self, weights: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         probabilities, normaliser = softmax(logits)

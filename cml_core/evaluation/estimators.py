@@ -57,7 +57,8 @@ class EstimatorAdapter:
         if not is_whole.any():
             raise DataError("No training row has all its labels known, which this estimator needs.")
         if not is_whole.all():
-            features, labels = features[is_whole], labels[is_whole]
+            features = features[is_whole]
+            labels = labels[is_whole]
         self.label_names_ = [str(name) for name in labels.columns]
         self.columns_ = None if wants_table(self.estimator) else TableColumns(features)
         if self.columns_:

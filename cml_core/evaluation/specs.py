@@ -265,7 +265,8 @@ def _split_grid(
     params: dict[str, Any], now: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, list[Any]]]:
     """A list is a choice of values, unless the parameter is itself a list, as hidden_layer_sizes is."""
-    fixed, grid = {}, {}
+    fixed = {}
+    grid = {}
     for name, value in params.items():
         values = np.asarray(value).tolist() if isinstance(value, np.ndarray | range) else value
         is_list = isinstance(values, list | tuple)

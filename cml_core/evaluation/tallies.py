@@ -35,7 +35,9 @@ class LabelTally:
         shapes = shapes_for(truth.shape[1])
         known = ~np.isnan(truth)
         label = np.nonzero(known)[1]
-        truth, predicted, scores = truth[known], predicted[known], np.clip(scores[known], 0, 1)
+        truth = truth[known]
+        predicted = predicted[known]
+        scores = np.clip(scores[known], 0, 1)
         bins = np.searchsorted(BIN_STARTS, scores, side="right") - 1
         tally = cls(**{name: np.zeros(shape, np.int64) for name, shape in shapes.items()})
         np.add.at(tally.confusion, (label, truth.astype(int), predicted.astype(int)), 1)

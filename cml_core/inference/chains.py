@@ -22,21 +22,25 @@ def beam(chain: Sequence[Link], rows: int, width: int) -> tuple[np.ndarray, np.n
 
     With a width of 2^labels this lists the whole joint distribution.
     """
-    paths, mass = np.zeros((1, rows, len(chain)), np.int8), np.ones((1, rows))
+    paths = np.zeros((1, rows, len(chain)), np.int8)
+    mass = np.ones((1, rows))
     for label, conditional in chain:
         on = conditional(paths)
-        paths, mass = np.concatenate([paths, paths]), np.concatenate([mass * (1 - on), mass * on])
+        paths = np.concatenate([paths, paths])
+        mass = np.concatenate([mass * (1 - on), mass * on])
         paths[len(on) :, :, label] = 1
         if len(mass) > width:
             kept = np.argpartition(-mass, width - 1, axis=0)[:width], np.arange(rows)
-            paths, mass = paths[kept], mass[kept]
+            paths = paths[kept]
+            mass = mass[kept]
     return paths, mass
 
 
 def sampled_marginals(chain: Sequence[Link], rows: int, samples: int, seed: int) -> np.ndarray:
     """Marginals by ancestral sampling, averaging each link's probability rather than its draw."""
     rng = np.random.default_rng(seed)
-    paths, marginals = np.zeros((samples, rows, len(chain)), np.int8), np.empty((rows, len(chain)))
+    paths = np.zeros((samples, rows, len(chain)), np.int8)
+    marginals = np.empty((rows, len(chain)))
     for label, conditional in chain:
         on = conditional(paths)
         marginals[:, label] = on.mean(axis=0)

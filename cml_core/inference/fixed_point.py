@@ -36,7 +36,8 @@ def iterate(
     """
     marginals = np.array(start, float, order="F")  # each label's column is contiguous
     rows, count = marginals.shape
-    moving, sweeps = np.ones(rows, bool), np.zeros(rows, int)
+    moving = np.ones(rows, bool)
+    sweeps = np.zeros(rows, int)
     history = [marginals.copy()]
     for _ in range(max_sweeps):
         before = marginals.copy(order="F")

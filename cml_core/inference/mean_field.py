@@ -56,7 +56,9 @@ class MeanField:
         if divergence not in DIVERGENCES:
             raise SettingError(f'divergence must be "composite" or "kl", not {divergence!r}.')
         check_weight(weight)
-        self.tables, self.weight, self.is_kl = tables, weight, divergence == "kl"
+        self.tables = tables
+        self.weight = weight
+        self.is_kl = divergence == "kl"
         self._own = safe_log(tables.unary) - safe_log(1 - tables.unary) if self.is_kl else tables.unary
         self._cells = safe_log(tables.joint) if self.is_kl else tables.joint
         # Each pair speaks to both its labels: `gap + slope · Q_j` is D_j.
@@ -90,7 +92,8 @@ class MeanField:
 
     def pulls(self, label: int, marginals: np.ndarray) -> Pulls:
         """`update`, before clipping, split into what each pair adds to the label's own model."""
-        others, own = marginals.T[self._partners[label]], self._own[:, label]
+        others = marginals.T[self._partners[label]]
+        own = self._own[:, label]
         pulls = self.weight * (self._gaps[label] + self._slopes[label] * others)
         if not self.is_kl:
             S = self.weight * (others**2 + (1 - others) ** 2)
@@ -99,7 +102,8 @@ class MeanField:
 
     def objective(self, marginals: np.ndarray) -> np.ndarray:
         """Equation 19, or equation 18 less its constant log Z, for (..., rows, labels) marginals."""
-        unary, pairs = self.tables.unary, self.tables.pairs
+        unary = self.tables.unary
+        pairs = self.tables.pairs
         single = np.stack([1 - marginals, marginals], axis=-1)
         product = single[..., pairs[:, 0], :, None] * single[..., pairs[:, 1], None, :]
         cells = (-3, -2, -1)

@@ -44,7 +44,8 @@ def learn_network(residuals: np.ndarray, max_parents: int) -> nx.DiGraph:
                 trial.remove_edges_from((parent, node) for parent in parents[node])
                 trial.add_edges_from((parent, node) for parent in sorted(new))
             if nx.is_directed_acyclic_graph(trial):
-                graph, parents = trial, [move.get(node, old) for node, old in enumerate(parents)]
+                graph = trial
+                parents = [move.get(node, old) for node, old in enumerate(parents)]
                 break
         else:
             return graph

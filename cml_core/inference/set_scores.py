@@ -65,7 +65,8 @@ def with_unseen_sets(seen: LabelSetDistribution, marginals: np.ndarray, share: f
     places = {labels.tobytes(): place for place, labels in enumerate(seen.sets)}
     own = np.array([places.setdefault(labels.tobytes(), len(places)) for labels in guesses], int)
     sets = np.empty((len(places), guesses.shape[1]), guesses.dtype)
-    sets[:count], sets[own] = seen.sets, guesses
+    sets[:count] = seen.sets
+    sets[own] = guesses
     # A row lists no other row's guess, so that its result does not depend on the rows beside it.
     is_listed = (np.arange(len(sets)) < count) | (np.arange(len(sets)) == own[:, None])
     probabilities = share * is_listed * np.exp(independent_log_likelihood(marginals, sets))

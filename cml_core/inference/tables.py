@@ -30,7 +30,8 @@ class Tables:
     @classmethod
     def from_pairwise(cls, unary: Any, pairwise: Any) -> "Tables":
         """From a (rows, labels, labels, 2, 2) array, of which the part above the diagonal is read."""
-        unary, pairwise = np.asarray(unary, float), np.asarray(pairwise, float)
+        unary = np.asarray(unary, float)
+        pairwise = np.asarray(pairwise, float)
         if unary.ndim != 2 or pairwise.shape != (*unary.shape, unary.shape[1], 2, 2):
             raise SettingError(
                 "unary must be (rows, labels) and pairwise (rows, labels, labels, 2, 2), "

@@ -66,7 +66,8 @@ class CompositeMarginalModel(CompositeModel):
         super()._fit(X, Y, rng, rows)
 
     def _components(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> list[Component]:
-        self.training_features_, self.training_labels_ = X, Y
+        self.training_features_ = X
+        self.training_labels_ = Y
         self.pairs_ = most_dependent_pairs(Y, self.max_pairs)
         return marginal_components(Y.shape[1], self.pairs_, self.weight)
 
@@ -119,5 +120,6 @@ def most_dependent_pairs(Y: np.ndarray, budget: int) -> np.ndarray:
         expected = counts.sum(0)[None] * counts.sum(1)[:, None] / np.maximum(counts.sum((0, 1)), 1)
         information = (xlogy(counts, counts) - xlogy(counts, expected)).sum((0, 1))
         kept = np.sort(np.argsort(-information, kind="stable")[:budget])
-        first, second = first[kept], second[kept]
+        first = first[kept]
+        second = second[kept]
     return np.column_stack([first, second])

@@ -73,7 +73,8 @@ class CMMPlus(MultiLabelModel):
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         if isinstance(self.views, str) or not self.views or not set(self.views) <= set(VIEWS):
             raise SettingError(f"views must be a list of some of {', '.join(VIEWS)}, not {self.views!r}.")
-        self.training_features_, self.training_labels_ = X, Y
+        self.training_features_ = X
+        self.training_labels_ = Y
         self.training_rows_ = rows
         self.pairs_ = most_dependent_pairs(Y, self.max_pairs)
         self.components_ = marginal_components(Y.shape[1], self.pairs_, self.weight)

@@ -80,7 +80,8 @@ class PairwiseConditionalLikelihood(_ConditionalLikelihood):
         for index, component in enumerate(self.components_):
             place = component.labels[0], slice(None), component.given[0]
             absent[place], present[place] = table(index, both)[..., 1]
-        base, slopes = absent.sum(axis=2), present - absent
+        base = absent.sum(axis=2)
+        slopes = present - absent
         return lambda label, marginals: (base[label] + np.vecdot(slopes[label], marginals)) / (count - 1)
 
 

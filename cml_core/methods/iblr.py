@@ -133,7 +133,8 @@ class IBLR(NeighbourModel):
                 solution[target] = newton_logistic(
                     design[known], Y[known, target], ridge, start, row_weights=rows.weights[known]
                 )
-        self._weights, self.intercept_ = solution[:, :-1], solution[:, -1]
+        self._weights = solution[:, :-1]
+        self.intercept_ = solution[:, -1]
         self.coef_ = self._weights[:, :count]
 
     def _predict(self, X: Matrix) -> Prediction:

@@ -30,7 +30,8 @@ class PooledTables:
         return self.pool([read_tables(view.on(X), self.n_labels, self.pairs) for view in self.views])
 
     def pool(self, views: Sequence[Tables]) -> Tables:
-        log_odds, logs = np.zeros_like(views[0].unary), np.zeros_like(views[0].joint)
+        log_odds = np.zeros_like(views[0].unary)
+        logs = np.zeros_like(views[0].joint)
         for weight, view in zip(self.weights, views, strict=True):
             log_odds += weight * (safe_log(view.unary) - np.log(np.maximum(1 - view.unary, 1e-16)))
             logs += weight * safe_log(view.joint)

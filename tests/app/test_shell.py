@@ -9,7 +9,6 @@ from streamlit.testing.v1 import AppTest
 from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.session.url_state import View
-from cml_app.ui.parameters import parameter_control
 from cml_core import Scope, wording
 from tests.app.conftest import as_shown
 
@@ -120,6 +119,7 @@ def test_parameters_from_a_link_are_checked():
         import streamlit as st
 
         from cml_app.session import method_choice, url_state
+        from cml_app.ui.parameters import parameter_control
 
         url_state.begin_run()
         st.session_state["read"] = method_choice.parameters("iblr")
@@ -142,6 +142,7 @@ def test_parameters_from_a_link_are_checked():
 def test_every_parameters_control_shows_its_default():
     def script():
         from cml_app.session import url_state
+        from cml_app.ui.parameters import parameter_control
 
         url_state.begin_run()
         for name in ("C", "weight"):

@@ -103,7 +103,8 @@ class Paper:
 
 def _zhang_schneider_claims(rules: ClaimRules) -> list[ClaimResult]:
     """From the summary in the paper's section 5."""
-    every, lead_sets = published.COLUMNS, {"medical", "yeast"}
+    every = published.COLUMNS
+    lead_sets = {"medical", "yeast"}
     other_sets = set(published.MEANS) - lead_sets
     return [
         rules.by_cells("CMM outperforms many alternatives", "cmm", "better", every),

@@ -43,7 +43,8 @@ class ClaimRules:
     def count(
         self, method: str, metrics: Sequence[str], rival: str | None = None, on: Collection[str] | None = None
     ) -> CellCount:
-        name, signs = self._names[method], []
+        name = self._names[method]
+        signs = []
         for study in self._comparison.studies:
             for metric in metrics if on is None or study.name in on else ():
                 standing = self._comparison.standing(study, metric)
@@ -82,7 +83,8 @@ class ClaimRules:
         standings = [self._comparison.standing(study, metric) for study in self._comparison.studies]
         wins = Counter(each for standing in standings for each in standing.where("best"))
         level = Counter(each for standing in standings for each in standing.where("as_good"))
-        rivals, open_sets = set(self._names.values()) - {name}, len(self._not_run)
+        rivals = set(self._names.values()) - {name}
+        open_sets = len(self._not_run)
         leads = all(wins[name] > wins[other] + open_sets for other in rivals)
         trails = any(
             min(wins[other] - wins[name], level[other] - level[name]) > open_sets for other in rivals
@@ -111,11 +113,13 @@ class ClaimRules:
 
     def by_ranks(self, claim: str, method: str, rival: str, metrics: Sequence[str]) -> ClaimResult:
         """The two-step test across data sets; holds if it finds the method ahead on most metrics."""
-        name, other = self._names[method], self._names[rival]
+        name = self._names[method]
+        other = self._names[rival]
         tests = [test for metric in metrics if (test := self._comparison.rank_test(metric))]
         lead = pd.Series([test.mean_ranks[other] - test.mean_ranks[name] for test in tests], dtype=float)
         found = lead[[test.differ(name, other) for test in tests]]
-        ahead, behind = int((found > 0).sum()), int((found < 0).sum())
+        ahead = int((found > 0).sum())
+        behind = int((found < 0).sum())
         evidence = (
             f"The better mean rank on {(lead > 0).sum()} of {len(tests)} metrics; "
             f"detectably ahead on {ahead}, behind on {behind}."
