@@ -81,6 +81,11 @@ def densify(frame: pd.DataFrame) -> pd.DataFrame:
     return frame_of(frame.columns, columns, len(frame)).__finalize__(frame)
 
 
+def trimmed(column: Any) -> Any:
+    """Leave out the spaces around a column's texts, which make no other text."""
+    return pd.Series(column).str.strip().array if isinstance(column.dtype, pd.StringDtype) else column
+
+
 def content_bytes(frame: pd.DataFrame) -> Iterator[bytes]:
     """Pieces that are equal for two frames when their names and values are."""
     yield repr((len(frame), list(frame.columns))).encode()
@@ -93,7 +98,7 @@ def content_bytes(frame: pd.DataFrame) -> Iterator[bytes]:
         elif pd.api.types.is_numeric_dtype(column.dtype):
             yield _number_bytes(column.to_numpy(dtype=float, na_value=np.nan))
         else:
-            codes, values = pd.factorize(column)
+            codes, values = pd.factorize(trimmed(column))
             yield repr([str(value) for value in values]).encode()
             yield codes.astype("<i4").tobytes()
 

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from cml_core.data.frames import is_sparse, sparse_columns
+from cml_core.data.frames import is_sparse, sparse_columns, trimmed
 from cml_core.data.messages import shown
 from cml_core.data.roles import FEATURE_ROLES, Role, column_roles, count_words
 from cml_core.errors import DataError
@@ -77,7 +76,9 @@ def _as_frame(features: Any) -> pd.DataFrame:
 
 
 def _repeats(frame: pd.DataFrame, roles: dict[Any, Role]) -> np.ndarray:
-    columns = [(column.array, roles[name]) for name, column in frame.items() if roles[name] in FEATURE_ROLES]
+    columns = [
+        (trimmed(column.array), roles[name]) for name, column in frame.items() if roles[name] in FEATURE_ROLES
+    ]
     n_rows = len(frame)
     hashes = _hashes([values for values, _ in columns], n_rows)
     _, first, kind, copies = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
@@ -123,6 +124,8 @@ def _log_chance(values: Any, role: Role, rows: np.ndarray, copies: np.ndarray) -
 
 def _connected(keys: list[np.ndarray], n_rows: int) -> np.ndarray:
     """Join the rows that share a code in any of the keys. The code -1 joins nothing."""
+    from scipy.sparse.csgraph import connected_components  # slow to load, and Start does not need it
+
     starts = []
     ends = []
     for codes in keys:

@@ -103,6 +103,8 @@ def _not_numbers(column: TextColumn, absent: set[str], role: str | None, notes: 
             return dates
     words = column.words(absent)
     role = role or guess_role(pd.Series(words))
+    if role == Role.TEXT:
+        return column.as_typed(absent)
     if role not in (Role.CATEGORY, Role.GROUP):
         return words
     categories = pd.Categorical(words)

@@ -169,7 +169,12 @@ def _split(text: bytes, separator: str, **dialect: Any) -> Grid:
 
 
 def _rows(text: bytes, separator: str, dialect: dict[str, Any]) -> Iterator[Row]:
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True, **dialect)
+    # A text keeps its leading spaces, unless they stand before a quote or are the separator.
+    before_a_quote = rb'(^|%s) +"(?!")' % re.escape(separator.encode())
+    is_padded = separator == " " or (b' "' in text and re.search(before_a_quote, text, re.MULTILINE))
+    reader = csv.reader(
+        _lines(text), delimiter=separator, skipinitialspace=bool(is_padded), strict=True, **dialect
+    )
     line = 1
     try:
         for cells in reader:

@@ -24,15 +24,11 @@ _LEAST_COLUMNS_ABOVE_FOOTNOTES = 3
 def lay_out(name: str, grid: Grid, hints: Hints, notes: list[str]) -> Table:
     if not grid.rows:
         raise DataError("The table is empty: there is no data in it.")
-    is_csv = grid.storage.format == Format.DELIMITED
-
-    def as_typed(cell: str) -> str:
-        return clean(unmarked(cell) if is_csv else cell)
-
+    as_typed = unmarked if grid.storage.format == Format.DELIMITED else str
     if hints.header or grid.rows[0].count_known_names(hints):
         header, body = _header_and_body(grid.rows, hints, notes)
         header_line = header.line
-        names = [" ".join(as_typed(cell).splitlines()) for cell in header.cells]
+        names = [" ".join(clean(as_typed(cell)).splitlines()) for cell in header.cells]
         if _has_row_names(body, len(names), grid.storage.separator):
             names.insert(0, "")
     else:
@@ -47,8 +43,11 @@ def lay_out(name: str, grid: Grid, hints: Hints, notes: list[str]) -> Table:
     places = _name_columns(table, names, cells)
     table.storage = replace(grid.storage, places=places)
     for title, place in reported(places.items()):
-        codes, texts = pd.factorize(cells[:, place])
-        table.columns[title] = TextColumn(title, codes.astype(np.int32), list(map(as_typed, texts)), lines)
+        codes, distinct = pd.factorize(cells[:, place])
+        typed = list(map(as_typed, distinct))
+        table.columns[title] = TextColumn(
+            title, codes.astype(np.int32), list(map(clean, typed)), lines, typed
+        )
     return table
 
 

@@ -74,7 +74,7 @@ def _role_for_typing(like: Dataset, name: str) -> str | None:
     """What was text stays text, however much this file's values look like numbers."""
     role = like.column_roles[name]
     if like.features[name].dtype.kind == "O" or role == Role.ID:
-        return Role.TEXT
+        return Role.TEXT if role == Role.TEXT else Role.ID
     return role if name in like.roles and role != Role.GROUP else None
 
 

@@ -192,7 +192,7 @@ def read_fasttext(name: str, text: bytes, notes: list[str]) -> Table:
     limits.check(len(numbered), limits.MAX_ROWS, "rows")
     lines = np.array([number for number, _ in numbered])
     cells = {
-        "text": [FASTTEXT_LABEL.sub("", line) for _, line in numbered],
+        "text": [FASTTEXT_LABEL.sub("", line).strip() for _, line in numbered],
         "labels": [cell_text(FASTTEXT_LABEL.findall(line)) for _, line in numbered],
     }
     columns = {title: TextColumn.from_texts(title, texts, lines) for title, texts in cells.items()}

@@ -70,6 +70,8 @@ class TextColumn:
     codes: np.ndarray
     texts: list[str]
     lines: np.ndarray
+    untrimmed: list[str] | None = None
+    """The texts as they were typed, where `texts` have been cleaned."""
 
     @classmethod
     def of(cls, column: Any, name: str, lines: np.ndarray) -> "TextColumn":
@@ -89,12 +91,22 @@ class TextColumn:
     @classmethod
     def from_texts(cls, name: str, texts: list[str], lines: np.ndarray) -> "TextColumn":
         codes, distinct = pd.factorize(np.array(texts, dtype=object))
-        return cls(name, codes.astype(np.int32), list(map(clean, distinct)), lines)
+        return cls(name, codes.astype(np.int32), list(map(clean, distinct)), lines, list(distinct))
 
     def words(self, absent: Collection[str] = ()) -> Any:
         return pd.array([None if text in absent else text for text in self.texts], dtype="str").take(
             self.codes
         )
+
+    def as_typed(self, absent: Collection[str]) -> Any:
+        """Give the words with the spaces around them, unless most cells have such spaces, as padding."""
+        pairs = list(zip(self.texts, self.untrimmed or self.texts, strict=True))
+        if sum(typed != typed.strip() for _, typed in pairs) > len(pairs) / 2:
+            return self.words(absent)
+        texts = [
+            None if text in absent else typed if typed.strip() == text else text for text, typed in pairs
+        ]
+        return pd.array(texts, dtype="str").take(self.codes)
 
     def line_of(self, code: int) -> int:
         return self.lines[np.argmax(self.codes == code)]

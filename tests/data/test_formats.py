@@ -222,3 +222,12 @@ def test_a_fold_finds_its_data_sets_xml(tmp_path):
     )
     (tmp_path / "r.xml").write_bytes(xml("a"))
     assert list(load_dataset(tmp_path / "r_fold-1.arff").labels) == ["a"]
+
+
+def test_a_text_keeps_the_spaces_around_it_and_is_the_same_data_without_them():
+    notes = [f"the bus {age} came late" for age in range(30)]
+    typed = [f" {notes[0]}", f"{notes[1]} ", *notes[2:]]
+    plain, spaced = (
+        load("t.csv", "y,note\n" + "".join(f"1,{n}\n" for n in each), labels="y") for each in (notes, typed)
+    )
+    assert spaced.features["note"].tolist() == typed and spaced.digest == plain.digest
