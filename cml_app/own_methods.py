@@ -11,8 +11,7 @@ import sys
 from dataclasses import replace
 
 from cml_core.errors import SettingError
-from cml_core.evaluation import MethodSpec, method_spec
-from cml_core.evaluation.parameter_text import parse_method
+from cml_core.evaluation import MethodSpec, method_spec, parse_method
 
 
 def import_method(text: str) -> MethodSpec:

@@ -13,8 +13,8 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from cml_app import navigation
-from cml_app.runtime import server, streamlit_internals, visitors
+from cml_app import navigation, server
+from cml_app.runtime import streamlit_internals, visitors
 from cml_app.session import EndOfPage, url_state
 from cml_app.ui import chart_files
 from cml_app.ui.text import literal

@@ -8,7 +8,7 @@ from cml_app.session.dependence import USUAL_LEVEL, network_of
 from cml_app.ui import controls, network_tables, pickers, widgets
 from cml_app.ui.text import MARKDOWN
 from cml_core.data import Dataset, Role
-from cml_core.export.network_files import methods_paragraph, network_archive
+from cml_core.export import methods_paragraph, network_archive
 from cml_core.inspection import Dependence, Pair
 from cml_core.network import Reason, Step
 

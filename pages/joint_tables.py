@@ -65,7 +65,7 @@ def show() -> None:
     if len(names) > MOST_LABELS:
         settings["max_labels"] = inside.read_label_count(len(names))
     if tab == "tables":
-        settings["measure"] = controls.read_choice("jt.measure", MEASURES)
+        settings["measure"] = url_state.read_choice("jt.measure", MEASURES)
     result = _joint_tables(fit, row.rows)
     result = replace(result, position=row.position, pair=pair, truth=datasets.truth(), **settings)
     if row.is_suggested:
@@ -84,7 +84,7 @@ def _matrix(view: Result, names: list[str], key: str) -> None:
 # Each of these draws a tab, and returns the Python that leads from the result to its view.
 def _tables(fit: Fit, result: JointTables) -> str:
     others = result.other_tables()
-    also = controls.read_choices("jt.also", others)
+    also = url_state.read_choices("jt.also", others)
     view = result.pair_table(also)
     inside.sentence(view)
     # They stand side by side only where the matrix has room for its numbers.
@@ -147,7 +147,7 @@ def _feature(fit: Fit, result: JointTables) -> str:
     # It opens at the end further from the row, since at the row's own value there is nothing to compare.
     far = values[0 if pd.notna(own) and values.index(own) >= len(values) / 2 else -1]
     if url_state.get("jt.value") and all(isinstance(each, float) for each in values):
-        values = sorted({*values, controls.read_number("jt.value", values[0], values[-1], far)})
+        values = sorted({*values, url_state.read_number("jt.value", values[0], values[-1], far)})
     with right:
         value = controls.steps(
             "Its value", {each: value_title(each) for each in values}, key="jt.value", default=far
@@ -164,7 +164,7 @@ def _feature(fit: Fit, result: JointTables) -> str:
 
 
 def _gain(fit: Fit, result: JointTables) -> str:
-    own_marginals = controls.read_choice("jt.baseline", _BASELINES) == "marginals"
+    own_marginals = url_state.read_choice("jt.baseline", _BASELINES) == "marginals"
     view = result.gains(own_marginals)
     inside.sentence(view)
     _matrix(view, fit.names, "joint-gains")

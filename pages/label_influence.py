@@ -54,7 +54,7 @@ def show() -> None:
     tab = controls.tabs(TABS, key="li.tab")
 
     units = {key: title for key, title in UNITS.items() if key != "neighbour" or weights == "uniform"}
-    unit = controls.read_choice("li.unit", units)
+    unit = url_state.read_choice("li.unit", units)
     shown = inside.read_label_count(len(fit.names))
     is_overview = tab == "coefficients"
     # Only the coefficients' own tab needs this model's intervals, which are slow with many features.
@@ -94,8 +94,8 @@ def _read_cell(result: Influence) -> tuple[int, int]:
         url_state.suggest(
             {"li.self": target, "b": target} if evidence == target else {"a": evidence, "b": target}
         )
-    target = controls.read_choice("b", names, next(name for name in names if name != url_state.get("a")))
-    evidence = controls.read_choice("a", [name for name in names if name != target])
+    target = url_state.read_choice("b", names, next(name for name in names if name != url_state.get("a")))
+    evidence = url_state.read_choice("a", [name for name in names if name != target])
     return names.index(target if url_state.get("li.self") == target else evidence), names.index(target)
 
 

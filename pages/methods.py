@@ -5,7 +5,7 @@ import streamlit as st
 
 from cml_app import navigation
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, method_choice, structures
+from cml_app.session import datasets, method_choice, structures, url_state
 from cml_app.session.holdout import HoldoutSplit, fitted, model_code, usual_split
 from cml_app.ui import controls, inside, widgets
 from cml_app.ui.long_fits import confirm_fit
@@ -114,7 +114,7 @@ def _side_by_side(split: HoldoutSplit) -> None:
 def _panel(method: str, structure: Structure, side: str) -> None:
     info = METHODS[method]
     members = structure.members
-    member = controls.read_choice(f"me.{side}.member", range(1, members + 1))
+    member = url_state.read_choice(f"me.{side}.member", range(1, members + 1))
     part = structure.of_member(member - 1)
     reading = sentences(part.caption, members > 1 and f"Member {member} of {members}.")
     widgets.chart(structure.plot(member - 1), key=f"factor-graph-{side}", reading=reading)

@@ -10,10 +10,17 @@ from cml_app.ui.compare import results, saving
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
 from cml_core.errors import SettingError
-from cml_core.evaluation import METRICS, PAPERS, Comparison, figures
-from cml_core.evaluation.papers import Paper
-from cml_core.evaluation.saved import to_json
-from cml_core.export import comparison_tables as tables
+from cml_core.evaluation import (
+    METRICS,
+    PAPERS,
+    PUBLISHED_GUIDE,
+    SCORES_GUIDE,
+    Comparison,
+    Paper,
+    main_figure,
+    to_json,
+)
+from cml_core.export import paper_table, paper_to_latex
 from cml_core.wording import listing
 
 _ALL = "all"
@@ -50,14 +57,14 @@ def show() -> None:
         name = controls.segments("Data set", names, key="paper.set", label_visibility="collapsed")
         st.caption(literal(f"{comparison.protocol.describe()}."), width="stretch")
     if study := next((study for study in comparison.studies if study.name == name), None):
-        results.result_table(tables.paper_table(paper, comparison, study), titled=False)
-        widgets.chart(comparison.plot(paper.metrics, name), key="papers", reading=figures.SCORES_GUIDE)
+        results.result_table(paper_table(paper, comparison, study), titled=False)
+        widgets.chart(comparison.plot(paper.metrics, name), key="papers", reading=SCORES_GUIDE)
         figure = f"comparison.plot(paper.metrics, {name!r})"
     else:
         figure = _overview(paper, comparison)
     st.caption(literal(" ".join(paper.caveats)))
     with st.container(horizontal=True):
-        widgets.download("LaTeX", lambda: tables.paper_to_latex(paper, comparison), f"{paper.key}.tex")
+        widgets.download("LaTeX", lambda: paper_to_latex(paper, comparison), f"{paper.key}.tex")
         widgets.download("Every split (JSON)", lambda: to_json(comparison), f"{paper.key}.json")
     loading = "comparison = paper.stored()"
     if paper.key in mine.shown:
@@ -73,13 +80,13 @@ def show() -> None:
 def _overview(paper: Paper, comparison: Comparison) -> str:
     """Draw our scores against the paper's, or else the ranks, and the claims. Return the figure's Python."""
     if any(len(paper.published_on(comparison, study)) for study in comparison.studies):
-        widgets.chart(paper.plot(comparison), key="papers", reading=figures.PUBLISHED_GUIDE)
+        widgets.chart(paper.plot(comparison), key="papers", reading=PUBLISHED_GUIDE)
         code = "paper.plot(comparison)"
     else:
         titles = {key: METRICS[key].name for key in paper.metrics}
         metric = controls.segments("Metric", titles, key="paper.by", label_visibility="collapsed")
         study = comparison.studies[0] if len(comparison.studies) == 1 else None
-        if chart := figures.main_figure(comparison, study, [metric]):
+        if chart := main_figure(comparison, study, [metric]):
             widgets.chart(chart[0], key="papers", reading=chart[1])
         code = f"comparison.plot([{metric!r}])"
     if claims := sorted(paper.judge(comparison), key=lambda claim: list(_COLOURS).index(claim.outcome)):

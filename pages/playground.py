@@ -13,8 +13,7 @@ from cml_app.session.holdout import HoldoutSplit
 from cml_app.ui import controls, inside, pickers, playground, sizing, widgets
 from cml_app.ui.inside import Fit
 from cml_app.ui.text import literal
-from cml_core.data import Dataset
-from cml_core.data.frames import take_rows
+from cml_core.data import Dataset, take_rows
 from cml_core.errors import DataError
 from cml_core.inference import Tables
 from cml_core.inspection import (

@@ -8,9 +8,8 @@ from cml_app.ui.long_fits import confirm_completion
 from cml_app.ui.review import cards, decisions
 from cml_app.ui.sizing import require_features, size_picker
 from cml_app.ui.text import MARKDOWN
-from cml_core.data import Dataset
-from cml_core.data.scope import Scope
-from cml_core.inspection._audit import LabelAudit
+from cml_core.data import Dataset, Scope
+from cml_core.inspection import LabelAudit
 
 _SIZE_SETTINGS = ("review.rows", "review.top")
 DATA_SETTINGS = (*_SIZE_SETTINGS, "review.label", "review.page", "review.list")

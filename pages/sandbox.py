@@ -10,8 +10,7 @@ from cml_app.session import datasets
 from cml_app.ui import controls, widgets
 from cml_app.ui.network_tables import PAIR_COLUMNS
 from cml_app.ui.text import MARKDOWN
-from cml_core.data import Dataset
-from cml_core.data.simulation import Dials
+from cml_core.data import Dataset, Dials
 from cml_core.inspection import Sandbox, sandbox
 
 _PREVALENCES = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)

@@ -1,8 +1,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from cml_app import navigation
-from cml_app.runtime import server
+from cml_app import navigation, server
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
 from cml_app.ui import controls, keeping, widgets

@@ -49,7 +49,7 @@ def test_every_result_is_a_frozen_dataclass_that_shows_itself():
     results = Result.__subclasses__()
     assert {"Comparison", "Influence", "View"} <= {each.__name__ for each in results}
     for each in results:
-        assert each.__dataclass_params__.frozen, each
+        assert each.__dataclass_params__.frozen and not each.__dataclass_params__.eq, each
         assert each.__repr__ is Result.__repr__, each
 
 

@@ -148,7 +148,7 @@ def _protocol(given: dict[str, Any], saved: "Comparison | None") -> "Protocol":
 def _print(
     comparison: "Comparison", metrics: list[str], output_format: Format, by: Literal["data-set", "metric"]
 ) -> None:
-    from cml_core.export.comparison_tables import to_latex, to_markdown
+    from cml_core.export import to_latex, to_markdown
 
     if output_format == "text":
         results.print_comparison(comparison, metrics, by)

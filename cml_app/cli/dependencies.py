@@ -14,22 +14,6 @@ if TYPE_CHECKING:
 
     from cml_core.inspection import Dependence
 
-_PAIR_HEADINGS = {
-    "a": "Label",
-    "b": "Other label",
-    "why": "Why",
-    "odds_ratio": "Odds ratio",
-    "odds_low": "95% from",
-    "odds_high": "95% to",
-    "both": "Both",
-    "phi": "Correlation",
-}
-_LABEL_HEADINGS = {
-    "label": "Label",
-    "rows": "Rows",
-    "group": "Stable group",
-    "chief_features": "Likelier with",
-}
 _SHOWN_IN_A_TABLE = 30
 
 
@@ -109,14 +93,18 @@ def dependencies(
         output.print_table(chosen.frame().reset_index(), "The odds ratio, as more is allowed for", decimals=2)
         output.print_text(f"With both. {chosen.rows().sentence}", result.caveat)
     else:
+        from cml_core.inspection import MAIN_PAIR_COLUMNS, headings
+
         output.print_text(result.summary(), *(cause.summary() for cause in result.causes()))
         if by is not None:
             _print_first(result.differences(), most, "Differences")
-        _print_first(pairs[list(_PAIR_HEADINGS)].rename(columns=_PAIR_HEADINGS), most, "Pairs")
+        columns = headings(*MAIN_PAIR_COLUMNS, "phi")
+        _print_first(pairs[list(columns)].rename(columns=columns), most, "Pairs")
         if around is None:
             _print_first(result.rules(), most, "Implications and exclusions")
             labels = result.labels().astype({"group": "string"}).fillna({"group": ""})
-            output.print_table(labels[list(_LABEL_HEADINGS)].rename(columns=_LABEL_HEADINGS), "Each label")
+            columns = headings("label", "rows", "group", "chief_features")
+            output.print_table(labels[list(columns)].rename(columns=columns), "Each label")
         output.print_text(result.caveat)
 
 
@@ -129,7 +117,7 @@ def _print_first(table: "pd.DataFrame", most: int | None, title: str) -> None:
 
 def _prepare(folder: Path, sources: list[str | None]) -> None:
     """Make the folder, and check before the work that each file can be written there."""
-    from cml_core.export.network_files import FILE_NAMES
+    from cml_core.export import FILE_NAMES
 
     if folder.is_file():
         raise SettingError(f"{folder} is a file. Give --output a folder.")
@@ -139,9 +127,9 @@ def _prepare(folder: Path, sources: list[str | None]) -> None:
 
 
 def _write(result: "Dependence", folder: Path, around: list[str]) -> None:
-    from cml_core.export.network_files import network_files
+    from cml_core.export import files_of_network
 
-    files = network_files(result, around)
+    files = files_of_network(result, around)
     for name, content in files.items():
         write_atomically(folder / name, content)
     output.note(f"Wrote {', '.join(files)} to {folder}.")

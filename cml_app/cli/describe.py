@@ -18,8 +18,8 @@ def describe(
     reading: inputs.Reading,
 ) -> None:
     """Size, labels, statistics and warnings."""
-    from cml_core.data.quality import check_data_quality, profile_columns
-    from cml_core.inspection._label_sets.statistics import label_statistics
+    from cml_core.data import check_data_quality, profile_columns
+    from cml_core.inspection import label_statistics
     from cml_core.wording import count
 
     data = reading.load(file, test)

@@ -156,7 +156,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 
 def note_quality(data: "Dataset") -> None:
     """On standard error: how the file was read, and what the check on arrival found."""
-    from cml_core.data.quality import check_data_quality
+    from cml_core.data import check_data_quality
 
     for message in (*data.notes, *(issue.message for issue in check_data_quality(data))):
         output.note(message)

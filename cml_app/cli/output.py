@@ -36,7 +36,7 @@ def check_destination(destination: Path, sources: Iterable[str | Path | None]) -
 
 def check_table_output(destination: Path | None, as_json: bool, sources: Iterable[str | Path | None]) -> None:
     """For a command whose table is printed, given as --json, or written to --output."""
-    from cml_core.export.tables import TableFormat
+    from cml_core.export import TableFormat
 
     if destination:
         if as_json:
@@ -47,7 +47,7 @@ def check_table_output(destination: Path | None, as_json: bool, sources: Iterabl
 
 def write_table(frame: "pd.DataFrame", destination: Path | None) -> None:
     """Write in the format that the file's ending names, or with no file as CSV on standard output."""
-    from cml_core.export.tables import TableFormat, count_marks, table_bytes, to_csv
+    from cml_core.export import TableFormat, count_marks, table_bytes, to_csv
     from cml_core.wording import count
 
     form = TableFormat.of(destination) if destination else TableFormat.CSV

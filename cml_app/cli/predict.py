@@ -144,7 +144,7 @@ def _load(train: str, method: str | None, reading: inputs.Reading) -> _Job:
     from cml_core.evaluation import method_spec
     from cml_core.inspection import usual_method
     from cml_core.methods import METHODS
-    from cml_core.project.workspace import is_workspace, load_workspace
+    from cml_core.project import is_workspace, load_workspace
 
     spec = import_method(method) if method else None
     if not is_workspace(train):

@@ -34,7 +34,7 @@ def report(
     The comparison is by 5-fold cross-validation. For another protocol, save one with `compare --save`.
     """
     from cml_core.evaluation import Protocol, load_comparison
-    from cml_core.export.report import html_report
+    from cml_core.export import html_report
     from cml_core.inspection import dependencies
 
     if saved and methods:

@@ -76,7 +76,7 @@ def _print_json(paper: "Paper", comparison: "Comparison") -> None:
 def _print(paper: "Paper", comparison: "Comparison") -> None:
     import pandas as pd
 
-    from cml_core.export.comparison_tables import paper_tables
+    from cml_core.export import paper_tables
 
     for result in paper_tables(paper, comparison):
         results.print_result(result)

@@ -10,8 +10,7 @@ from cml_app.cli.output import print_table, print_text
 
 if TYPE_CHECKING:
     from cml_core.evaluation import Comparison
-    from cml_core.export.comparison_tables import By
-    from cml_core.export.tables import Cell, ResultTable
+    from cml_core.export import By, Cell, ResultTable
 
 Metrics = Annotated[
     str | None,
@@ -28,7 +27,7 @@ def chosen_metrics(text: str | None) -> list[str]:
 
 def as_json(comparison: "Comparison", metrics: Sequence[str]) -> dict[str, Any]:
     """The tables' content. The saved file, unlike this, has every fold."""
-    from cml_core.export.comparison_tables import study_table
+    from cml_core.export import study_table
 
     studies = comparison.studies
     scores = comparison.scores()
@@ -74,7 +73,7 @@ def print_result(table: "ResultTable") -> None:
 
 
 def print_comparison(comparison: "Comparison", metrics: Sequence[str], by: "By") -> None:
-    from cml_core.export.comparison_tables import result_tables
+    from cml_core.export import result_tables
 
     for table in result_tables(comparison, metrics, by):
         print_result(table)

@@ -6,7 +6,7 @@ from cml_app.lessons.lesson import Answer, Lesson, Step, trend
 from cml_app.session import datasets
 from cml_app.session.holdout import fitted, usual_split
 from cml_app.session.predicting import fitted_completion
-from cml_core.inspection._prediction import predictions
+from cml_core.inspection import predictions
 
 _SAVED = ("Less than 2%", "2 to 8%", "More than 8%")
 _MOVES = ("It falls a lot", "It stays about the same", "It rises a lot")

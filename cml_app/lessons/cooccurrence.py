@@ -3,7 +3,7 @@
 from cml_app.lessons.lesson import LINKED_HOBBIES, Answer, Lesson, Step
 from cml_app.session import datasets
 from cml_app.session.dependence import network_of
-from cml_core.data.simulation import PAIRS, Dials
+from cml_core.data import PAIRS, Dials
 from cml_core.network import Reason
 from cml_core.wording import count
 

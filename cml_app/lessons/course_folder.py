@@ -16,8 +16,7 @@ from cml_app.lessons import course
 from cml_app.lessons.lesson import Answer, Lesson, Step
 from cml_app.session import datasets
 from cml_core import load_dataset
-from cml_core.data import Dataset
-from cml_core.data.options import ReadOptions
+from cml_core.data import Dataset, ReadOptions
 from cml_core.errors import DataError, SettingError
 from cml_core.io import SAMPLES, load_sample
 from cml_core.wording import unknown

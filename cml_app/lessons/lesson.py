@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cml_core.data.simulation import PAIRS
+from cml_core.data import PAIRS
 
 LINKED_HOBBIES = {
     " and ".join(PAIRS[relation]).capitalize(): PAIRS[relation]

@@ -1,18 +1,17 @@
 """Lesson: methods differ in which small probability models they multiply."""
 
 from cml_app.lessons.lesson import Answer, Lesson, Step, trend
-from cml_app.session import datasets, holdout
+from cml_app.session import datasets, holdout, url_state
 from cml_app.session.structures import cost, structure, with_labels
-from cml_app.ui import controls
-from cml_core.components.component import Component
-from cml_core.data.simulation import PAIRS
+from cml_core.components import Component
+from cml_core.data import PAIRS
 from cml_core.methods import METHODS
 from cml_core.wording import count, listing
 
 _COUPLED = PAIRS["attract"]
 _CONFOUNDED = PAIRS["shared feature"]
 _DRAWN = sorted(_COUPLED + _CONFOUNDED)
-_FOUR_HOBBIES = {"data": "hobbies", "me.labels": controls.encode_choices(_DRAWN)}
+_FOUR_HOBBIES = {"data": "hobbies", "me.labels": url_state.encode_choices(_DRAWN)}
 _HOW_MANY = ("Fewer", "Just as many", "More")
 _HOW_OFTEN = ("In one", "In two", "In three", "In four")
 _LINKS = ("Neither pair", "Only hiking and camping", "Only gardening and bridge", "Both pairs")

@@ -84,7 +84,7 @@ SHARED = Store(memory.CACHE_BYTES // 3)
 PRIVATE = Store(memory.CACHE_BYTES - SHARED.limit)
 
 
-class Scope(NamedTuple):
+class Shelf(NamedTuple):
     """One owner's part of the cache, for results that arrive piece by piece. Any thread may use it."""
 
     store: Store
@@ -98,12 +98,12 @@ class Scope(NamedTuple):
         self.store.put((self.owner, key), value)
 
 
-def scope(shared: bool) -> Scope:
+def shelf(shared: bool) -> Shelf:
     """Open everyone's results, or this browser's. With no visitor, private results are not kept."""
     if shared:
-        return Scope(SHARED, None)
+        return Shelf(SHARED, None)
     tab = visitors.current_tab()
-    return Scope(PRIVATE, tab.browser.id) if tab else Scope(Store(1), None)
+    return Shelf(PRIVATE, tab.browser.id) if tab else Shelf(Store(1), None)
 
 
 _public: weakref.WeakSet[Dataset] = weakref.WeakSet()
@@ -160,7 +160,7 @@ def _publish(result: Any, depth: int = 2) -> None:
 def is_kept(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> bool:
     """Tell whether this call of a cached function would return at once."""
     key, public = _identify((args, kwargs))
-    return scope(public).get((function, key)) is not None
+    return shelf(public).get((function, key)) is not None
 
 
 @overload
@@ -183,7 +183,7 @@ def cached(function: Any = None, /, *, slow: str | None = None) -> Any:
                 _publish(result)
             return result
 
-        store, owner = scope(public)
+        store, owner = shelf(public)
         return store.fetch((owner, (fetch, key)), compute, lambda done: waiting.for_another(done, slow))
 
     return fetch

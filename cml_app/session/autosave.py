@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from cml_app.runtime import locality, server, visitors
+from cml_app.runtime import IMPORTING, locality, visitors
 from cml_app.session import workspace
 from cml_core import project
 from cml_core.errors import DataError
@@ -105,8 +105,8 @@ def recent() -> list[Kept]:
     found = []
     for path in place.glob(f"*{SUFFIX}") if place else ():
         if path != saving.path and path not in saving.continued:
-            server.load_libraries()  # which reading needs, and which Start otherwise does not wait for
-            with suppress(DataError, OSError):
+            # Reading loads the numerical libraries, which Start otherwise does not wait for.
+            with IMPORTING, suppress(DataError, OSError):
                 manifest = project.read_manifest(path)
                 sources = manifest.sources.values()
                 when = datetime.fromtimestamp(path.stat().st_mtime)

@@ -16,8 +16,7 @@ from cml_app import navigation
 from cml_app.runtime import visitors
 from cml_app.runtime.cache import cached
 from cml_app.session import url_state
-from cml_core.data import Dataset, composed
-from cml_core.data.simulation import DIAL_RANGES, Dials, Truth, simulate
+from cml_core.data import DIAL_RANGES, Dataset, Dials, Truth, composed, simulate
 from cml_core.errors import DataError, SettingError
 from cml_core.io import SAMPLES, DataFiles, load_sample
 from cml_core.project import Edits, Source

@@ -5,10 +5,8 @@ from typing import Any
 
 from cml_app.runtime.cache import cached
 from cml_app.session import url_state
-from cml_core.data import Dataset
-from cml_core.data.scope import Cost, Scope
-from cml_core.methods import estimate_seconds, make_model
-from cml_core.methods.cost import encoded_width
+from cml_core.data import Cost, Dataset, Scope
+from cml_core.methods import encoded_width, estimate_seconds, make_model
 
 _USUAL_LABELS = 60
 

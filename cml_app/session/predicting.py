@@ -5,8 +5,7 @@ from typing import Any
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, method_choice, url_state
 from cml_app.session.holdout import width
-from cml_core.data import Dataset
-from cml_core.data.scope import Cost
+from cml_core.data import Cost, Dataset
 from cml_core.errors import SettingError
 from cml_core.evaluation import parse_method
 from cml_core.inspection import Completion, completion, usual_method

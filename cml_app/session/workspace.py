@@ -67,7 +67,7 @@ def _own_view() -> Iterator[None]:
 def snapshot() -> "project.Workspace":
     """Gather every upload, every edited sample and the sample in use, so that the file stands alone."""
     from cml_app.session import holdout, method_choice, predicting
-    from cml_core.data.scope import Scope
+    from cml_core.data import Scope
 
     with _own_view():
         current = datasets.slot(datasets.source())

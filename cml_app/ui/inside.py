@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from cml_app.runtime.cache import cached
-from cml_app.session import datasets, method_choice
+from cml_app.session import datasets, method_choice, url_state
 from cml_app.session.holdout import HoldoutSplit, fitted, model_code
 from cml_app.ui import controls, widgets
 from cml_app.ui.long_fits import confirm_fit
@@ -87,7 +87,7 @@ def model_picker(methods: tuple[str, ...]) -> str:
 
 def inference_settings(method: str) -> dict[str, Any]:
     """Read λ and the kind of inference, as keywords of `inspection.mean_field`."""
-    inference = chosen_value(method, "inference") or controls.read_choice("mf.divergence", DIVERGENCE_NAMES)
+    inference = chosen_value(method, "inference") or url_state.read_choice("mf.divergence", DIVERGENCE_NAMES)
     return {"weight": float(chosen_value(method, "weight")), "inference": inference}
 
 
@@ -210,7 +210,7 @@ def _label_counts(total: int) -> dict[int, str]:
 
 def read_label_count(total: int) -> int:
     """Read how many labels a matrix shows."""
-    return controls.read_choice("show", _label_counts(total))
+    return url_state.read_choice("show", _label_counts(total))
 
 
 def label_count_control(total: int) -> None:

@@ -10,8 +10,7 @@ from cml_app.runtime import visitors
 from cml_app.runtime.cache import is_kept
 from cml_app.session import EndOfPage, holdout, predicting, url_state
 from cml_app.ui.text import literal
-from cml_core.data import Dataset
-from cml_core.data.scope import Scope
+from cml_core.data import Dataset, Scope
 from cml_core.methods import METHODS, estimate_seconds, make_model
 from cml_core.wording import count, duration
 

@@ -1,5 +1,6 @@
 """The tables under the Dependencies page's network, a tab each."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,42 +9,30 @@ import streamlit as st
 from cml_app.session import datasets
 from cml_app.ui import controls, widgets
 from cml_app.ui.text import MARKDOWN
-from cml_core.inspection import Dependence, Pair, SegmentedDependence
+from cml_core.inspection import MAIN_PAIR_COLUMNS, Dependence, Pair, SegmentedDependence, headings
 from cml_core.network import Reason
 
 _odds = partial(st.column_config.NumberColumn, format="%.2f")
 _signed = partial(st.column_config.NumberColumn, format="%+.2f")
 _q_value = partial(st.column_config.NumberColumn, format="%.2g")
-_PAIR_NAMES = {"a": "First label", "b": "Second label"}
-PAIR_COLUMNS = {
-    **_PAIR_NAMES,
-    "why": "Why",
-    "odds_ratio": _odds("Odds ratio", help="Given the features and the other labels."),
-    "odds_low": _odds("95% from"),
-    "odds_high": _odds("95% to"),
-    "partial_q": _q_value("q of a direct link"),
-    "both": "Rows with both",
-    "phi": _signed("Correlation"),
-    "true_phi": _signed("True correlation"),
-    "residual": _signed("Given the features"),
-    "true_residual": _signed("True, given the features"),
+_STYLES: dict[str, Callable[[str], Any]] = {
+    "odds_ratio": partial(_odds, help="Given the features and the other labels."),
+    **dict.fromkeys(["odds_low", "odds_high"], _odds),
+    **dict.fromkeys(["partial_q", "q_value"], _q_value),
+    **dict.fromkeys(["phi", "true_phi", "residual", "true_residual"], _signed),
+    "log_loss_saved": partial(st.column_config.ProgressColumn, format="percent", max_value=1),
 }
-_LABEL_COLUMNS = {
-    "label": "Label",
-    "rows": "Rows",
-    "group": "Stable group",
-    "chief_features": "Likelier with",
-    "log_loss_saved": st.column_config.ProgressColumn("The features predict", format="percent", max_value=1),
-    "linked_to": "Linked directly to",
-}
-_RULE_COLUMNS = {
-    "a": "Label",
-    "rule": "Rule",
-    "b": "Other label",
-    "rows_with_a": "Rows with the label",
-    "rows_with_b": "Rows with the other",
-    "q_value": _q_value("q"),
-}
+
+
+def _columns(*names: str) -> dict[str, Any]:
+    return {
+        name: _STYLES[name](title) if name in _STYLES else title for name, title in headings(*names).items()
+    }
+
+
+PAIR_COLUMNS = _columns(*MAIN_PAIR_COLUMNS, "partial_q", "phi", "true_phi", "residual", "true_residual")
+_LABEL_COLUMNS = _columns("label", "rows", "group", "chief_features", "log_loss_saved", "linked_to")
+_RULE_COLUMNS = _columns("a", "rule", "b", "rows_with_a", "rows_with_b", "q_value")
 _CELLS = {"11": "Both", "10": "Only the first", "01": "Only the second", "00": "Neither"}
 
 
@@ -65,7 +54,7 @@ def show_tabs(result: Dependence, pair: Pair) -> None:
             columns: dict[str, Any] = {
                 name: _odds(name.replace("odds_ratio", "Odds ratio", 1)) for name in table.columns[2:-1]
             }
-            columns |= _PAIR_NAMES | {"q_value": _q_value("q of a difference")}
+            columns |= _columns("a", "b") | {"q_value": _q_value("q of a difference")}
             widgets.table(table, key="differences", column_config=columns)
         case "causes":
             _causes(result)

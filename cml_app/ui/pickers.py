@@ -11,8 +11,7 @@ from cml_app.runtime.cache import cached
 from cml_app.session import datasets, url_state
 from cml_app.session.holdout import HoldoutSplit
 from cml_app.ui import controls
-from cml_core.data import Dataset
-from cml_core.data.frames import take_rows
+from cml_core.data import Dataset, take_rows
 from cml_core.errors import DataError
 from cml_core.inspection import row_titles
 
@@ -88,8 +87,8 @@ def read_pair(names: Sequence[str], default: Sequence[int] | None = None) -> tup
         )
     if default is not None and not {url_state.get("a"), url_state.get("b")} & set(names):
         url_state.suggest({"a": names[default[0]], "b": names[default[1]]})
-    first = controls.read_choice("a", names)
-    second = controls.read_choice("b", [name for name in names if name != first])
+    first = url_state.read_choice("a", names)
+    second = url_state.read_choice("b", [name for name in names if name != first])
     return names.index(first), names.index(second)
 
 

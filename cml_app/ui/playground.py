@@ -65,8 +65,8 @@ def open_button() -> None:
 
 def draw(content: Playground) -> View:
     examples = {example.key: example for example in content.examples}
-    part = controls.read_choice("pg.part", _PARTS)
-    example = examples[controls.read_choice("pg.example", examples)]
+    part = url_state.read_choice("pg.part", _PARTS)
+    example = examples[url_state.read_choice("pg.example", examples)]
     mounted = st.session_state.setdefault("_playground", _Mounted())
     as_json = content.as_json()
     if mounted.content != as_json and mounted.settings == _settings():

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cml_core.data import Dataset
-from cml_core.data.frames import is_sparse, take_rows
+from cml_core.data import Dataset, is_sparse, take_rows
 
 _LONGEST_TEXT = 600
 _LONGEST_VALUES = 320

@@ -5,8 +5,7 @@ import streamlit as st
 from cml_app.session import EndOfPage, datasets, holdout, url_state
 from cml_app.ui import controls, long_fits
 from cml_app.ui.text import bold
-from cml_core.data import Dataset
-from cml_core.data.scope import PATIENCE_SECONDS, Cost, Scope
+from cml_core.data import PATIENCE_SECONDS, Cost, Dataset, Scope
 from cml_core.errors import DataError
 from cml_core.wording import count, duration
 

@@ -18,9 +18,9 @@ import streamlit as st
 from cml_app.session import datasets, url_state
 from cml_app.ui import chart_files, controls
 from cml_app.ui.text import literal, name_controls
-from cml_core.data.frames import densify
+from cml_core.data import densify
 from cml_core.errors import DataError, SettingError
-from cml_core.export.tables import TableFormat, count_marks, table_bytes
+from cml_core.export import TableFormat, count_marks, table_bytes
 from cml_core.wording import count, short_names
 
 if TYPE_CHECKING:  # it loads scikit-learn, for which the Start page's chart must not wait

@@ -3,6 +3,14 @@
 from cml_core.evaluation.comparison import Comparison
 from cml_core.evaluation.cuts import check_precision
 from cml_core.evaluation.experiment import Experiment, compare, usual_kind
+from cml_core.evaluation.figures import (
+    PUBLISHED_GUIDE,
+    SCORES_GUIDE,
+    confusion_figure,
+    curves_figure,
+    main_figure,
+    times_figure,
+)
 from cml_core.evaluation.goals import GOALS, Goal
 from cml_core.evaluation.metrics import DEFAULT_METRICS, EMPTY_ROWS, METRICS, find_metric, score
 from cml_core.evaluation.papers import PAPERS, Paper
@@ -31,6 +39,8 @@ __all__ = [
     "MAX_BYTES",
     "METRICS",
     "PAPERS",
+    "PUBLISHED_GUIDE",
+    "SCORES_GUIDE",
     "Comparison",
     "Experiment",
     "Goal",
@@ -41,14 +51,18 @@ __all__ = [
     "Study",
     "check_precision",
     "compare",
+    "confusion_figure",
+    "curves_figure",
     "find_metric",
     "from_json",
     "load_comparison",
+    "main_figure",
     "method_spec",
     "parse_method",
     "prepare",
     "save_comparison",
     "score",
+    "times_figure",
     "to_json",
     "unused_name",
     "usual_kind",

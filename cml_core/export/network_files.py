@@ -41,7 +41,7 @@ Zhang, Y. and Schneider, J. (2012). A composite likelihood view for multi-label 
 """
 
 
-def network_files(result: Dependence, around: Sequence[str] = ()) -> dict[str, bytes]:
+def files_of_network(result: Dependence, around: Sequence[str] = ()) -> dict[str, bytes]:
     """Write each file, by its name. With `around`, the figure has only those labels and their neighbours."""
     tables = {"links.csv": result.links(), "pairs.csv": result.frame()}
     if result.causes():
@@ -61,7 +61,7 @@ def network_archive(result: Dependence) -> bytes:
     """Pack `network_files` into one ZIP file."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, file in network_files(result).items():
+        for name, file in files_of_network(result).items():
             archive.writestr(name, file)
     return content.getvalue()
 

@@ -20,27 +20,15 @@ from cml_core.evaluation.records import Study
 from cml_core.export.comparison_tables import Cell, ResultTable, rank_table, study_table
 from cml_core.export.network_files import methods_paragraph
 from cml_core.inspection._dependencies import words
+from cml_core.inspection._dependencies.headings import MAIN_PAIR_COLUMNS, headings
 from cml_core.inspection._dependencies.result import Dependence
 from cml_core.inspection._label_sets import label_sets
 
 _PAIRS_SHOWN = 30
 _PAIRS_EXPLAINED = 3
-_PAIR_HEADINGS = {
-    "a": "Label",
-    "b": "Other label",
-    "why": "Why",
-    "odds_ratio": "Odds ratio",
-    "odds_low": "95% from",
-    "odds_high": "95% to",
-    "both": "Rows with both",
-}
-_RULE_HEADINGS = {"a": "Label", "rule": "Rule", "b": "Other label", "rows_with_a": "Rows with the label"}
-_LABEL_HEADINGS = {
-    "label": "Label",
-    "rows": "Rows",
-    "chief_features": "Likelier with",
-    "linked_to": "Linked directly to",
-}
+_PAIR_HEADINGS = headings(*MAIN_PAIR_COLUMNS)
+_RULE_HEADINGS = headings("a", "rule", "b", "rows_with_a")
+_LABEL_HEADINGS = headings("label", "rows", "chief_features", "linked_to")
 _CHART = {
     "displaylogo": False,
     "responsive": True,

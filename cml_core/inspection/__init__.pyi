@@ -19,9 +19,10 @@ from ._structure import (
 # The parts that the app's pages are made of. The manual promises none of these.
 # isort: split
 from ._age_groups import age_groups as age_groups
-from ._audit import LabelAudit as LabelAudit
+from ._audit import NONE as NONE, Change as Change, LabelAudit as LabelAudit
 from ._completion import Completion as Completion, can_complete as can_complete
 from ._decoders import Decoders as Decoders
+from ._dependencies.headings import MAIN_PAIR_COLUMNS as MAIN_PAIR_COLUMNS, headings as headings
 from ._dependencies.pair import Pair as Pair
 from ._dependencies.result import Dependence as Dependence
 from ._dependencies.segmented import SegmentedDependence as SegmentedDependence
@@ -34,6 +35,7 @@ from ._example import (
 from ._influence.one_row import ModelComparison as ModelComparison
 from ._influence.result import UNITS as UNITS, Influence as Influence
 from ._joint_tables.result import MEASURES as MEASURES, JointTables as JointTables
+from ._label_sets import LabelSets as LabelSets
 from ._label_sets.figures import MOST_BARS as MOST_BARS
 from ._label_sets.statistics import LabelStatistics as LabelStatistics, label_statistics as label_statistics
 from ._mean_field.damage import UNTOUCHED as UNTOUCHED, USUAL_FLOOR as USUAL_FLOOR, Damage as Damage

@@ -11,7 +11,7 @@ from cml_core.methods.chains import (
 from cml_core.methods.cmm import CompositeMarginalModel
 from cml_core.methods.cmm_plus import CMMPlus
 from cml_core.methods.conditional import FullConditionalLikelihood, PairwiseConditionalLikelihood
-from cml_core.methods.cost import estimate_seconds
+from cml_core.methods.cost import encoded_width, estimate_seconds
 from cml_core.methods.crf import PairwiseCRF
 from cml_core.methods.iblr import IBLR, IBLRPlus
 from cml_core.methods.independent import BinaryRelevance, LabelFrequencies
@@ -50,6 +50,7 @@ __all__ = [
     "ProbabilisticClassifierChain",
     "PrunedSets",
     "RandomKLabelsets",
+    "encoded_width",
     "estimate_seconds",
     "make_model",
 ]

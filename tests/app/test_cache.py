@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from cml_app import navigation
-from cml_app.runtime import cache, scheduler, warming
+from cml_app import navigation, warming
+from cml_app.runtime import cache, scheduler
 from cml_app.runtime.cache import Store
 from cml_app.runtime.memory import size_of
 from cml_app.session import datasets, holdout

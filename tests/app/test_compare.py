@@ -23,8 +23,8 @@ TWO = {"methods": '["prior","br"]'}
 
 @pytest.fixture(autouse=True)
 def no_shared_runs(monkeypatch):
-    scope, shared_runs = cache.scope, cache.Scope(cache.Store(2**26), None)
-    runs_only = SimpleNamespace(scope=lambda shared: shared_runs if shared else scope(shared))
+    shelf, shared_runs = cache.shelf, cache.Shelf(cache.Store(2**26), None)
+    runs_only = SimpleNamespace(shelf=lambda shared: shared_runs if shared else shelf(shared))
     monkeypatch.setattr(running, "cache", runs_only)
 
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from cml_app.runtime import cache, memory, server, visitors
+from cml_app import server
+from cml_app.runtime import cache, memory, visitors
 from cml_app.session import datasets
 from cml_core import DataError
 from tests.app.conftest import Visit

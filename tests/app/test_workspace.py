@@ -6,8 +6,9 @@ from unittest.mock import Mock
 import pytest
 import streamlit as st
 
+from cml_app import server
 from cml_app.cli import main
-from cml_app.runtime import cache, locality, server
+from cml_app.runtime import cache, locality
 from cml_app.session import autosave, datasets, workspace
 from cml_core import DataError, load_workspace
 from cml_core.export.tables import to_csv

@@ -11,7 +11,6 @@ from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, method_choice, url_state, workspace
 from cml_app.session.decision_rule import RULE_KEY
-from cml_app.ui import controls
 from cml_app.ui.compare import method_list, settings
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
@@ -39,7 +38,7 @@ def carry_on(comparison: Comparison) -> None:
     for study, each in reversed(list(zip(comparison.studies, found, strict=True))):
         _use(study, each)
     workspace.keep_comparison(comparison)
-    url_state.put("cmp.also", controls.encode_choices(each.source for each in others))
+    url_state.put("cmp.also", url_state.encode_choices(each.source for each in others))
     settings.adopt(comparison.protocol)
     method_list.adopt(comparison.contenders)
 

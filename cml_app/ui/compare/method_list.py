@@ -35,7 +35,7 @@ _MOST_VARIANTS = 30
 
 
 def goal() -> Goal:
-    return GOALS[controls.read_choice("cmp.goal", GOALS)]
+    return GOALS[url_state.read_choice("cmp.goal", GOALS)]
 
 
 def goal_control() -> None:
@@ -56,7 +56,7 @@ def chosen() -> dict[str, MethodSpec]:
     further = {text: spec for text in _listed() if (spec := _read(text))}
     taken = {spec.identity for spec in further.values()}
     specs = {}
-    for key in controls.read_choices("methods", METHODS, goal().methods):
+    for key in url_state.read_choices("methods", METHODS, goal().methods):
         spec = method_spec((key, method_choice.parameters(key)))
         # "Use this method" makes a further setting the shared one, which would then be here twice.
         specs[key] = method_spec(key) if spec.identity in taken else spec
@@ -149,7 +149,7 @@ def _listed() -> list[str]:
 
 def _choose(texts: Sequence[str]) -> str:
     """Store both settings, and return the value of `methods`."""
-    url_state.put(_MORE, controls.encode_choices(text for text in texts if text not in METHODS))
+    url_state.put(_MORE, url_state.encode_choices(text for text in texts if text not in METHODS))
     method_choice.choose_methods([text for text in texts if text in METHODS])
     return url_state.settings()["methods"]
 

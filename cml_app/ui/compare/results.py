@@ -11,8 +11,25 @@ from cml_app.session import datasets
 from cml_app.ui import controls, widgets
 from cml_app.ui.compare import handover
 from cml_app.ui.text import literal
-from cml_core.evaluation import METRICS, Comparison, Study, figures as plots
-from cml_core.export import comparison_tables as tables
+from cml_core.evaluation import (
+    METRICS,
+    Comparison,
+    Study,
+    confusion_figure,
+    curves_figure,
+    main_figure,
+    times_figure,
+)
+from cml_core.export import (
+    By,
+    ResultTable,
+    markdown_grid,
+    metric_table,
+    rank_table,
+    study_table,
+    to_latex,
+    to_markdown,
+)
 
 _ALL, _BEST = "all", "best"
 
@@ -71,7 +88,7 @@ def focus_controls(comparison: Comparison, metrics: list[str]) -> Selection:
 
 
 def _main_chart(shown: Selection) -> tuple[go.Figure, str] | None:
-    return plots.main_figure(shown.comparison, shown.study, shown.plotted)
+    return main_figure(shown.comparison, shown.study, shown.plotted)
 
 
 def _draw(chart: tuple[go.Figure, str] | None) -> None:
@@ -106,8 +123,8 @@ def live(shown: Selection, so_far: Callable[[], Comparison]) -> Callable[[], Non
     """Draws the results so far. They are worked out again only when another fold has finished."""
 
     @lru_cache(maxsize=1)
-    def parts(comparison: Comparison) -> tuple[tuple[go.Figure, str] | None, list[tables.ResultTable]]:
-        found = [tables.study_table(comparison, study, shown.metrics) for study in shown.studies]
+    def parts(comparison: Comparison) -> tuple[tuple[go.Figure, str] | None, list[ResultTable]]:
+        found = [study_table(comparison, study, shown.metrics) for study in shown.studies]
         return _main_chart(replace(shown, comparison=comparison)), found
 
     def draw() -> None:
@@ -122,13 +139,13 @@ def live(shown: Selection, so_far: Callable[[], Comparison]) -> Callable[[], Non
     return draw
 
 
-def _grid(table: tables.ResultTable, titled: bool) -> None:
+def _grid(table: ResultTable, titled: bool) -> None:
     if titled:
         st.markdown(f"**{literal(table.title)}**")
-    st.markdown(tables.markdown_grid(table, literal))
+    st.markdown(markdown_grid(table, literal))
 
 
-def result_table(table: tables.ResultTable, titled: bool, said: str = "") -> None:
+def result_table(table: ResultTable, titled: bool, said: str = "") -> None:
     """With its notes, and its verdicts but for the one `said` already."""
     _grid(table, titled)
     if verdicts := [verdict for verdict in table.verdicts if verdict != said]:
@@ -140,19 +157,19 @@ def table_section(shown: Selection) -> None:
     comparison = shown.comparison
     metrics = shown.metrics
     if shown.study:
-        result_table(tables.study_table(comparison, shown.study, metrics), False, shown.verdict)
+        result_table(study_table(comparison, shown.study, metrics), False, shown.verdict)
     else:
-        for table in (tables.metric_table(comparison, shown.metric), tables.rank_table(comparison, metrics)):
+        for table in (metric_table(comparison, shown.metric), rank_table(comparison, metrics)):
             result_table(table, True, shown.verdict)
-    by: tables.By = "data-set" if shown.study else "metric"
+    by: By = "data-set" if shown.study else "metric"
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.table_download("Summary", comparison.summary(metrics), "comparison")
         widgets.table_download("Every fold", comparison.scores(), "folds")
         widgets.table_download("Differences", comparison.differences(metrics), "differences")
         if len(comparison.studies) > 1:
             widgets.table_download("Mean ranks", comparison.ranks(metrics), "ranks")
-        widgets.download("Markdown", lambda: tables.to_markdown(comparison, metrics, by), "comparison.md")
-        widgets.download("LaTeX", lambda: tables.to_latex(comparison, metrics, by), "comparison.tex")
+        widgets.download("Markdown", lambda: to_markdown(comparison, metrics, by), "comparison.md")
+        widgets.download("LaTeX", lambda: to_latex(comparison, metrics, by), "comparison.tex")
     _use_method(shown)
 
 
@@ -187,7 +204,7 @@ def label_section(shown: Selection, study: Study) -> None:
     label = study.labels.index(name)
     is_constant = next(iter(tallies.values())).curve(label).empty
     widgets.chart(
-        plots.curves_figure(comparison, study, label),
+        curves_figure(comparison, study, label),
         key="label-curves",
         reading="This label never varies in the test rows, so it has only a calibration curve."
         if is_constant
@@ -199,7 +216,7 @@ def label_section(shown: Selection, study: Study) -> None:
     left, right = st.columns([2, 3.6])
     with left:
         reading = f"Test rows by truth and the decision of {literal(method)}, for {literal(name)}."
-        widgets.chart(plots.confusion_figure(tally, label), key="confusion", reading=reading)
+        widgets.chart(confusion_figure(tally, label), key="confusion", reading=reading)
     with right:
         table = tally.by_label().round(3)
         table.insert(0, "Label", study.labels)
@@ -208,7 +225,7 @@ def label_section(shown: Selection, study: Study) -> None:
 
 def time_section(shown: Selection, study: Study) -> None:
     reading = "Processor time on one thread, with any tuning. For an estimator of your own, elapsed time."
-    widgets.chart(plots.times_figure(shown.comparison, study), key="times", reading=reading)
+    widgets.chart(times_figure(shown.comparison, study), key="times", reading=reading)
 
 
 def metrics_section() -> None:

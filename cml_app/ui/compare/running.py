@@ -16,8 +16,7 @@ from cml_app.ui.compare.run_cache import RunCache
 from cml_app.ui.compare.settings import CompareRequest
 from cml_app.ui.long_fits import UNASKED_SECONDS
 from cml_app.ui.text import literal
-from cml_core.data import Dataset
-from cml_core.data.scope import Scope
+from cml_core.data import Dataset, Scope
 from cml_core.evaluation import (
     DEFAULT_METHODS,
     Comparison,
@@ -58,8 +57,8 @@ class ComparePlan:
     def __init__(self, request: CompareRequest, earlier: Sequence[Comparison] = ()) -> None:
         self.request = request
         self._earlier = earlier
-        self._own = RunCache(cache.scope(shared=False))
-        self._shared = RunCache(cache.scope(shared=True))
+        self._own = RunCache(cache.shelf(shared=False))
+        self._shared = RunCache(cache.shelf(shared=True))
         self._data = _prepared(request.datasets, request.protocol)
         self.experiment = Experiment(self._data, request.methods.values())
         self.subject = tuple(self.experiment.comparison.run_keys())

@@ -15,7 +15,7 @@ from cml_app.ui.file_drop import file_drop
 from cml_app.ui.text import literal
 from cml_core.data import Dataset
 from cml_core.evaluation import MAX_BYTES, Comparison, from_json, to_json
-from cml_core.export.report import html_report
+from cml_core.export import html_report
 
 
 def save_section(shown: Selection) -> None:

@@ -60,7 +60,7 @@ def metrics_control() -> list[str]:
 def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, list[str]]:
     """Draws the main controls and the line of further settings. Also returns the metrics."""
     others = {key: title for key, title in datasets.sources().items() if key != datasets.source()}
-    sources = [datasets.source(), *controls.read_choices("cmp.also", others)]
+    sources = [datasets.source(), *url_state.read_choices("cmp.also", others)]
     compared = [datasets.dataset(), *map(datasets.load, sources[1:])]
     usual = usual_kind(compared)
     kinds = {key: kind.name for key, kind in KINDS.items() if key != "test-file" or usual == key}

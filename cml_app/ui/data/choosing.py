@@ -12,8 +12,7 @@ from cml_app.ui import controls
 from cml_app.ui.text import literal
 from cml_app.ui.widgets import friendly_errors
 from cml_core.data import Dataset, Role
-from cml_core.io import BENCHMARKS, SAMPLES, load_benchmark
-from cml_core.io.benchmarks import is_available
+from cml_core.io import BENCHMARKS, SAMPLES, is_available, load_benchmark
 
 _USUAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 

@@ -11,16 +11,16 @@ from cml_app.session import datasets
 from cml_app.ui.data import upload
 from cml_app.ui.data.upload import Draft
 from cml_app.ui.text import bold, literal, name_controls
-from cml_core.data.options import ReadOptions
+from cml_core.data import ReadOptions
 from cml_core.errors import DataError, SettingError
-from cml_core.io.loading import DataFiles
-from cml_core.io.survey import (
+from cml_core.io import (
     DATA,
     LABELS,
     NOT_USED,
     ROLES,
     TEST,
     XML,
+    DataFiles,
     LabelPreview,
     Survey,
     needs_no_meaning,

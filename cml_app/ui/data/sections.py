@@ -14,15 +14,18 @@ from cml_app.session import datasets
 from cml_app.ui import widgets
 from cml_app.ui.data import choosing, upload
 from cml_app.ui.text import MARKDOWN, bold, literal, name_controls
-from cml_core.data import Dataset
-from cml_core.data.frames import densify, take_rows
-from cml_core.data.messages import ORIGIN_OF_LABELS
-from cml_core.data.quality import QualityIssue, check_data_quality, profile_columns
-from cml_core.export.corrections import labelled_table
-from cml_core.inspection._label_sets import LabelSets, label_sets
-from cml_core.inspection._label_sets.figures import MOST_BARS
-from cml_core.io import to_arff
-from cml_core.io.arff_writer import Style
+from cml_core.data import (
+    ORIGIN_OF_LABELS,
+    Dataset,
+    QualityIssue,
+    check_data_quality,
+    densify,
+    profile_columns,
+    take_rows,
+)
+from cml_core.export import labelled_table
+from cml_core.inspection import MOST_BARS, LabelSets, label_sets
+from cml_core.io import Style, to_arff
 from cml_core.wording import count, listing
 
 _PREVIEW_ROWS = 100

@@ -8,10 +8,19 @@ import streamlit as st
 from cml_app.runtime import visitors, waiting
 from cml_app.session import datasets
 from cml_app.ui.file_drop import file_drop
-from cml_core.data.options import ReadOptions
+from cml_core.data import ReadOptions
 from cml_core.errors import DataError, SettingError
-from cml_core.io.loading import DataFiles
-from cml_core.io.survey import DATA, LABELS, NOT_USED, TEST, XML, belong_together, sort_files, survey_files
+from cml_core.io import (
+    DATA,
+    LABELS,
+    NOT_USED,
+    TEST,
+    XML,
+    DataFiles,
+    belong_together,
+    sort_files,
+    survey_files,
+)
 
 _HELP = (
     "CSV, TSV, a workbook, JSON, Parquet, fastText or LIBSVM text; ARFF with MULAN's XML file or MEKA's -C; "

@@ -36,8 +36,8 @@ def _tick_labels(task: Task) -> None:
     row = current_row(task)
     names = list(task.train.labels.columns)
     given = task.known[[row]]
-    has = controls.read_choices("predict.has", names)
-    lacks = [name for name in controls.read_choices("predict.lacks", names) if name not in has]
+    has = url_state.read_choices("predict.has", names)
+    lacks = [name for name in url_state.read_choices("predict.lacks", names) if name not in has]
     ticks = dict.fromkeys(has, 1) | dict.fromkeys(lacks, 0)
     found = fitted_completion(task.train).what_if(task.rows.features.iloc[[row]], ticks, given)
     widgets.sentence(found.summary(MARKDOWN))
@@ -73,12 +73,12 @@ def _shortcuts(names: list[str], given: np.ndarray, is_ticked: bool) -> None:
 
 def _tick(has: list[str], lacks: list[str]) -> None:
     for key, names in zip(ABOUT_THE_ROW, (has, lacks), strict=True):
-        url_state.put(key, controls.encode_choices(names))
+        url_state.put(key, url_state.encode_choices(names))
 
 
 def _ticks(title: str, key: str, names: list[str], ticked: list[str], on_change: Any) -> None:
     if controls.is_shown(key):
-        tied = controls.tie(key, ticked, controls.encode_choices, lambda: on_change(st.session_state[key]))
+        tied = controls.tie(key, ticked, url_state.encode_choices, lambda: on_change(st.session_state[key]))
         if len(names) <= _MOST_PILLS:
             st.pills(title, names, selection_mode="multi", format_func=literal, **tied)
         else:

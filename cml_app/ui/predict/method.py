@@ -15,8 +15,7 @@ from cml_app.session.predicting import chosen_method, chosen_parameters, tuning
 from cml_app.ui import controls, long_fits
 from cml_app.ui.parameters import parameter_control, values_to_try
 from cml_app.ui.text import literal
-from cml_core.data import Dataset
-from cml_core.data.scope import Cost, Scope
+from cml_core.data import Cost, Dataset, Scope
 from cml_core.errors import SettingError, TooManyLabelsError
 from cml_core.evaluation import DEFAULT_METRICS, METRICS, MethodSpec, method_spec
 from cml_core.inspection import Mistakes, method_title, mistakes, seconds_for_mistakes, usual_method

@@ -15,8 +15,7 @@ from cml_app.ui import controls, sizing, widgets
 from cml_app.ui.file_drop import file_drop
 from cml_app.ui.row_contents import row_contents
 from cml_app.ui.text import literal
-from cml_core.data import Dataset
-from cml_core.data.scope import Cost, Scope
+from cml_core.data import Cost, Dataset, Scope
 from cml_core.inspection import known_labels, row_title, rows_of
 from cml_core.io import NewRows, incomplete_rows, load_new_rows
 from cml_core.wording import count
@@ -150,7 +149,7 @@ def plan(data: Dataset, which: Which, cost: Cost) -> Task:
 
 
 def current_row(task: Task) -> int:
-    return controls.read_number("predict.row", 1, len(task.rows.features), 1) - 1
+    return url_state.read_number("predict.row", 1, len(task.rows.features), 1) - 1
 
 
 def choose_row(row: int | None) -> None:

@@ -9,12 +9,11 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached
 from cml_app.session import url_state
-from cml_app.ui import controls
 from cml_app.ui.review.decisions import decide, suggestion, undo
 from cml_app.ui.row_contents import row_contents, text_columns
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core.data import Dataset
-from cml_core.inspection._audit import Change, LabelAudit
+from cml_core.inspection import Change, LabelAudit
 from cml_core.project import Decision
 from cml_core.wording import listing
 
@@ -75,7 +74,7 @@ def decided(decisions: list[Decision]) -> None:
 
 
 def _page(total: int) -> slice:
-    page = controls.read_number("review.page", 1, max(1, ceil(total / _ON_A_PAGE)), 1)
+    page = url_state.read_number("review.page", 1, max(1, ceil(total / _ON_A_PAGE)), 1)
     return slice((page - 1) * _ON_A_PAGE, min(page * _ON_A_PAGE, total))
 
 

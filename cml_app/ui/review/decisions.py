@@ -12,8 +12,8 @@ from cml_app.ui import widgets
 from cml_app.ui.text import bold, literal, name_controls
 from cml_core.data import CellEdit, Dataset
 from cml_core.errors import DataError
-from cml_core.export.corrections import corrected_file, labelled_table
-from cml_core.inspection._audit import NONE, Change
+from cml_core.export import corrected_file, labelled_table
+from cml_core.inspection import NONE, Change
 from cml_core.io import DataFiles
 from cml_core.project import Decision
 from cml_core.wording import count

@@ -16,13 +16,10 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cml_app import navigation
-from cml_app.runtime import locality, streamlit_internals, visitors
+from cml_app.runtime import IMPORTING, locality, streamlit_internals, visitors
 
 _LONGEST_COOKIE_SECONDS = 400 * 24 * 3600  # browsers allow no more
 _SWEEP_SECONDS = min(15.0, max(visitors.KEEP_SECONDS / 4, 0.5))
-
-# Two threads that start importing the same packages at different ends can deadlock.
-_importing = threading.Lock()
 
 
 def load_libraries() -> None:
@@ -31,8 +28,8 @@ def load_libraries() -> None:
     The Start page comes first. Its chart needs few of them, and does not wait for the rest.
     """
     navigation.module("start")
-    with _importing:
-        import cml_app.runtime.warming  # noqa: F401
+    with IMPORTING:
+        import cml_app.warming  # noqa: F401
 
 
 def _start_up() -> None:
@@ -46,7 +43,8 @@ def _start_up() -> None:
     from joblib import cpu_count
     from threadpoolctl import threadpool_limits
 
-    from cml_app.runtime import scheduler, warming
+    from cml_app import warming
+    from cml_app.runtime import scheduler
 
     # The scheduler shares out the cores. BLAS's own threads would compete with it.
     allowed = threadpool_limits(1, "blas").get_original_num_threads()["blas"]
