@@ -67,6 +67,11 @@ def choose_cuts(truth: np.ndarray, scores: np.ndarray, rows: Rows, precision: fl
     return Cuts(balanced, bool(at_least_one), precision, np.array(promised))
 
 
+def needs_review(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Mark the rows that have no label, or are refused one that is likelier than not."""
+    return ~labels.any(axis=1) | ((labels == 0) & (scores > 0.5)).any(axis=1)
+
+
 def check_precision(precision: float | None) -> None:
     if precision is not None and not 0 < precision < 1:
         raise SettingError(f"A promised precision lies between 0 and 1, as in 0.8, and is not {precision:g}.")

@@ -40,7 +40,7 @@ def on_one_data_set(standing: Standing) -> str:
 def on_time_order(name: str, value: float) -> str:
     if math.isnan(value):
         return ""
-    return f" But the labels drift: in time order, {name} scores {_figure(value)} on the latest rows."
+    return f" The labels drift: in time order, {name} scores {_figure(value)} on the latest rows."
 
 
 def _lead(standing: Standing, leader: str) -> str:

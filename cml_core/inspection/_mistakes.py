@@ -16,7 +16,8 @@ from cml_core.data.frames import densify, take_rows
 from cml_core.data.messages import shown
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import MethodSpec, method_spec
-from cml_core.evaluation.cuts import Cuts, check_precision, choose_cuts
+from cml_core.evaluation.cuts import Cuts, check_precision, choose_cuts, needs_review
+from cml_core.evaluation.drift import Timeline, find_timeline
 from cml_core.evaluation.held_out import out_of_fold
 from cml_core.evaluation.metrics import overlap
 from cml_core.inspection._decisions import Decisions, joined_names
@@ -156,14 +157,13 @@ class Mistakes(Result):
         return Merge(self, after, label, into)
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        lead = f"On {count(len(self.scores), 'held-out row')}, "
-        if self.cuts.precision is not None:
-            return lead + self._promise(style)
-        text = lead + self.decisions.against_baseline()
-        if len(confusions := self.confusions()):
-            missed, instead, rows = confusions.iloc[0]
-            pair = f"{style.name(missed)} is taken for {style.name(instead)}"
-            text += f" Most often, {pair} ({count(rows, 'row')})."
+        found = self._promise(style) if self.cuts.precision else self._scores_and_confusion(style)
+        text = f"On {count(len(self.scores), 'held-out row')}, {found}"
+        if (timeline := self._timeline) and timeline.drifting:
+            text += (
+                f" The labels drift with {style.name(timeline.column)}, so later rows may fare worse; "
+                "a comparison gives the score in time order."
+            )
         return text
 
     @property
@@ -208,8 +208,21 @@ class Mistakes(Result):
 
     @property
     def unattended_share(self) -> float:
-        """The share of the rows that get a label."""
-        return float(np.average(self.cuts(self.scores).any(axis=1), weights=self.data.weights))
+        """The share of the rows that need no review."""
+        is_left = needs_review(self.cuts(self.scores), self.scores)
+        return float(np.average(~is_left, weights=self.data.weights))
+
+    @cached_property
+    def _timeline(self) -> Timeline | None:
+        return find_timeline(self.data)
+
+    def _scores_and_confusion(self, style: TextStyle) -> str:
+        text = self.decisions.against_baseline()
+        if len(confusions := self.confusions()):
+            missed, instead, rows = confusions.iloc[0]
+            pair = f"{style.name(missed)} is taken for {style.name(instead)}"
+            text += f" Most often, {pair} ({count(rows, 'row')})."
+        return text
 
     def _promise(self, style: TextStyle) -> str:
         kept = self._names[np.isfinite(self.cuts.values)]
@@ -224,7 +237,7 @@ class Mistakes(Result):
         )
         if len(kept) == len(self._names):
             return text + "every label."
-        left = count(len(self._names) - len(kept), "other is", "others are")
+        left = count(len(self._names) - len(kept), "label is", "labels are")
         return text + f"{listing([style.name(name) for name in kept])}; {left} left to people."
 
     def _position(self, name: str) -> int:

@@ -16,7 +16,7 @@ from cml_core.data.roles import Role, column_roles
 from cml_core.data.rows import row_weights
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import score
-from cml_core.evaluation.cuts import Cuts
+from cml_core.evaluation.cuts import Cuts, needs_review
 from cml_core.evaluation.qualifiers import fit_notes
 from cml_core.inspection._completion import Completion, partly_labelled
 from cml_core.inspection._contributions import Contributions
@@ -163,10 +163,13 @@ class Predictions(Result):
         after = _named_apart(self._note_columns(explain), pd.concat([before, body], axis=1), "note")
         return pd.concat([before, body, after], axis=1)
 
-    @property
+    @cached_property
     def needs_review(self) -> np.ndarray:
-        """For each row, whether a promised precision leaves it to a person: it is open, and has no label."""
-        return ~self.labels.to_numpy().any(axis=1) & ~self.is_given.to_numpy().all(axis=1)
+        """For each row, whether a promised precision leaves it to a person."""
+        if self.cuts is None or not self._precision:
+            return np.zeros(len(self.labels), bool)
+        is_open = ~self.is_given.to_numpy().all(axis=1)
+        return is_open & needs_review(self.labels.to_numpy(), self.scores.to_numpy())
 
     @cached_property
     def doubt(self) -> np.ndarray:
@@ -209,7 +212,7 @@ class Predictions(Result):
         """The labels that each row has, or else those that it would get if nothing were promised."""
         labels = self.labels.to_numpy() == 1
         if self.cuts and self._precision:
-            labels[self.needs_review] = self.cuts.suggest(self.scores.to_numpy()[self.needs_review])
+            labels[self.needs_review] |= self.cuts.suggest(self.scores.to_numpy()[self.needs_review]) == 1
         return labels
 
     def _carried_columns(self) -> dict[str, Any]:
@@ -246,7 +249,8 @@ class Predictions(Result):
             n_left = int(self.needs_review.sum())
             return (
                 f"At a promised precision of {self._precision:.0%}, {len(sizes) - n_left:,} of "
-                f"{count(len(sizes), 'row is', 'rows are')} labelled, and {n_left:,} left for review."
+                f"{count(len(sizes), 'row is', 'rows are')} labelled unattended, "
+                f"and {n_left:,} left for review."
             )
         if not gaps.all():
             helped = f", and inform the rest in {count(self.n_completed, 'row')}" if self.n_completed else ""
@@ -273,8 +277,8 @@ class Predictions(Result):
         gets = listing([f"{style.name(name)} ({p:.2f})" for name, p in decided.items()], 10)
         has = listing([style.name(name) for name in present.index[present & is_given]], 10)
         name = style.literal(self.row_names[row])
-        if self._precision and self.needs_review[row]:
-            return f"{name} is left for review."
+        if self.needs_review[row]:
+            return f"{name} gets {gets}, and is left for review." if gets else f"{name} is left for review."
         if has:
             return f"{name} has {has}, and gets {gets or 'no further label'}."
         return f"{name} gets {gets or 'no label'}."

@@ -55,7 +55,7 @@ def test_a_promised_precision_marks_the_other_rows_for_review(command):
     assert command("predict old.csv new.csv --tags tags --precision 0.8 --output out.xlsx").status == 0
     found = pd.read_excel("out.xlsx")
     assert not found[["urgent", "escalated"]].any(axis=None)  # the words say nothing of these
-    assert found.review.tolist() == (found.predicted.isna()).tolist()
+    assert found.review[found.predicted.isna()].all()
     assert not found.review[:3].any() and found.doubt.idxmax() == 3
 
 

@@ -8,9 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from cml_core.data.simulation import Dials, simulate
-from cml_core.evaluation import METRICS as METRICS_BY_KEY, MethodSpec, Protocol, compare
+from cml_core.evaluation import METRICS as METRICS_BY_KEY, PAPERS, MethodSpec, Protocol, compare
 from cml_core.export import latex
-from cml_core.export.comparison_tables import result_tables, to_latex, to_markdown
+from cml_core.export.comparison_tables import paper_to_latex, result_tables, to_latex, to_markdown
 from cml_core.export.report import html_report
 from cml_core.export.tables import to_csv
 from cml_core.inspection import dependencies
@@ -118,6 +118,12 @@ def test_the_report_has_all_three_parts_links_to_nothing_and_keeps_names_as_text
     assert not page.attributes & {"src", "href"}
     assert {AWKWARD, best_cell, comparison.verdict("hamming_loss")} <= set(page.texts)
     assert "x" not in page.texts
+
+
+def test_a_reproductions_latex_has_the_published_figures():
+    paper = PAPERS["zhang-schneider"]
+    source = paper_to_latex(paper, paper.stored())
+    assert all(f"{figure:.4f}" in source for figure in paper.published["yeast"]["cmm"])
 
 
 def test_every_export_marks_the_extension(data):

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from cml_core import Dataset, SettingError, inspection, load_sample, make_model
 from cml_core.components.folds import Rows
-from cml_core.evaluation.cuts import choose_cuts
+from cml_core.evaluation.cuts import choose_cuts, needs_review
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +81,11 @@ def test_copies_of_a_few_rows_are_no_evidence():
     truth, scores = np.repeat([[1.0], [0.0]], 30, axis=0), np.linspace(0.99, 0.01, 60)[:, None]
     assert np.isfinite(choose_cuts(truth, scores, Rows.alike(60), 0.8).values).all()
     assert np.isinf(choose_cuts(truth, scores, Rows(np.ones(60), np.arange(60) // 10), 0.8).values).all()
+
+
+def test_a_row_is_left_for_review_if_it_gets_no_label_or_is_refused_a_likely_one():
+    scores = np.array([[0.95, 0.1], [0.95, 0.6], [0.3, 0.1]])
+    assert needs_review(scores > [0.9, np.inf], scores).tolist() == [False, True, True]
 
 
 def test_a_merge_is_scored_by_refitting(found):

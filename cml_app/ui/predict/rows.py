@@ -95,7 +95,7 @@ def rows_controls(data: Dataset) -> Which:
     """Draw the upload and the choice of rows, in the caller's line."""
     choice = st.container(width=230)
     if controls.is_shown("predict.rows"):
-        with st.container(width=300):
+        with st.container(width=220, key="compact-upload"):
             _take_upload(data)
     options = {}
     if name := _file_name():
