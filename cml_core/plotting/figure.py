@@ -150,8 +150,8 @@ def grid(
         if titles:
             title = note(titles[place], 0.5, 1, font={"size": FONT_SIZE}, yshift=2)
             own["annotations"] = [*own.get("annotations", ()), title]
-        for kind, collected in marks.items():
-            collected += [_on_axes(mark, number) for mark in own.pop(kind, ())]
+        for kind in marks:
+            marks[kind] += [_on_axes(mark, number) for mark in own.pop(kind, ())]
         traces += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in panel.traces]
         across = own.pop("xaxis", {}) | {"domain": x_domains[column], "anchor": f"y{number}"}
         down = own.pop("yaxis", {}) | {"domain": y_domains[-1 - row], "anchor": f"x{number}"}

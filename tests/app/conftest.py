@@ -104,6 +104,15 @@ class Visit:
     def sentence(self, key="main"):
         return as_shown(self.app.get_by_key(f"sentence-{key}").markdown[0].value)
 
+    def numbers(self):
+        """The numbers in the page's sentence, as written."""
+        return re.findall(r"[-+]?\d+(?:[.,]\d+)*%?", self.sentence())
+
+    def stressed(self):
+        """The names that the page's sentence sets in bold."""
+        markdown = self.app.get_by_key("sentence-main").markdown[0].value
+        return [as_shown(name) for name in re.findall(r"\*\*(.+?)\*\*", markdown)]
+
     def figure(self, key):
         return figures_in(self.app.get_by_key(f"figure-{key}"))[0]
 

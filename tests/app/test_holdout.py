@@ -5,6 +5,7 @@ from cml_app import navigation
 from cml_app.session import datasets, holdout
 from cml_app.ui import long_fits
 from cml_core.data import Dataset
+from cml_core.wording import duration
 from tests.app.figures import figures_in
 
 NEEDS_NO_FEATURES = {"dependencies", "start", "sandbox", "papers", "decoders", "data"}
@@ -22,22 +23,22 @@ def slow_page(visit, monkeypatch):
 
 
 def test_a_long_fit_is_estimated_and_waits_for_the_visitors_word(slow_page):
-    assert "fitting BR to 200 rows should take about 3 minutes" in slow_page.text
+    assert duration(200) in slow_page.app.get_by_key("long-fit").markdown[0].value
     assert not figures_in(slow_page.app)
     assert figures_in(slow_page.click("fit-anyway").app)
 
 
 def test_a_long_fit_offers_fewer_rows(slow_page):
-    assert slow_page.app.button(key="fit-fewer").label == "Use 50 rows (about 50 seconds)"
+    assert duration(50) in slow_page.app.button(key="fit-fewer").label
     slow_page.click("fit-fewer")
-    assert "a random 50 of 200 rows" in slow_page.text and figures_in(slow_page.app)
+    assert slow_page.settings["train"] == "50" and figures_in(slow_page.app)
 
 
 @pytest.mark.parametrize("name", sorted(navigation.PAGES.keys() - NEEDS_NO_FEATURES))
 def test_a_page_says_when_no_feature_is_in_use(visit, name):
     data = Dataset("notes", pd.DataFrame(index=range(90)), datasets.sample("hobbies").labels[:90])
     page = visit().upload(data).set({"methods": '["br"]', "pg.source": "row"}).go(name)
-    assert "No feature of **notes** is in use" in page.app.warning[0].value
+    assert "**notes**" in page.app.warning[0].value
     assert not figures_in(page.app) and page.app.selectbox(key="data")
 
 

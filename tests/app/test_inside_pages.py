@@ -127,7 +127,7 @@ def test_degenerate_data_gets_a_result_or_a_reason(visit, name, make):
     page = visit().upload(make())
     for tab in every_tab(page, name):
         if make is one_label and (name == "joint_tables" or tab == "surface"):
-            assert "about pairs of labels" in page.errors[0]
+            assert page.errors and not figures_in(page.app)
         else:
             assert not page.errors and page.sentence(), tab
             assert not {"nan", "inf"} & set(page.text.replace("+", " ").replace("%", " ").split()), tab
@@ -157,7 +157,7 @@ def test_each_page_opens_on_its_own_clearest_case_and_says_so(visit, data):
     page = visit("joint_tables", data=data, train=500)
     tables = page.figure("pair-tables")
     assert [trace.type for trace in tables.data].count("heatmap") == 2
-    assert "cannot tell" not in page.sentence() and page.app.get_by_key("chosen")
+    assert float(page.numbers()[2]) * float(page.numbers()[3]) > 0 and page.app.get_by_key("chosen")
     assert page.go("mean_field").run_python()["result"].run.flipped.any() and page.app.get_by_key("chosen")
     found = page.go("label_influence").run_python()["result"]
     assert found.certain[found.cell] and page.app.get_by_key("chosen")
@@ -172,9 +172,9 @@ def test_the_visitors_own_choice_is_not_called_the_clearest(visit):
 def test_the_row_and_the_pair_carry_over(visit):
     page = visit("joint_tables", data="hobbies", a="bridge", b="gardening", row=3)
     row = page.app.selectbox(key="row").value
-    assert "bridge and gardening" in page.go("mean_field").set({"mf.tab": "surface"}).sentence()
+    assert page.go("mean_field").set({"mf.tab": "surface"}).stressed() == ["bridge", "gardening"]
     assert page.app.selectbox(key="row").value == row
-    assert "evidence for bridge" in page.go("label_influence").sentence()
+    assert page.go("label_influence").stressed() == ["bridge", "gardening"]
     assert page.set({"li.tab": "neighbours"}).app.selectbox(key="row").value == row
 
 

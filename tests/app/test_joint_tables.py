@@ -18,7 +18,8 @@ def test_the_tables_are_the_models_with_the_first_label_down_the_side(visit):
     tables = model.tables(row)
     ratios, shown = shown["Log odds ratio"], shown.drop(columns="Log odds ratio")
     assert ratios["Fitted table"] < -1 and ratios["Mean field, Qi·Qj"] == pytest.approx(0, abs=1e-6)
-    assert "clubbing and sunrise yoga as avoiding each other" in page.sentence()
+    assert page.stressed()[:2] == ["clubbing", "sunrise yoga"]
+    assert page.numbers()[0] == f"{ratios['Fitted table']:+.2f}"
     assert np.allclose(shown.loc["Fitted table"], tables.pairwise[0, 3, 2].ravel(), atol=1e-5)
     assert shown.loc["If independent", "Both"] == pytest.approx(tables.unary[0, [2, 3]].prod(), abs=1e-5)
     final = model.predict_proba(row)[0]
@@ -34,15 +35,16 @@ def test_the_tables_are_the_models_with_the_first_label_down_the_side(visit):
 
 def test_a_supposition_moves_the_coupled_partner(visit):
     page = visit("joint_tables", {"jt.tab": "what_if", "a": "hiking", "b": "camping"})
-    assert page.sentence().startswith("If hiking is present, camping rises")
+    assert page.stressed()[:2] == ["hiking", "camping"]
+    before, if_present = map(float, page.numbers()[:2])
     table = page.run_python()["model"].tables(row_of(page)).pairwise[0, 0, 1:, 1]
     assert np.allclose(page.app.dataframe[0].value["If present"], table[:, 1] / table.sum(axis=1), atol=1e-5)
-    assert page.set({"jt.given": "absent"}).sentence().startswith("If hiking is absent, camping falls")
+    assert float(page.set({"jt.given": "absent"}).numbers()[1]) < before < if_present
 
 
 def test_age_is_offered_for_the_pair_that_follows_it_and_moves_their_table(visit):
     page = visit("joint_tables", {"jt.tab": "feature", "a": "gardening", "b": "bridge"})
-    assert page.sentence().startswith("With age at")
+    assert page.stressed()[0] == "age"
     curve, variables = page.app.dataframe[0].value, page.run_python()
     assert curve.Both.iloc[0] < 0.1 < 0.9 < curve.Both.iloc[-1]
     moved = variables["model"].tables(row_of(page).assign(age=float(curve.index[3])))
@@ -64,9 +66,9 @@ def test_with_many_labels_it_shows_which_pairs_have_a_table(visit):
     page.set({"cmm.max_pairs": 10, "show": 30}).go("joint_tables")
     kept = page.app.dataframe[1].value
     assert len(kept) == 10 and ("hiking", "camping") in zip(kept["first"], kept["second"], strict=True)
-    assert "have no table" in page.set({"jt.tab": "tables", "a": "tag 0", "b": "chess"}).sentence()
+    assert "Fitted table" not in page.set({"a": "tag 0", "b": "chess"}).app.dataframe[0].value.index
     page.set({"mf.tab": "compare"}).go("mean_field")
-    assert "Only the 10 most dependent of 435 pairs" in page.text and "needs 15 labels or fewer" in page.text
+    assert "435" in page.text and "Exact" not in page.app.dataframe[0].value
 
 
 def test_a_feature_of_large_values_can_be_moved_to_each_and_a_date_is_not_offered(visit):
@@ -80,5 +82,5 @@ def test_a_feature_of_large_values_can_be_moved_to_each_and_a_date_is_not_offere
     assert len(set(titles)) == len(titles) and set(map(float, titles)) <= set(features.code)
     for title in titles[3:5]:
         page.app.select_slider(key="jt.value").set_value(float(title))
-        assert f"With code at {title} instead" in page.run().sentence()
-    assert "at 20240115 instead" in page.set({"jt.value": 20240115.0}).sentence()
+        assert page.run().numbers()[0] == title
+    assert page.set({"jt.value": 20240115.0}).numbers()[0] == "20240115"

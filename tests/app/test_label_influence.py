@@ -17,11 +17,9 @@ def test_the_axes_say_which_is_evidence_and_the_sentence_reads_that_cell(visit):
     assert layout.yaxis.title.text.startswith("Evidence") and layout.xaxis.title.text.startswith("Target")
     assert variables["model"].n_neighbors == 5
     per_neighbour = variables["model"].coefficients_.loc["bridge", "gardening"] / 5
-    assert (
-        "one more neighbour with gardening" in page.sentence() and f"{per_neighbour:+.2f}" in page.sentence()
-    )
+    assert page.stressed() == ["gardening", "bridge"] and f"{per_neighbour:+.2f}" in page.numbers()
     assert np.allclose(page.app.dataframe[0].value.low, variables["result"].low.ravel())
-    assert "not coupled at all" in page.text and "not a cause" in page.text
+    assert "Simulated truth" in page.text and "Simulated truth" not in page.set(a="chess").text
 
 
 def test_a_cell_that_is_not_sure_still_has_its_number(visit):
@@ -38,7 +36,7 @@ def test_a_cell_that_is_not_sure_still_has_its_number(visit):
 def test_the_diagonal_can_be_chosen_without_losing_the_pair(visit):
     page = visit("label_influence", HOBBIES)
     page.app.selectbox(key="li.evidence").select("bridge")
-    assert "evidence for bridge among the neighbours, the model thinks bridge more" in page.run().sentence()
+    assert page.run().stressed() == ["bridge", "bridge"]
     page.app.selectbox(key="li.target").select("chess")
     assert (page.run().settings["a"], page.settings["b"]) == ("bridge", "chess")
 
@@ -48,7 +46,7 @@ def test_the_waterfall_ends_at_the_models_probability(visit, settings):
     page = visit("label_influence", {**HOBBIES, "li.tab": "prediction", **settings})
     probability = page.run_python()["model"].predict_proba(ROW)[0, 5]
     assert expit(page.figure("waterfall").data[-1].x[-1]) == pytest.approx(probability)
-    assert f"take it to {probability:.2f}" in page.sentence()
+    assert f"{probability:.2f}" in page.stressed()
 
 
 def test_the_neighbours_are_the_models(visit):
@@ -57,7 +55,7 @@ def test_the_neighbours_are_the_models(visit):
     found = variables["model"].neighbours(ROW)
     assert np.allclose(shown.Distance, found.distances[0])
     having = variables["train"].labels.bridge.iloc[found.indices[0]].sum()
-    assert f"bridge is present in {having} of this row's 3 neighbours" in page.sentence()
+    assert page.numbers()[:2] == [str(having), "3"]
 
 
 def test_the_three_methods_use_the_same_k(visit):
@@ -80,4 +78,4 @@ def test_k_is_one_setting_with_the_methods_page(visit):
     page.app.select_slider(key="iblr.n_neighbors").set_value(20)
     assert page.run().call(method_choice.parameters, "iblr")["n_neighbors"] == 20
     page.go("methods").call(method_choice.set_parameters, "iblr", {"n_neighbors": 7})
-    assert "this row's 7 neighbours" in page.go("label_influence").sentence()
+    assert len(page.go("label_influence").app.dataframe[0].value) == 7

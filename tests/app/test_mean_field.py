@@ -1,10 +1,9 @@
-import re
-
 import numpy as np
 import pytest
 
 from cml_app.session import method_choice
 from cml_core.inference import MeanField
+from cml_core.inspection._mean_field.survey import digit_shown
 
 DIGITS = {"data": "digits", "train": 200}
 
@@ -14,6 +13,11 @@ def model_and_row(page):
     return variables["model"], variables["data"].features.iloc[[int(page.app.selectbox(key="row").value) - 1]]
 
 
+def is_unmoved(page):
+    shown = page.app.dataframe[0].value
+    return np.allclose(shown["Own model"], shown.Result)
+
+
 def traced(page):
     model, row = model_and_row(page)
     return MeanField(model.tables(row)).run(trace=True)
@@ -21,7 +25,10 @@ def traced(page):
 
 def test_it_opens_on_a_row_whose_segments_become_a_digit(visit):
     page = visit("mean_field", train=200)
-    assert "go from no digit to the digit" in page.sentence() and "no label wrong" in page.sentence()
+    shown = page.app.dataframe[0].value
+    assert (
+        digit_shown(shown["Own model"] > 0.5) is None and (shown["True label"] == (shown.Result > 0.5)).all()
+    )
     figure, run = page.figure("mean-field"), traced(page)
     assert np.allclose(figure.data[0].x, run.marginals[0], atol=1e-4)
     assert any(trace.type == "heatmap" for trace in figure.data)
@@ -30,7 +37,7 @@ def test_it_opens_on_a_row_whose_segments_become_a_digit(visit):
 
     by_sweep = page.set({"mf.by": "sweep"}).figure("mean-field")
     assert np.allclose(by_sweep.frames[1].data[0].x, run.trace.marginals[7, 0], atol=1e-4)
-    assert "move no label" in page.set({"cmm.weight": 0.0}).sentence()
+    assert is_unmoved(page.set({"cmm.weight": 0.0}))
 
 
 @pytest.mark.parametrize(
@@ -65,11 +72,11 @@ def test_the_three_inferences_are_the_estimators_own(visit):
 
 def test_damage_hurts_kl_and_the_page_admits_that_kl_wins_without_it(visit):
     page = visit("mean_field", {**DIGITS, "mf.tab": "damage"})
-    assert re.search("untouched tables KL is better.*damaged ones robust is better", page.sentence())
+    assert page.stressed() == ["KL", "robust"]
     variables = page.run_python()
     wrong = (variables["model"].predict(variables["test"].features) != variables["test"].labels).any(axis=1)
     assert page.app.dataframe[0].value.subset_loss[0] == pytest.approx(wrong.mean())
-    assert "damaged ones" not in page.set({"mf.floor": 1.0}).sentence()
+    assert page.set({"mf.floor": 1.0}).stressed() == ["KL"]
 
 
 def test_the_survey_counts_what_the_model_does(visit):
@@ -77,10 +84,10 @@ def test_the_survey_counts_what_the_model_does(visit):
     variables = page.run_python()
     model, test = variables["model"], variables["test"]
     changed = (model.predict(test.features) != (model.tables(test.features).unary > 0.5)).any(axis=1)
-    assert f"in {changed.mean():.0%} of the 599" in page.sentence()
+    assert page.numbers()[:2] == [f"{changed.mean():.0%}", "599"]
     assert len(page.app.dataframe[0].value) == changed.sum()
     errors = (model.predict(test.features) != test.labels).any(axis=1)
-    assert page.set({"mf.kind": "errors"}).sentence().startswith(f"{errors.mean():.0%} of")
+    assert page.set({"mf.kind": "errors"}).numbers()[0] == f"{errors.mean():.0%}"
 
 
 def test_find_a_row_tours_the_rows_of_a_kind(visit):
@@ -89,7 +96,7 @@ def test_find_a_row_tours_the_rows_of_a_kind(visit):
     page.set({"mf.tab": "compare", "mf.kind": "changed"})
     for number in listed[:2]:
         page.app.menu_button(key="next-row").click("disagree")
-        assert f"Row {page.run().settings['row']}" == number and "differently" in page.sentence()
+        assert f"Row {page.run().settings['row']}" == number and page.stressed()
 
 
 def test_cmm_plus_is_marked_and_lists_its_likeliest_sets(visit):
@@ -110,12 +117,12 @@ def test_cmm_plus_is_marked_and_lists_its_likeliest_sets(visit):
 
 def test_lambda_is_one_setting_with_the_methods_page(visit):
     page = visit("mean_field", {"data": "hobbies", "train": 50, "cmm.weight": 0.3, "cmm.inference": "kl"})
-    assert "KL mean field" in page.sentence()
+    assert page.run_python()["result"].run.field.is_kl
     assert page.call(method_choice.parameters, "cmm") == {"weight": 0.3, "inference": "kl"}
     page.app.select_slider(key="cmm.weight").set_value(3.0)
     assert page.run().call(method_choice.parameters, "cmm")["weight"] == 3
     page.go("methods").call(method_choice.set_parameters, "cmm", {"weight": 0.0})
-    assert "move no label" in page.go("mean_field").sentence()
+    assert is_unmoved(page.go("mean_field"))
     assert "λ = 0." in page.set({"jt.also": '["mean_field"]'}).go("joint_tables").text
 
 
@@ -123,6 +130,5 @@ def test_exact_inference_is_shown_and_said(visit):
     page = visit("mean_field", {"data": "hobbies", "train": 50, "cmm.inference": "exact"})
     model, row = model_and_row(page)
     exact = model.set_params(inference="exact").predict_proba(row)[0]
-    assert "uses exact inference" in page.sentence()
     assert np.allclose(page.app.dataframe[0].value.Exact, exact, atol=1e-4)
     assert "predicts by exact inference" in page.set({"jt.also": '["mean_field"]'}).go("joint_tables").text

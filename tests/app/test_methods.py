@@ -11,7 +11,7 @@ def squares(figure):
 
 def test_it_opens_on_binary_relevance_beside_the_cmm(visit):
     page = visit("methods")
-    assert "BR fits 4 subproblems and CMM fits 10. For all 8, BR needs 8 and CMM needs 36." in page.sentence()
+    assert page.stressed() == ["BR", "CMM"] * 2 and page.numbers() == ["4", "4", "10", "8", "8", "36"]
 
 
 def test_every_methods_graph_has_a_square_for_each_of_its_factors(visit):
@@ -39,8 +39,9 @@ def test_parameters_change_the_graph(visit):
 
 def test_the_crfs_pairs_are_not_said_to_read_the_features(visit):
     page = visit("methods", {"me.left": "prior", "me.right": "crf", "train": 50})
-    assert "a pair's is one weight, the same for every row" in page.text
-    assert "All read the features" not in page.text
+    crf = page.run_python()["right"]
+    formulas = {len(factor.labels): crf.factor_latex(factor) for factor in crf.factors}
+    assert "x" in formulas[1] and "x" not in formulas[2] and crf.caption in page.text
 
 
 def test_choices_made_here_reach_the_other_pages(visit):
@@ -57,7 +58,7 @@ def test_a_method_that_would_be_too_costly_says_so_and_offers_fewer_labels(visit
     labels = data.labels.assign(**{f"tag {k}": (rng.random(40) < 0.2).astype(int) for k in range(50)})
     page = visit().upload(Dataset("many", data.features, labels))
     page.set({"me.tab": "choose", "methods": '["br","pcl"]'}).go("methods")
-    assert "PCL would be too costly" in page.sentence() and "58 subproblems" in page.text
+    assert page.stressed() == ["PCL"] and "58 subproblems" in page.text
     assert "2,970 subproblems" in page.click("keep-for-pcl").text
 
 
@@ -70,9 +71,9 @@ def test_the_snippet_gives_the_tables_counts(visit):
 
 def test_lead_finds_the_coupled_pairs_and_not_the_confounded_one(visit):
     page = visit("methods", {"me.tab": "lead"})
-    assert "2 pairs are coupled. It found 2, and drew 0 other" in page.sentence()
+    assert page.numbers()[-3:] == ["2", "2", "0"]
     shown = page.app.dataframe[0].value
     assert set(zip(shown.Parent, shown.Child, strict=True)) == {
         tuple(arrow) for arrow in page.run_python()["network"].frame()[["Parent", "Child"]].to_numpy()
     }
-    assert "learns no arrow" in page.set({"lead.max_parents": 0}).sentence()
+    assert page.set({"lead.max_parents": 0}).app.dataframe[0].value.empty

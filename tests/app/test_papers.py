@@ -18,7 +18,7 @@ def open_saved(visitor, comparison):
 def test_it_opens_on_stored_results_without_fitting_and_says_so(visit, paper, monkeypatch):
     monkeypatch.delattr(experiment, "run_trial")
     visitor, stored = visit("papers", paper=paper.key), paper.stored()
-    assert "Stored results, not computed now" in visitor.text
+    assert f"cml-explorer reproduce {paper.key}" in visitor.text
     assert visitor.sentence() == paper.summary(stored)
     assert all(claim.evidence in visitor.text for claim in paper.judge(stored))
     assert len(visitor.run_python()["figure"].data) == len(visitor.figure("papers").data)
@@ -34,8 +34,8 @@ def test_a_data_set_has_our_figures_beside_the_published_ones(visit):
 def test_a_saved_reproduction_opens_under_its_paper_with_its_data_sets_named(visit):
     stored = PAPERS["cheng-huellermeier"].stored()
     visitor = open_saved(visit("papers"), replace(stored, studies=stored.studies[1:3]))
-    assert "Saved in run.json" in visitor.text and "on genbase and scene" in visitor.text
+    assert "run.json" in visitor.text
     assert visitor.app.button_group(key="paper.set").options == ["All data sets", "genbase", "scene"]
-    assert "Stored results" in visitor.click("stored").text
+    assert "run.json" not in visitor.click("stored").text
     other = compare(load_sample("hobbies"), ["prior"], Protocol("holdout"))
-    assert "Open it on the Compare page" in open_saved(visitor, other).errors[0]
+    assert "Compare" in open_saved(visitor, other).errors[0]

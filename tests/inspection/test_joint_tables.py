@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -79,8 +80,8 @@ def test_an_unsure_pair_is_not_said_to_go_together_or_to_move_its_partner():
         (row for row in rows if not row.sure.any(where=(row.tables.pairs == 6).any(axis=1))),
         key=lambda row: abs(_pairs.log_odds_ratio(row.table)),
     )
-    assert "cannot tell baking and chess from independent" in noisiest.summary()
-    assert "no other label surely moves" in noisiest.what_if().summary()
+    assert not re.search("together|avoiding", noisiest.summary())
+    assert "chess" not in noisiest.what_if().summary() and not noisiest.what_if().frame().Sure.any()
 
 
 @pytest.mark.parametrize("chances", [(0.0, 1.0), (1.0, 1.0), (1e-14, 1.0), (1e-9, 1e-9), (0.0, 0.3)])
