@@ -220,6 +220,7 @@ def one_step(visit, tmp_path, link, task_link=None):
         ('/methods?me.tab=choose&methods=["rakel"]', "rakel.k=2", "rakel.k"),
         ("/label_influence?data=hobbies&a=chess", "b=bridge", "li.target"),
         ("/joint_tables?train=50", "data=digits", "data"),
+        ('/compare?methods=["prior"]', "cmp.seed=3", "cmp.seed"),
     ],
 )
 def test_the_control_that_a_task_needs_stands_in_the_open(visit, tmp_path, link, change, control):

@@ -44,6 +44,8 @@ def goal_control() -> None:
         rules = (f"{key}.{name}" for key in goal().methods for name in DECISION_RULES)
         url_state.forget(["cmp.metrics", *rules])
 
+    if not controls.is_shown("cmp.goal"):
+        return
     titles = {key: each.name for key, each in GOALS.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Goal", width="content")
@@ -85,8 +87,9 @@ def parameters_control(specs: Sequence[MethodSpec], metric: str) -> None:
         with single:
             for name in method_choice.declared(method):
                 parameter_control(method, name)
-        with several, st.container(border=True), widgets.friendly_errors():
-            _several_values(method, metric)
+        if controls.is_shown("cmp.vary"):
+            with several, st.container(border=True), widgets.friendly_errors():
+                _several_values(method, metric)
 
 
 def adopt(specs: Sequence[MethodSpec]) -> None:

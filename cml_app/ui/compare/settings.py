@@ -73,7 +73,7 @@ def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, 
         metrics = metrics_control()
     with st.container(horizontal=True, vertical_alignment="center", gap="small", key="scope"):
         line = st.container(width="content")
-        with st.popover("Protocol and data sets", type="tertiary"), st.container(width=520):
+        with controls.popover("Protocol and data sets", type="tertiary"), st.container(width=520):
             with st.container(horizontal=True):
                 kind = controls.select("Protocol", kinds, key=KEYS["kind"], default=usual)
                 hint = "Files and benchmarks are listed here once they are loaded on the Data page."
