@@ -20,7 +20,7 @@ from cml_app.ui import chart_files, controls
 from cml_app.ui.text import literal, name_controls
 from cml_core.data import densify
 from cml_core.errors import DataError, SettingError
-from cml_core.export import TableFormat, count_marks, table_bytes
+from cml_core.export import TableFormat, count_marks, table_bytes, too_much_for_a_sheet
 from cml_core.wording import count, short_names
 
 if TYPE_CHECKING:  # it loads scikit-learn, for which the Start page's chart must not wait
@@ -100,6 +100,9 @@ def table_download(label: str, frame: pd.DataFrame, name: str, *, index: bool = 
     """Offer a table in every format, as `name` with its ending. Other keywords go to the popover."""
     forms = list(_FORMAT_TITLES)
     with st.popover(label, **{"type": "tertiary", "icon": ":material/download:", **extra}):
+        if problem := too_much_for_a_sheet(frame):
+            forms.remove(TableFormat.XLSX)
+            st.caption(problem, width=260)
         if n_marks := count_marks(frame, index=index):
             forms.sort(key=lambda form: form != TableFormat.XLSX)
             st.caption(

@@ -26,4 +26,5 @@ from .tables import (
     count_marks as count_marks,
     table_bytes as table_bytes,
     to_csv as to_csv,
+    too_much_for_a_sheet as too_much_for_a_sheet,
 )

@@ -87,6 +87,16 @@ def count_marks(frame: pd.DataFrame, *, index: bool = False) -> int:
     return sum(sum(map(needs_mark, column[column.str.match(SIGN)])) for column in columns)
 
 
+def too_much_for_a_sheet(frame: pd.DataFrame) -> str | None:
+    """Say why XLSX cannot hold the whole table, if it cannot."""
+    if len(frame) > _MOST_SHEET_ROWS or frame.shape[1] > _MOST_SHEET_COLUMNS:
+        return "The table is larger than a spreadsheet's sheet."
+    longest = max((column.str.len().fillna(0).max() for column in _text_columns(frame).values()), default=0)
+    if longest > _LONGEST_SHEET_TEXT:
+        return f"The table has a text of {longest:,.0f} characters, more than a spreadsheet's cell holds."
+    return None
+
+
 def _text_columns(frame: pd.DataFrame) -> dict[int, pd.Series]:
     places = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind in "OU"]
     return {place: frame.iloc[:, place].astype("str") for place in places}
@@ -140,8 +150,8 @@ def _parquet(frame: pd.DataFrame) -> bytes:
 def _xlsx(frame: pd.DataFrame) -> bytes:
     import xlsxwriter
 
-    if len(frame) > _MOST_SHEET_ROWS or frame.shape[1] > _MOST_SHEET_COLUMNS:
-        raise DataError("The table is larger than a spreadsheet's sheet. Write it as Parquet or JSON lines.")
+    if problem := too_much_for_a_sheet(frame):
+        raise DataError(f"{problem} Write it as Parquet or JSON lines.")
     content = io.BytesIO()
     options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with xlsxwriter.Workbook(content, options) as book:
@@ -154,10 +164,5 @@ def _xlsx(frame: pd.DataFrame) -> bytes:
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
-    """Left to itself, XlsxWriter makes formulas and links of some texts, and cuts long ones short."""
-    if len(text) > _LONGEST_SHEET_TEXT:
-        raise DataError(
-            f"Row {row:,} has a text of {len(text):,} characters, and a spreadsheet's cell holds "
-            f"{_LONGEST_SHEET_TEXT:,}. Write the table as Parquet or JSON lines."
-        )
+    """Left to itself, XlsxWriter makes formulas and links of some texts."""
     return sheet.write_string(row, column, text, *style)

@@ -66,9 +66,15 @@ def test_upload_export_and_predict(tab, tmp_path):
     exported = tab.press("Export").download("MULAN style", tmp_path / "export.zip")
     assert load_dataset(exported).digest == load_dataset(tmp_path / "shops.csv", labels=LABELS).digest
 
-    tab.go("Predict").upload(tmp_path / "new.csv").click_chart("predictions", 4, 1)
-    expect(tab.page.get_by_role("combobox", name="Row", exact=True)).to_have_value(re.compile(new["id"][4]))
-    found = pd.read_csv(tab.download("Labels and probabilities", tmp_path / "out.csv"), dtype={"id": str})
+    tab.go("Predict").upload(tmp_path / "new.csv")
+    with tab.rerun():  # the table is a canvas: a header, then rows of 35 pixels
+        tab.control("table-predictions").click(position={"x": 200, "y": 35 * 5.5})
+    tab.page.get_by_role("button", name="Download labels").click()
+    as_workbook = tab.page.get_by_role("button", name="Excel").filter(visible=True)
+    found = pd.read_excel(
+        tab.download(as_workbook, tmp_path / "out.xlsx"), engine="openpyxl", dtype={"id": str}
+    )
+    tab.page.keyboard.press("Escape")
     columns = ["id", *LABELS[:2]]
     assert found[columns].to_dict("list") == new[columns].to_dict("list")
 

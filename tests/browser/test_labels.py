@@ -21,7 +21,7 @@ def test_review_a_spreadsheet_then_predict_and_tick(tab, tmp_path):
         page.locator("[class*=st-key-accept-3-] button:visible").click()
     corrected = tab.reload().press("Corrected data").download("Your file, corrected", tmp_path / "new.xlsx")
     old.loc[2, "tags"] = "billing"
-    pd.testing.assert_frame_equal(pd.read_excel(corrected), old)
+    pd.testing.assert_frame_equal(pd.read_excel(corrected, engine="openpyxl"), old)
     page.get_by_role("button", name="List of changes").click()
     changes = pd.read_csv(tab.download(page.get_by_role("button", name="CSV").filter(visible=True)))
     assert changes[["row", "add", "remove"]].to_numpy().tolist() == [[3, "billing", "login"]]
