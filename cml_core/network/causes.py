@@ -25,6 +25,8 @@ _LEAST_VISIBLE_SHARE = 0.15
 _LOADING_RIDGE = 1.0
 # No model of the features is exact. Without this much doubt, enough rows would link every pair.
 _MISFIT = 0.03
+# Nor does a cause leave couplings of exactly rank one: this share of its part is in doubt.
+_CAUSE_MISFIT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ def split_couplings(couplings: Estimates) -> Split:
             break
         loadings = trial
     caused, doubt = _judged_from_the_rest(values, precisions, loadings)
+    doubt += (_CAUSE_MISFIT * caused) ** 2
     z = (couplings.log_odds - caused) / np.sqrt(variances + doubt)
     return Split(_rotated(loadings), caused, doubt, z)
 

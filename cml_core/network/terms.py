@@ -24,8 +24,9 @@ _SLOPE_RIDGE = 1.0
 _MOST_CURVED = 12
 _MOST_SEARCHED_ROWS = 6000
 _MOST_SEARCHED_LABELS = 16
-_CUTS = (0.1, 0.25, 0.375, 0.5, 0.625, 0.75, 0.9)
-_SHORTLIST = 400
+_CUTS = np.linspace(0.05, 0.95, 19)
+_SHORTLIST = 300
+_SHORTLISTS = 3
 _MOST_CURVES = 16
 # A label counts towards a curve by what its squared z exceeds this.
 _CHANCE = 4.0
@@ -138,20 +139,27 @@ def _curves(
     if targets.shape[1] > _MOST_SEARCHED_LABELS:
         axes = linalg.svd(targets, full_matrices=False)[0][:, :_MOST_SEARCHED_LABELS]
         targets = np.sqrt(len(sample)) * axes
-    basis = linalg.orth(np.column_stack([np.ones(len(sample)), present[sample]]))
-    targets = targets - basis @ (basis.T @ targets)
-
     factors = _factors(chief)
-    first, second = _shortlist(factors[sample], targets)
-    candidates = np.column_stack([factors[sample][:, first] * factors[sample][:, second], left_over[sample]])
     n_tried = factors.shape[1] ** 2 / 2 + left_over.shape[1]
     needed = 2 * np.log(n_tried) + targets.shape[1] / 2 + _CHANCE
-    chosen = _forward_selection(candidates - basis @ (basis.T @ candidates), targets, needed)
-
-    products = chosen[chosen < len(first)]
-    columns = chosen[chosen >= len(first)] - len(first)
-    curves = factors[:, first[products]] * factors[:, second[products]]
-    return _standardised(np.column_stack([curves, left_over[:, columns]]))
+    curves = np.empty((len(residuals), 0))
+    # The variants of one strong curve fill a shortlist, so a new one is drawn up for what they leave.
+    for _ in range(_SHORTLISTS):
+        basis = linalg.orth(np.column_stack([np.ones(len(sample)), present[sample], curves[sample]]))
+        targets = targets - basis @ (basis.T @ targets)
+        first, second = _shortlist(factors[sample], targets)
+        candidates = np.column_stack(
+            [factors[sample][:, first] * factors[sample][:, second], left_over[sample]]
+        )
+        candidates -= basis @ (basis.T @ candidates)
+        chosen = _forward_selection(candidates, targets, needed, _MOST_CURVES - curves.shape[1])
+        if not len(chosen):
+            break
+        products = chosen[chosen < len(first)]
+        columns = chosen[chosen >= len(first)] - len(first)
+        added = factors[:, first[products]] * factors[:, second[products]]
+        curves = np.column_stack([curves, added, left_over[:, columns]])
+    return _standardised(curves)
 
 
 def _searched_rows(chief: np.ndarray, rows: Rows, rng: np.random.Generator) -> np.ndarray:
@@ -172,10 +180,10 @@ def _shortlist(factors: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np
     return first[best], second[best]
 
 
-def _forward_selection(candidates: np.ndarray, targets: np.ndarray, needed: float) -> np.ndarray:
+def _forward_selection(candidates: np.ndarray, targets: np.ndarray, needed: float, most: int) -> np.ndarray:
     """Add the candidate with the most evidence, given those before it, while that is over `needed`."""
     chosen: list[int] = []
-    while len(chosen) < _MOST_CURVES:
+    while len(chosen) < most:
         sizes = np.maximum(np.einsum("rc,rc->c", candidates, candidates), 1)
         evidence = _evidence((candidates.T @ targets) ** 2 / sizes[:, None])
         best = int(evidence.argmax())
