@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from cml_core import progress
 from cml_core.components.folds import INNER_FOLDS, assign_folds
-from cml_core.data import Dataset
+from cml_core.data import Dataset, Role
 from cml_core.errors import SettingError
 from cml_core.evaluation.estimators import adapted, code_digest, gives_probabilities, is_estimator, parts_of
 from cml_core.evaluation.held_out import out_of_fold
@@ -24,6 +24,8 @@ from cml_core.methods import METHODS, MultiLabelModel, estimate_seconds, make_mo
 
 DEFAULT_METHODS = ("prior", "br", "ecc", "iblr", "cmm", "cmm_plus")
 MOST_CANDIDATES = 200
+# Groups leave few independent rows, and two thirds of those would often favour other values than all do.
+_FOLDS_OF_GROUPS = 5
 DECISION_RULES = ("threshold", "loss")
 
 MethodChoice = Any
@@ -153,7 +155,8 @@ class MethodSpec:
         """Find the candidate whose out-of-fold predictions score best; of equals, the first."""
         metric = find_metric(self.tune_for)
         candidates = self._candidates()
-        folds = assign_folds(len(data.labels), np.random.default_rng(seed), INNER_FOLDS, data.groups)
+        count = _FOLDS_OF_GROUPS if data.columns_with(Role.GROUP) else INNER_FOLDS
+        folds = assign_folds(len(data.labels), np.random.default_rng(seed), count, data.groups)
         losses = []
         for step, candidate in enumerate(candidates):
             with progress.stage(step / len(candidates), (step + 1) / len(candidates)):

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cml_core._version import __version__
-from cml_core.components.folds import INNER_FOLDS
 from cml_core.evaluation import METRICS, Comparison
 from cml_core.evaluation.metrics import EMPTY_ROWS
 from cml_core.evaluation.records import NUMERICS, Study
@@ -82,7 +81,7 @@ def on_fits(comparison: Comparison, study: Study) -> Iterator[str]:
         if choices := Counter(fold.choice for fold in folds if fold.chosen):
             chosen = listing([f"{choice} in {count(n, 'split')}" for choice, n in choices.most_common()])
             metric = METRICS[spec.tune_for].in_a_sentence if spec.tune_for in METRICS else spec.tune_for
-            how = f"for {metric} by {INNER_FOLDS}-fold cross-validation" if spec.grid else "by its own search"
+            how = f"for {metric} by cross-validation" if spec.grid else "by its own search"
             yield f"{spec.name} was tuned {how} inside each training split, and chose {chosen}."
         if folds and folds[0].note:
             yield f"{spec.name}, on the first split: {folds[0].note}"

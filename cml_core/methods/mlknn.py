@@ -78,13 +78,17 @@ class MLkNN(NeighbourModel):
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         counts = self._counts(self._fit_neighbours(X, Y, rows))
-        seen = np.full((2, Y.shape[1], self.n_neighbors_ + 1), float(self.smoothing))
+        # Neighbours come a group at a time, so counts that are less than a group apart are pooled.
+        group_size = min(np.median(np.bincount(rows.units)), max(self.n_neighbors_, 1))
+        bin_of_count = np.rint(np.arange(self.n_neighbors_ + 1) / group_size).astype(int)
+        seen = np.full((2, Y.shape[1], bin_of_count[-1] + 1), float(self.smoothing))
         known, labels = np.nonzero(~np.isnan(Y))
-        np.add.at(seen, (Y[known, labels].astype(int), labels, counts[known, labels]), rows.weights[known])
+        cells = Y[known, labels].astype(int), labels, bin_of_count[counts[known, labels]]
+        np.add.at(seen, cells, rows.weights[known] / group_size)
         self.priors_ = label_frequencies(Y, self.smoothing, rows.weights)
         # P(y_j | c) ∝ P(y_j) P(c | y_j)
         joint = np.array([1 - self.priors_, self.priors_])[..., None] * seen / seen.sum(axis=2, keepdims=True)
-        self.posteriors_ = joint[1] / joint.sum(axis=0)
+        self.posteriors_ = (joint[1] / joint.sum(axis=0))[:, bin_of_count]
 
     def _predict(self, X: Matrix) -> Prediction:
         counts = self._counts(self._neighbours(X))

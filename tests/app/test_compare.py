@@ -358,3 +358,11 @@ def test_the_method_to_predict_with_follows_the_winner(visit, monkeypatch):
     assert "BR has the best" in finished(visitor.click("run")).sentence()
     visitor.app.selectbox(key="cmp.use").set_value(sent_by_the_browser)
     assert visitor.run().click("use-method").settings["predict.method"] == "br"
+
+
+def test_the_python_keeps_an_estimator_that_a_saved_file_only_names(visit, tmp_path, monkeypatch):
+    saved = compare(load_sample("hobbies"), ["prior", ("Tree", DecisionTreeClassifier())], Protocol(folds=2))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "comparison.json").write_text(to_json(saved))
+    visitor = finished(open_saved(finished(visit("compare", TWO)), to_json(saved)).click("carry-on"))
+    assert visitor.run_python()["comparison"].table().equals(saved.table())

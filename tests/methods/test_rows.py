@@ -107,3 +107,12 @@ def test_a_series_of_arrays_or_of_text_works():
     assert (make_model("br").fit(texts, Y).predict(texts)[:, 0] == Y.p).all()
     with pytest.raises(DataError, match="Text goes in a DataFrame"):
         make_model("br").fit(texts.tolist(), Y)
+
+
+def test_ml_knn_on_copies_of_each_row_is_ml_knn_on_the_rows_with_as_many_times_the_neighbours():
+    rows = np.repeat(np.arange(120), 4)
+    copies = with_role(X.iloc[rows], "group", rows)
+    found = make_model("mlknn", n_neighbors=20).fit(copies, Y.to_numpy()[rows]).predict_proba(X + 0.1)
+    np.testing.assert_allclose(
+        found, make_model("mlknn", n_neighbors=5).fit(X, Y).predict_proba(X + 0.1), atol=0.01
+    )
