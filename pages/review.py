@@ -75,7 +75,7 @@ def _filter(label: str) -> None:
 
 
 def _filters(audit: LabelAudit, n_accepted: int, n_dismissed: int) -> tuple[str, str]:
-    """Which list to show, and which label's suggestions."""
+    """Ask which list to show, and which label's suggestions."""
     extra = {"label_visibility": "collapsed", "on_change": lambda: url_state.forget(["review.page"])}
     lists = {
         "open": "To review",

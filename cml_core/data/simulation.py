@@ -158,7 +158,7 @@ class Truth:
         return tables
 
     def correlations(self, features: pd.DataFrame, *, conditional: bool) -> pd.DataFrame:
-        """Each pair's true correlation over these rows: of the labels, or of their true residuals."""
+        """Compute each pair's true correlation over these rows: of the labels, or of their true residuals."""
         present = self.marginals(features)
         both = self.tables(features)[..., 1, 1].mean(axis=0)
         mean = present.mean(axis=0)
@@ -171,7 +171,7 @@ class Truth:
         return {"attract": 1, "repel": -1}.get(relation, 0) * self.dials.coupling
 
     def _pair_table(self, relation: Relation, bias: float, standard: np.ndarray, cause: Any) -> np.ndarray:
-        """One pair's noiseless table, from standardised columns: age, then each hobby's own feature."""
+        """Compute a pair's noiseless table, from standardised age and its hobbies' own features."""
         shared = self.dials.shared if relation == "shared feature" else 0.0
         hidden = np.outer(cause, [self.loading(hobby) for hobby in PAIRS[relation]])
         first, second = (bias + shared * standard[:, :1] + _OWN_WEIGHT * standard[:, 1:] + hidden).T

@@ -14,8 +14,8 @@ from cml_core.wording import TextStyle, count, listing
 _TELLING = 0.7
 # A row's number of labels is odd if under this share of the rows has as few, or as many.
 _ODD_SIZE = 0.05
-# Rows at the usual rate that are added to each count, so that a handful of rows cannot lead.
-_IMAGINED_ROWS = 2
+# Rows at the usual rate are added to each count, enough to hold this many of the rarer value.
+_IMAGINED_CASES = 2
 
 
 class Reasons:
@@ -82,7 +82,8 @@ class Reasons:
             counts[:, int(own)] -= known[others] == self.model.labels[row, others]
         frequency = self.model.frequencies[label]
         usual = frequency if value else 1 - frequency
-        shares = (counts[:, value] + _IMAGINED_ROWS * usual) / (counts.sum(axis=1) + _IMAGINED_ROWS)
+        imagined = _IMAGINED_CASES / min(usual, 1 - usual)
+        shares = (counts[:, value] + imagined * usual) / (counts.sum(axis=1) + imagined)
         lifts = logit(shares) - logit(usual)
         if lifts.max(initial=0) <= least_lift:
             return ""
@@ -91,7 +92,8 @@ class Reasons:
         verb = "Has" if known[partner] else "Lacks"
         share = _share(counts[best, 1], counts[best].sum(), "such rows", is_few=not value)
         text = f"{verb} {style.name(self._names[partner])}, and {share} {style.name(self._names[label])}"
-        if shares[best] < 0.5:  # "3 in 10 have it" speaks for a label only beside its usual share
+        # "3 in 10 have it" speaks for a label only beside its usual share.
+        if counts[best, value] < counts[best].sum() / 2:
             text += f", against {frequency:.0%} of all rows"
         return f"{text}."
 

@@ -120,7 +120,7 @@ def fit_completion(
 
 def seconds_to_complete(n_rows: int, n_features: int, n_labels: int) -> float:
     """Estimate a fit's time on one core. Wider data is nearly always sparse, and costs no more."""
-    return 0.1 + n_rows * n_labels * (3.5e-5 + 2e-8 * min(n_features, 1000))
+    return 0.1 + n_rows * n_labels * (5e-5 + 2e-8 * min(n_features, 1000))
 
 
 def complete_labels(

@@ -163,7 +163,8 @@ class Pair(Result):
         logs = np.log(steps.to_numpy())
         traces = []
         for line, (value, low, high) in enumerate(logs):
-            colour = POSITIVE if low > 0 else NEGATIVE if high < 0 else MUTED
+            sure_colour = POSITIVE if value > 0 else NEGATIVE
+            colour = MUTED if low <= 0 <= high else sure_colour
             interval = {"array": [high - value], "color": colour, "thickness": 2, "width": 0}
             text: Spec = {
                 "mode": "markers+text",
