@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import GroupKFold
 
+from cml_core.components.arrays import Matrix
+from cml_core.data.roles import Role, column_roles
 from cml_core.data.rows import row_groups, row_weights
 
 INNER_FOLDS = 3
@@ -57,10 +60,18 @@ class Rows:
         return cls(np.ones(n_rows))
 
     @classmethod
-    def of(cls, X: Any) -> "Rows":
-        """Read the group and weight columns of a table, and find the repeated rows of any features."""
+    def of(cls, X: Any, encoded: Matrix | None = None) -> "Rows":
+        """Read the group and weight columns of a table, and find the repeated rows of any features.
+
+        The rows' `encoded` form shows quickly that none repeats, which spares a look at each column.
+        """
         weights = row_weights(X)
-        return cls(np.ones(X.shape[0]) if weights is None else _mean_one(weights), row_groups(X))
+        has_group_column = isinstance(X, pd.DataFrame) and Role.GROUP in column_roles(X).values()
+        stand_alone = encoded is not None and not has_group_column and _all_differ(encoded)
+        return cls(
+            weights=np.ones(X.shape[0]) if weights is None else _mean_one(weights),
+            groups=None if stand_alone else row_groups(X),
+        )
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -85,6 +96,12 @@ class Rows:
         order = shuffled_rows(len(self), rng, self.groups)
         size = whole_groups(order, max(1, round(share * len(self))), self.groups)
         return np.sort(order[:size])
+
+
+def _all_differ(encoded: Matrix) -> bool:
+    """Say whether a random projection keeps every two rows apart, by more than rounding could."""
+    projected = np.sort(encoded @ np.random.default_rng(0).normal(size=encoded.shape[1]))
+    return bool((np.diff(projected) > 1e-13 * abs(projected).max(initial=1)).all())
 
 
 def _mean_one(weights: np.ndarray) -> np.ndarray:
