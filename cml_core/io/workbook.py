@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +25,10 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+
 _UNSAVED_FORMULA = re.compile(
     rb"""<c r="([A-Z]+\d+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>"""
 )
+# A DIMENSIONS record: the first row and the end of the rows, then the same of the columns.
+_XLS_DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0.\0.[\0\x01])\0\0", re.DOTALL)
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
-_AREA = "cells between A1 and the last one filled"
 
 
 class Sheet(NamedTuple):
@@ -64,18 +66,7 @@ def read_workbook(file: File, hints: Hints, notes: list[str]) -> Grid:
 
 def read_sheets(file: File, notes: list[str]) -> tuple[Format, list[Sheet]]:
     """Read every sheet's values. calamine fills the whole rectangle around them, so that is checked first."""
-    form = Format.XLS
-    extras: dict[str, _OdsExtras] = {}
-    if file.is_zip:
-        with open_zip(file) as archive:
-            if "xl/workbook.xml" in archive.namelist():
-                form = Format.XLSX
-                _inspect_xlsx(archive, notes)
-            elif "content.xml" in archive.namelist():
-                form = Format.ODS
-                extras = _inspect_ods(archive)
-            else:
-                raise DataError("This document is not a workbook. Save the table as .xlsx or CSV.")
+    form, extras = _inspect(file, notes)
     with _reporting_damage():
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
     sheets = []
@@ -87,8 +78,7 @@ def read_sheets(file: File, notes: list[str]) -> tuple[Format, list[Sheet]]:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=form != Format.ODS)
         last_row, last_column = sheet.end or (0, 0)
         area += (last_row + 1) * (last_column + 1)
-        limits.check(area, limits.MAX_SHEET_CELLS, _AREA)
-        limits.check(last_row - HEADER_WITHIN, limits.MAX_ROWS, "rows")
+        _check_size(last_row, area)
         with _reporting_damage():
             values: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         if form == Format.ODS:
@@ -112,6 +102,26 @@ def _reporting_damage() -> Iterator[None]:
         raise DataError(f"The workbook is damaged ({error}). Save it again, as .xlsx or CSV.") from None
 
 
+def _check_size(n_rows: int, area: int) -> None:
+    limits.check(n_rows - HEADER_WITHIN, limits.MAX_ROWS, "rows")
+    limits.check(area, limits.MAX_SHEET_CELLS, "cells between A1 and the last one filled")
+
+
+def _inspect(file: File, notes: list[str]) -> tuple[Format, dict[str, _OdsExtras]]:
+    """Tell the workbook's format, and refuse it if it is too large, without loading it."""
+    if not file.is_zip:
+        sizes = [struct.unpack("<I2xH", record) for record in _XLS_DIMENSIONS.findall(file.content)]
+        _check_size(0, sum(height * width for height, width in sizes))
+        return Format.XLS, {}
+    with open_zip(file) as archive:
+        if "xl/workbook.xml" in archive.namelist():
+            _inspect_xlsx(archive, notes)
+            return Format.XLSX, {}
+        if "content.xml" in archive.namelist():
+            return Format.ODS, _inspect_ods(archive)
+    raise DataError("This document is not a workbook. Save the table as .xlsx or CSV.")
+
+
 def _inspect_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
     area = 0
     for entry in archive.infolist():
@@ -123,8 +133,7 @@ def _inspect_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
             height = max(height, int(cell[2][:12]))
             width = max(width, column_number(cell[1][:6].decode()))
         area += height * width
-        limits.check(height - HEADER_WITHIN, limits.MAX_ROWS, "rows")
-        limits.check(area, limits.MAX_SHEET_CELLS, _AREA)
+        _check_size(height, area)
         if formula := _UNSAVED_FORMULA.search(content):
             notes.append(
                 f"Formulas such as the one in cell {formula[1].decode()} have no saved result and count as "
@@ -163,8 +172,7 @@ def _inspect_ods(archive: zipfile.ZipFile) -> dict[str, _OdsExtras]:
                 progress.report(0)
                 row += int(element.get(f"{_ODS}number-rows-repeated", 1))
                 height = row if is_filled else height
-                limits.check(height - HEADER_WITHIN, limits.MAX_ROWS, "rows")
-                limits.check(area + height * width, limits.MAX_SHEET_CELLS, _AREA)
+                _check_size(height, area + height * width)
                 column = 0
                 is_filled = False
                 element.clear()
