@@ -152,7 +152,7 @@ def _load(train: str, method: str | None, reading: inputs.Reading) -> _Job:
         data.require_labelled_rows()
         spec = spec or method_spec(usual_method(data))
         return _Job(data, data, spec, spec.has_own_rule)
-    if reading != inputs.Reading():
+    if reading != inputs.Reading(embed=reading.embed):
         raise SettingError("A workspace says how its files are read. Leave out --labels and the like.")
     workspace = load_workspace(train)
     if not spec and workspace.method not in METHODS:
@@ -161,4 +161,8 @@ def _load(train: str, method: str | None, reading: inputs.Reading) -> _Job:
         )
     spec = spec or method_spec((workspace.method, workspace.parameters))
     rule, precision = read_rule(workspace.settings, spec)
-    return _Job(workspace.data, workspace.training_data(), spec, rule == Rule.OWN, precision)
+    for notice in workspace.notices:
+        output.note(notice)
+    model = reading.embed or workspace.data.embed
+    training = workspace.training_data().with_embedding(model)
+    return _Job(workspace.data.with_embedding(model), training, spec, rule == Rule.OWN, precision)

@@ -28,7 +28,7 @@ class _Notices:
 
 
 def keep_comparison(comparison: "Comparison") -> None:
-    """It takes the place of those whose runs it includes. The latest few are kept."""
+    """Keep a comparison in place of those whose runs it includes. Only the latest few stay."""
     finished = visitors.browser_state(_Finished)
     runs = frozenset(comparison.run_keys())
     others = [(key, other) for key, other in finished.by_runs.items() if not key <= runs]
@@ -36,7 +36,7 @@ def keep_comparison(comparison: "Comparison") -> None:
 
 
 def comparisons() -> list["Comparison"]:
-    """The oldest first."""
+    """List the finished comparisons, the oldest first."""
     return list(visitors.browser_state(_Finished).by_runs.values())
 
 
@@ -97,7 +97,7 @@ def open_file(content: bytes, name: str) -> None:
     from cml_app.runtime import waiting
 
     with waiting.turn("Reading"):
-        saved = project.from_bytes(content, name)
+        saved = project.from_bytes(content, name, allows_models=locality.is_local())
     earlier = dict(url_state.settings())
     url_state.replace({key: value for key, value in saved.settings.items() if key not in ("lesson", "step")})
     try:
@@ -130,7 +130,7 @@ def forget_everything() -> None:
 
 def _keep_sources(saved: "project.Workspace", name: str) -> dict[str, str]:
     """Keep each source, and return its key here by its key in the file."""
-    sources = {key: _without_foreign_model(source) for key, source in saved.sources.items()}
+    sources = saved.sources
     samples = {key: sample for key in sources if (sample := _as_sample(key, sources[key]))}
     own = {key: source for key, source in sources.items() if key not in samples}
     datasets.require_places(sum(datasets.twin_of(source) is None for source in own.values()))
@@ -155,16 +155,3 @@ def _as_sample(key: str, source: "project.Source") -> str | None:
     here = datasets.kept(sample)
     is_in_the_way = here.is_edited and source.is_edited and not datasets.same_work(here, source)
     return sample if here.read.digest == source.read.digest and not is_in_the_way else None
-
-
-def _without_foreign_model(source: "project.Source") -> "project.Source":
-    """A sentence model is a path or a download, which only the person at the machine may ask for."""
-    if locality.is_local() or not (source.edits.embed or source.read.embed):
-        return source
-    visitors.tab_state(_Notices).untold.append(
-        f"{source.title}: This server does not use its sentence model."
-    )
-    files = source.files and replace(source.files, options=replace(source.files.options, embed=None))
-    return replace(
-        source, read=source.read.with_embedding(None), files=files, edits=replace(source.edits, embed=None)
-    )

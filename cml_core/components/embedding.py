@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
@@ -110,14 +111,22 @@ def load_model(model: str) -> SentenceModel:
         raise SettingError(f"{model!r} cannot be used as a sentence model ({error}). {advice}") from error
 
 
-def _find_file(model: str, names: Sequence[str]) -> str | None:
+def is_on_this_machine(model: str) -> bool:
+    """Say whether `load_model` would find all its files without asking another machine."""
+    is_network_path = model.replace("\\", "/").startswith("//")
+    if is_network_path or find_spec("huggingface_hub") is None:
+        return False
+    return all(_find_file(model, names, may_download=False) for names in ([_TOKENIZER], _NETWORKS))
+
+
+def _find_file(model: str, names: Sequence[str], may_download: bool = True) -> str | None:
     """Find the first of these files that the model has. The hub is asked only if none is on this machine."""
     from huggingface_hub import hf_hub_download
 
     folder = Path(model).expanduser()
     if folder.is_dir():
         return next((str(folder / name) for name in names if (folder / name).is_file()), None)
-    for is_local in (True, False):
+    for is_local in (True, False) if may_download else (True,):
         for name in names:
             try:
                 return hf_hub_download(model, name, local_files_only=is_local)

@@ -100,3 +100,14 @@ class Source:
 
     def data(self) -> Dataset:
         return self.edits_in_use.apply(self.read)
+
+    @property
+    def models(self) -> set[str]:
+        """The sentence models that it names."""
+        named = (self.edits.embed, self.read.embed, self.files and self.files.options.embed)
+        return {model for model in named if model}
+
+    def without_models(self) -> "Source":
+        files = self.files and replace(self.files, options=replace(self.files.options, embed=None))
+        edits = replace(self.edits, embed=None)
+        return replace(self, read=self.read.with_embedding(None), files=files, edits=edits)

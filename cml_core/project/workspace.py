@@ -17,7 +17,9 @@ from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 
+from cml_core.components.embedding import is_on_this_machine
 from cml_core.data import Dataset
+from cml_core.data.messages import listed
 from cml_core.errors import DataError
 from cml_core.evaluation import Comparison
 from cml_core.evaluation.saved import from_json, to_json
@@ -61,6 +63,8 @@ class Workspace:
     comparisons: list[Comparison] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     """Every control that is not at its default, as in a link."""
+    notices: list[str] = field(default_factory=list)
+    """How what was opened differs from what was saved."""
 
     def __repr__(self) -> str:
         return f"Workspace({self.data!r}, method={self.method!r}, {len(self.comparisons)} comparisons)"
@@ -76,14 +80,8 @@ class Workspace:
         whole = self.datasets[self.current]
         return whole.select_labels(self.labels) if self.labels else whole
 
-    @property
-    def notices(self) -> list[str]:
-        """Where this release reads the stored files otherwise than the one that saved them."""
-        notes = ((each.title, note) for each in self.sources.values() for note in each.read.notes)
-        return [f"{title}: {note}" for title, note in notes if note.startswith(CHANGED)]
-
     def training_data(self) -> Dataset:
-        """The rows and labels from which the Predict page labels a new file."""
+        """Return the rows and labels from which the Predict page labels a new file."""
         data = self.data.subsample(self.train_rows) if self.train_rows else self.data
         return data.most_frequent_labels(self.max_labels) if self.max_labels else data
 
@@ -110,8 +108,11 @@ def to_bytes(workspace: Workspace, *, packed: bool = True) -> bytes:
     return buffer.getvalue()
 
 
-def from_bytes(content: bytes, name: str) -> Workspace:
-    """Open a workspace of any version. `name` is for messages."""
+def from_bytes(content: bytes, name: str, *, allows_models: bool = True) -> Workspace:
+    """Open a workspace of any version. `name` is for messages.
+
+    The file may be a stranger's, so a sentence model is kept only if it needs no download, and is allowed.
+    """
     with _opened(io.BytesIO(content), name) as (archive, text):
         manifest: Manifest
         if Header.model_validate_json(text).version == 1:
@@ -123,12 +124,31 @@ def from_bytes(content: bytes, name: str) -> Workspace:
         members = [f"comparison-{number}.json" for number in range(1, manifest.comparisons + 1)]
         comparisons = [from_json(unpack(archive, member), f"{member} in {name}") for member in members]
         choices = {each: getattr(manifest, each) for each in Choices.model_fields}
-        workspace = Workspace(sources, comparisons=comparisons, **choices)
+        notices = _changes_of_reading(sources)
+        for key, source in sources.items():
+            if not all(allows_models and is_on_this_machine(model) for model in source.models):
+                sources[key] = source.without_models()
+                notices.append(_model_notice(source, allows_models))
+        workspace = Workspace(sources, comparisons=comparisons, notices=notices, **choices)
         if workspace.current not in sources:
             raise ValueError("the data set in use is not among its data sets")
         if not set(workspace.datasets[workspace.current].labels).issuperset(workspace.labels or ()):
             raise ValueError("a chosen label is not in the data")
         return workspace
+
+
+def _changes_of_reading(sources: dict[str, Source]) -> list[str]:
+    notes = ((source.title, note) for source in sources.values() for note in source.read.notes)
+    return [f"{title}: {note}" for title, note in notes if note.startswith(CHANGED)]
+
+
+def _model_notice(source: Source, allows_models: bool) -> str:
+    if not allows_models:
+        return f"{source.title}: This server does not use its sentence model."
+    return (
+        f"{source.title}: Its sentence model {listed(sorted(source.models))} is not on this computer, so it "
+        "is not used. To download it, name it on the Data page or with --embed."
+    )
 
 
 def read_manifest(path: Path) -> Manifest2:

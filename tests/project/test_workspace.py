@@ -240,3 +240,27 @@ def test_other_files_are_not_taken_for_workspaces(tmp_path):
         other.writestr("data.csv", "a,b")
     assert is_workspace(VERSION_1)
     assert not any(map(is_workspace, [tmp_path / "data.zip", tmp_path / "absent", tmp_path, "hobbies"]))
+
+
+@pytest.mark.parametrize("named_in", ["options", "edits"])
+def test_a_sentence_model_is_kept_only_if_it_needs_no_download(named_in, tmp_path, monkeypatch):
+    def cached_only(model, name, local_files_only):
+        asked_the_hub.append(not local_files_only)
+        raise FileNotFoundError(name)
+
+    def opened(model, **options):
+        embed = {named_in: model}
+        files = DataFiles({"t.csv": TICKETS}, options=ReadOptions(tags="tags", embed=embed.get("options")))
+        source = Source(files.load(), files, "t", Edits(embed=embed.get("edits")))
+        return from_bytes(to_bytes(Workspace({"t": source}, "t", "br")), "w", **options)
+
+    asked_the_hub = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", cached_only)
+    for name in ("tokenizer.json", "model.onnx"):
+        (tmp_path / name).touch()
+    own = opened(str(tmp_path))
+    assert own.data.embed == str(tmp_path) and not own.notices
+    for other in (opened("someone/model"), opened(str(tmp_path), allows_models=False)):
+        assert other.data.embed is None and other.sources["t"].files.load().embed is None
+        assert len(other.notices) == 1
+    assert asked_the_hub and not any(asked_the_hub)
