@@ -1,7 +1,7 @@
 """Delimited text as a grid.
 
-The standard library splits the cells. Unlike `pandas.read_csv` it tells a row that was cut short from one
-with empty cells, and knows on which line each row starts.
+The standard library splits the cells. `pandas.read_csv` pads a row that was cut short, and joins two rows
+after a quote that is never closed, both in silence.
 """
 
 import csv
@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -78,7 +79,7 @@ def split_single_column(grid: Grid, hints: Hints, notes: list[str]) -> Grid:
             split = _split(text, separator).rows if separator in rows[0].cells[0].strip() else []
             if len(split) == len(rows) and len({len(row.cells) for row in split}) == 1:
                 notes.append(f"Each line came as one cell, and is split at {shown(separator)}.")
-                storage = grid.storage.with_separator(separator)
+                storage = replace(grid.storage, separator=separator)
                 return Grid(storage, [Row(old.line, new.cells) for old, new in zip(rows, split, strict=True)])
     return grid
 

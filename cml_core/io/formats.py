@@ -12,7 +12,7 @@ from cml_core.io.layout import lay_out
 from cml_core.io.libsvm import looks_like_libsvm, read_libsvm
 from cml_core.io.records import looks_like_fasttext, looks_like_json, read_fasttext, read_json, read_parquet
 from cml_core.io.table import Hints, Table
-from cml_core.io.text import check_is_data, plain_text
+from cml_core.io.text import USUAL_ENCODINGS, check_is_data, plain_text
 from cml_core.io.workbook import read_workbook
 
 _PARQUET_OPENING = b"PAR1"
@@ -36,7 +36,11 @@ def _read(file: File, hints: Hints, notes: list[str]) -> Table | Grid:
         return read_workbook(file, hints, notes)
     if file.content.startswith(_PARQUET_OPENING) and b"\0" in file.content[:1000]:
         return read_parquet(file.name, file.content, notes)
-    text, encoding = plain_text(file.content, notes, hints.encoding, hints.other_encoding)
+    text, encoding = plain_text(file.content, hints.encodings)
+    if hints.encodings == USUAL_ENCODINGS and encoding == "cp1252":
+        notes.append(
+            "The file was read as Windows-1252. If names look wrong, name its encoding (--encoding)."
+        )
     check_is_data(text)
     found: Table | Grid
     if file.is_arff or looks_like_arff(text):

@@ -37,10 +37,10 @@ class _Collector:
 
 
 def read_label_names(file: File) -> list[str]:
-    """Every label, parents and children alike."""
+    """List every label, parents and children alike."""
     with naming(file.name):
         limits.check_bytes(len(file.content), limits.MAX_XML_BYTES)
-        text, _ = plain_text(file.content, [])
+        text, _ = plain_text(file.content)
         # The text is UTF-8 by now, whatever the declaration says.
         text = re.sub(rb"\A(\s*)<\?xml[^>]*>", rb"\1", text)
         if not re.search(rb"(?i)<(\w+:)?labels?[\s/>]", text) or re.match(rb"(?i)\s*<(!doctype )?html", text):

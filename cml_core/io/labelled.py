@@ -17,7 +17,7 @@ from cml_core.io.formats import read_table
 from cml_core.io.joining import align_labels, merge_items, prepare_join, shared_identifier
 from cml_core.io.label_xml import read_label_names
 from cml_core.io.labels import UNKNOWN, is_binary, read_labels
-from cml_core.io.table import Hints, Table, match_names, name_key
+from cml_core.io.table import Hints, Table, match_names
 from cml_core.io.tags import read_tags
 from cml_core.wording import count
 
@@ -38,7 +38,7 @@ class LabelledFile:
             raise DataError("Give either label columns or a column of tags, not both.")
         xml_labels = read_label_names(files.xml) if files.xml else []
         names = [*xml_labels, *locate.names_in(options.labels), *options.tag_columns, *options.roles]
-        hints = Hints(frozenset(map(name_key, names)), options.header, options.encoding)
+        hints = Hints.of(names, options)
         table = read_table(files.data, hints)
         second = read_table(files.labels, hints.for_another_file()) if files.labels else None
         if second:

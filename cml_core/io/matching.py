@@ -15,18 +15,14 @@ from cml_core.errors import DataError
 from cml_core.io.columns import type_columns
 from cml_core.io.files import File
 from cml_core.io.formats import read_table
-from cml_core.io.table import Hints, Table, TextColumn, match_names, name_key
+from cml_core.io.table import Hints, Table, TextColumn, match_names
 from cml_core.io.values import NO_NUMBER, WORDS
 
 
 def read_like(file: File, like: Dataset) -> Table:
     """Read with the training file's options."""
     options = like.options
-    hints = Hints(
-        frozenset(map(name_key, [*like.features.columns, *options.tag_columns])),
-        options.header,
-        options.encoding,
-    )
+    hints = Hints.of([*like.features.columns, *options.tag_columns], options)
     table = read_table(file, hints.for_another_file())
     others = {*like.features.columns, *options.roles, *like.left_out}
     if not options.header and not table.header_line and len(table.columns) == len(others):

@@ -12,7 +12,9 @@ from cml_core import progress
 from cml_core.data.frames import is_sparse
 from cml_core.data.messages import at_line, shown
 from cml_core.data.names import name_key
+from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
+from cml_core.io.text import USUAL_ENCODINGS
 from cml_core.io.values import clean
 
 T = TypeVar("T")
@@ -58,9 +60,6 @@ class Storage:
     path: tuple[Any, ...] = ()
     """The keys that lead to a record in a JSON document."""
 
-    def with_separator(self, separator: str) -> "Storage":
-        return replace(self, separator=separator)
-
 
 @dataclass
 class TextColumn:
@@ -75,18 +74,17 @@ class TextColumn:
 
     @classmethod
     def of(cls, column: Any, name: str, lines: np.ndarray) -> "TextColumn":
-        """A typed column, with ? where a value is missing. Declared categories count even if no row has
-        them."""
+        """Write a typed column as text, with ? for a missing value. Unused categories are kept."""
         if isinstance(column, pd.Categorical):
             codes = column.codes
             distinct = column.categories
         else:
             codes, distinct = pd.factorize(np.asarray(column) if is_sparse(column) else column)
         texts = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct]
-        missing = codes < 0
-        return cls(
-            name, np.where(missing, np.int32(len(texts)), codes), texts + ["?"] * bool(missing.any()), lines
-        )
+        if (codes < 0).any():
+            codes = np.where(codes < 0, np.int32(len(texts)), codes)
+            texts.append("?")
+        return cls(name, codes, texts, lines)
 
     @classmethod
     def from_texts(cls, name: str, texts: list[str], lines: np.ndarray) -> "TextColumn":
@@ -94,29 +92,26 @@ class TextColumn:
         return cls(name, codes.astype(np.int32), list(map(clean, distinct)), lines, list(distinct))
 
     def words(self, absent: Collection[str] = ()) -> Any:
-        return pd.array([None if text in absent else text for text in self.texts], dtype="str").take(
-            self.codes
-        )
+        """Give each row's text, with a missing value in place of those that are `absent`."""
+        texts = [None if text in absent else text for text in self.texts]
+        return pd.array(texts, dtype="str").take(self.codes)
 
     def as_typed(self, absent: Collection[str]) -> Any:
         """Give the words with the spaces around them, unless most cells have such spaces, as padding."""
-        pairs = list(zip(self.texts, self.untrimmed or self.texts, strict=True))
-        if sum(typed != typed.strip() for _, typed in pairs) > len(pairs) / 2:
+        untrimmed = self.untrimmed or self.texts
+        if sum(typed != typed.strip() for typed in untrimmed) > len(untrimmed) / 2:
             return self.words(absent)
         texts = [
-            None if text in absent else typed if typed.strip() == text else text for text, typed in pairs
+            typed if typed.strip() == text and text not in absent else text
+            for text, typed in zip(self.texts, untrimmed, strict=True)
         ]
-        return pd.array(texts, dtype="str").take(self.codes)
-
-    def line_of(self, code: int) -> int:
-        return self.lines[np.argmax(self.codes == code)]
+        return replace(self, texts=texts).words(absent)
 
     def fault(self, which: int | np.ndarray, problem: str) -> DataError:
         """Describe a problem with one text: that of this code, or the first under this mask."""
         code = int(which.argmax()) if isinstance(which, np.ndarray) else which
-        return at_line(
-            self.line_of(code), f"{shown(self.texts[code])} in the column {shown(self.name)} {problem}"
-        )
+        line = self.lines[np.argmax(self.codes == code)]
+        return at_line(line, f"{shown(self.texts[code])} in the column {shown(self.name)} {problem}")
 
 
 @dataclass
@@ -193,17 +188,20 @@ class Hints:
     names: frozenset[str] = frozenset()
     """Some of the column names, as `name_key` gives them. They tell the header from a title."""
     header: bool = True
-    encoding: str | None = None
-    other_encoding: str = "cp1252"
-    """What text may be in if it is not Unicode, unless `encoding` says."""
+    encodings: tuple[str, ...] = USUAL_ENCODINGS
+
+    @classmethod
+    def of(cls, names: Iterable[str], options: ReadOptions) -> "Hints":
+        encodings = (options.encoding,) if options.encoding else USUAL_ENCODINGS
+        return cls(frozenset(map(name_key, names)), options.header, encodings)
 
     def for_another_file(self) -> "Hints":
-        """It may have been saved as UTF-8 meanwhile, which a code page would misread in silence."""
-        return replace(self, encoding=None, other_encoding=self.encoding or self.other_encoding)
+        """Allow UTF-8 too. The file may have been saved so meanwhile, which a code page would misread."""
+        return replace(self, encodings=tuple(dict.fromkeys(["utf-8", *self.encodings])))
 
 
 def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
-    """The column for each wanted name that has one: the same name, else the only one like it."""
+    """Find the column for each wanted name that has one: the same name, else the only one like it."""
     names = list(wanted)
     columns = set(present)
     matches = {name: name for name in names if name in columns}
@@ -218,7 +216,7 @@ def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
 
 
 def reported(items: Collection[T]) -> Iterator[T]:
-    """The items, with the progress through them reported, which lets a server give others their turn."""
+    """Yield the items and report progress, which lets a server give others their turn."""
     step = len(items) // 200 + 1
     for done, item in enumerate(items):
         if done % step == 0:

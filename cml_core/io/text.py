@@ -1,10 +1,11 @@
 """Any text file as UTF-8 with plain line ends, or the reason that it is not data at all."""
 
+import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from cml_core import progress
 from cml_core.data.messages import at_line
@@ -13,7 +14,8 @@ from cml_core.io import limits
 
 LINE_END = r"\r\r\n|\r\n|\r"
 """Besides a plain line feed. Writing a Windows line end to a text file on Windows doubles its return."""
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+USUAL_ENCODINGS = ("utf-8", "cp1252")
+_MOST_NULS = 0.2
 _CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _HTML_TAGS = rb"!doctype\s+html|html|head|body|meta|script|title|table|div|h1|a\s+href|!--"
 _NOT_DATA = {
@@ -31,21 +33,20 @@ _NOT_DATA = {
 }
 
 
-def plain_text(
-    content: bytes, notes: list[str], encoding: str | None = None, other: str = "cp1252"
-) -> tuple[bytes, str]:
-    """Return the text as UTF-8, and the encoding that it was in.
-
-    `other` is the one encoding that is tried besides Unicode's, unless the user has named `encoding`.
-    """
-    encoding = encoding or _detect_encoding(content, other, notes)
-    try:
-        text = content.decode(encoding).lstrip("\ufeff").encode()
-    except UnicodeError as error:
-        line = _line_at(content, getattr(error, "start", 0))
-        raise at_line(
-            line, f"the text is not in the encoding {encoding}. Name another (--encoding)."
-        ) from None
+def plain_text(content: bytes, encodings: Sequence[str] = USUAL_ENCODINGS) -> tuple[bytes, str]:
+    """Return the text as UTF-8, and its encoding: the one that it is marked with, or the first that fits."""
+    if not content:
+        return content, "utf-8"
+    names = [codecs.lookup(name).name for name in encodings]
+    decoded = UnicodeDammit(content, user_encodings=names)
+    encoding = decoded.original_encoding or "utf-8"
+    text = (decoded.unicode_markup or "").encode(errors="replace")
+    fits = encoding in (*names, decoded.detector.sniffed_encoding)
+    if not fits or decoded.contains_replacement_characters or text.count(0) > _MOST_NULS * len(text):
+        raise DataError(
+            f"This is not text in {' or '.join(names)}. If it is text, name its encoding (--encoding), such "
+            "as cp1251 or utf-16-le; if not, save the data as CSV, XLSX or ARFF."
+        )
     if b"\r" in text:
         text = re.sub(LINE_END.encode(), b"\n", text)
     if re.match(rb"\s*```", text):  # as copied from a chat or a README
@@ -55,23 +56,8 @@ def plain_text(
     return text, encoding
 
 
-def _detect_encoding(content: bytes, other: str, notes: list[str]) -> str:
-    # A table full of € or ✓ is messier than prose, so mess only rules an encoding out and does not rank it.
-    matches = charset_normalizer.from_bytes(content, cp_isolation=[*_UNICODE, other], threshold=1.0)
-    encodings = [match.encoding for match in matches]
-    if not encodings:
-        raise DataError(
-            "This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding "
-            "(--encoding); if not, save the data as CSV, XLSX or ARFF."
-        )
-    found = min(encodings, key=lambda name: (name != "utf_8", "utf" in name))
-    if found != "utf_8":
-        name = "Windows-1252" if found == "cp1252" else found.upper().replace("_", "-")
-        notes.append(f"The file was read as {name}. If names look wrong, name its encoding (--encoding).")
-    return found
-
-
 def check_is_data(text: bytes) -> None:
+    """Refuse an empty file, and what a failed download leaves in place of the data."""
     first = re.search(rb"[^\0- ]", text)
     if first is None:
         raise DataError("The file is empty: there is no data in it. Save or download it again.")
@@ -81,7 +67,7 @@ def check_is_data(text: bytes) -> None:
 
 
 def lines_of(text: bytes) -> Iterator[bytes]:
-    """Progress is reported on the way, which lets a server give others their turn."""
+    """Yield the lines and report progress, which lets a server give others their turn."""
     stream = io.BytesIO(text)
     while lines := stream.readlines(2**16):
         progress.report(stream.tell() / len(text))

@@ -7,9 +7,10 @@ import tracemalloc
 
 import openpyxl
 import pytest
+import xlwt
 
 from cml_core import DataError, load_dataset, progress
-from cml_core.io import limits, load_uploads
+from cml_core.io import limits, load_new_rows, load_uploads, workbook as reader
 from tests.data.helpers import HEADER, arff, load, workbook, xml, zipped
 
 TEXT = "@relation r\n@attribute größe numeric\n@attribute süß {0,1}\n@data\n2,1\n"
@@ -17,13 +18,22 @@ FILES = {"r.arff": TEXT.encode(), "r.xml": xml("süß")}
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_encodings_and_line_ends(encoding, ending):
     data = load_uploads(FILES | {"r.arff": TEXT.replace("\n", ending).encode(encoding)})
     assert (list(data.features), list(data.labels)) == (["größe"], ["süß"])
-    assert ("was read as" in data.notes[0]) == (not encoding.startswith("utf-8"))
+    assert ("was read as" in data.notes[0]) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "named"),
+    [("utf-16-le", "utf-16-le"), ("utf-16-be", "UTF_16_BE"), ("cp1251", "cp1251"), ("utf-8-sig", "utf8")],
+)
+def test_a_named_encoding(saved_as, named):
+    data = load("t.csv", '"город",a\nМосква,1\n'.encode(saved_as), labels="a", encoding=named)
+    assert data.features.to_dict("list") == {"город": ["Москва"]}
+    rows = load_new_rows({"n.csv": "город\nТверь\n".encode()}, like=data)
+    assert rows.features["город"].tolist() == ["Тверь"]
 
 
 @pytest.mark.parametrize(
@@ -56,10 +66,8 @@ def test_packed_files(files):
         (zipped({"read.me": b""}), "holds no"),
         (zipped({"a.arff": b"", "b.arff": b""}), "more than one data file: 'a.arff', 'b.arff'"),
         (zipped({"[Content_Types].xml": b"", "xl/workbook.xml": b"<"}), "workbook is damaged"),
-        (
-            ("город,a\n" + "Москва,1\n" * 50).encode("cp1251"),
-            "not text in UTF-8",
-        ),
+        (TEXT.encode("utf-16-le"), "not text.*--encoding"),
+        ("город\nЃ\n".encode("cp1251"), "not text"),
         (TEXT.encode("utf-16")[:-1], "not text"),
         (b"x,y\n1,0\n", "end its name in .csv"),
     ],
@@ -114,6 +122,16 @@ def test_a_far_cell_does_not_make_a_huge_sheet():
     book.active["A1"], book.active["XFD900000"] = "x", 1
     book.save(saved)
     assert peak_bytes_of_refusal("t.xlsx", saved.getvalue(), "cells between A1") < 2**23
+
+
+def test_an_xls_with_far_cells_is_refused_before_it_is_loaded(monkeypatch):
+    book, saved = xlwt.Workbook(), io.BytesIO()
+    for name in "ab":
+        book.add_sheet(name).write(65535, 255, 1)
+    book.save(saved)
+    monkeypatch.setattr(reader, "CalamineWorkbook", None)
+    with pytest.raises(DataError, match="cells between A1"):
+        load("t.xls", saved.getvalue(), labels="last:1")
 
 
 @pytest.mark.parametrize(

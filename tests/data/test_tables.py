@@ -47,7 +47,6 @@ SAVED_AGAIN = {
     "pandas index": ",city,mass,a,b\n0,Leeds,1.5,1,0\n1,York,-1234.25,0,1\n2,Leeds,3,1,1\n",
     "R row names": '"city","mass","a","b"\n"1","Leeds",1.5,1,0\n"2","York",-1234.25,0,1\n"3","Leeds",3,1,1\n',
     "Unicode text": PLAIN.replace(",", "\t").encode("utf-16"),
-    "UTF-16 without a mark": PLAIN.encode("utf-16-be"),
     "workbook": workbook(ROWS),
     "titled workbook": workbook([["Survey"], [], *([None, *row] for row in ROWS)]),
     "workbook with notes first": workbook([["Read me"], ["Made in spring"]], [*ROWS[:2], [], *ROWS[2:]]),

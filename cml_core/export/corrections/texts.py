@@ -17,20 +17,13 @@ may no row or several replace it."""
 
 _LINE_END = re.compile(f"{LINE_END}|\n")
 _ARFF_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|@data|[^\s,{}%]+|[{}]|%.*""", re.IGNORECASE)
-_MARKED_ENCODINGS = {
-    b"\xff\xfe\0\0": "utf-32-le",
-    b"\0\0\xfe\xff": "utf-32-be",
-    b"\xff\xfe": "utf-16-le",
-    b"\xfe\xff": "utf-16-be",
-}
 
 
 class Text:
-    """A file's text, which can be written back in its own encoding, with its own byte-order mark."""
+    """A file's text, which can be written back in its own encoding."""
 
     def __init__(self, content: bytes, table: Table) -> None:
-        marked_as = (name for mark, name in _MARKED_ENCODINGS.items() if content.startswith(mark))
-        self.encoding = next(marked_as, table.storage.encoding.replace("-sig", "").replace("_sig", ""))
+        self.encoding = table.storage.encoding
         self.text = content.decode(self.encoding)
 
     def encoded(self, replacements: list[tuple[int, int, str]]) -> bytes:
@@ -149,7 +142,7 @@ def fasttext(content: bytes, table: Table, changes: Changes) -> bytes:
 
 
 def one_row_each(changes: Changes) -> dict[int, dict[str, str]]:
-    """For the formats in which a row cannot be added or removed without moving others."""
+    """Refuse changes that add or remove a row, for the formats in which that would move others."""
     if any(len(versions) != 1 for versions in changes.values()):
         raise DataError("It has a row for each tag, and rows cannot be added to it or removed in place.")
     return {line: versions[0] for line, versions in changes.items()}
