@@ -9,7 +9,7 @@ from cml_core.wording import count
 
 
 def settle_data(default: str | None) -> None:
-    """The first page to need data chooses it, and the other pages then keep to it."""
+    """Choose the data if no page has yet. The other pages then keep to it."""
     wanted = url_state.settings().get("data")
     if wanted is not None and wanted not in datasets.sources():
         st.toast("That data set is not here, so a sample is shown.", icon=":material/info:")
@@ -18,7 +18,7 @@ def settle_data(default: str | None) -> None:
 
 
 def public_settings() -> dict[str, str]:
-    """For the address, once the page has run. Of a view of an upload it gives away nothing."""
+    """Return the settings for the address, once the page has run. They tell nothing of an upload."""
     has_used_data = "data" in url_state.view().read
     if not datasets.is_upload():
         return url_state.read_so_far()

@@ -14,7 +14,7 @@ from cml_core.errors import DataError
 
 
 def read_up_to(path: str | Path, limit: int) -> bytes:
-    """At most one byte more than `limit`, which is enough to tell that the file is too large."""
+    """Read at most one byte more than `limit`, which is enough to tell that the file is too large."""
     try:
         with open(path, "rb") as file:
             return file.read(limit + 1)

@@ -75,19 +75,14 @@ class Reading:
     ] = None
     embed: Annotated[
         str | None,
-        typer.Option(
-            "--embed",
-            metavar="MODEL",
-            help="A sentence model for text: a hub name or a folder.",
-        ),
+        typer.Option("--embed", metavar="MODEL", help="A sentence model for text: a hub name or a folder."),
     ] = None
     download: Annotated[
         bool, typer.Option("--download", help="Fetch a benchmark that is not on this machine.")
     ] = False
 
     def load(self, source: str, test: str | None = None) -> "Dataset":
-        """A file if there is one of that name, otherwise the sample or benchmark. Every known label is
-        kept."""
+        """Load the file of that name if there is one, and otherwise the sample or benchmark."""
         from cml_core.data import split_names
         from cml_core.io import BENCHMARKS, SAMPLES, load_benchmark, load_dataset, load_sample
 
@@ -97,9 +92,11 @@ class Reading:
             "tags": self.tags,
             "test": test,
             "tag_separator": separator,
-            **{
-                name: getattr(self, name) for name in ("unknown", "positive", "negative", "blank", "encoding")
-            },
+            "unknown": self.unknown,
+            "positive": self.positive,
+            "negative": self.negative,
+            "blank": self.blank,
+            "encoding": self.encoding,
         }
         rename = dict(map(_renaming, self.rename or ()))
         if Path(source).is_file() or (source not in SAMPLES and source not in BENCHMARKS):
@@ -155,7 +152,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def note_quality(data: "Dataset") -> None:
-    """On standard error: how the file was read, and what the check on arrival found."""
+    """Print on standard error how the file was read, and what the check on arrival found."""
     from cml_core.data import check_data_quality
 
     for message in (*data.notes, *(issue.message for issue in check_data_quality(data))):

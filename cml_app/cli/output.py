@@ -21,7 +21,7 @@ _SPELT_OUT = {"↓": "(lower)", "↑": "(higher)", "−": "-", "≥": ">=", "≤
 
 
 def check_destination(destination: Path, sources: Iterable[str | Path | None]) -> None:
-    """Before the work, which may be long. `sources` are all the values that may name an input file."""
+    """Refuse a bad destination before the work. `sources` are all the values that may name an input."""
     if not destination.parent.is_dir():
         raise SettingError(f"There is no folder {destination.parent} to write {destination.name} in.")
     for source in filter(None, sources):
@@ -35,7 +35,7 @@ def check_destination(destination: Path, sources: Iterable[str | Path | None]) -
 
 
 def check_table_output(destination: Path | None, as_json: bool, sources: Iterable[str | Path | None]) -> None:
-    """For a command whose table is printed, given as --json, or written to --output."""
+    """Check the options of a command whose table is printed, given as --json, or written to --output."""
     from cml_core.export import TableFormat
 
     if destination:
@@ -73,7 +73,7 @@ def _stdout_is_a_new_file() -> bool:
 
 
 def write_stdout(text: str, encoding: str = "utf-8") -> None:
-    """All of it, or an `OSError`. Python's own stream ignores a short write, or fails only at exit."""
+    """Write it all, or raise an `OSError`. Python's stream ignores a short write, or fails only at exit."""
     sys.stdout.flush()
     stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
     rest = memoryview(text.encode(encoding, "backslashreplace"))
@@ -82,7 +82,7 @@ def write_stdout(text: str, encoding: str = "utf-8") -> None:
 
 
 def print_json(content: Any) -> None:
-    """Strict JSON: a DataFrame becomes a list of rows, and NaN becomes null."""
+    """Print strict JSON: a DataFrame becomes a list of rows, and NaN becomes null."""
     write_stdout(json.dumps(_plain(content), indent=2, allow_nan=False) + "\n")
 
 
@@ -139,7 +139,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 
 
 def _line_for_each_tenth(title: str) -> Callable[[float], None]:
-    """A log file cannot redraw a bar."""
+    """Report progress in lines, since a log file cannot redraw a bar."""
     shown = 0
 
     def advance(share: float) -> None:
@@ -152,7 +152,7 @@ def _line_for_each_tenth(title: str) -> Callable[[float], None]:
 
 
 def _printable(text: str) -> str:
-    """Without the control characters that a terminal would obey, and within the output's encoding."""
+    """Replace the control characters that a terminal would obey, and those that its encoding lacks."""
 
     def shown(char: str) -> str:
         char = "�" if char not in "\n\t" and (char < " " or "\x7f" <= char < "\xa0") else char

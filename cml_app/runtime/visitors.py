@@ -93,7 +93,7 @@ def attach(browser: Browser, closed: Tab | None = None) -> None:
 
 
 def current_tab() -> Tab | None:
-    """None outside a page's run, before `attach`, and once the tab has expired or gone to another session."""
+    """Return the tab, or None outside a page's run, before `attach`, and once it has expired or moved."""
     session = streamlit_internals.session_id()
     tab = st.session_state.get("_tab") if session else None
     return tab if tab and tab.session == session else None
@@ -121,12 +121,12 @@ def _state(states: dict[type, Any], kind: type[T]) -> T:
 
 
 def browser_state(kind: type[T]) -> T:
-    """This browser's one `kind()`, shared by its tabs."""
+    """Return this browser's one `kind()`, shared by its tabs."""
     return _state(_tab().browser.states, kind)
 
 
 def tab_state(kind: type[T]) -> T:
-    """This tab's one `kind()`, which a reload inherits."""
+    """Return this tab's one `kind()`, which a reload inherits."""
     return _state(_tab().states, kind)
 
 
@@ -168,7 +168,7 @@ def forget(browser: Browser) -> None:
 
 
 def start_afresh(browser: Browser) -> None:
-    """Its open tabs carry on, empty. A new id cuts it off from its results, which the timer then frees."""
+    """Empty a browser and its open tabs. A new id cuts it off from its results, which the timer frees."""
     for tab in browser.tabs:
         tab.states = {}
     browser.id = new_token()

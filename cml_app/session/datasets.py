@@ -91,7 +91,7 @@ def _with_edits(data: Dataset, edits: Edits) -> Dataset:
 
 
 def sources() -> dict[str, str]:
-    """Every source that this visitor can use, with its title."""
+    """List every source that this visitor can use, with its title."""
     own = {key: f"{each.title} (yours)" for key, each in uploads().items()}
     return {**own, **{name: f"{name} (sample)" for name in sample_names()}, SANDBOX: "sandbox (simulated)"}
 
@@ -118,7 +118,7 @@ def slot(key: str) -> str:
 
 
 def kept(key: str | None = None) -> Source:
-    """The current source, or another, with all that the visitor has done to it."""
+    """Return the current source, or another, with all that the visitor has done to it."""
     key = key or source()
     mine = _mine()
     if found := mine.uploads.get(key) or mine.edited.get(slot(key)):
@@ -191,11 +191,8 @@ def same_work(one: Source, other: Source) -> bool:
 def twin_of(other: Source) -> str | None:
     """Find an upload of the same data, unless the two have been worked on in different ways."""
     for key, each in uploads().items():
-        is_same = (each.read.name, each.read.digest, each.files) == (
-            other.read.name,
-            other.read.digest,
-            other.files,
-        )
+        is_same_data = each.read.name == other.read.name and each.read.digest == other.read.digest
+        is_same = is_same_data and each.files == other.files
         if is_same and (same_work(each, other) or not (each.is_edited and other.is_edited)):
             return key
     return None
@@ -267,31 +264,34 @@ def remove(key: str) -> None:
 
 
 def attached(kind: type[T]) -> T:
-    """The one `kind()` that belongs to the current source, such as the rows that were last labelled."""
+    """Return the one `kind()` that belongs to the current source, such as the rows last labelled."""
     states = _mine().attached.setdefault(source(), {})
     return states.setdefault(kind, kind())
 
 
 def dials() -> Dials:
-    """The sandbox's settings, which are `sim.NAME` in the view."""
-    defaults = asdict(Dials())
-    return Dials(**{n: url_state.read_number(f"sim.{n}", *SANDBOX_RANGES[n], v) for n, v in defaults.items()})  # type: ignore[call-arg]
+    """Read the sandbox's settings, which are `sim.NAME` in the view."""
+    settings = {}
+    for name, default in asdict(Dials()).items():
+        low, high = SANDBOX_RANGES[name]
+        settings[name] = url_state.read_number(f"sim.{name}", low, high, default)
+    return Dials(**settings)
 
 
 def _edits(key: str) -> Edits:
-    """A lesson shows a sample as it came, whatever the visitor has done to it."""
+    """Return a source's edits. A lesson shows a sample as it came, whatever the visitor has done to it."""
     is_in_lesson = url_state.view().set_aside is not None
     return Edits() if is_in_lesson and key not in _mine().uploads else kept(key).edits_in_use
 
 
 def load(key: str) -> Dataset:
-    """A source's data, with its edits and all its labels."""
+    """Return a source's data, with its edits and all its labels."""
     edits = _edits(key)
     return kept(key).read if edits == Edits() else _with_edits(kept(key).read, edits)
 
 
 def dataset() -> Dataset:
-    """The current data, with the chosen labels."""
+    """Return the current data, with the chosen labels."""
     whole = load(source())
     chosen = set(url_state.read_choices("labels", whole.labels.columns))
     if len(chosen) in (0, whole.labels.shape[1]):
@@ -305,7 +305,7 @@ def choose_labels(names: Sequence[str] | None) -> None:
 
 
 def truth() -> Truth | None:
-    """What the current labels were drawn from, if they are simulated."""
+    """Return what the current labels were drawn from, if they are simulated."""
     settings = {SANDBOX: dials, SIMULATED_SAMPLE: Dials}.get(source())
     if settings is None or _edits(source()).rename:
         return None
@@ -313,7 +313,7 @@ def truth() -> Truth | None:
 
 
 def loading_code(key: str | None = None) -> str:
-    """Python that leaves the current data, or another source's, in `data`."""
+    """Write Python that leaves the current data, or another source's, in `data`."""
     key = key or source()
     if key in _mine().uploads:
         code = _mine().code[key]
@@ -331,7 +331,7 @@ def loading_code(key: str | None = None) -> str:
 
 
 def new_row_files() -> dict[str, bytes]:
-    """The uploaded rows to label, as they came, so that they are read afresh when the data's roles change."""
+    """Return the uploaded rows to label as they came, to be read afresh when the data's roles change."""
     return dict(kept().new_rows)
 
 
@@ -341,7 +341,7 @@ def keep_new_row_files(files: dict[str, bytes]) -> None:
 
 
 def new_rows() -> pd.DataFrame | None:
-    """The features of the rows that the Predict page last labelled for the current data."""
+    """Return the features of the rows that the Predict page last labelled for the current data."""
     return attached(_NewRows).features
 
 
@@ -354,7 +354,7 @@ def new_row_names() -> list[str]:
 
 
 def set_new_rows(features: pd.DataFrame, code: str, names: Sequence[str] = ()) -> None:
-    """`code` is Python that may use `data`, and leaves the same rows in `new_rows`."""
+    """Keep the rows that were labelled. `code` is Python that leaves them in `new_rows`, using `data`."""
     rows = attached(_NewRows)
     rows.features = features
     rows.code = code

@@ -74,26 +74,26 @@ class Dataset:
                 f"There are {len(self.features)} rows of features but {len(self.labels)} of labels."
             )
         roles = self._settled_roles()
-        embed = self.options.embed or self.features.attrs.get("embed")
-        texts = tuple(name for name, role in roles.items() if role == Role.TEXT)
-        settled: dict[str, object] = {"roles": roles, "text_columns": texts}
-        first = 1
-        for rows, numbering in (("features", "row_numbers"), ("unlabelled", "unlabelled_row_numbers")):
-            frame = getattr(self, rows)
-            numbers = np.asarray(getattr(self, numbering), int)
-            numbers = numbers if len(numbers) == len(frame) else np.arange(first, first + len(frame))
-            settled |= {rows: with_attrs(frame, roles, embed), numbering: numbers}
-            first += len(frame)
+        embed = self.options.embed or self.embed
+        settled = {
+            "roles": roles,
+            "text_columns": tuple(name for name, role in roles.items() if role == Role.TEXT),
+            "features": with_attrs(self.features, roles, embed),
+            "unlabelled": with_attrs(self.unlabelled, roles, embed),
+            "row_numbers": _numbers_for(self.features, self.row_numbers, first=1),
+            "unlabelled_row_numbers": _numbers_for(
+                self.unlabelled, self.unlabelled_row_numbers, first=len(self.features) + 1
+            ),
+        }
         for name, value in settled.items():
             object.__setattr__(self, name, value)
 
     def _settled_roles(self) -> dict[str, str]:
-        """Text and groups are recognised once, since a few of the rows might not give them away."""
-        frame = self.features if len(self.features) or not len(self.unlabelled) else self.unlabelled
+        """Recognise text and groups once, since a few of the rows might not give them away."""
         given = (
             self.features.attrs.get("roles", {}) | dict.fromkeys(self.text_columns, Role.TEXT) | self.roles
         )
-        found = column_roles(with_attrs(frame, given))
+        found = column_roles(with_attrs(judged_rows(self), given))
         settled = [name for name, role in found.items() if name in given or role in (Role.TEXT, Role.GROUP)]
         return {name: found[name].value for name in settled}
 
@@ -127,9 +127,7 @@ class Dataset:
     @cached_property
     def column_roles(self) -> dict[str, Role]:
         """The role of every column of `features`."""
-        return column_roles(
-            self.features if len(self.features) or not len(self.unlabelled) else self.unlabelled
-        )
+        return column_roles(judged_rows(self))
 
     def columns_with(self, role: Role) -> tuple[str, ...]:
         return tuple(name for name, found in self.column_roles.items() if found == role)
@@ -164,12 +162,14 @@ class Dataset:
         )
 
     def uses(self, column: str) -> bool:
-        """Whether models learn from this column."""
+        """Say whether models learn from this column."""
         return self.column_roles[column] in FEATURE_ROLES
 
     def row_names(self, positions: ArrayLike | None = None) -> list[str]:
-        """What to call the labelled rows at these positions, or all: by their identifier, or else by the
-        start of their text, or else "Row N", by their place in the file. Two may have the same name."""
+        """Name the labelled rows at these positions, or all. Two may have the same name.
+
+        A row goes by its identifier, or else the start of its text, or else "Row N", its place in the file.
+        """
         texts = [self.features[name] for name in self.text_columns]
         return name_rows(
             [self.features[name] for name in self.identifiers], texts, self.row_numbers, positions
@@ -184,7 +184,7 @@ class Dataset:
             )
 
     def select_labels(self, names: Iterable[str]) -> "Dataset":
-        """Only these labels, in file order. The others are dropped, not turned into features."""
+        """Keep only these labels, in file order. The others are dropped, not turned into features."""
         wanted = set(names)
         if unknown := wanted - set(self.labels.columns):
             raise SettingError(f"{self.name} has no label {min(map(str, unknown))!r}.")
@@ -196,20 +196,21 @@ class Dataset:
         return replace(self, labels=labels, test=self.test and self.test.select_labels(wanted), display=None)
 
     def most_frequent_labels(self, n: int) -> "Dataset":
-        """The `n` most frequent labels, in file order. Of two equally frequent, the earlier is kept."""
+        """Keep the `n` most frequent labels, in file order. Of two equally frequent, the earlier is kept."""
         ranked = np.argsort(-(self.labels == 1).sum().to_numpy(np.int64), kind="stable")
         return self.select_labels(self.labels.columns[ranked[: max(n, 0)]])
 
     def take(self, rows: ArrayLike | slice) -> "Dataset":
-        """The labelled rows at these positions (or under this mask), indexed from 0 again."""
-        chosen = rows if isinstance(rows, slice) else np.asarray(rows) if np.size(rows) else slice(0)
-        positions = np.arange(len(self.labels))[chosen]
+        """Keep the labelled rows at these positions (or under this mask), indexed from 0 again."""
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows) if np.size(rows) else slice(0)
+        positions = np.arange(len(self.labels))[rows]
         labels = narrowed(self.labels.iloc[positions].reset_index(drop=True))
         features = take_rows(self.features, positions)
         return replace(self, features=features, labels=labels, row_numbers=self.row_numbers[positions])
 
     def subsample(self, n: int, seed: int = 0) -> "Dataset":
-        """At most `n` labelled rows, drawn at random and kept in file order."""
+        """Keep at most `n` labelled rows, drawn at random and kept in file order."""
         if n < 1:
             raise SettingError(f"A subsample needs at least one row, not {n}.")
         if n >= len(self.labels):
@@ -217,7 +218,7 @@ class Dataset:
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self.labels), n, replace=False)))
 
     def with_text_columns(self, names: Iterable[str]) -> "Dataset":
-        """The same data, with just these columns as text. Any other text only names its row."""
+        """Read just these columns as text. Any other text only names its row."""
         chosen = tuple(names)
         for name in chosen:
             if name not in self.features.columns or pd.api.types.is_numeric_dtype(self.features[name]):
@@ -227,7 +228,7 @@ class Dataset:
         return self.with_roles(dict.fromkeys(self.text_columns, Role.ID) | dict.fromkeys(chosen, Role.TEXT))
 
     def with_roles(self, roles: Mapping[str, str]) -> "Dataset":
-        """The same data, with each of these columns in its `Role`.
+        """Give each of these columns its `Role`.
 
         >>> from cml_core import load_sample
         >>> load_sample("hobbies").with_roles({"age": "drop"})
@@ -251,7 +252,7 @@ class Dataset:
         return data
 
     def with_embedding(self, model: str | None) -> "Dataset":
-        """The same data, with this sentence model to encode its text columns too, or with none."""
+        """Encode the text columns with this sentence model too, or with none."""
         if model == self.embed:
             return self
         return replace(
@@ -284,29 +285,37 @@ class Dataset:
         )
 
     def with_edits(self, edits: Iterable[tuple[int, str, int]]) -> "Dataset":
-        """The same data with some labels corrected. Each edit is a row of the file, a label, and 0 or 1."""
+        """Correct some labels. Each edit is a row of the file, a label, and 0 or 1."""
         cells = [CellEdit(*edit) for edit in edits]
         return replace(self, labels=edited(self.labels, self.row_numbers, cells)) if cells else self
 
     def joined(self) -> "Dataset":
-        """These rows followed by the test file's, as one data set."""
+        """Join these rows and the test file's into one data set."""
         if self.test is None:
             return self
-        unlabelled = [part.unlabelled for part in (self, self.test) if len(part.unlabelled)]
         last = max(self.row_numbers.max(initial=0), self.unlabelled_row_numbers.max(initial=0))
         return replace(
             self,
             features=stack(self.features, self.test.features),
             labels=pd.concat([self.labels, self.test.labels], ignore_index=True),
-            unlabelled=stack(*unlabelled)
-            if len(unlabelled) == 2
-            else next(iter(unlabelled), self.unlabelled),
+            unlabelled=stack(self.unlabelled, self.test.unlabelled),
             test=None,
             row_numbers=np.append(self.row_numbers, last + self.test.row_numbers),
             unlabelled_row_numbers=np.append(
                 self.unlabelled_row_numbers, last + self.test.unlabelled_row_numbers
             ),
         )
+
+
+def judged_rows(data: Dataset) -> pd.DataFrame:
+    """Return the features by which columns are judged: the labelled rows', if there are any."""
+    return data.features if len(data.features) or not len(data.unlabelled) else data.unlabelled
+
+
+def _numbers_for(frame: pd.DataFrame, given: ArrayLike, first: int) -> np.ndarray:
+    """Keep the rows' numbers if each row has one, and otherwise count from `first`."""
+    numbers = np.asarray(given, int)
+    return numbers if len(numbers) == len(frame) else np.arange(first, first + len(frame))
 
 
 def _converted(frame: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:

@@ -9,12 +9,12 @@ from scipy import sparse
 
 
 def is_sparse(values: Any) -> bool:
-    """Whether a column holds numbers of which only those other than 0 are stored."""
+    """Say whether a column holds numbers of which only those other than 0 are stored."""
     return isinstance(values.dtype, pd.SparseDtype) and values.dtype.fill_value == 0
 
 
 def sparse_column(n_rows: int, rows: np.ndarray, values: np.ndarray) -> pd.arrays.SparseArray:
-    """`rows` must be in rising order."""
+    """Make a column that has `values` in `rows` and 0 elsewhere. `rows` must be in rising order."""
     return pd.arrays.SparseArray.from_indices(values, rows, n_rows, fill_value=0.0, dtype=np.float64)
 
 
@@ -47,7 +47,7 @@ def frame_of(names: Iterable[Any], columns: Iterable[Any], n_rows: int) -> pd.Da
 
 
 def take_rows(frame: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
-    """The rows at these positions, numbered from 0 again."""
+    """Take the rows at these positions, numbered from 0 again."""
     if not any(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
         return frame.iloc[rows].reset_index(drop=True)
     columns = list(columns_of(frame))
@@ -58,11 +58,14 @@ def take_rows(frame: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
 
 
 def stack(upper: pd.DataFrame, lower: pd.DataFrame) -> pd.DataFrame:
-    """One frame's rows, then the other's. Both have the same columns, of the same kinds."""
+    """Put one frame's rows after the other's. Unless one has no rows, both have the same columns."""
+    if not len(lower):
+        return upper
+    if not len(upper):
+        return lower
     pairs = zip(columns_of(upper), columns_of(lower), strict=True)
-    return frame_of(upper.columns, (_join(*pair) for pair in pairs), len(upper) + len(lower)).__finalize__(
-        upper
-    )
+    columns = (_join(*pair) for pair in pairs)
+    return frame_of(upper.columns, columns, len(upper) + len(lower)).__finalize__(upper)
 
 
 def _join(upper: Any, lower: Any) -> Any:
@@ -76,7 +79,7 @@ def _join(upper: Any, lower: Any) -> Any:
 
 
 def densify(frame: pd.DataFrame) -> pd.DataFrame:
-    """For showing a few rows: Arrow, and so every table widget, refuses sparse columns."""
+    """Make sparse columns dense, which Arrow, and so every table widget, needs."""
     columns = (np.asarray(column) if is_sparse(column) else column for column in columns_of(frame))
     return frame_of(frame.columns, columns, len(frame)).__finalize__(frame)
 
@@ -87,7 +90,7 @@ def trimmed(column: Any) -> Any:
 
 
 def content_bytes(frame: pd.DataFrame) -> Iterator[bytes]:
-    """Pieces that are equal for two frames when their names and values are."""
+    """Yield pieces that are equal for two frames when their names and values are."""
     yield repr((len(frame), list(frame.columns))).encode()
     for column in columns_of(frame):
         if is_sparse(column):

@@ -1,6 +1,6 @@
 """Wording that the readers' errors and notes share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -12,7 +12,7 @@ NO_HEADER = "If the file has no header, say so (--no-header)."
 
 
 def shown(value: object) -> str:
-    """A name or value in quotes: as typed, but short, and without characters that steer a terminal."""
+    """Quote a name or value: as typed, but short, and without characters that steer a terminal."""
     text = str(value)
     text = text if len(text) <= 60 else text[:57] + "..."
     return "'" + "".join(char if char.isprintable() else repr(char)[1:-1] for char in text) + "'"
@@ -28,6 +28,11 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     close = get_close_matches(name.lower()[:200], by_lower_case, n=1, cutoff=0.75)
     return f" Did you mean {shown(by_lower_case[close[0]])}?" if close else ""
+
+
+def no_such_column(absent: list[str], columns: Collection[str], purpose: str) -> str:
+    advice = suggestion(absent[0], columns) or f" Its columns are {listed(columns, 12)}."
+    return f"It has no column {listed(absent)} {purpose}.{advice}"
 
 
 def running_number_note(column: str) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 
 
 def name_key(name: object) -> str:
-    """Equal for names that differ only in letter case, spacing or Unicode form."""
+    """Give a key that is equal for names that differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
 def spelling_key(name: str) -> str:
-    """As `name_key`, and equal with or without a full stop after a word."""
+    """Give `name_key`, less a full stop after the last word."""
     return re.sub(r"(?<=[^\W\d]{2})\.$", "", name_key(name))
 
 

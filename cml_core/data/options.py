@@ -38,6 +38,9 @@ class ReadOptions:
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
+        self._check()
+
+    def _check(self) -> None:
         check_roles(self.roles)
         if self.blank not in (None, "no", "unknown"):
             raise SettingError(f"An empty label cell means no or unknown, not {shown(self.blank)}.")
@@ -58,12 +61,15 @@ class ReadOptions:
         return _texts(self.tags)
 
     def keywords(self) -> dict[str, Any]:
-        """Those that are not at their defaults."""
+        """Return the options that are not at their defaults."""
         defaults = asdict(ReadOptions())
         return {name: value for name, value in asdict(self).items() if value != defaults[name]}
 
 
 def _texts(values: Any) -> list[str]:
-    """One value may stand for a list of it."""
-    many = isinstance(values, Iterable) and not isinstance(values, str)
-    return [str(value) for value in (values if many else [] if values is None else [values])]
+    """List the values as text. One value may stand for a list of it."""
+    if values is None:
+        return []
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [str(values)]
+    return [str(value) for value in values]

@@ -11,7 +11,7 @@ _LARGEST = float(np.finfo(float).max)
 
 
 def robust_bounds(values: np.ndarray) -> tuple[float, float]:
-    """A cell outside these is wild: a code such as 99999, a slip of the finger or a far tail.
+    """Find the bounds outside which a cell is wild: a code such as 99999, a slip of the finger or a far tail.
 
     >>> robust_bounds(np.array([*range(11), 99999, np.nan]))
     (-110.0, 121.0)
@@ -21,7 +21,7 @@ def robust_bounds(values: np.ndarray) -> tuple[float, float]:
 
 
 def clipping_bounds(values: np.ndarray) -> tuple[float, float]:
-    """As `robust_bounds`, but on a side with wild cells just beyond the last ordinary one.
+    """Find `robust_bounds`, but move one with wild cells to just beyond the last ordinary one.
 
     Left at the fence, a few wild cells would still decide the column's range and slope.
     """

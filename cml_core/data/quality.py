@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cml_core.data.dataset import Dataset
+from cml_core.data.dataset import Dataset, judged_rows
 from cml_core.data.frames import is_sparse
 from cml_core.data.leaks import find_leaks
 from cml_core.data.messages import listed, running_number_note, shown
@@ -24,9 +24,9 @@ class QualityIssue(NamedTuple):
 
 
 def profile_columns(data: Dataset) -> pd.DataFrame:
-    """A row for each feature: its `column` name, `role`, `distinct` and `missing` values, and `used`."""
+    """Tabulate each feature's `column` name, `role`, `distinct` and `missing` values, and `used`."""
     rows = []
-    for name, series in _examined(data).items():
+    for name, series in judged_rows(data).items():
         role = data.column_roles[name].value
         distinct, missing = _count_values(series.array)
         used = data.uses(name)
@@ -35,9 +35,9 @@ def profile_columns(data: Dataset) -> pd.DataFrame:
 
 
 def check_data_quality(data: Dataset, profile: pd.DataFrame | None = None) -> list[QualityIssue]:
-    """The issues, the most serious first. `profile` saves computing `profile_columns` again."""
+    """List the issues, the most serious first. `profile` saves computing `profile_columns` again."""
     profile = profile_columns(data) if profile is None else profile
-    frame = _examined(data)
+    frame = judged_rows(data)
     return [
         *_unlabelled(data),
         *_leaks(data),
@@ -47,10 +47,6 @@ def check_data_quality(data: Dataset, profile: pd.DataFrame | None = None) -> li
         *_missing_and_constant(frame, profile),
         *_repeats(data),
     ]
-
-
-def _examined(data: Dataset) -> pd.DataFrame:
-    return data.features if len(data.features) or not len(data.unlabelled) else data.unlabelled
 
 
 def _count_values(column: Any) -> tuple[int, int]:
@@ -65,7 +61,9 @@ def _count_values(column: Any) -> tuple[int, int]:
 def _unlabelled(data: Dataset) -> Iterator[QualityIssue]:
     why = "no label is known" if data.options.partial else "a label is unknown"
     for part, where in ((data, ""), (data.test, " of the test file")):
-        if part is not None and len(part.unlabelled):
+        if part is None:
+            continue
+        if len(part.unlabelled):
             rest = (
                 "" if len(part.labels) else " No labelled row is left, so nothing can be fitted on this file."
             )
@@ -74,7 +72,7 @@ def _unlabelled(data: Dataset) -> Iterator[QualityIssue]:
                 f"Set aside, because {why}: {count(len(part.unlabelled), 'row')}{where}. "
                 f"An unknown label is never taken as 0; such rows can be predicted.{rest}",
             )
-        if part is not None and (unknown := part.labels.isna()).any(axis=None):
+        if (unknown := part.labels.isna()).any(axis=None):
             yield QualityIssue(
                 "partly labelled",
                 f"Unknown: {count(unknown.sum(axis=None), 'label cell')}, in "

@@ -164,7 +164,7 @@ def count_words(text: str) -> float:
 
 
 def is_running_number(column: pd.Series) -> bool:
-    """Distinct whole numbers that only rise, that leave no gap, or that are called a number ("Order No")."""
+    """Find distinct whole numbers that only rise, leave no gap, or are called a number ("Order No")."""
     if column.dtype.kind not in "iuf" or is_sparse(column):
         return False
     values = column.dropna().to_numpy(float)
@@ -181,7 +181,7 @@ def name_rows(
     numbers: np.ndarray,
     positions: ArrayLike | None,
 ) -> list[str]:
-    """Each row's identifier, or else the start of its text, or else its number."""
+    """Name each row by its identifier, or else the start of its text, or else its number."""
     rows = np.arange(len(numbers)) if positions is None else np.asarray(positions, int).ravel()
     names = [""] * len(rows)
     for column in [*identifiers[:1], *texts[:1]]:

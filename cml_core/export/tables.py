@@ -47,7 +47,7 @@ class Cell(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.figure + "*" * self.starred
+        return f"{self.figure}*" if self.starred else self.figure
 
 
 @dataclass(frozen=True)
@@ -164,5 +164,5 @@ def _xlsx(frame: pd.DataFrame) -> bytes:
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
-    """Left to itself, XlsxWriter makes formulas and links of some texts."""
+    """Write text as text. Left to itself, XlsxWriter makes formulas and links of some."""
     return sheet.write_string(row, column, text, *style)

@@ -17,6 +17,7 @@ from cml_core.io.arff_header import Attribute, read_header, tokenize
 from cml_core.io.arff_rows import CellReader, Rows, read_rows
 from cml_core.io.table import Format, Storage, Table
 from cml_core.io.text import lines_of
+from cml_core.io.values import to_dates
 
 _OPENING = re.compile(rb"(?:\s++|%.*+)*+@relation\b", re.IGNORECASE)
 
@@ -26,10 +27,11 @@ def looks_like_arff(text: bytes) -> bool:
 
 
 def read_arff(name: str, text: bytes, notes: list[str]) -> Table:
-    """`text` is UTF-8 with plain line ends."""
+    """Read ARFF from UTF-8 with plain line ends."""
     lines = enumerate(lines_of(text), start=1)
     header = read_header(lines)
-    has_underscores = text.find(b"_", sum(map(len, islice(io.BytesIO(text), header.data_line - 1)))) >= 0
+    header_size = sum(map(len, islice(io.BytesIO(text), header.data_line - 1)))
+    has_underscores = text.find(b"_", header_size) >= 0
     cells = CellReader(header.attributes, has_underscores=has_underscores)
     tokenized = ((number, tokenize(line, number)) for number, line in lines)
     rows = read_rows(chain([(header.data_line, header.first_row)], tokenized), cells)
@@ -53,8 +55,7 @@ def read_arff(name: str, text: bytes, notes: list[str]) -> Table:
 
 
 def _dense_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any]:
-    kinds: dict[tuple[str, ...], pd.CategoricalDtype] = {}
-    return [_typed(values, column, cells, rows, kinds, notes) for column, values in enumerate(rows.matrix.T)]
+    return [_typed(values, column, cells, rows, notes) for column, values in enumerate(rows.matrix.T)]
 
 
 def _sparse_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any]:
@@ -62,7 +63,6 @@ def _sparse_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any
     n_rows = len(rows.lines)
     stays_sparse = [each.kind == "numeric" or each.values == ("0", "1") for each in cells.attributes]
     limits.check(n_rows * stays_sparse.count(False), limits.MAX_CELLS, "stored values")
-    kinds: dict[tuple[str, ...], pd.CategoricalDtype] = {}
     columns = []
     filled_in = []
     for column, attribute in enumerate(cells.attributes):
@@ -75,7 +75,7 @@ def _sparse_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any
             continue
         values = np.full(n_rows, 0.0 if attribute.values else np.nan)
         values[positions] = stored
-        columns.append(_typed(values, column, cells, rows, kinds, notes))
+        columns.append(_typed(values, column, cells, rows, notes))
         if attribute.values and len(positions) < n_rows:
             filled_in.append(attribute)
     if filled_in:
@@ -86,22 +86,13 @@ def _sparse_columns(rows: Rows, cells: CellReader, notes: list[str]) -> list[Any
     return columns
 
 
-def _typed(
-    values: np.ndarray,
-    column: int,
-    cells: CellReader,
-    rows: Rows,
-    kinds: dict[tuple[str, ...], pd.CategoricalDtype],
-    notes: list[str],
-) -> Any:
+def _typed(values: np.ndarray, column: int, cells: CellReader, rows: Rows, notes: list[str]) -> Any:
     attribute = cells.attributes[column]
     if attribute.kind == "numeric":
         return values
     codes = np.where(np.isnan(values), -1, values).astype(np.int32)
     if attribute.kind == "nominal":
-        if attribute.values not in kinds:
-            kinds[attribute.values] = pd.CategoricalDtype(pd.Index(attribute.values, dtype="str"))
-        return pd.Categorical.from_codes(codes, dtype=kinds[attribute.values], validate=False)
+        return pd.Categorical.from_codes(codes, dtype=cells.dtype(attribute.values), validate=False)
     texts = cells.texts(column)
     if attribute.kind == "date":
         return _dates(texts, codes, attribute, rows.lines, notes)
@@ -136,7 +127,7 @@ _PIECE = re.compile(r"'([^']*)'|(([A-Za-z])\3*)|(.)", re.DOTALL)
 
 
 def _parse_dates(texts: list[str], pattern: str) -> np.ndarray | None:
-    """NaT where a text does not fit; None if the pattern has a field that Python cannot read."""
+    """Parse dates by a pattern of Java's, with NaT where one does not fit. None if the pattern is unread."""
     pieces = []
     for literal, letters, _, other in _PIECE.findall(pattern):
         code = _FIELDS.get(letters) or _FIELDS.get(letters[:1])
@@ -146,11 +137,15 @@ def _parse_dates(texts: list[str], pattern: str) -> np.ndarray | None:
     form = "".join(pieces)
     # Java ignores what follows the pattern, and ISO 8601 has only one meaning whatever the pattern.
     dates = np.full(len(texts), "NaT", dtype="datetime64[ms]")
-    for options in ({"format": form}, {"format": "ISO8601"}, {"format": form, "exact": False}):
+    attempts: list[dict[str, Any]] = [
+        {"format": form},
+        {"format": "ISO8601"},
+        {"format": form, "exact": False},
+    ]
+    for options in attempts:
         unread = np.flatnonzero(np.isnat(dates))
         try:
-            read = pd.to_datetime([texts[at] for at in unread], errors="coerce", utc=True, **options)
+            dates[unread] = to_dates([texts[at] for at in unread], **options)
         except (ValueError, re.error):
             return None
-        dates[unread] = read.tz_localize(None).to_numpy()
     return dates

@@ -115,10 +115,10 @@ def read_header(lines: Iterator[tuple[int, bytes]]) -> Header:
             limits.check(len(attributes), limits.MAX_COLUMNS, "columns")
         elif relation is not None and attributes and keyword == "@data":
             return Header(relation, list(attributes.values()), comments, number, tokens[1:])
+        elif relation is None:
+            raise _unexpected(spell(tokens[0]), line, number, "@relation")
         else:
-            expected = (
-                "@relation" if relation is None else "@attribute or @data" if attributes else "@attribute"
-            )
+            expected = "@attribute or @data" if attributes else "@attribute"
             raise _unexpected(spell(tokens[0]), line, number, expected)
     raise DataError("There is no data: the file ends before any @data line. It may have been cut short.")
 
@@ -161,13 +161,10 @@ def _attribute(tokens: list[bytes], number: int) -> Attribute:
             return Attribute(name, "numeric")
         if kind == "string":
             return Attribute(name, "string")
+        if kind == "date" and rest and tokens[2] != OPEN:
+            return Attribute(name, "date", date_pattern=" ".join(rest))
         if kind == "date":
-            has_pattern = rest and tokens[2] != OPEN
-            return (
-                Attribute(name, "date", date_pattern=" ".join(rest))
-                if has_pattern
-                else Attribute(name, "date")
-            )
+            return Attribute(name, "date")
     raise at_line(
         number,
         f"the attribute {shown(name)} has the unknown type {shown(' '.join(map(spell, tokens[1:])))}. Use "

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ class CellReader:
         self.attributes = attributes
         # Python reads 1_000 as a number and Weka does not; looking for it in each token takes time.
         self._has_underscores = has_underscores
+        self.dtype = cache(_categorical_dtype)  # thousands of columns may declare the same values
         self.is_numeric = np.array([attribute.kind == "numeric" for attribute in attributes])
         # Columns with the same declared values share a table; a text column has its own, which grows.
         keys = [
@@ -40,11 +42,11 @@ class CellReader:
         ]
 
     def texts(self, column: int) -> list[str]:
-        """What the positions in a column stand for."""
+        """List what the positions in a column stand for."""
         return list(self._tables[self._table_of[column]])
 
     def read(self, tokens: np.ndarray, columns: np.ndarray, lines: np.ndarray) -> np.ndarray:
-        """A number for each token, given its column and line; NaN for `?`."""
+        """Convert each token to a number, given its column and line, and `?` to NaN."""
         numeric = self.is_numeric[columns]
         values = np.empty(len(tokens))
         values[numeric] = _numbers(tokens[numeric], self._has_underscores)
@@ -54,7 +56,7 @@ class CellReader:
         return values
 
     def _positions(self, tokens: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Infinity for an undeclared value. Each distinct token is looked up once for each table."""
+        """Look each token up in its column's table. An undeclared value gives infinity."""
         token_ids, distinct = pd.factorize(tokens)
         pair_ids, pairs = pd.factorize(self._table_of[columns] * len(distinct) + token_ids)
         positions = np.full(len(pairs), np.nan)
@@ -70,8 +72,12 @@ class CellReader:
         return positions[pair_ids]
 
 
+def _categorical_dtype(values: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(values, dtype="str"))
+
+
 def _numbers(tokens: np.ndarray, has_underscores: bool) -> np.ndarray:
-    """Infinity for anything but a finite number or a missing one."""
+    """Convert tokens to numbers, with infinity for anything but a finite number or a missing one."""
     if not (has_underscores and b"_" in b"".join(tokens.tolist())):
         with suppress(ValueError):
             return tokens.astype(float)
@@ -87,7 +93,7 @@ def _number(token: bytes) -> float:
         return np.nan if token == MISSING else np.inf
 
 
-def misplaced_keyword(word: str, line: int) -> DataError:
+def _misplaced_keyword(word: str, line: int) -> DataError:
     return at_line(
         line,
         f"{shown(word)} stands among the rows, where no keyword may. Put every @attribute above @data, and "
@@ -97,7 +103,7 @@ def misplaced_keyword(word: str, line: int) -> DataError:
 
 def _bad_value(text: str, attribute: Attribute, line: int) -> DataError:
     if text.lower() in KEYWORDS:
-        return misplaced_keyword(text, line)
+        return _misplaced_keyword(text, line)
     if text in ("{", "}"):
         return at_line(line, "a brace stands among the values. Put a value that has braces in quotes.")
     if attribute.kind == "numeric":
@@ -135,7 +141,7 @@ class _Batch:
 
 
 def read_rows(rows: Iterable[tuple[int, list[bytes]]], cells: CellReader) -> Rows:
-    """`rows` gives each line's number and tokens."""
+    """Read the rows, each given as its line's number and its tokens."""
     width = len(cells.attributes)
     batch = _Batch(is_sparse=False)
     blocks = []
@@ -161,7 +167,7 @@ def read_rows(rows: Iterable[tuple[int, list[bytes]]], cells: CellReader) -> Row
         except DataError:
             _convert(batch, cells)  # a fault on an earlier line comes first
             if spell(tokens[0]).lower() in (*KEYWORDS, "@end"):
-                raise misplaced_keyword(spell(tokens[0]), number) from None
+                raise _misplaced_keyword(spell(tokens[0]), number) from None
             raise
         if batch.is_sparse and not is_sparse:
             values = [token for column, value in enumerate(values) for token in (b"%d" % column, value)]
@@ -169,8 +175,7 @@ def read_rows(rows: Iterable[tuple[int, list[bytes]]], cells: CellReader) -> Row
         batch.sizes.append(len(values))
         batch.lines.append(number)
         lines.append(number)
-        if len(lines) > limits.MAX_ROWS:
-            limits.check(len(lines), limits.MAX_ROWS, "rows")
+        limits.check(len(lines), limits.MAX_ROWS, "rows")
     blocks.append(_convert(batch, cells))
     limits.check(stored + blocks[-1].size, limits.MAX_CELLS, "stored values")
     matrix = sparse.vstack([_stored(block) for block in blocks]).tocsc() if any_sparse else np.vstack(blocks)

@@ -25,7 +25,7 @@ _NOT_IN_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_arff(data: Dataset, style: Style = "mulan") -> dict[str, bytes]:
-    """A data set as ARFF files, for MULAN, MEKA or Weka.
+    """Write a data set as ARFF files, for MULAN, MEKA or Weka.
 
     Args:
         data: An unknown label is written as ?, and its unlabelled rows come last.
@@ -61,7 +61,7 @@ def _xml(names: list[str]) -> str:
 
 
 def _arff(data: Dataset, stem: str, style: str) -> str:
-    frame = stack(data.features, data.unlabelled) if len(data.unlabelled) else data.features
+    frame = stack(data.features, data.unlabelled)
     weights = frame.filter(data.columns_with(Role.WEIGHT))
     frame = frame.drop(columns=weights.columns)
     names = _feature_names(frame, data.labels)
@@ -85,13 +85,8 @@ def _arff(data: Dataset, stem: str, style: str) -> str:
     if weights.shape[1]:
         spelt = _numbers(weights.iloc[:, 0].to_numpy(float, na_value=1))
         written = (f"{line},{{{weight}}}" for line, weight in zip(written, spelt, strict=True))
-    comments = [
-        *data.description.splitlines(),
-        *(["image: {}x{}".format(*data.image_shape)] if data.image_shape else []),
-        *([f"display: {data.display}"] if data.display else []),
-    ]
     lines = [
-        *(f"% {comment}".rstrip() for comment in comments),
+        *(f"% {comment}".rstrip() for comment in _comments(data)),
         f"@relation {_quoted(relation)}",
         "",
         *(f"@attribute {_quoted(name)} {declaration}" for name, declaration, _, _ in attributes),
@@ -102,8 +97,16 @@ def _arff(data: Dataset, stem: str, style: str) -> str:
     return "\n".join(lines).replace(_FORCE_QUOTES, "") + "\n"
 
 
+def _comments(data: Dataset) -> Iterator[str]:
+    yield from data.description.splitlines()
+    if data.image_shape:
+        yield "image: {}x{}".format(*data.image_shape)
+    if data.display:
+        yield f"display: {data.display}"
+
+
 def _feature_names(features: pd.DataFrame, label_columns: pd.DataFrame) -> Iterator[str]:
-    """A tag may have the name of a feature, which ARFF does not allow."""
+    """Yield the features' names, changing any that a tag has too, which ARFF does not allow."""
     labels = set(map(str, label_columns.columns))
     taken = labels | set(map(str, features.columns))
     for name in map(str, features.columns):
@@ -121,7 +124,7 @@ def _label(known: np.ndarray, n_rows: int, write_sparse: bool) -> tuple[np.ndarr
 
 
 def _feature(column: Any, write_sparse: bool) -> tuple[str, np.ndarray, list[str]]:
-    """The declared type, the rows to write, and their text."""
+    """Give the declared type, the rows to write, and their text."""
     rows = np.arange(len(column))
     if is_sparse(column):
         return "numeric", column.sp_index.to_int_index().indices, _numbers(column.sp_values)

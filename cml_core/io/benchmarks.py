@@ -128,7 +128,7 @@ _TIMEOUT_SECONDS = 20
 
 
 def load_benchmark(name: str, *, download: bool = False) -> Dataset:
-    """One of `BENCHMARKS`, from the folder in `CML_DATA_DIR` or from an earlier download.
+    """Load one of `BENCHMARKS`, from the folder in `CML_DATA_DIR` or from an earlier download.
 
     Args:
         name: Such as "emotions" or "enron".
@@ -159,7 +159,7 @@ def load_benchmark(name: str, *, download: bool = False) -> Dataset:
 
 
 def is_available(name: str) -> bool:
-    """Whether the benchmark loads without a download."""
+    """Say whether the benchmark loads without a download."""
     return (_supplied(BENCHMARKS[name]) or _cached(BENCHMARKS[name])) is not None
 
 

@@ -1,7 +1,8 @@
 """Give each column of text its type: numbers, dates, categories or free text."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from cml_core.data.roles import Role, guess_role
 from cml_core.errors import DataError
 from cml_core.io.numbers import COMMA, POINT, Readings, choose_decimal_mark, declared_numbers, find_numbers
 from cml_core.io.table import Table, TextColumn
-from cml_core.io.values import NO_NUMBER, missing_words, read_dates
+from cml_core.io.values import NO_NUMBER, missing_words, read_dates, to_dates
 
 _NUMERIC_ROLES = (Role.NUMBER, Role.WEIGHT)
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|day|timestamp|created|updated)(?![a-z]))|[a-z]Date")
@@ -29,37 +30,32 @@ def type_columns(table: Table, roles: Mapping[str, str], lenient: Container[str]
     """
     untyped = [name for name, cells in table.columns.items() if _needs_a_type(cells, roles.get(name))]
     columns = {name: table.text(name) for name in untyped}
-    numeric: dict[str, Readings] = {}
     problems: dict[str, str] = {}
 
-    def refuse(name: str, error: DataError) -> None:
-        if name not in lenient:
-            raise DataError(
-                f"{error} Or give the column a role (--role): as a number, such cells are missing."
-            )
-        problems[name] = str(error)
-
-    for done, (name, column) in enumerate(columns.items()):
-        with progress.stage(done / len(columns), (done + 1) / len(columns)):
-            try:
-                if roles.get(name) in _NUMERIC_ROLES:
-                    numeric[name] = declared_numbers(column, table.notes)
-                elif name not in roles and (readings := find_numbers(column, table)):
-                    numeric[name] = readings
-            except DataError as error:
-                refuse(name, error)
-
-    # A column that fits only one decimal mark shows which the file uses.
-    evident = {mark for readings in numeric.values() if len(readings) == 1 for mark in readings}
-    if table.storage.separator is None:
-        evident.discard(POINT)  # a workbook's true numbers say nothing of how its text cells are written
-    for name, readings in numeric.items():
+    @contextmanager
+    def judging(name: str) -> Iterator[None]:
         try:
+            yield
+        except DataError as error:
+            if name not in lenient:
+                advice = "Or give the column a role (--role): as a number, such cells are missing."
+                raise DataError(f"{error} {advice}") from None
+            problems[name] = str(error)
+
+    numeric: dict[str, Readings] = {}
+    for done, (name, column) in enumerate(columns.items()):
+        with progress.stage(done / len(columns), (done + 1) / len(columns)), judging(name):
+            if roles.get(name) in _NUMERIC_ROLES:
+                numeric[name] = declared_numbers(column, table.notes)
+            elif name not in roles and (readings := find_numbers(column, table)):
+                numeric[name] = readings
+
+    evident = _evident_marks(numeric, table)
+    for name, readings in numeric.items():
+        with judging(name):
             mark = choose_decimal_mark(columns[name], readings, evident, table, is_declared=name in roles)
             values = readings[mark][columns[name].codes]
             table.columns[name] = values if name in roles else _days_as_dates(values, name, table.notes)
-        except DataError as error:
-            refuse(name, error)
     if with_commas := [name for name, readings in numeric.items() if list(readings) == [COMMA]]:
         table.notes.append(f"Commas in numbers are read as decimal marks, in {listed(with_commas)}.")
 
@@ -76,6 +72,14 @@ def type_columns(table: Table, roles: Mapping[str, str], lenient: Container[str]
     return problems
 
 
+def _evident_marks(numeric: dict[str, Readings], table: Table) -> set[str]:
+    """Find the decimal marks that the file is seen to use: those of the columns that fit only one."""
+    evident = {mark for readings in numeric.values() if len(readings) == 1 for mark in readings}
+    if table.storage.separator is None:
+        evident.discard(POINT)  # a workbook's true numbers say nothing of how its text cells are written
+    return evident
+
+
 def _needs_a_type(cells: Any, role: str | None) -> bool:
     if isinstance(cells, TextColumn):
         return True
@@ -85,8 +89,10 @@ def _needs_a_type(cells: Any, role: str | None) -> bool:
 
 
 def _days_as_dates(values: np.ndarray, name: str, notes: list[str]) -> np.ndarray:
-    """A spreadsheet saves a date that has lost its format as a count of days."""
-    known = values[~np.isnan(values)] if _DATE_NAME.search(name) else values[:0]
+    """Read numbers under a date's name as a spreadsheet's count of days, if they fit."""
+    if not _DATE_NAME.search(name):
+        return values
+    known = values[~np.isnan(values)]
     if not len(known) or known.min() < _FIRST_DAY or known.max() > _LAST_DAY:
         return values
     dates = pd.to_datetime(values, unit="D", origin="1899-12-30").round("s")
@@ -122,9 +128,8 @@ def _dates(column: TextColumn, absent: set[str], is_declared: bool, notes: list[
                 f"The dates in {shown(column.name)} fit either order, and are read with the day first."
             )
     elif is_declared:
-        dates = pd.to_datetime(known, format="mixed", errors="coerce", utc=True)
-        values[is_known] = dates.tz_localize(None).as_unit("ms").to_numpy()
-        if unread := [text for text, is_unread in zip(known, dates.isna(), strict=True) if is_unread]:
+        values[is_known] = to_dates(known)
+        if unread := [column.texts[code] for code in np.flatnonzero(is_known & np.isnat(values))]:
             notes.append(f"{shown(column.name)} is a date, so its other text is missing: {listed(unread)}.")
     else:
         return None

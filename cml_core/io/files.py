@@ -52,12 +52,12 @@ def stem(name: str) -> str:
 
 
 def family(name: str) -> str:
-    """The stem less "-train", "_training", "test-" and the like."""
+    """Return the stem less "-train", "_training", "test-" and the like."""
     return _PART.sub("", stem(name))
 
 
 def part(name: str) -> str:
-    """ "train", "test" or nothing."""
+    """Return "train" or "test", if the name says so."""
     found = _PART.search(stem(name))
     return (found[1] or found[2]).lower() if found else ""
 
@@ -85,7 +85,7 @@ def read_file(path: Path) -> File:
 
 
 def unpack(file: File) -> list[File]:
-    """The file itself, or the data and XML files in it."""
+    """Return the file itself, or the data and XML files in it."""
     return [replace(each, origin=file.name) for each in _contents(file)]
 
 
@@ -185,60 +185,56 @@ class FileSet:
 
 
 def open_files(source: Source, options: ReadOptions | None = None, second: File | None = None) -> FileSet:
-    """With `options`, also what names or holds the labels: `second`, or else a file among or beside these."""
+    """Unpack the files and sort them by what they are for.
+
+    With `options`, also find what names or holds the labels: `second`, or else a file among or beside these.
+    """
+    path = None
     if isinstance(source, Mapping):
-        files = [
-            file for name, content in source.items() for file in unpack(File(base_name(name), bytes(content)))
-        ]
+        given = [File(base_name(name), bytes(content)) for name, content in source.items()]
     elif isinstance(source, str | os.PathLike):
         path = Path(os.path.expanduser(source))
-        files = unpack(read_file(path))
+        given = [read_file(path)]
     else:
         raise DataError(f"Give the path of a data file, not a {type(source).__name__}.")
+    files = [file for each in given for file in unpack(each)]
     if second is None and options and len(files) > 1:
-        second = next(
-            (file for file in files if options.labels in (file.name, file.origin) and not file.is_xml), None
-        )
+        named = (file for file in files if options.labels in (file.name, file.origin) and not file.is_xml)
+        second = next(named, None)
         files = [file for file in files if file is not second]
-    want_xml = options is not None and options.labels is None and not options.tags and second is None
-    file_set = _sort(files, want_xml)
+
+    file_set = _find_data(files)
     if second and second.is_xml:
         file_set.xml = second
     elif second:
-        file_set.labels = _sort(unpack(second), want_xml=False).data
-    elif want_xml and file_set.xml is None and not isinstance(source, Mapping):
-        file_set.xml = _xml_beside(path.parent, [*_xml_names(file_set.data.name), *_xml_names(path.name)])
+        file_set.labels = _find_data(unpack(second)).data
+    elif options and options.labels is None and not options.tags:
+        names = _xml_names(file_set.data.name)
+        file_set.xml = _xml_among(files, names)
+        if path and not file_set.xml:
+            file_set.xml = _xml_beside(path.parent, [*names, *_xml_names(path.name)])
     return file_set
 
 
-def _sort(files: list[File], want_xml: bool) -> FileSet:
-    xmls = [file for file in files if file.is_xml]
-    data = [file for file in files if file.is_arff] or [file for file in files if not file.is_xml]
-    if not data:
-        given = f"{xmls[0].name} only names the labels." if xmls else "No file was given."
+def _find_data(files: list[File]) -> FileSet:
+    """Find the data file, and its test file if there is one."""
+    tables = [file for file in files if not file.is_xml]
+    if not tables:
+        given = f"{files[0].name} only names the labels." if files else "No file was given."
         raise DataError(f"{given} Add the data file: ARFF, CSV, TSV or XLSX.")
-    file_set = FileSet(data[0])
-    if len(data) > 1:
-        parts = {part(file.name): file for file in data}
-        if len(parts) < len(data) or len({family(file.name).lower() for file in data}) > 1:
-            names = listed(file.name for file in data)
-            raise DataError(
-                f"There is more than one data file: {names}. Give one at a time, with its XML, "
-                "or say which holds the labels (--labels)."
-            )
-        file_set = FileSet(parts[""]) if "" in parts else FileSet(parts["train"], parts["test"])
-    if unread := [
-        file.name for file in files if not file.is_xml and file not in (file_set.data, file_set.test)
-    ]:
+    data = [file for file in tables if file.is_arff] or tables
+    parts = {part(file.name): file for file in data}
+    if len(parts) < len(data) or len({family(file.name).lower() for file in data}) > 1:
+        raise DataError(
+            f"There is more than one data file: {listed(file.name for file in data)}. Give one at a time, "
+            "with its XML, or say which holds the labels (--labels)."
+        )
+    if parts.keys() == {"train", "test"}:
+        file_set = FileSet(parts["train"], parts["test"])
+    else:
+        file_set = FileSet(parts.get("", data[0]))
+    if unread := [file.name for file in tables if file not in (file_set.data, file_set.test)]:
         file_set.notes.append(f"{file_set.data.name} was read, and not {listed(unread)}.")
-    if want_xml and xmls:
-        by_name = {file.name.lower(): file for file in xmls}
-        matching = [
-            by_name[name.lower()] for name in _xml_names(file_set.data.name) if name.lower() in by_name
-        ]
-        if not matching and len(xmls) > 1:
-            raise DataError(f"Several XML files could name the labels: {listed(by_name)}. Keep only one.")
-        file_set.xml = (matching or xmls)[0]
     return file_set
 
 
@@ -246,15 +242,22 @@ def _xml_names(data_name: str) -> list[str]:
     return [f"{stem(data_name)}.xml", f"{family(data_name)}.xml", f"{family(_FOLD.sub('', data_name))}.xml"]
 
 
+def _xml_among(files: list[File], names: list[str]) -> File | None:
+    """Find the XML file with one of these names, or else the only one."""
+    xmls = {file.name.lower(): file for file in files if file.is_xml}
+    for name in map(str.lower, names):
+        if name in xmls:
+            return xmls[name]
+    if len(xmls) > 1:
+        raise DataError(f"Several XML files could name the labels: {listed(xmls)}. Keep only one.")
+    return next(iter(xmls.values()), None)
+
+
 def _xml_beside(folder: Path, names: list[str]) -> File | None:
-    """The same name if there is one; else one in another letter case, as Windows would find it."""
-    try:
-        present = sorted(os.listdir(folder))
-    except OSError:
-        present = [name for name in names if os.path.isfile(folder / name)]
+    """Find a file with one of these names, if need be in another letter case, as Windows would."""
     for name in names:
-        for found in (
-            [name] if name in present else [each for each in present if each.lower() == name.lower()]
-        ):
-            return read_file(folder / found)
+        if os.path.isfile(folder / name):
+            return read_file(folder / name)
+        if alike := [path for path in folder.glob("*") if path.name.lower() == name.lower()]:
+            return read_file(min(alike))
     return None

@@ -118,7 +118,7 @@ def check_header(above: Row | None, header: Row, body: list[Row], hints: Hints) 
 
 
 def _is_lower_half(above: Row, header: Row) -> bool:
-    """SurveyMonkey's second line names the options, and has nothing below the identifier's name."""
+    """Find SurveyMonkey's second line, which names the options and has nothing below the identifier."""
     is_below_identifier = not header.cells[0] and is_named_like_identifier(above.cells[0])
     return is_below_identifier or header.cells.count("Response") > 1 or "Open-Ended Response" in header.cells
 
@@ -149,7 +149,7 @@ def _holds_values(cells: Collection[str]) -> bool:
 
 
 def _count_up(cells: list[str]) -> bool:
-    """Numbers are names only if they count up, as years or pandas's default names do."""
+    """Say whether numbers count up, as years or pandas's default names do. Only then are they names."""
     if len(cells) < _LEAST_COUNTED_NAMES or not all(re.fullmatch(r"\d{1,9}", cell) for cell in cells):
         return False
     return set(np.diff(list(map(int, cells)))) == {1}

@@ -13,17 +13,14 @@ from cml_core.wording import count
 
 
 def prepare_join(table: Table, second: Table) -> None:
-    """An index that only counted the rows was left out. It is needed after all if the other file has those
-    numbers in another order."""
+    """Give back an index that only counted the rows, if the other file has those numbers in another order."""
     for counted, other in ((table, second), (second, table)):
         if counted.counts_from is not None and other.index_column and "index" not in counted.columns:
             rows = np.arange(len(counted.lines), dtype=np.int32)
             numbers = [str(row + counted.counts_from) for row in rows]
             if set(other.text(other.index_column).texts) <= set(numbers):
-                counted.columns = {
-                    "index": TextColumn("index", rows, numbers, counted.lines),
-                    **counted.columns,
-                }
+                index = TextColumn("index", rows, numbers, counted.lines)
+                counted.columns = {"index": index, **counted.columns}
                 counted.index_column = "index"
                 counted.notes = [note for note in counted.notes if "only numbers the rows" not in note]
     if second.labels == []:  # the extreme-classification repository's matrix of labels
@@ -31,7 +28,7 @@ def prepare_join(table: Table, second: Table) -> None:
 
 
 def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
-    """A column of each table that names the same items: one of the same name, or else one at either end."""
+    """Find a column of each table that names the same items: of the same name, or else at either end."""
     pairs = [*match_names(table.columns, second.columns).items()]
     owns = [*_ends(table), *filter(is_named_like_identifier, table.columns)]
     pairs += [(own, other) for other in _ends(second) for own in owns]
@@ -49,13 +46,14 @@ def shared_identifier(table: Table, second: Table) -> tuple[str, str] | None:
 
 
 def _ends(table: Table) -> list[str]:
-    """The last column only if it holds no plain numbers, which may well recur in another file by chance."""
-    first, *_, last = [*table.columns] * 2
+    """List the first column, and the last unless it holds plain numbers, which may recur by chance."""
+    first = next(iter(table.columns))
+    last = next(reversed(table.columns))
     return [first] if table.text(last).texts[0].replace(".", "").isdecimal() else [first, last]
 
 
-def matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> np.ndarray:
-    """For each row of `table`, the position of its first row in `second`, or -1."""
+def _matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> np.ndarray:
+    """Find, for each row of `table`, the position of its first row in `second`, or -1."""
     if key is None:
         if len(second.lines) != len(table.lines):
             raise DataError(
@@ -71,8 +69,8 @@ def matching_rows(table: Table, second: Table, key: tuple[str, str] | None) -> n
 def align_labels(
     labels: pd.DataFrame, table: Table, second: Table, key: tuple[str, str] | None, options: ReadOptions
 ) -> pd.DataFrame:
-    """`second`'s labels, in the order of `table`'s rows. An item's tags may come a row each."""
-    rows = matching_rows(table, second, key)
+    """Put `second`'s labels in the order of `table`'s rows. An item's tags may come a row each."""
+    rows = _matching_rows(table, second, key)
     if key is None:
         table.notes.append(
             f"{second.name} shares no identifier with {table.name}, so they are joined row by row."
@@ -102,7 +100,7 @@ def align_labels(
 
 
 def merge_items(table: Table, labels: pd.DataFrame, identifiers: list[str]) -> tuple[Table, pd.DataFrame]:
-    """Rows that repeat an identifier and everything else, each with one tag, become one row."""
+    """Make one row of those that repeat an identifier and everything else, each with one tag."""
     for name in table.columns:
         if name in identifiers or is_named_like_identifier(name):
             items = pd.factorize(table.text(name).codes)[0]
@@ -118,6 +116,6 @@ def merge_items(table: Table, labels: pd.DataFrame, identifiers: list[str]) -> t
 
 
 def join_keys(table: Table, name: str) -> pd.Index:
-    """pandas writes the identifier 7 as 7.0 once its column has had a gap."""
+    """Return each row's identifier, with 7 for the 7.0 that pandas writes once a column has had a gap."""
     column = table.text(name)
     return pd.Index([text.removesuffix(".0") for text in column.texts], dtype=object)[column.codes]

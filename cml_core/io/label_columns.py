@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from cml_core.data.messages import NO_HEADER, ORIGIN_OF_LABELS, listed, shown, suggestion
+from cml_core.data.messages import NO_HEADER, ORIGIN_OF_LABELS, listed, no_such_column, shown, suggestion
 from cml_core.data.names import split_names
 from cml_core.errors import DataError
 from cml_core.io.labels import is_binary
@@ -24,7 +24,7 @@ _TAGS_NAME = re.compile(r"tag|label|genre|categor|topic|class|keyword", re.IGNOR
 
 
 def chosen_columns(table: Table, choice: str | Sequence[str]) -> list[str]:
-    """`choice` is a list of names, names joined by commas, "first:N" or "last:N"."""
+    """Find the columns that a list of names, names joined by commas, "first:N" or "last:N" chooses."""
     if not isinstance(choice, str):
         return named_columns(table, [str(name) for name in choice])
     if ends := _ENDS.fullmatch(choice):
@@ -45,10 +45,10 @@ def named_columns(table: Table, names: list[str]) -> list[str]:
         raise DataError("No label columns were chosen. Name at least one.")
     matches = match_names(names, table.columns)
     if absent := [name for name in names if name not in matches]:
-        advice = suggestion(absent[0], table.columns) or f" Its columns are {listed(table.columns, 12)}."
+        message = no_such_column(absent, table.columns, "to use as a label")
         if table.header_line and absent[0].lower().startswith("column "):
-            advice += f" {NO_HEADER}"
-        raise DataError(f"It has no column {listed(absent)} to use as a label.{advice}")
+            message += f" {NO_HEADER}"
+        raise DataError(message)
     chosen = {each for name in matches.values() for each in table.namesakes.get(name, [name])}
     return [name for name in table.columns if name in chosen]
 
@@ -70,14 +70,14 @@ def xml_columns(table: Table, names: list[str], xml_name: str) -> list[str]:
 
 
 def meka_count(relation: str) -> int | None:
-    """MEKA's options follow the first colon of the relation's name."""
+    """Find N in MEKA's -C N. Its options follow the first colon of the relation's name."""
     options = relation.partition(":")[2]
     found = _MEKA_COUNT.search(options) or _MEKA_COUNT.search(relation) or _MEKA_COUNT.search(options.upper())
     return int(found[1]) if found else None
 
 
 def declared_columns(table: Table, xml_labels: list[str], xml_name: str | None) -> list[str]:
-    """The labels that the files themselves name."""
+    """Find the labels that the files themselves name."""
     n_labels = meka_count(table.relation)
     columns = _counted_columns(table)
     if xml_name is not None:
@@ -100,8 +100,10 @@ def declared_columns(table: Table, xml_labels: list[str], xml_name: str | None) 
 
 
 def propose_labels(table: Table) -> list[str]:
-    """Binary columns named like labels or like one question's boxes, else the longer run of them at either
-    end, else all of them."""
+    """Guess the labels among the binary columns.
+
+    Those named like labels or like one question's boxes come first, then the longer run at either end.
+    """
     names = _counted_columns(table)
     binary = dict.fromkeys(name for name in names if is_binary(table, name))
     last = list(takewhile(binary.__contains__, reversed(names)))[::-1]
@@ -113,31 +115,44 @@ def propose_labels(table: Table) -> list[str]:
     if len(binary) == len(names):
         return [] if table.declares_features else names
     run = max(last, first, key=len)
-    questions: dict[str, list[str]] = {}
-    for box in filter(None, map(_QUESTION.fullmatch, binary)):
-        questions.setdefault(box[1], []).append(box[0])
-    boxes = max(questions.values(), key=len, default=[])
+    boxes = _boxes_of_a_question(binary)
     if len(boxes) > max(2, len(run) / 2):
         return boxes
     return run if len(run) >= 2 else list(binary)
 
 
+def _boxes_of_a_question(names: Iterable[str]) -> list[str]:
+    """Find the largest set of columns that are named as the boxes of one question."""
+    questions: dict[str, list[str]] = {}
+    for box in filter(None, map(_QUESTION.fullmatch, names)):
+        questions.setdefault(box[1], []).append(box[0])
+    return max(questions.values(), key=len, default=[])
+
+
 def propose_tags(table: Table, surely: bool = False) -> str | None:
-    """The likeliest column of tag lists. `surely` asks for both a telling name and recurring tags."""
+    """Find the likeliest column of tag lists. `surely` asks for both a telling name and recurring tags."""
     found = []
-    for name, column in table.columns.items():
-        if (isinstance(column, TextColumn) or column.dtype.kind == "O") and not is_binary(table, name):
-            text = table.text(name)
-            cells = [text.texts[code] for code in text.codes[:500] if text.texts[code]]
-            is_named = _TAGS_NAME.search(name) is not None
-            if not is_named and cells and all(map(is_number, cells)):
-                continue
-            recurring = _has_recurring_tags(cells, is_named)
-            if cells and all(map(is_number, cells)) and not any(map(is_code_list, cells)):
-                continue
-            if recurring or is_named or any(map(_LIST.fullmatch, cells[:5])):
-                found.append((not (recurring and is_named), not is_named, not recurring, name))
-    return next((name for is_doubtful, *_, name in sorted(found) if not (surely and is_doubtful)), None)
+    for name in table.columns:
+        cells = _cells_that_may_be_tags(table, name)
+        if cells is None:
+            continue
+        is_named = _TAGS_NAME.search(name) is not None
+        do_recur = _has_recurring_tags(cells, is_named)
+        is_possible = is_named or do_recur or any(map(_LIST.fullmatch, cells[:5]))
+        if (is_named and do_recur) if surely else is_possible:
+            found.append((not is_named, not do_recur, name))
+    return min(found)[-1] if found else None
+
+
+def _cells_that_may_be_tags(table: Table, name: str) -> list[str] | None:
+    """Return a column's first filled cells, or None if it is binary or holds plain numbers."""
+    column = table.columns[name]
+    if not (isinstance(column, TextColumn) or column.dtype.kind == "O") or is_binary(table, name):
+        return None
+    text = table.text(name)
+    cells = [text.texts[code] for code in text.codes[:500] if text.texts[code]]
+    may_be_codes = _TAGS_NAME.search(name) and any(map(is_code_list, cells))
+    return None if cells and all(map(is_number, cells)) and not may_be_codes else cells
 
 
 def tag_family(table: Table, name: str) -> list[str]:
@@ -159,19 +174,14 @@ def _has_recurring_tags(cells: list[str], is_named: bool) -> bool:
     is_short = sum(len(piece.split()) for piece in pieces) < 4 * len(pieces)
     # Words recur in any text, and numbers in any date. Tags are few, and rows differ in how many they have.
     is_plain = separator in USUAL or is_named
-    are_few = (
-        len(set(pieces)) < len(distinct) and len(set(map(len, lists))) > 1 and len(pieces) < 4 * len(cells)
-    )
-    return (
-        (is_plain or are_few)
-        and is_short
-        and len(cells) < len(pieces)
-        and len(set(pieces)) < 0.8 * len(pieces)
-    )
+    lengths_vary = len(set(map(len, lists))) > 1
+    are_few = len(set(pieces)) < len(distinct) and lengths_vary and len(pieces) < 4 * len(cells)
+    do_recur = len(cells) < len(pieces) and len(set(pieces)) < 0.8 * len(pieces)
+    return (is_plain or are_few) and is_short and do_recur
 
 
 def at_either_end(table: Table, labels: list[str]) -> str | None:
-    """The same choice as "first:N" or "last:N", if it is one."""
+    """Write the same choice as "first:N" or "last:N", if it is one."""
     names = _counted_columns(table)
     ends = {"last": names[-len(labels) :], "first": names[: len(labels)]}
     return next((f"{end}:{len(labels)}" for end in ends if ends[end] == labels), None)
@@ -183,7 +193,8 @@ def _nothing_names_the_labels(table: Table) -> DataError:
     advice = ""
     if labels:
         option = at_either_end(table, labels)
-        advice += f" The likely ones are {listed(labels, 30)}{f' (--labels {option})' if option else ''}."
+        flag = f" (--labels {option})" if option else ""
+        advice += f" The likely ones are {listed(labels, 30)}{flag}."
     if tags:
         advice += f" The column {shown(tags)} looks like a list of tags (--tags)."
     return DataError(

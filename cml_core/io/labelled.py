@@ -7,7 +7,7 @@ import pandas as pd
 
 from cml_core.data.dataset import Dataset
 from cml_core.data.label_edits import merged, parts_of
-from cml_core.data.messages import ORIGIN_OF_LABELS, listed, naming, shown, suggestion
+from cml_core.data.messages import ORIGIN_OF_LABELS, listed, naming, no_such_column, shown
 from cml_core.data.options import ReadOptions
 from cml_core.data.roles import Role
 from cml_core.errors import DataError
@@ -52,28 +52,32 @@ class LabelledFile:
         with naming(table.name):
             columns = [*table.columns, *(second.columns if second else ())]
             options = replace(options, roles=_named_roles(options.roles, columns))
-        if second:
-            with naming(second.name):
+        with naming((second or table).name):
+            if second:
                 labels, options = _from_second_file(table, second, options)
-        with naming(table.name):
-            if not second:
-                if options.labels is None and not options.tags:
-                    options = replace(options, tags=table.tags)
-                names = _tag_names(table, options) or self._label_columns(table, options)
-                if table.blank_lines and len(names) == len(table.columns):
-                    table = table.with_blank_rows()
-                labels, options = _take_labels(table, names, options)
-            for name, role in options.roles.items():
-                if role == Role.DROP:
-                    table.columns.pop(name, None)
-            if options.tags:
-                table, labels = _check_several_tags(table, labels, options)
-            elif table.labels and not _has_several(labels):
-                table.notes.append("No row has more than one label, so this is multi-class data.")
+            else:
+                table, labels, options = self._from_own_columns(table, options)
+        for name, role in options.roles.items():
+            if role == Role.DROP:
+                table.columns.pop(name, None)
+        if options.tags:
+            table, labels = _check_several_tags(table, labels, options)
+        elif table.labels and not _has_several(labels):
+            table.notes.append("No row has more than one label, so this is multi-class data.")
         return table, labels, options
 
+    def _from_own_columns(
+        self, table: Table, options: ReadOptions
+    ) -> tuple[Table, pd.DataFrame, ReadOptions]:
+        if options.labels is None and not options.tags:
+            options = replace(options, tags=table.tags)
+        names = _tag_names(table, options) or self._label_columns(table, options)
+        if table.blank_lines and len(names) == len(table.columns):
+            table = table.with_blank_rows()
+        return table, *_take_labels(table, names, options)
+
     def _label_columns(self, table: Table, options: ReadOptions) -> list[str]:
-        """A column that has been given a role is no label, unless it is also named as one."""
+        """Find the label columns. One with a role is none, unless it is also named as one."""
         if options.labels is None:
             names = locate.declared_columns(table, self.xml_labels, self.xml_name)
         else:
@@ -89,8 +93,7 @@ class LabelledFile:
 def _named_roles(roles: dict[str, str], columns: list[str]) -> dict[str, str]:
     matches = match_names(roles, columns)
     if absent := [name for name in roles if name not in matches]:
-        advice = suggestion(absent[0], columns) or f" Its columns are {listed(columns, 12)}."
-        raise DataError(f"It has no column {listed(absent)} to give a role.{advice}")
+        raise DataError(no_such_column(absent, columns, "to give a role"))
     return {matches[name]: role for name, role in roles.items()}
 
 
@@ -115,7 +118,7 @@ def _take_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[
 
 
 def second_file_labels(table: Table, second: Table, roles: dict[str, str]) -> tuple[list[str], str | None]:
-    """Its columns that are labels, or else its one column of tags."""
+    """Find the second file's label columns, or else its one column of tags."""
     key = shared_identifier(table, second)
     repeated = match_names(second.columns, table.columns) if table.header_line else {}
     names = [
@@ -190,8 +193,7 @@ def labels_to_test(table: Table, like: Dataset) -> tuple[Table, pd.DataFrame]:
 
 def known_labels(table: Table, like: Dataset) -> tuple[Table, pd.DataFrame]:
     """Take out of new rows what they say of the labels. A row that is blank throughout says nothing."""
-    parts = {name: parts_of(name, like.options.rename) for name in like.labels.columns}
-    names = list(dict.fromkeys([*parts, *like.options.rename]))
+    names = list(dict.fromkeys([*like.labels.columns, *like.options.rename]))
     if columns := _tag_columns(table, like):
         options = replace(like.options, blank="unknown", header=False)
         labels = read_tags(table, columns, options, names)[0]
@@ -209,17 +211,22 @@ def known_labels(table: Table, like: Dataset) -> tuple[Table, pd.DataFrame]:
         table.notes.append(f"Tags that the training data lacks are left out: {listed(unseen)}.")
     for name in columns:
         del table.columns[name]
-    if not like.options.rename:
-        return table, labels.reindex(columns=list(parts), fill_value=UNKNOWN)
+    if like.options.rename:
+        return table, _under_new_names(labels, like)
+    return table, labels.reindex(columns=like.labels.columns, fill_value=UNKNOWN)
 
-    # The file may have the labels under their old names, or under their new ones.
+
+def _under_new_names(labels: pd.DataFrame, like: Dataset) -> pd.DataFrame:
+    """Rename and merge labels as the data set's were. The file may have the old names or the new ones."""
+    renaming = like.options.rename
     values = labels.astype(float).where(labels != UNKNOWN)
     renamed = {}
-    for name, old_names in parts.items():
-        has_new_name = name in values and name not in like.options.rename
-        present = [old for old in old_names if old in values] if has_new_name else old_names
-        renamed[name] = merged(values.reindex(columns=[*present, name] if has_new_name else present))
-    return table, pd.DataFrame(renamed).fillna(UNKNOWN).astype(np.int8)
+    for name in like.labels.columns:
+        parts = parts_of(name, renaming)
+        if name in values and name not in renaming:
+            parts = [name, *(part for part in parts if part in values)]
+        renamed[name] = merged(values.reindex(columns=parts))
+    return pd.DataFrame(renamed).fillna(UNKNOWN).astype(np.int8)
 
 
 def _tag_columns(table: Table, like: Dataset) -> list[str]:

@@ -11,10 +11,11 @@ import pandas as pd
 
 from cml_core.data.frames import is_sparse
 from cml_core.data.messages import listed, shown
+from cml_core.data.names import name_key
 from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
 from cml_core.io import limits
-from cml_core.io.table import Table, TextColumn, name_key, reported
+from cml_core.io.table import Table, TextColumn, reported
 from cml_core.io.values import DASHES, NO_NUMBER, SHEET_ERRORS, WORDS, is_number, read_number
 
 UNKNOWN = -1
@@ -58,7 +59,7 @@ _MOST_SPELLINGS = 50
 
 
 def is_spelling(value: object) -> bool:
-    """Whether it is one of the usual ways to write yes or no."""
+    """Say whether it is one of the usual ways to write yes or no."""
     return isinstance(value, str) and _key(value) in _SPELLINGS
 
 
@@ -77,17 +78,12 @@ def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[p
     marks = {key for label in labels for key in label.keys}
     for label in labels:
         label.interpret(options, marks, may_be_ticks=options.blank == "no" or "" in marks)
-    lone = [label for label in labels if _Cell.LONE in label.meanings]
-    usual = [label for label in labels if {_Cell.YES, _Cell.TICK} & set(map(_SPELLINGS.get, label.keys))]
-    if len(lone) < len(usual):
-        # Where the other columns say yes in a usual way, this is more likely "unsure" or a comment.
-        for label in lone:
-            label.read_as(_Cell.LONE, _Cell.OTHER)
+    _doubt_lone_words(labels)
     if refused := [label for label in labels if _Cell.OTHER in label.meanings]:
         raise _not_binary(table, refused)
-    if not any({_Cell.NO, _Cell.MINUS_ONE} & set(label.meanings) for label in labels):
+    if not any(label.says_no for label in labels):
         _settle_two_yeses(table, labels, marks, options)
-    if not any({_Cell.NO, _Cell.MINUS_ONE} & set(label.meanings) for label in labels):
+    if not any(label.says_no for label in labels):
         for label in labels:
             label.read_missing_as_blank(options)
     _check_minus_one(table, labels)
@@ -131,9 +127,8 @@ class _Label:
 
     def _is_an_option(self, key: str) -> bool:
         """Say whether this, beside 0, may be an option's own words, or the code that ends its name."""
-        return (not is_number(key) and any(map(str.isalnum, key))) or re.search(
-            rf"\D{re.escape(key)}$", self.name
-        ) is not None
+        is_words = not is_number(key) and any(map(str.isalnum, key))
+        return is_words or re.search(rf"\D{re.escape(key)}$", self.name) is not None
 
     def _meaning(self, key: str, filled: set[str], marks: set[str], is_lone: bool) -> _Cell:
         if key == "" or key in DASHES:
@@ -162,11 +157,12 @@ class _Label:
             return _Cell.TICK
         return _Cell.LONE if is_lone and (is_word or key.isdecimal() or "0" in filled) else _Cell.OTHER
 
-    def read_as(self, old: _Cell, new: _Cell) -> None:
-        self.meanings = [new if meaning == old else meaning for meaning in self.meanings]
+    @property
+    def says_no(self) -> bool:
+        return _Cell.NO in self.meanings or _Cell.MINUS_ONE in self.meanings
 
     def read_missing_as_blank(self, options: ReadOptions) -> None:
-        """R, SPSS and pandas write NA, #NULL! or nan in a box that was not ticked."""
+        """Read NA, #NULL! and nan as blank: R, SPSS and pandas write them in a box that is not ticked."""
         stays_unknown = {"?", *(SHEET_ERRORS - {"#null!"}), *map(_key, options.unknown)}
         for code, meaning in enumerate(self.meanings):
             if meaning == _Cell.UNKNOWN and _key(self.texts[code]) not in stays_unknown:
@@ -182,7 +178,7 @@ class _Label:
 
 
 def _distinct(table: Table, name: str) -> tuple[np.ndarray | slice, np.ndarray, list[str]]:
-    """The rows that are stored, and their places among the texts. Any other row has the last text."""
+    """Return the stored rows, their places among the texts, and the texts. Other rows have the last."""
     column: Any = table.columns[name]
     if not isinstance(column, TextColumn) and is_sparse(column):
         rows = column.sp_index.indices
@@ -196,7 +192,7 @@ def _distinct(table: Table, name: str) -> tuple[np.ndarray | slice, np.ndarray, 
 
 
 def _key(text: str) -> str:
-    """Equal for "+1", "1.0" and "1", and in any letter case. Emoji lose their request for colour."""
+    """Give one key to "+1", "1.0" and "1", to any letter case, and to an emoji in colour or not."""
     if text in ("0", "1"):
         return text
     # An ARFF file that went through SciPy and pandas has b'1'.
@@ -206,7 +202,7 @@ def _key(text: str) -> str:
 
 
 def _counts_as_presence(keys: list[str], cuts: list[re.Match[str]]) -> dict[str, _Cell]:
-    """Under a cut such as ">0", every number is yes or no."""
+    """Read every number as yes or no, by a cut such as ">0"."""
     numbers = {key: number for key in keys if np.isfinite(number := read_number(key, "."))}
     return {
         key: _Cell(any(_COMPARISONS[cut[1]](number, float(cut[2])) for cut in cuts))
@@ -214,8 +210,17 @@ def _counts_as_presence(keys: list[str], cuts: list[re.Match[str]]) -> dict[str,
     }
 
 
+def _doubt_lone_words(labels: list[_Label]) -> None:
+    """Take a lone word for no tick if more columns say yes in a usual way. It may well be "unsure"."""
+    lone = [label for label in labels if _Cell.LONE in label.meanings]
+    usual = [label for label in labels if {_Cell.YES, _Cell.TICK} & set(map(_SPELLINGS.get, label.keys))]
+    if len(lone) < len(usual):
+        for label in lone:
+            label.meanings = [_Cell.OTHER if meaning == _Cell.LONE else meaning for meaning in label.meanings]
+
+
 def _settle_two_yeses(table: Table, labels: list[_Label], marks: set[str], options: ReadOptions) -> None:
-    """Once 2 is said to mean yes among 1 and 2, and nothing says no, the 1 cannot mean yes too."""
+    """Read 1 as no among 1 and 2, once 2 is said to mean yes and nothing says no."""
     positive = set(map(_key, options.positive))
     if "1" not in marks or "1" in positive or not any(key.isdecimal() for key in positive & marks):
         return
@@ -233,11 +238,10 @@ def _settle_two_yeses(table: Table, labels: list[_Label], marks: set[str], optio
 def _not_binary(table: Table, labels: list[_Label]) -> DataError:
     first, *rest = labels
     words = [{text for text in label.texts if re.search(r"[^\W\d]{2}", text)} for label in labels[:2]]
+    are_numbers = all(is_number(text) for text in first.texts if text.lower() not in NO_NUMBER)
     if rest and len(words[0]) > 2 and len(words[0] & words[1] - {*WORDS}) > 1:
         advice = "If each holds a tag, name them as columns of tags (--tags, repeated). Otherwise say"
-    elif (
-        all(is_number(text) for text in first.texts if text.lower() not in NO_NUMBER) and len(first.texts) > 3
-    ):
+    elif are_numbers and len(first.texts) > 3:
         advice = 'If these are counts, say that any above 0 means yes (--positive ">0"). Otherwise say'
     else:
         advice = "Say"
@@ -250,7 +254,7 @@ def _not_binary(table: Table, labels: list[_Label]) -> DataError:
 
 
 def _check_minus_one(table: Table, labels: list[_Label]) -> None:
-    """Beside 0, -1 is a third class or stands for "uncertain"; only the user can say which."""
+    """Refuse -1 beside 0. It is a third class or stands for "uncertain"; only the user can say which."""
     with_minus = [label for label in labels if _Cell.MINUS_ONE in label.meanings]
     any_zero = any(_Cell.NO in label.meanings for label in labels)
     for label in with_minus:
@@ -268,11 +272,11 @@ def _check_minus_one(table: Table, labels: list[_Label]) -> None:
 
 
 def _blank_meanings(labels: list[_Label], options: ReadOptions, notes: list[str]) -> dict[str, str]:
-    """Where nothing else says no, a blank does. Beside a written no, it is a label that nobody gave."""
+    """Decide what each label's blanks mean: no where nothing else says no, and otherwise not known."""
     with_blanks = {label.name: set(label.meanings) for label in labels if _Cell.BLANK in label.meanings}
     if options.blank:
         return dict.fromkeys(with_blanks, options.blank)
-    says_no = {name for name, found in with_blanks.items() if found & {_Cell.NO, _Cell.MINUS_ONE}}
+    says_no = {label.name for label in labels if label.name in with_blanks and label.says_no}
     all_ticks = not says_no and any(
         found & {_Cell.YES, _Cell.TICK, _Cell.LONE} for found in with_blanks.values()
     )

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from cml_core.data.messages import at_line, listed, shown
 from cml_core.errors import DataError
@@ -43,11 +42,7 @@ def lay_out(name: str, grid: Grid, hints: Hints, notes: list[str]) -> Table:
     places = _name_columns(table, names, cells)
     table.storage = replace(grid.storage, places=places)
     for title, place in reported(places.items()):
-        codes, distinct = pd.factorize(cells[:, place])
-        typed = list(map(as_typed, distinct))
-        table.columns[title] = TextColumn(
-            title, codes.astype(np.int32), list(map(clean, typed)), lines, typed
-        )
+        table.columns[title] = TextColumn.from_texts(title, cells[:, place], lines, as_typed)
     return table
 
 
@@ -126,7 +121,7 @@ def _is_total(row: Row, above: list[Row]) -> bool:
 
 
 def _has_row_names(body: list[Row], n_names: int, separator: str | None) -> bool:
-    """R writes neither a name nor a separator above its row names."""
+    """Find R's row names, above which it writes neither a name nor a separator."""
     if not all(len(row.cells) == n_names + 1 and row.cells[-1] for row in body):
         return False
     firsts = [row.cells[0] for row in body]

@@ -42,7 +42,7 @@ class _CountedLines(io.BytesIO):
             if number <= self.start:
                 continue
             # The loader would skip a row that has neither labels nor features.
-            is_empty_row = line.isspace() and (line[0] == 32 or len(self.rows) < self.announced)
+            is_empty_row = line.isspace() and (line.startswith(b" ") or len(self.rows) < self.announced)
             if is_empty_row or line.partition(b"#")[0].strip():
                 self.line = line
                 self.rows.append(number)
@@ -50,7 +50,7 @@ class _CountedLines(io.BytesIO):
 
 
 def read_libsvm(name: str, text: bytes, notes: list[str]) -> Table:
-    """Features and labels keep the file's own numbers: "feature 1", and the label "0"."""
+    """Read the rows. Features and labels keep the file's own numbers: "feature 1", and the label "0"."""
     # Imported here, since it is slow to load and few files need it.
     from sklearn.datasets import load_svmlight_file
 
@@ -72,12 +72,7 @@ def read_libsvm(name: str, text: bytes, notes: list[str]) -> Table:
         raise DataError(f"Line 1 announces {int(size[1]):,} rows, but {n_rows:,} follow. Is it cut short?")
     for bad in np.flatnonzero(np.isinf(matrix.data))[:1]:
         raise at_line(lines.rows[np.searchsorted(matrix.indptr, bad, "right") - 1], "a value is not finite.")
-    members: dict[int, list[int]] = {}
-    for row, labels in enumerate(label_sets):
-        for label in set(labels):
-            if not label.is_integer():
-                raise at_line(lines.rows[row], f"the LIBSVM label {label:g} is not a whole number.")
-            members.setdefault(int(label), []).append(row)
+    members = _rows_by_label(label_sets, lines.rows)
     limits.check(len(members), limits.MAX_COLUMNS, "labels")
     counts_from_zero = size is not None or 0 in matrix.indices
     matrix.eliminate_zeros()
@@ -90,3 +85,13 @@ def read_libsvm(name: str, text: bytes, notes: list[str]) -> Table:
         columns[str(label)] = sparse_column(n_rows, np.array(rows), np.ones(len(rows)))
     names = [str(label) for label in sorted(members)]
     return Table(name, columns, np.array(lines.rows), notes, labels=names, storage=Storage(Format.LIBSVM))
+
+
+def _rows_by_label(label_sets: list[tuple[float, ...]], lines: list[int]) -> dict[int, list[int]]:
+    members: dict[int, list[int]] = {}
+    for row, labels in enumerate(label_sets):
+        for label in set(labels):
+            if not label.is_integer():
+                raise at_line(lines[row], f"the LIBSVM label {label:g} is not a whole number.")
+            members.setdefault(int(label), []).append(row)
+    return members

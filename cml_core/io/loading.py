@@ -20,21 +20,14 @@ from cml_core.data.roles import FEATURE_ROLES, Role, column_roles, is_running_nu
 from cml_core.data.rows import row_weights
 from cml_core.errors import DataError
 from cml_core.io.columns import type_columns
-from cml_core.io.files import (
-    File,
-    FileSet,
-    Source,
-    family,
-    is_file_name,
-    open_files,
-    read_file,
-    stem,
-)
+from cml_core.io.files import File, FileSet, Source, family, is_file_name, open_files, read_file, stem
 from cml_core.io.labelled import LabelledFile, labels_to_test
 from cml_core.io.labels import UNKNOWN
 from cml_core.io.matching import match_features, read_like
 from cml_core.io.table import Table
 from cml_core.wording import count
+
+_LONGEST_CALL = 80
 
 
 def load_dataset(
@@ -124,7 +117,7 @@ def load_uploads(
     test: Mapping[str, bytes] | None = None,
     **options: Any,
 ) -> Dataset:
-    """`load_dataset` for files held in memory. No name or option is ever taken as a path.
+    """Read files that are held in memory, as `load_dataset` would. No name or option is ever taken as a path.
 
     Args:
         files: The content of each file, by its name: the data, and its XML, test file or table of labels.
@@ -155,16 +148,19 @@ class DataFiles:
         return open_files(self.files, self.options).xml is not None
 
     def code(self) -> str:
-        """Python that leaves the same data in `data`, for someone who has the files in their folder."""
+        """Write Python that leaves the same data in `data`, for someone who has the files in their folder."""
         found = open_files(self.files, self.options)
         keywords = self.options.keywords()
         if found.xml and found.xml.origin != found.data.origin:
             keywords = {"labels": found.xml.origin, **keywords}
-        if self.test or (found.test and found.test.origin != found.data.origin):
-            keywords["test"] = next(iter(self.test), found.test and found.test.origin)
+        if self.test:
+            keywords["test"] = next(iter(self.test))
+        elif found.test and found.test.origin != found.data.origin:
+            keywords["test"] = found.test.origin
         arguments = [repr(found.data.origin), *(f"{name}={value!r}" for name, value in keywords.items())]
         call = ", ".join(arguments)
-        call = call if len(call) < 80 else "".join(f"\n    {argument}," for argument in arguments) + "\n"
+        if len(call) >= _LONGEST_CALL:
+            call = "".join(f"\n    {argument}," for argument in arguments) + "\n"
         return f"from cml_core import load_dataset\n\ndata = load_dataset({call})"
 
 
@@ -218,7 +214,7 @@ def _without_leaks(data: Dataset) -> Dataset:
 
 
 def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options: ReadOptions) -> Dataset:
-    """Rows go to `unlabelled` if no label is known, or without `partial` if any is not."""
+    """Build the data set. A row is set aside if no label is known or, without `partial`, if any is not."""
     values = labels.to_numpy()
     # Most files have none, and a mask of a thousand labels takes time.
     unknown = values == UNKNOWN if values.min(initial=0) == UNKNOWN else np.zeros((len(values), 1), bool)
@@ -230,9 +226,11 @@ def _dataset(table: Table, features: pd.DataFrame, labels: pd.DataFrame, options
             f"{count((values == 1).sum(), 'positive')}. Without partial=False they stay, with NaN for "
             "what is unknown."
         )
-    kept, unknown = (values[~aside], unknown[~aside]) if aside.any() else (values, unknown)
+    if aside.any():
+        values = values[~aside]
+        unknown = unknown[~aside]
     # Integers wide enough that counting with `labels.T @ labels` cannot overflow.
-    kept = np.where(unknown, np.nan, kept) if unknown.any() else kept.astype(np.int32)
+    kept = np.where(unknown, np.nan, values) if unknown.any() else values.astype(np.int32)
     return Dataset(
         stem(table.name),
         take_rows(features, np.flatnonzero(~aside)) if aside.any() else features,
@@ -266,7 +264,7 @@ def _with_test(data: Dataset, file: File) -> Dataset:
 
 
 def _with_metadata(data: Dataset, comments: list[str]) -> Dataset:
-    """An ARFF file's opening comments describe it, and may say how to draw a row, if that fits the data."""
+    """Take the description, and how to draw a row if that fits, from an ARFF file's opening comments."""
     prose = []
     for comment in comments:
         if image := re.fullmatch(r"image: ([0-9]{1,5})x([0-9]{1,5})", comment):

@@ -16,7 +16,7 @@ from cml_core.io.columns import type_columns
 from cml_core.io.files import File
 from cml_core.io.formats import read_table
 from cml_core.io.table import Hints, Table, TextColumn, match_names
-from cml_core.io.values import NO_NUMBER, WORDS
+from cml_core.io.values import NO_NUMBER, WORDS, to_dates
 
 
 def read_like(file: File, like: Dataset) -> Table:
@@ -35,7 +35,7 @@ def read_like(file: File, like: Dataset) -> Table:
 
 
 def match_features(table: Table, like: Dataset) -> tuple[pd.DataFrame, list[str]]:
-    """The features in the training order, and the names of the table's other columns."""
+    """Return the features in the training order, and the names of the table's other columns."""
     matches = match_names(like.features.columns, table.columns)
     matched = set(matches.values())
     others = [name for name in table.columns if name not in matched]
@@ -67,7 +67,7 @@ def match_features(table: Table, like: Dataset) -> tuple[pd.DataFrame, list[str]
 
 
 def _role_for_typing(like: Dataset, name: str) -> str | None:
-    """What was text stays text, however much this file's values look like numbers."""
+    """Choose the role to read a column by. Text stays text, however much it looks like numbers here."""
     role = like.column_roles[name]
     if like.features[name].dtype.kind == "O" or role == Role.ID:
         return Role.TEXT if role == Role.TEXT else Role.ID
@@ -83,8 +83,7 @@ def _conform(table: Table, name: str, model: Any, is_needed: bool) -> Any:
         rows = np.flatnonzero(values)
         return sparse_column(len(values), rows, values[rows]) if is_sparse(model) else values
     if model.dtype.kind == "M":
-        dates = pd.to_datetime(np.asarray(column), errors="coerce", format="mixed", utc=True)
-        return dates.tz_localize(None).as_unit("ms").to_numpy()
+        return to_dates(np.asarray(column))
     codes, distinct = pd.factorize(np.asarray(column) if is_sparse(column) else column)
     texts = [
         repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -111,7 +110,7 @@ def _numbers(table: Table, name: str, is_needed: bool) -> np.ndarray:
 
 
 def _as_number(value: object) -> float:
-    """Infinity if it is none."""
+    """Convert a value to a number, or to infinity if it is none."""
     text = str(value).lower()
     try:
         return WORDS[text] if text in ("true", "false") else float(text)
@@ -120,7 +119,10 @@ def _as_number(value: object) -> float:
 
 
 def _categories(texts: list[str], codes: np.ndarray, model: pd.Categorical) -> pd.Categorical:
-    """1.0 is the category 1, and "Red" is "red" unless training has both. Others are added at the end."""
+    """Give texts the training data's categories, with any others added at the end.
+
+    1.0 is the category 1, and "Red" is "red" unless training has both.
+    """
     known = model.categories.tolist()
     position = {str(category): code for code, category in enumerate(known)}
     if unseen := [text for text in texts if text not in position]:

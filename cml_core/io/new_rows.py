@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -39,15 +39,11 @@ class NewRows:
             object.__setattr__(self, "row_numbers", np.arange(1, len(self.features) + 1))
 
     def row_names(self, positions: ArrayLike | None = None) -> list[str]:
-        """As `Dataset.row_names`."""
-        texts = [
-            column
-            for _, column in self.features.select_dtypes("str").items()
-            if column_role(column) == Role.TEXT
-        ]
-        return name_rows(
-            [*(column for _, column in self.identifiers.items())], texts, self.row_numbers, positions
-        )
+        """Name the rows as `Dataset.row_names` does."""
+        identifiers = [column for _, column in self.identifiers.items()]
+        words = self.features.select_dtypes("str")
+        texts = [column for _, column in words.items() if column_role(column) == Role.TEXT]
+        return name_rows(identifiers, texts, self.row_numbers, positions)
 
 
 def load_new_rows(
@@ -99,20 +95,14 @@ def load_new_rows(
 
 
 def incomplete_rows(data: Dataset, identifier: str | None = None) -> NewRows:
-    """The rows of the data set's own file in which any label is unknown, in file order."""
+    """Return the rows of the data set's own file in which any label is unknown, in file order."""
     partly = np.flatnonzero(data.labels.isna().any(axis=1))
-    features = take_rows(data.features, partly)
-    features = stack(features, data.unlabelled) if len(data.unlabelled) else features
+    features = stack(take_rows(data.features, partly), data.unlabelled)
     numbers = np.append(data.row_numbers[partly], data.unlabelled_row_numbers)
     order = np.argsort(numbers, kind="stable")
     labels = data.labels.iloc[partly].reset_index(drop=True).reindex(order).reset_index(drop=True)
-    return as_new_rows(
-        take_rows(features, order),
-        like=data,
-        identifier=identifier,
-        labels=labels,
-        row_numbers=numbers[order],
-    )
+    features = take_rows(features, order)
+    return as_new_rows(features, like=data, identifier=identifier, labels=labels, row_numbers=numbers[order])
 
 
 def as_new_rows(
@@ -123,7 +113,7 @@ def as_new_rows(
     labels: pd.DataFrame | None = None,
     row_numbers: ArrayLike = (),
 ) -> NewRows:
-    """Rows that already have the data set's columns."""
+    """Wrap rows that already have the data set's columns."""
     with naming(like.name):
         carried = _identifier_columns(like) if identifier is None else _named(identifier, features)
     known = pd.DataFrame(labels, range(len(features)), like.labels.columns, dtype=float)
@@ -137,24 +127,25 @@ def _named(identifier: str, columns: Iterable[str]) -> list[str]:
 
 
 def _identifier_columns(data: Dataset) -> list[str]:
-    """Also features that are named like identifiers, unless they are words of a bag of words, as video_id."""
+    """List identifiers and groups, and features that are named so, unless in a bag of words, as video_id."""
+
+    def is_named(name: Any, column: pd.Series) -> bool:
+        if not is_named_like_identifier(name) or is_sparse(column):
+            return False
+        return column.nunique() > min(2, len(column) - 1)
+
     return [
         name
         for name, column in data.features.items()
-        if data.column_roles[name] in (Role.ID, Role.GROUP)
-        or (
-            is_named_like_identifier(name)
-            and not is_sparse(column)
-            and column.nunique() > min(2, len(column) - 1)
-        )
+        if data.column_roles[name] in (Role.ID, Role.GROUP) or is_named(name, column)
     ]
 
 
 def _names_rows(column: pd.Series) -> bool:
-    """Among columns that no model uses, a few distinct words are evidence enough."""
+    """Say whether a column that no model uses names the rows. A few distinct words are evidence enough."""
     if is_named_like_identifier(column.name) or is_running_number(column):
         return True
-    return column.dtype.kind == "O" and (
-        column_role(column) == Role.ID
-        or (column.is_unique and not any(re.search(r"[|;,\[]", str(value)) for value in column))
-    )
+    if column.dtype.kind != "O":
+        return False
+    has_lists = any(re.search(r"[|;,\[]", str(value)) for value in column)
+    return column_role(column) == Role.ID or (column.is_unique and not has_lists)

@@ -170,21 +170,19 @@ def _check_strays(column: TextColumn, is_stray: np.ndarray, is_number: np.ndarra
     n_stray_rows = _count_rows(column, is_stray)
     n_number_rows = _count_rows(column, is_number)
     strays = _texts(column, is_stray)
-    if n_number_rows <= n_stray_rows or all(text.lower() in WORDS for text in strays):
-        if is_number.sum() <= 2:
-            return
-    else:
-        are_rare = n_stray_rows <= max(2, _STRAY_SHARE * n_number_rows)
-        are_few = len(strays) <= _MOST_STRAY_TEXTS and is_number.sum() > _MANY_NUMBERS
-        if are_rare or are_few:
-            raise column.fault(
-                is_stray,
-                "is text in a numeric column. Correct it or leave the cell empty; if the line holds units, "
-                "totals or a second header, remove it.",
-            )
-    notes.append(
-        f"{shown(column.name)} mixes numbers with text such as {shown(strays[0])}, so it is read as text."
-    )
+    is_mainly_numeric = n_number_rows > n_stray_rows and not all(text.lower() in WORDS for text in strays)
+    are_rare = n_stray_rows <= max(2, _STRAY_SHARE * n_number_rows)
+    are_few = len(strays) <= _MOST_STRAY_TEXTS and is_number.sum() > _MANY_NUMBERS
+    if is_mainly_numeric and (are_rare or are_few):
+        raise column.fault(
+            is_stray,
+            "is text in a numeric column. Correct it or leave the cell empty; if the line holds units, "
+            "totals or a second header, remove it.",
+        )
+    if is_mainly_numeric or is_number.sum() > 2:
+        notes.append(
+            f"{shown(column.name)} mixes numbers with text such as {shown(strays[0])}, so it is read as text."
+        )
 
 
 def _check_units(column: TextColumn, is_known: np.ndarray, notes: list[str]) -> None:

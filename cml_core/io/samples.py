@@ -16,7 +16,7 @@ SAMPLES = {
 
 
 def sample_folder() -> Path:
-    """Inside the package once it is installed from a wheel; beside it in a checkout."""
+    """Find the samples: inside the package once it is installed, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     packed = package / "sample_data"
     return packed if packed.is_dir() else package.parent / "sample_data"
@@ -24,7 +24,7 @@ def sample_folder() -> Path:
 
 @cache
 def load_sample(name: str, *, partial: bool = True) -> Dataset:
-    """A data set that comes with the package.
+    """Load a data set that comes with the package.
 
     Every call returns the same object, so copy its frames before changing them.
 

@@ -33,12 +33,14 @@ TEST = "test rows"
 LABELS = "labels"
 XML = "names of the labels"
 """What a file can be for, unless it is not used."""
+_Origin = Literal["files", "count", "guess"]
 _LABEL_FILE = re.compile(r"(^|[\W_])(y|labels?|targets?|tags)([\W_]|$)", re.IGNORECASE)
 _NOTES = {
     Role.DATE: "dates are not features",
     Role.GROUP: "rows that share it stay together in every split, and it is no feature",
 }
 _MANY_VALUES = 12
+_MOST_NAMED_LABELS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,8 @@ class LabelPreview:
 @dataclass(frozen=True, eq=False)
 class Survey:
     file: LabelledFile
-    origin: Literal["xml", "count", "libsvm", "second file", "guess"]
-    """What names the labels."""
+    origin: _Origin
+    """What names the labels: the files, only MEKA's count, or nothing."""
     columns: pd.DataFrame
     """By name: the proposed `role`, some `values`, a `note`, and the `default` role, if nothing is said."""
     problems: dict[str, str]
@@ -102,23 +104,21 @@ class Survey:
                 )
             return options.labels
         proposed = list(self.columns.index[self.columns["role"] == LABEL])
-        if tags or (labels == proposed and self.origin in ("xml", "libsvm")):
+        if tags or (labels == proposed and self.origin == "files"):
             return None
-        return (len(labels) > 6 and locate.at_either_end(self.file.table, labels)) or labels
+        if len(labels) > _MOST_NAMED_LABELS:
+            return locate.at_either_end(self.file.table, labels) or labels
+        return labels
 
     def label_values(self, names: Iterable[str]) -> list[str]:
-        """Some of what these columns hold, for the user to say what it means."""
+        """List some of what these columns hold, for the user to say what it means."""
         table = self.file.second or self.file.table
-        values = (
-            value
-            for name in list(names)[:100]
-            if name in table.columns
-            for value in _first_values(table, name, 30)
-        )
+        present = [name for name in list(names)[:100] if name in table.columns]
+        values = (value for name in present for value in _first_values(table, name, 30))
         return sorted(set(values) - {""})[:100]
 
     def preview(self, options: ReadOptions) -> LabelPreview:
-        """Raises the `DataError` that loading would, if these labels cannot be read."""
+        """Count the labels that these options give, or raise the `DataError` that loading would."""
         table, labels, _ = self.file.split(options)
         values = labels.to_numpy()
         yes = values == 1
@@ -146,43 +146,39 @@ class Survey:
 
 
 def needs_no_meaning(value: str) -> bool:
-    """Whether everyone would read this in a label's cell in the same way."""
+    """Say whether everyone would read this in a label's cell in the same way."""
     return (is_spelling(value) and read_number(value, ".") != -1) or value.lower() in NO_NUMBER
 
 
 def survey_files(files: DataFiles) -> Survey:
-    """Of the options, only those that concern the files count: `header`, `encoding` and a table of
-    `labels`."""
+    """Propose a role for each column. Of the options, only `header`, `encoding` and a second table count."""
     file = LabelledFile.read(open_files(files.files, files.options), files.options)
-    table = file.table
-    second = file.second
-    origin: Literal["xml", "count", "libsvm", "second file", "guess"]
-    tags = None
-    n_counted = abs(locate.meka_count(table.relation) or 0)
-    with naming(table.name):
-        if second:
-            origin = "second file"
-            labels, tags = second_file_labels(table, second, {})
-        elif file.xml_name or table.labels or 0 < n_counted <= len(table.columns):
-            origin = "xml" if file.xml_name else "libsvm" if table.labels else "count"
-            labels = locate.declared_columns(table.copy(), file.xml_labels, file.xml_name)
-        else:
-            origin = "guess"
-            labels = locate.propose_labels(table)
-            tags = table.tags or locate.propose_tags(table, surely=len(labels) > 1)
-    columns, problems = _describe(table)
-    chosen = locate.tag_family(second or table, tags) if tags else labels
-    if second:
+    with naming(file.table.name):
+        origin, labels, tags = _find_labels(file)
+    columns, problems = _describe(file.table)
+    chosen = locate.tag_family(file.second or file.table, tags) if tags else labels
+    if file.second:
         for name in chosen:
-            columns.loc[name] = [LABEL, _examples(second, name), "", LABEL]
-        if key := shared_identifier(table, second):
-            columns.loc[key[0], ["role", "default", "note"]] = [
-                Role.ID.value,
-                Role.ID.value,
-                "joins the two files",
-            ]
+            columns.loc[name] = [LABEL, _examples(file.second, name), "", LABEL]
+        if key := shared_identifier(file.table, file.second):
+            columns.loc[key[0], ["role", "default"]] = Role.ID.value
+            columns.loc[key[0], "note"] = "joins the two files"
     columns.loc[chosen, "role"] = TAGS if tags else LABEL
     return Survey(file, origin, columns, problems)
+
+
+def _find_labels(file: LabelledFile) -> tuple[_Origin, list[str], str | None]:
+    """Return what names the labels, their columns, and a column of tags that takes their place."""
+    table = file.table
+    if file.second:
+        return "files", *second_file_labels(table, file.second, {})
+    is_named = file.xml_name or table.labels
+    n_counted = abs(locate.meka_count(table.relation) or 0)
+    if is_named or 0 < n_counted <= len(table.columns):
+        labels = locate.declared_columns(table.copy(), file.xml_labels, file.xml_name)
+        return "files" if is_named else "count", labels, None
+    labels = locate.propose_labels(table)
+    return "guess", labels, table.tags or locate.propose_tags(table, surely=len(labels) > 1)
 
 
 def _describe(table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -217,7 +213,7 @@ def _examples(table: Table, name: str) -> str:
 
 
 def sort_files(names: Collection[str], latest: Collection[str] = ()) -> dict[str, str]:
-    """What each file seems to be for, going by the names. Of unrelated files, the `latest` is the data."""
+    """Guess from its name what each file is for. Of unrelated files, the `latest` is the data."""
     tables = [name for name in names if not name.lower().endswith(".xml")]
     uses = dict.fromkeys(names, NOT_USED)
 
@@ -245,8 +241,7 @@ def sort_files(names: Collection[str], latest: Collection[str] = ()) -> dict[str
 
 
 def belong_together(names: Collection[str], later: Collection[str]) -> bool:
-    """Whether the later files are the XML, or the other half of a training and a test file, of the
-    earlier."""
+    """Say whether the later files are the earlier ones' XML, or their training or test half."""
     uses = sort_files([*names, *later])
     is_one_family = len({_family(name) for name in uses}) == 1
     return is_one_family and len(uses) == len(names) + len(later) and NOT_USED not in uses.values()

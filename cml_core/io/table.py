@@ -1,12 +1,13 @@
 """What every reader returns: columns, before any of them is called a label."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cml_core import progress
 from cml_core.data.frames import is_sparse
@@ -87,9 +88,13 @@ class TextColumn:
         return cls(name, codes, texts, lines)
 
     @classmethod
-    def from_texts(cls, name: str, texts: list[str], lines: np.ndarray) -> "TextColumn":
-        codes, distinct = pd.factorize(np.array(texts, dtype=object))
-        return cls(name, codes.astype(np.int32), list(map(clean, distinct)), lines, list(distinct))
+    def from_texts(
+        cls, name: str, texts: ArrayLike, lines: np.ndarray, as_typed: Callable[[str], str] = str
+    ) -> "TextColumn":
+        """Make a column of each row's text. `as_typed` undoes what the format has added to a text."""
+        codes, distinct = pd.factorize(np.asarray(texts, dtype=object))
+        typed = list(map(as_typed, distinct))
+        return cls(name, codes.astype(np.int32), list(map(clean, typed)), lines, typed)
 
     def words(self, absent: Collection[str] = ()) -> Any:
         """Give each row's text, with a missing value in place of those that are `absent`."""
@@ -172,12 +177,12 @@ class Table:
 
     def take(self, rows: np.ndarray) -> "Table":
         lines = self.lines[rows]
-        columns = {
-            name: replace(each, codes=each.codes[rows], lines=lines)
-            if isinstance(each, TextColumn)
-            else each[rows]
-            for name, each in self.columns.items()
-        }
+        columns = {}
+        for name, column in self.columns.items():
+            is_text = isinstance(column, TextColumn)
+            columns[name] = (
+                replace(column, codes=column.codes[rows], lines=lines) if is_text else column[rows]
+            )
         return replace(self, columns=columns, lines=lines, row_numbers=self.row_numbers[rows])
 
 

@@ -35,7 +35,7 @@ _TAG_FIELDS = (
 
 
 def parse_cell(cell: str) -> Any:
-    """Nested lists and dicts of text. Tags with no quotes come back as one text, to be split.
+    """Parse a cell into nested lists and dicts of text. Tags with no quotes come back as one text.
 
     Raises a ValueError if it begins like a list and is none. Python's own parser will not do: it
     would join NumPy's ['a' 'b'] into one word.
@@ -49,7 +49,11 @@ def parse_cell(cell: str) -> Any:
         cell = f"[{cell}]"
     if not _NESTED.match(cell):
         return cell
-    cell = re.sub(r",\s*dtype=[^()]*\)$", ")", cell)
+    return _parse_nested(re.sub(r",\s*dtype=[^()]*\)$", ")", cell))
+
+
+def _parse_nested(cell: str) -> Any:
+    # Each bracket that is still open, with the items in it so far.
     stack: list[tuple[str, list[Any]]] = [("", [])]
     start = 0
     while token := _TOKEN.match(cell, start):
@@ -71,7 +75,7 @@ def parse_cell(cell: str) -> Any:
 
 
 def _container(opening: str, items: list[Any]) -> Any:
-    """None stands for a colon."""
+    """Build a list or a dict from the items between two brackets. None stands for a colon."""
     if None not in items:
         return items[0] if len(opening) > 1 and len(items) == 1 else items  # as in np.int64(3)
     keys = items[::3]
@@ -90,7 +94,7 @@ def _unquote(literal: str) -> str:
 
 
 def tags_in(value: Any, nested: bool = False) -> list[str]:
-    """The tags in what `parse_cell` gave. Raises a ValueError for a record in which no field stands out."""
+    """List the tags in what `parse_cell` gave. Raise a ValueError if no field of a record stands out."""
     if isinstance(value, str):
         return [value]
     if isinstance(value, list):
@@ -98,15 +102,18 @@ def tags_in(value: Any, nested: bool = False) -> list[str]:
         if nested and len(named) == 1:
             value = named  # a tag with its score, or with where it starts and ends
         return [tag for item in value for tag in tags_in(item, nested=True)]
+    return _tags_in_record(value, nested)
+
+
+def _tags_in_record(value: dict[str, Any], nested: bool) -> list[str]:
     if nested and any(_is_off(value.get(flag, "1")) for flag in ("selected", "checked", "present")):
         return []
     if isinstance(paths := value.get("taxonomy"), list):  # Label Studio's, in which each path is one tag
         return [" > ".join(tags_in(path)) for path in paths]
     for field in _TAG_FIELDS:
         for key, item in value.items():
-            if re.fullmatch(field, key, re.IGNORECASE) and (
-                not is_score(item) or (nested and field != "value")
-            ):
+            may_be_a_number = nested and field != "value"
+            if re.fullmatch(field, key, re.IGNORECASE) and (may_be_a_number or not is_score(item)):
                 return tags_in(item)
     if all(map(is_score, value.values())) or all(isinstance(item, dict) for item in value.values()):
         return [key for key, item in value.items() if not _is_off(item)]
@@ -118,7 +125,7 @@ def tags_in(value: Any, nested: bool = False) -> list[str]:
 
 
 def is_score(value: Any) -> bool:
-    """A number, a yes or no, or nothing."""
+    """Say whether the value is a number, a yes or no, or missing."""
     return isinstance(value, str) and (
         value.lower() in WORDS or value.lower() in NO_NUMBER or is_number(value)
     )

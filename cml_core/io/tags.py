@@ -13,7 +13,8 @@ from cml_core.data.messages import NO_HEADER, at_line, listed, shown
 from cml_core.data.names import commonest_spellings
 from cml_core.data.options import ReadOptions
 from cml_core.io import limits
-from cml_core.io.labels import UNKNOWN, is_spelling, read_labels
+from cml_core.io.indicators import INDICATOR, indicator_columns
+from cml_core.io.labels import UNKNOWN, read_labels
 from cml_core.io.separators import (
     USUAL,
     Splitter,
@@ -26,12 +27,12 @@ from cml_core.io.separators import (
 from cml_core.io.table import Table, TextColumn, reported
 from cml_core.io.tag_lists import is_score, parse_cell, tags_in
 from cml_core.io.values import NO_NUMBER, is_code_list, is_number, missing_words
-from cml_core.wording import count, listing
+from cml_core.wording import listing
 
 OTHERS_UNKNOWN = "?"
 """Among a row's tags, this says that they are only those known so far."""
 _NO_ANSWER = re.compile(r"-\d{1,4}(\.0)?|9{2,4}(\.0)?")
-_INDICATOR = re.compile(r"(-?1|0)(\.0*)?|true|false|nan|none|null|\?", re.IGNORECASE)
+_ZERO = re.compile(r"0(\.0*)?")
 _WITH_SCORE = re.compile(r"(.+?) ?[:=] ?([01]?\.\d+|[01])")
 _NO_TAG = re.compile(r"\W*(no|none|not|unknown)\b.*", re.IGNORECASE)
 
@@ -56,7 +57,7 @@ def read_tags(
         options = replace(options, tag_separator=separator)
     cells |= {code: splitter(cell) for code, cell in reported(joined.items())}
     filled = {code: cell for code, cell in cells.items() if column.texts[code]}
-    if len(names) == 1 and (places := _indicators(column, filled, options)):
+    if len(names) == 1 and (places := indicator_columns(column, filled, options)):
         notes.append(
             f"{shown(column.name)} holds 0/1 indicators, with a label for each of their {len(places)} places."
         )
@@ -65,8 +66,9 @@ def read_tags(
     notes += found_notes
     tag_sets = _tag_sets(column, cells, options, notes)
     _split_further(tag_sets, joined, separator, column.name, notes)
-    open_ended = {code for code, tags in tag_sets.items() if tags & {OTHERS_UNKNOWN, *options.unknown}}
-    tag_sets = {code: tags - {OTHERS_UNKNOWN, *options.unknown} for code, tags in tag_sets.items()}
+    says_unknown = {OTHERS_UNKNOWN, *options.unknown}
+    open_ended = {code for code, tags in tag_sets.items() if tags & says_unknown}
+    tag_sets = {code: tags - says_unknown for code, tags in tag_sets.items()}
     tag_sets = _one_spelling_each(_bare_names(tag_sets, column.name, notes), column, known, notes)
     tags = sorted(set().union(*tag_sets.values()))
     limits.check(len(tags), limits.MAX_COLUMNS, "labels")
@@ -77,13 +79,21 @@ def read_tags(
 
     # Another file says no to the training file's tags that it never lists.
     tags = sorted({*tags, *known})
+    patterns = _patterns(column, tag_sets, open_ended, tags)
+    values = patterns[column.codes] if len(names) == 1 else _across_columns(column, patterns, len(names))
+    return pd.DataFrame(values, columns=tags, copy=False), options
+
+
+def _patterns(
+    column: TextColumn, tag_sets: dict[int, set[str]], open_ended: set[int], tags: list[str]
+) -> np.ndarray:
+    """Give each distinct cell a row of 0, 1 and `UNKNOWN`, with a place for each tag."""
     position = {tag: place for place, tag in enumerate(tags)}
     patterns = np.full((len(column.texts), len(tags)), UNKNOWN, np.int8)
     for code, listed_tags in tag_sets.items():
         patterns[code] = UNKNOWN if code in open_ended else 0
         patterns[code, [position[tag] for tag in listed_tags]] = 1
-    values = patterns[column.codes] if len(names) == 1 else _across_columns(column, patterns, len(names))
-    return pd.DataFrame(values, columns=tags, copy=False), options
+    return patterns
 
 
 def _stacked(table: Table, names: list[str]) -> TextColumn:
@@ -179,22 +189,7 @@ def _one_spelling_each(
 def _tag_sets(
     column: TextColumn, cells: dict[int, Any], options: ReadOptions, notes: list[str]
 ) -> dict[int, set[str]]:
-    scored = {
-        code: cell
-        for code, cell in cells.items()
-        if isinstance(cell, dict) and all(map(is_score, cell.values()))
-    }
-    scores = {score for cell in scored.values() for score in cell.values() if is_number(score)}
-    if not all(map(_INDICATOR.fullmatch, scores)):
-        # Among 0 and 1, a 0 says no. Among other scores, a tag is there because it is listed.
-        zeros = {score for score in scores if re.fullmatch(r"0(\.0*)?", score)}
-        is_kept = not any(re.fullmatch(r"0(\.0*)?", value) for value in options.negative)
-        if zeros and is_kept:
-            notes.append("A tag with the score 0 counts too. If 0 means no, say so (--negative 0).")
-            cells = cells | {
-                code: {tag: "1" if score in zeros else score for tag, score in cell.items()}
-                for code, cell in scored.items()
-            }
+    cells = _with_zero_scores(cells, options, notes)
     tag_sets = {
         code: set(_tags(column, code, cell)) - {"", *options.negative}
         for code, cell in reported(cells.items())
@@ -208,8 +203,23 @@ def _tag_sets(
     return tag_sets
 
 
+def _with_zero_scores(cells: dict[int, Any], options: ReadOptions, notes: list[str]) -> dict[int, Any]:
+    """Keep the tags that score 0. Among 0 and 1 that says no; among other scores, being listed says yes."""
+    objects = {code: cell for code, cell in cells.items() if isinstance(cell, dict)}
+    scored = {code: cell for code, cell in objects.items() if all(map(is_score, cell.values()))}
+    scores = {score for cell in scored.values() for score in cell.values() if is_number(score)}
+    zeros = set(filter(_ZERO.fullmatch, scores))
+    if not zeros or all(map(INDICATOR.fullmatch, scores)) or any(map(_ZERO.fullmatch, options.negative)):
+        return cells
+    notes.append("A tag with the score 0 counts too. If 0 means no, say so (--negative 0).")
+    return cells | {
+        code: {tag: "1" if score in zeros else score for tag, score in cell.items()}
+        for code, cell in scored.items()
+    }
+
+
 def _bare_names(tag_sets: dict[int, set[str]], name: str, notes: list[str]) -> dict[int, set[str]]:
-    """Without the score in "cat:0.9", and without the ".0" that a lone class number gets as a float."""
+    """Leave out the score in "cat:0.9", and the ".0" that a lone class number gets as a float."""
     tags = set().union(*tag_sets.values())
     bare = {tag: found[1] for tag in tags if (found := _WITH_SCORE.fullmatch(tag))}
     if len(bare) == len(tags) and any(not tag.endswith("1") or "." in tag for tag in tags):
@@ -248,7 +258,7 @@ def _tags(column: TextColumn, code: int, cell: Any) -> list[str]:
 def _split_further(
     tag_sets: dict[int, set[str]], joined: dict[int, str], separator: str | None, name: str, notes: list[str]
 ) -> None:
-    """People who type tags vary the separator. A whole cell that falls into known tags is such a list."""
+    """Split a cell that falls into known tags at another separator, since people who type tags vary it."""
     if separator is None:
         return
     known = set().union(*tag_sets.values())
@@ -270,75 +280,14 @@ def _split_further(
         )
 
 
-def _indicators(column: TextColumn, cells: dict[int, Any], options: ReadOptions) -> dict[str, TextColumn]:
-    """A column for each place, if the cells are 0/1 vectors, or objects that all score the same keys."""
-    texts = [column.texts[code] for code in cells]
-    if all(re.fullmatch("[01]{3,}", text) for text in texts) and any(text[0] == "0" for text in texts):
-        cells = {code: list(text) for code, text in zip(cells, texts, strict=True)}
-    if all(
-        isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], list) for cell in cells.values()
-    ):
-        cells = {code: cell[0] for code, cell in cells.items()}  # a matrix of one row
-    rows = list(cells.values())
-    if all(
-        isinstance(row, dict)
-        and row.keys() == rows[0].keys()
-        and all(is_score(value) or is_spelling(value) for value in row.values())
-        for row in rows
-    ):
-        names = list(rows[0]) if len(rows) > 1 else []
-    elif all(
-        isinstance(row, list)
-        and all(
-            isinstance(item, str) and (_INDICATOR.fullmatch(item) or item in options.unknown) for item in row
-        )
-        for row in rows
-    ):
-        odd = [code for code, row in cells.items() if len(row) != len(rows[0])]
-        if odd and all(len(set(row)) == len(row) for row in rows):
-            return {}  # the classes 0 and 1
-        if odd:
-            raise column.fault(
-                odd[0],
-                f"is a 0/1 vector of another length than the first, of {count(len(rows[0]), 'place')}.",
-            )
-        names = [str(place) for place in range(len(rows[0]))]
-        cells = {code: dict(zip(names, row, strict=True)) for code, row in cells.items()}
-    else:
-        _refuse_scores(column, cells)
-        return {}
-    places = {}
-    for name in names if len(names) > 1 else ():
-        values = [
-            cells[code][name] if code in cells else text and "?" for code, text in enumerate(column.texts)
-        ]
-        codes, distinct = pd.factorize(np.array(values, dtype=object))
-        places[name] = TextColumn(name, codes[column.codes], list(distinct), column.lines)
-    return places
-
-
-def _refuse_scores(column: TextColumn, cells: dict[int, Any]) -> None:
-    rows = list(cells.values())
-    if all(
-        isinstance(row, list) and len(row) == len(rows[0]) > 1 and all(map(is_score, row)) for row in rows
-    ):
-        for code, row in cells.items():
-            if any(re.fullmatch(r"0?\.\d*[1-9]\d*([eE]-\d+)?", item) for item in row):
-                raise column.fault(code, "is a vector of scores, not of tags. Round them to 0 and 1 first.")
-
-
 def _require_name(table: Table, name: str, tags: list[str], separator: str | None) -> None:
-    """A column that is named like one of its own cells has lost its first row to the header."""
-    if (
-        not table.header_line
-        or all(map(str.isdecimal, table.columns))
-        or re.fullmatch("(?i)(tag|label)s?", name)
-    ):
+    """Refuse a column that is named like one of its own cells: its first row was taken for the header."""
+    has_counted_names = all(map(str.isdecimal, table.columns))
+    if not table.header_line or has_counted_names or re.fullmatch("(?i)(tag|label)s?", name):
         return
     is_numbers = all(map(str.isdecimal, tags)) and (name.isdecimal() or is_code_list(name))
-    if len(tags) > 1 and (
-        is_numbers or name.startswith(("['", '["')) or set(split(name, separator)) <= set(tags)
-    ):
+    is_list = name.startswith(("['", '["')) or set(split(name, separator)) <= set(tags)
+    if len(tags) > 1 and (is_numbers or is_list):
         raise at_line(
             table.header_line, f"the tags {shown(name)} stand where the column names should be. {NO_HEADER}"
         )

@@ -4,6 +4,7 @@ import datetime
 import json
 import re
 import unicodedata
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,21 @@ _IRRELEVANT = ("false", "no", "f", "n", "falsch", "faux", "falso", "onwaar")
 WORDS = dict.fromkeys(_RELEVANT, 1.0) | dict.fromkeys(_IRRELEVANT, 0.0)
 # "None" and "-" are often real categories, so they mean missing only among numbers.
 NO_TEXT = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
+SHEET_ERRORS = frozenset(
+    {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"}
+)
+NO_NUMBER = NO_TEXT | {
+    *("none", "nil", "missing", "n.a.", "n.a", "n/d", "-nan", "-", "--", "–", "—", ".", ".."),
+    *SHEET_ERRORS,
+}
+DASHES = frozenset({"-", "--", "---", "–", "—"})
+UNITS = "%$€£¥"
 
+_PLAIN = re.compile(r"[0-9eE+.-]*")
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
+_CLOCK = re.compile(r"(?:(\d{1,6}) days?,? )?(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
+_PERIOD = re.compile(r"P(?:(\d+)D)?T(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?", re.ASCII)
+_SIGN_AFTER = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 # As Google Forms writes it. pandas refuses some of these, and takes GMT+1 for an hour behind.
 _ZONE_NAME = re.compile(r" (GMT[+-][\d:]+|[A-Z]{1,3}T)$")
@@ -47,13 +62,10 @@ def cell_text(value: object) -> str:
 
 
 def missing_words(texts: list[str]) -> set[str]:
-    """Those of a column's texts that stand for a missing value."""
+    """Find those of a column's texts that stand for a missing value."""
+    absent = {text for text in texts if text.lower() in NO_TEXT or text.lower() in SHEET_ERRORS}
     # "Na" is sodium and "Nan" a name; among two-letter codes, NA is Namibia or North America.
-    absent = {text for text in texts if text.lower() in NO_TEXT or text.lower() in SHEET_ERRORS} - {
-        "Na",
-        "Nan",
-        "Nat",
-    }
+    absent -= {"Na", "Nan", "Nat"}
     others = set(texts) - absent
     if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in others):
         absent.discard("NA")
@@ -61,12 +73,12 @@ def missing_words(texts: list[str]) -> set[str]:
 
 
 def is_code_list(text: str) -> bool:
-    """Several answers' numbers in one cell, as in "1,3,4"."""
+    """Say whether the cell holds several answers' numbers, as "1,3,4" does."""
     return re.fullmatch(r"\d{1,3}(([,;|] ?| )\d{1,2})+|\[[\d\s,.]*\]", text) is not None
 
 
 def read_dates(texts: list[str]) -> tuple[np.ndarray, bool] | None:
-    """The dates, if every text is one, and whether day and month could be the other way round."""
+    """Read the dates, if every text is one, and say whether day and month could be swapped."""
     texts = [_ZONE_NAME.sub("", text) if text[:1].isdigit() else text for text in texts]
     if not all(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text) for text in texts):
         return None
@@ -75,27 +87,14 @@ def read_dates(texts: list[str]) -> tuple[np.ndarray, bool] | None:
     month_first = any(second > 12 for _, second in pairs)
     ambiguous = all(max(pair) <= 12 for pair in pairs) and any(first != second for first, second in pairs)
     day_first = all(year_last) and not month_first
-    dates = pd.to_datetime(texts, format="mixed", dayfirst=day_first, errors="coerce", utc=True)
-    if dates.isna().any():
-        return None
-    return dates.tz_localize(None).as_unit("ms").to_numpy(), ambiguous and day_first
+    dates = to_dates(texts, dayfirst=day_first)
+    return None if np.isnat(dates).any() else (dates, ambiguous and day_first)
 
 
-SHEET_ERRORS = frozenset(
-    {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"}
-)
-NO_NUMBER = NO_TEXT | {
-    *("none", "nil", "missing", "n.a.", "n.a", "n/d", "-nan", "-", "--", "–", "—", ".", ".."),
-    *SHEET_ERRORS,
-}
-DASHES = frozenset({"-", "--", "---", "–", "—"})
-UNITS = "%$€£¥"
-
-_PLAIN = re.compile(r"[0-9eE+.-]*")
-_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
-_CLOCK = re.compile(r"(?:(\d{1,6}) days?,? )?(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
-_PERIOD = re.compile(r"P(?:(\d+)D)?T(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?", re.ASCII)
-_SIGN_AFTER = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
+def to_dates(texts: Any, format: str = "mixed", **options: Any) -> np.ndarray:
+    """Parse dates to the millisecond, in UTC, with NaT for any text that is none."""
+    dates = pd.to_datetime(texts, format=format, errors="coerce", utc=True, **options)
+    return dates.tz_localize(None).as_unit("ms").to_numpy()
 
 
 def _form(mark: str, thousands: str) -> re.Pattern[str]:
@@ -107,7 +106,7 @@ _FORMS = {".": _form(".", ","), ",": _form(",", ".")}
 
 
 def plain_numbers(texts: list[str]) -> np.ndarray | None:
-    """The quick way, for a column of nothing but digits, signs and points."""
+    """Read a column of nothing but digits, signs and points quickly, or return None."""
     if _PLAIN.fullmatch("".join(texts)):
         try:
             return np.array(texts, dtype=object).astype(float)
@@ -117,7 +116,7 @@ def plain_numbers(texts: list[str]) -> np.ndarray | None:
 
 
 def read_number(text: str, mark: str) -> float:
-    """NaN if the text is not a number with this decimal mark."""
+    """Read a number with this decimal mark, or return NaN."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     if text.lower().lstrip("+-") in ("inf", "infinity", "∞"):

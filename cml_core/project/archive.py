@@ -39,7 +39,7 @@ class Manifest(Header, Choices):
 
 
 def check_size(archive: zipfile.ZipFile, name: str) -> None:
-    """The sizes that the archive declares are all that `unpack` ever reads."""
+    """Refuse an archive by the sizes that it declares, which are all that `unpack` ever reads."""
     members = archive.infolist()
     texts = sum(member.file_size for member in members if member.filename.endswith(".json"))
     if texts > MAX_JSON_BYTES or sum(member.file_size for member in members) > MAX_BYTES:

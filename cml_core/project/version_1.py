@@ -124,7 +124,7 @@ class _Rows(BaseModel):
     display: Literal["seven-segment"] | None
 
     def read(self, arrays: Arrays) -> dict[str, Any]:
-        """The arguments of `Dataset`."""
+        """Return the arguments of `Dataset`."""
         fields = dict(self) | {name: getattr(self, name).read(arrays) for name in _FRAMES}
         fields["row_numbers"] = arrays.take("<i8", self.features.rows)
         fields["unlabelled_row_numbers"] = arrays.take("<i8", self.unlabelled.rows)

@@ -166,12 +166,10 @@ def _parts_of(data: Dataset) -> Iterator[Dataset]:
         yield data.test
 
 
-def _all_features(data: Dataset) -> pd.DataFrame:
-    return stack(data.features, data.unlabelled) if len(data.unlabelled) else data.features
-
-
 def _features_digest(data: Dataset) -> str:
-    in_file_order = take_rows(_all_features(data), np.argsort(_Labels.of(data).all_numbers, kind="stable"))
+    in_file_order = take_rows(
+        stack(data.features, data.unlabelled), np.argsort(_Labels.of(data).all_numbers, kind="stable")
+    )
     digest = hashlib.sha256(repr([role.value for role in data.column_roles.values()]).encode())
     for piece in content_bytes(in_file_order):
         digest.update(piece)
@@ -187,7 +185,7 @@ def _write_part(data: Dataset, with_features: bool) -> tuple[_Part, dict[str, by
     )
     members = {"labels.bin": _Labels.of(data).to_bytes()}
     if with_features:
-        features = _all_features(data)
+        features = stack(data.features, data.unlabelled)
         limits.check(features.size, limits.MAX_CELLS, "stored values")
         part.about = _About.model_validate(data, from_attributes=True)
         part.sparse = [place for place, (_, column) in enumerate(features.items()) if is_sparse(column)]
@@ -252,6 +250,6 @@ def _read_again(files: DataFiles, record: SourceRecord, stored: list[_Labels]) -
         if list(data.labels.columns) != part.labels or _Labels.of(data).to_bytes() != labels.to_bytes():
             notes["labels"] = f"{CHANGED} would read the labels otherwise. They are kept as saved."
             places = pd.Index(_Labels.of(data).all_numbers).get_indexer(labels.all_numbers)
-            parts[at] = replace(data, **_fields(_all_features(data), places, labels))
+            parts[at] = replace(data, **_fields(stack(data.features, data.unlabelled), places, labels))
     parts[0] = replace(parts[0], notes=(*parts[0].notes, *notes.values()))
     return parts

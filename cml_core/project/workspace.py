@@ -146,8 +146,8 @@ def _model_notice(source: Source, allows_models: bool) -> str:
     if not allows_models:
         return f"{source.title}: This server does not use its sentence model."
     return (
-        f"{source.title}: Its sentence model {listed(sorted(source.models))} is not on this computer, so it "
-        "is not used. To download it, name it on the Data page or with --embed."
+        f"{source.title}: Its sentence model {listed(sorted(source.models))} is not on this computer, and "
+        "a workspace downloads nothing. To use it, name it on the Data page or with --embed."
     )
 
 

@@ -178,7 +178,7 @@ def test_the_survey_says_how_sure_the_labels_are():
         )
         return found.origin, labels, next(iter(tags), None)
 
-    assert survey({"r.arff": relation("'r: -C 1'"), "r.xml": xml("b")}) == ("xml", ["b"], None)
+    assert survey({"r.arff": relation("'r: -C 1'"), "r.xml": xml("b")}) == ("files", ["b"], None)
     assert survey({"r.arff": relation("'r: -C 1'")}) == ("count", ["a"], None)
     assert survey({"t.csv": b"w1,w2,TAG_a,TAG_b\n0,1,1,0\n1,0,0,1\n"}) == ("guess", ["TAG_a", "TAG_b"], None)
     assert survey({"t.csv": b"x,tags\n5,3\n6,4\n7,3|4\n"}) == ("guess", [], "tags")

@@ -77,7 +77,7 @@ def drop_columns(names: Sequence[str]) -> None:
 
 
 def sentence_model(data: Dataset) -> None:
-    """Only the person at the machine is offered this, since it names a folder or asks for a download."""
+    """Offer a sentence model, to the person at the machine only: it names a folder or a download."""
     if not data.text_columns or not locality.is_local():
         return
     key = f"embed-{datasets.source()}"

@@ -66,7 +66,7 @@ def _preview(files: DataFiles, options: ReadOptions) -> LabelPreview:
 
 
 def editor() -> None:
-    """Drawn while there are files to confirm, also if they were refused."""
+    """Draw the editor while there are files to confirm, also if they were refused."""
     pending = upload.draft()
     failure = pending.failure
     pending.failure = None
@@ -105,7 +105,7 @@ def _refusal(message: str) -> None:
 
 
 def _select(label: str, titles: dict[Any, str], value: Any, key: str, **extra: Any) -> Any:
-    """The draft keeps the value, so it is there again after a reload or a visit to another page."""
+    """Draw a select box whose value the draft keeps, over a reload or a visit to another page."""
     titles = {**titles, value: titles.get(value, value)}
     # A select box takes None for no choice at all, so the titles stand in for the values.
     chosen = st.selectbox(
@@ -124,7 +124,7 @@ def _file_uses(pending: Draft) -> None:
 
 
 def _choose(pending: Draft, question: Any) -> DataFiles | None:
-    """The files as they are to be read, once nothing is known to stand in the way."""
+    """Draw the choices, and return the files as they are to be read, if nothing stands in the way."""
     if not pending.named(DATA):
         names = listing([bold(name) for name in pending.named(XML)])
         question.markdown(
@@ -287,7 +287,7 @@ def _remarks(pending: Draft, survey: Survey, roles: dict[str, str]) -> None:
 
 
 def _range_of_roles(pending: Draft, roles: dict[str, str]) -> None:
-    """For wide tables, and for the keyboard."""
+    """Offer to give a range of columns one role, for wide tables and for the keyboard."""
     names = list(roles)
 
     def apply() -> None:

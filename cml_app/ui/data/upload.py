@@ -89,7 +89,7 @@ def uploader() -> None:
 
 
 def _receive(dropped: dict[str, bytes]) -> None:
-    """Files that belong together may arrive one after the other, in any order."""
+    """Add files to the draft. Those that belong together may arrive one after the other, in any order."""
     pending = draft()
     current = current_files()
     visitors.require_room((dropped, pending.files))

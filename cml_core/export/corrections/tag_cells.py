@@ -57,7 +57,7 @@ class TagCells:
         return changes
 
     def _over_columns(self, line: int, tags: frozenset[str]) -> dict[str, str]:
-        """A new tag takes an empty column, or else joins the last."""
+        """Give a line these tags. A new one takes an empty column, or else joins the last."""
         cells = self.cells.get(line) or dict.fromkeys(self.options.tag_columns, "")
         held = {name: self.meanings.get(text, frozenset()) for name, text in cells.items()}
         wanted = {name: found & tags for name, found in held.items()}
@@ -69,7 +69,7 @@ class TagCells:
         }
 
     def _over_lines(self, lines: list[int], tags: frozenset[str]) -> Changes:
-        """Where each tag has a line, a new tag gets one, and a line goes with its tag."""
+        """Give an item with a line for each tag these tags, by adding and removing lines."""
         name = self.options.tag_columns[0]
         held = {line: self.meanings[self.cells[line][name]] for line in lines}
         added = [{name: tag} for tag in sorted(tags.difference(*held.values()))]
