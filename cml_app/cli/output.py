@@ -123,7 +123,7 @@ def note(message: str) -> None:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done, which suits `cml_core.progress.watch`."""
+    """Yield a function that takes the share done, which suits `cml_core.progress.watch`."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 

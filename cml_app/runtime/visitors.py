@@ -108,7 +108,7 @@ def _tab() -> Tab:
 
 @contextmanager
 def sealed() -> Iterator[None]:
-    """Reading a visitor's state in this block is a fault, since its result may be given to others."""
+    """Forbid reading a visitor's state in this block, since its result may be given to others."""
     token = _is_sealed.set(True)
     try:
         yield

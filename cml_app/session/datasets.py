@@ -199,7 +199,7 @@ def twin_of(other: Source) -> str | None:
 
 
 def require_places(wanted: int) -> None:
-    """Raises a `DataError` unless this many more uploads can be kept."""
+    """Raise a `DataError` unless this many more uploads can be kept."""
     if (excess := len(uploads()) + wanted - MOST_UPLOADS) > 0:
         raise DataError(
             f"A browser can keep {MOST_UPLOADS} data sets here, and you have {len(uploads())}. "

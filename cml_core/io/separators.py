@@ -187,7 +187,7 @@ class Splitter:
 
 
 def _without_lookup_numbers(pieces: list[str]) -> list[str]:
-    """SharePoint writes a number after each choice or before it, and may add an identifier."""
+    """Leave out the number that SharePoint writes after each choice or before it, and any identifier."""
     if len(pieces) % 2 == 0:
         for names, numbers in ((pieces[::2], pieces[1::2]), (pieces[1::2], pieces[::2])):
             if all(map(str.isdecimal, numbers)) and not all(map(str.isdecimal, names)):

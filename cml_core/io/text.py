@@ -15,7 +15,10 @@ from cml_core.io import limits
 LINE_END = r"\r\r\n|\r\n|\r"
 """Besides a plain line feed. Writing a Windows line end to a text file on Windows doubles its return."""
 USUAL_ENCODINGS = ("utf-8", "cp1252")
+# More than this is binary, or UTF-16 without its mark.
 _MOST_NULS = 0.2
+# Western words never have so many accented letters in a row. Those of other scripts would, if misread.
+_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}")
 _CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _HTML_TAGS = rb"!doctype\s+html|html|head|body|meta|script|title|table|div|h1|a\s+href|!--"
 _NOT_DATA = {
@@ -41,11 +44,13 @@ def plain_text(content: bytes, encodings: Sequence[str] = USUAL_ENCODINGS) -> tu
     decoded = UnicodeDammit(content, user_encodings=names)
     encoding = decoded.original_encoding or "utf-8"
     text = (decoded.unicode_markup or "").encode(errors="replace")
-    fits = encoding in (*names, decoded.detector.sniffed_encoding)
-    if not fits or decoded.contains_replacement_characters or text.count(0) > _MOST_NULS * len(text):
+    allowed = (*names, decoded.detector.sniffed_encoding)
+    fits = encoding in allowed and not decoded.contains_replacement_characters
+    is_garbled = encodings == USUAL_ENCODINGS and encoding == "cp1252" and _OTHER_SCRIPT.search(content)
+    if not fits or is_garbled or text.count(0) > _MOST_NULS * len(text):
         raise DataError(
-            f"This is not text in {' or '.join(names)}. If it is text, name its encoding (--encoding), such "
-            "as cp1251 or utf-16-le; if not, save the data as CSV, XLSX or ARFF."
+            f"This is not text in {' or '.join(names).upper()}. If it is text, name its encoding "
+            "(--encoding), such as cp1251 or utf-16-le; if not, save the data as CSV, XLSX or ARFF."
         )
     if b"\r" in text:
         text = re.sub(LINE_END.encode(), b"\n", text)
