@@ -9,23 +9,23 @@ _LONGEST_TEXT = 600
 _LONGEST_VALUES = 320
 
 
-def text_columns(data: Dataset) -> list[str]:
-    return list(data.text_columns)
-
-
 def row_contents(data: Dataset, features: pd.DataFrame, rows: list[int]) -> list[str]:
-    """A line of plain text for each of these rows of `features`, which has the columns of `data`."""
+    """Write a line of plain text for each of these rows of `features`, which has the columns of `data`."""
     if data.image_shape:
         return [""] * len(rows)
-    texts = text_columns(data)
-    parts: list[list[str]] = [[] for _ in rows]
+    texts = list(data.text_columns)
     features = features[texts] if texts else features.drop(columns=list(data.identifiers), errors="ignore")
+    parts: list[list[str]] = [[] for _ in rows]
     for name, column in take_rows(features, np.array(rows)).items():
         for part, value in zip(parts, column, strict=True):
             if pd.isna(value) or (is_sparse(column) and value == 0):
                 continue
-            shown = f"{value:.6g}" if isinstance(value, float) else value
-            is_word = is_sparse(column) and value == 1
-            part.append(str(value) if texts else str(name) if is_word else f"{name} {shown}")
-    lines, most = (" · ".join(part).strip() for part in parts), _LONGEST_TEXT if texts else _LONGEST_VALUES
-    return [line[:most] + "…" * (len(line) > most) for line in lines]
+            if texts:
+                part.append(str(value))
+            elif is_sparse(column) and value == 1:
+                part.append(str(name))
+            else:
+                part.append(f"{name} {value:.6g}" if isinstance(value, float) else f"{name} {value}")
+    most = _LONGEST_TEXT if texts else _LONGEST_VALUES
+    lines = (" · ".join(part).strip() for part in parts)
+    return [line if len(line) <= most else f"{line[:most]}…" for line in lines]

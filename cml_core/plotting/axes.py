@@ -16,8 +16,8 @@ _LEVEL_LETTERS = 12
 _MOST_LEVEL_LETTERS = 64  # along the whole axis
 _MOST_SLANTED = 30
 _NUMBER_WIDTH = 34
-_TICK_GAP = 8
-_TITLE_GAP = 10
+_TICK_GAP = 10
+_TITLE_GAP = 14
 
 
 def titled(text: str, **axis: Any) -> Spec:

@@ -18,8 +18,11 @@ from cml_core.plotting.theme import AXIS_LOOK, FIGURE_LOOK, FONT_SIZE, text_box
 _USUAL_HEIGHT = 260
 _ROW_HEIGHT = 24  # where the rows are few enough
 _MARGIN = 10
+_SLACK = 6  # for the error in estimating the width of names
 _PANEL_GAP = 22
 _COLOUR_BAR = 80
+_LEGEND_LINE = 20
+_LEGEND_GAP = 15
 _LEGEND_COLUMN = 160  # up to which two entries are given room side by side
 _LEGEND_KEY = 46  # the symbol before a legend's entry
 
@@ -67,21 +70,28 @@ def assemble(panel: Panel, frames: Sequence[Spec] = ()) -> go.Figure:
     """
     width, height = panel.size()
     layout: Spec = {"xaxis": {}, "yaxis": {}} | panel.layout
-    margin = dict.fromkeys("lrtb", _MARGIN) | layout.get("margin", {})
+    margin = dict.fromkeys("lrtb", _MARGIN) | layout.pop("margin", {})
     entries = _legend_entries(panel)
     if entries:
         width = max(width, min(len(entries), 2) * min(max(entries), _LEGEND_COLUMN), *entries)
 
-    left = max(margin["l"], depth(layout["yaxis"], is_upright=True))
+    down = [axis for key, axis in layout.items() if key.startswith("yaxis") and _is_at_left(layout, axis)]
+    left = max(margin["l"], *(depth(axis, is_upright=True) + _SLACK for axis in down))
     right = margin["r"] + (_COLOUR_BAR if _has_colour_bar(layout) else 0)
     across = [axis for key, axis in layout.items() if key.startswith("xaxis")]
-    below = max(margin["b"], *(depth(axis, is_upright=False) for axis in across))
-    above = margin["t"] + _legend_height(entries, width)
+    below = max(margin["b"], *(depth(axis, is_upright=False) + _SLACK for axis in across))
+    legend = _legend_height(entries, width)
 
     fitted = {
-        "height": round(above + height + below),
+        "height": round(margin["t"] + legend + height + below),
         "meta": {"min_width": round(left + width + right)},
-        "margin": margin,
+        # Plotly draws everything again if it has to widen a margin, so they start at what they should need.
+        "margin": {
+            "l": left,
+            "r": right,
+            "b": below,
+            "t": margin["t"] + min(legend, _LEGEND_LINE + _LEGEND_GAP),
+        },
         "showlegend": bool(entries),
         "legend": {"y": 1 + (margin["t"] - _MARGIN + 2) / height},
         **{key: AXIS_LOOK for key in layout if key[1:5] == "axis"},
@@ -90,6 +100,12 @@ def assemble(panel: Panel, frames: Sequence[Spec] = ()) -> go.Figure:
     figure = _Figure(traces, merged(merged(FIGURE_LOOK, fitted), layout), _validate=False)
     figure._plain_frames = frames
     return figure
+
+
+def _is_at_left(layout: Spec, axis: Spec) -> bool:
+    """Tell whether a y axis belongs to a panel of the first column."""
+    across = layout.get(axis.get("anchor", "x").replace("x", "xaxis"), {})
+    return bool(across.get("domain", [0])[0] == 0)
 
 
 def _has_colour_bar(layout: Spec) -> bool:
@@ -109,7 +125,7 @@ def _legend_height(entries: Sequence[float], width: float) -> float:
     if not entries:
         return 0
     in_a_line = len(entries) if sum(entries) <= width else width // max(entries)
-    return 8 + 20 * math.ceil(len(entries) / in_a_line)
+    return _LEGEND_GAP + _LEGEND_LINE * math.ceil(len(entries) / in_a_line)
 
 
 def grid(

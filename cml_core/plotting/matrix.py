@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from cml_core.plotting.axes import names_across, names_down
 from cml_core.plotting.figure import Panel
-from cml_core.plotting.marks import Spec
+from cml_core.plotting.marks import Spec, merged
 from cml_core.plotting.theme import CLEAR, DIVERGING, INK, MUTED, SEQUENTIAL, plain, text_box, text_width
 
 _LONGEST_REPEATED = 24  # letters, beyond which a square matrix numbers its columns
@@ -61,7 +61,7 @@ def heatmap(
         written = np.ravel(text).tolist()
         size = 13 if max(matrix.shape) <= 8 else 11
         targets |= {"mode": "markers+text", "text": written, "textfont": {"size": size}}
-        width = len(columns) * (max(text_box(each, size).width for each in written) + 4)
+        width = len(columns) * (max(text_box(each, size).width for each in written) + 6)
 
     if list(rows) == list(columns) and max(map(text_width, rows), default=0) > _LONGEST_REPEATED:
         columns = range(1, len(rows) + 1)
@@ -127,11 +127,10 @@ def label_matrix(
     figures = 3 if len(shown) <= 8 else 2
     decimals = int(np.clip(figures - 1 - np.floor(np.log10(limit)), 0, 2))
     numbers = [
-        [_number(*each, decimals) for each in zip(*line, strict=True)]
-        for line in zip(values, sure, strict=True)
+        "" if math.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−") for value in values.flat
     ]
     listed = [names[label] for label in shown]
-    return heatmap(
+    panel = heatmap(
         np.where(sure, values, _FADED * values.clip(-limit, limit)),
         listed,
         listed,
@@ -142,10 +141,10 @@ def label_matrix(
         clicks=[[first, second] for first in shown for second in shown],
         selected=[(list(shown).index(cell[0]), list(shown).index(cell[1]))],
     )
-
-
-def _number(value: float, is_sure: bool, decimals: int) -> str:
-    if math.isnan(value):
-        return ""
-    text = f"{value:z.{decimals}f}".replace("-", "−")
-    return f"<b>{text}</b>" if is_sure else f'<span style="color:{MUTED}">{text}</span>'
+    # By font and not by HTML, which Plotly would parse cell by cell.
+    font = {
+        "color": np.where(sure, INK, MUTED).ravel().tolist(),
+        "weight": np.where(sure, 700, 400).ravel().tolist(),
+    }
+    colours, targets = panel.traces
+    return panel._replace(traces=[colours, merged(targets, {"textfont": font})])

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -24,9 +22,7 @@ def test_the_axes_say_which_is_evidence_and_the_sentence_reads_that_cell(visit):
 
 def test_a_cell_that_is_not_sure_still_has_its_number(visit):
     page = visit("label_influence", {**HOBBIES, "li.model": "iblr_plus"})
-    written = [
-        re.sub("<.*?>", "", text).replace("−", "-") for text in page.figure("coefficients").data[1].text
-    ]
+    written = [text.replace("−", "-") for text in page.figure("coefficients").data[1].text]
     table = page.app.dataframe[0].value
     assert (
         np.allclose(np.array(written, float), table.coefficient, atol=0.005) and not table.excludes_zero.all()

@@ -31,7 +31,7 @@ def shares_shown_as_sure(seeds, hidden=0.0, prevalence=0.4, **parameters):
         couplings = truth.couplings.to_numpy()
         for position in range(15):
             _, numbers = replace(result, position=position).plot().to_dict()["data"]
-            is_bold = np.reshape([text.startswith("<b>") for text in numbers["text"]], (8, 8))
+            is_bold = np.reshape(numbers["textfont"]["weight"], (8, 8)) > 400
             signs = is_bold * np.reshape([-1 if "−" in text else 1 for text in numbers["text"]], (8, 8))
             uncoupled.append(is_bold[(couplings == 0) & ~np.eye(8, dtype=bool)].mean())
             coupled.append((signs == np.sign(couplings))[couplings != 0].mean())

@@ -10,7 +10,7 @@ import streamlit as st
 from cml_app.runtime.cache import cached
 from cml_app.session import url_state
 from cml_app.ui.review.decisions import decide, suggestion, undo
-from cml_app.ui.row_contents import row_contents, text_columns
+from cml_app.ui.row_contents import row_contents
 from cml_app.ui.text import MARKDOWN, bold, literal
 from cml_core.data import Dataset
 from cml_core.inspection import Change, LabelAudit
@@ -47,7 +47,7 @@ def suspects(audit: LabelAudit, lines: pd.DataFrame) -> None:
                 st.markdown(f":blue-background[{suggestion(yes)}?] {audit.reason(change, MARKDOWN)}")
                 has = f"is labelled {present}" if present else "has no label"
                 heading = f"{_title(yes, content)} {has}."
-                if text_columns(data):
+                if data.text_columns:
                     st.caption(heading)
                     st.markdown(f"*{literal(content)}*" if content else "Its text is empty.")
                 else:

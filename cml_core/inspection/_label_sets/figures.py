@@ -26,7 +26,7 @@ def label_frequencies(statistics: LabelStatistics) -> go.Figure:
     ]
     bars = _BARS | {"x": table[lengths].tolist(), "orientation": "h", "hovertext": hover, "hoverinfo": "text"}
     layout = {
-        "xaxis": titled(f"{_rows(statistics)} with the label", side="top", nticks=6),
+        "xaxis": titled(f"{_rows(statistics)} with the label", nticks=6),
         "yaxis": names_down(table["label"].tolist()),
         "margin": {"r": 20},
     }

@@ -29,7 +29,6 @@ from cml_core.wording import short_names
 _ON_OBJECTIVE = {"xaxis": "x3", "yaxis": "y3"}
 _ON_DISPLAY = {"xaxis": "x4", "yaxis": "y4"}
 _LABELS_END = 0.66  # the share of the width that the probabilities and the pulls take
-_CONTROLS_HEIGHT = 36
 
 # On the display's axes: the left edges of the two digits, and their height.
 _ALONE = 2.7
@@ -199,7 +198,7 @@ class Animation:
         reach = 1.1 * max(abs(self._pulls(moment.terms)).max() for moment in self._moments) or 1
         pulls = titled(f"Pull ({unit})", range=[-reach, reach], nticks=4, visible=field is not None)
         return {
-            "margin": {"t": player.ABOVE + _CONTROLS_HEIGHT},
+            "margin": {"t": player.ABOVE + 16},  # with the room for a legend, this holds the controls
             "legend": {"y": 1, "font": {"size": 12}},
             "xaxis": titled("Probability", domain=[0, 0.37 if field else _LABELS_END], **WITH_STARS),
             "yaxis": names_down(self._rows),

@@ -49,7 +49,7 @@ def factor_graph(
     reach = 1.12 * abs(np.vstack([points, places])).max(axis=0).clip(0.9) + [0, 0.1]
     layout = {
         "hovermode": "closest",
-        "legend": {"font": {"size": 12}, "y": 0, "yanchor": "top"},
+        "legend": {"font": {"size": 12}},
         "margin": {"l": room.width, "r": room.width},
         "xaxis": HIDDEN | {"range": [-reach[0], reach[0]]},
         "yaxis": HIDDEN | {"range": [-reach[1], reach[1]]},
