@@ -1,5 +1,8 @@
 """Splitting rows into folds and samples, with the rows of a group always on one side."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +17,18 @@ from cml_core.data.rows import row_groups, row_weights
 INNER_FOLDS = 3
 # A bootstrap sample holds about this share of the rows, not counting its repeats.
 BOOTSTRAP_SHARE = 0.63
+
+_splits_repeats = ContextVar("splits_repeats", default=False)
+
+
+@contextmanager
+def splitting_repeats(is_on: bool) -> Iterator[None]:
+    """Let `Rows.of` take copies of a row for unrelated rows in this block, as the papers' protocols do."""
+    token = _splits_repeats.set(is_on)
+    try:
+        yield
+    finally:
+        _splits_repeats.reset(token)
 
 
 def assign_folds(
@@ -66,12 +81,13 @@ class Rows:
         The rows' `encoded` form shows quickly that none repeats, which spares a look at each column.
         """
         weights = row_weights(X)
-        has_group_column = isinstance(X, pd.DataFrame) and Role.GROUP in column_roles(X).values()
-        stand_alone = encoded is not None and not has_group_column and _all_differ(encoded)
-        return cls(
-            weights=np.ones(X.shape[0]) if weights is None else _mean_one(weights),
-            groups=None if stand_alone else row_groups(X),
-        )
+        roles = column_roles(X) if isinstance(X, pd.DataFrame) else {}
+        group_columns = [name for name, role in roles.items() if role == Role.GROUP]
+        if _splits_repeats.get() or (encoded is not None and _all_differ(encoded)):
+            groups = row_groups(X[group_columns]) if group_columns else None
+        else:
+            groups = row_groups(X)
+        return cls(np.ones(X.shape[0]) if weights is None else _mean_one(weights), groups)
 
     def __len__(self) -> int:
         return len(self.weights)

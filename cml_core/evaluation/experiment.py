@@ -199,7 +199,7 @@ class Experiment:
                     if not runs[column].failure and position not in runs[column].folds:
                         address = (index, column, position)
                         tallied = study.is_tallied(position)
-                        trial = Trial(address, spec, split, comparison.protocol.empty_rows, tallied)
+                        trial = Trial(address, spec, split, comparison.protocol, tallied)
                         cost = seconds(spec, len(split.train), prepared, len(study.labels))
                         spent[index, column] += cost
                         trials.append((spent[index, column], trial, cost))

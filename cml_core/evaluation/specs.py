@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from cml_core import progress
-from cml_core.components.folds import INNER_FOLDS, assign_folds
+from cml_core.components.folds import INNER_FOLDS, Rows
 from cml_core.data import Dataset, Role
 from cml_core.errors import SettingError
 from cml_core.evaluation.estimators import adapted, code_digest, gives_probabilities, is_estimator, parts_of
@@ -156,7 +156,7 @@ class MethodSpec:
         metric = find_metric(self.tune_for)
         candidates = self._candidates()
         count = _FOLDS_OF_GROUPS if data.columns_with(Role.GROUP) else INNER_FOLDS
-        folds = assign_folds(len(data.labels), np.random.default_rng(seed), count, data.groups)
+        folds = Rows.of(data.features).folds(np.random.default_rng(seed), count)
         losses = []
         for step, candidate in enumerate(candidates):
             with progress.stage(step / len(candidates), (step + 1) / len(candidates)):

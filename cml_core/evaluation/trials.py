@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from cml_core import progress
+from cml_core.components.folds import Rows, splitting_repeats
 from cml_core.data import Dataset
 from cml_core.data.roles import Role
-from cml_core.data.rows import row_groups
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
 from cml_core.evaluation.drift import find_timeline, time_order_split
-from cml_core.evaluation.metrics import EmptyRows, score
+from cml_core.evaluation.metrics import score
 from cml_core.evaluation.parameter_text import plain_values
 from cml_core.evaluation.protocols import Protocol
 from cml_core.evaluation.qualifiers import data_notes, fit_notes
@@ -50,7 +49,7 @@ class Trial(NamedTuple):
     address: tuple[int, int, int]
     spec: MethodSpec
     split: Split
-    empty_rows: EmptyRows
+    protocol: Protocol
     tallied: bool
 
 
@@ -84,7 +83,8 @@ def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> SplitData:
     test = train.test if protocol.kind == "test-file" else None
     if protocol.kind == "test-file" and (test is None or not len(test.labels)):
         raise SettingError(f"The test-file protocol needs a test file with known labels for {name}.")
-    groups = _groups(train.joined() if test else train, protocol)
+    with splitting_repeats(bool(protocol.split_repeats)):
+        groups = Rows.of((train.joined() if test else train).features).groups
     train = replace(train, test=None, unlabelled=pd.DataFrame())
     try:
         splits = make_splits(protocol, train.labels.to_numpy(), groups, len(test.labels) if test else 0)
@@ -108,12 +108,6 @@ def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> SplitData:
         drifting_labels=timeline.drifting if timeline else (),
     )
     return SplitData(protocol, study, TrainTest(train, test or train), splits, encoded_width(train.features))
-
-
-def _groups(data: Dataset, protocol: Protocol) -> np.ndarray | None:
-    if protocol.split_repeats:
-        return row_groups(data.features[list(data.columns_with(Role.GROUP))])
-    return data.groups
 
 
 def _record(split: Split) -> SplitRecord:
@@ -144,7 +138,7 @@ def run_trial(sides: TrainTest, trial: Trial) -> TrialResult:
     # The app pauses a built-in method while others have their turn. A user's may start threads of its own.
     clock = time.thread_time if spec.estimator is None else time.perf_counter
     try:
-        with one_thread(), use_threads(1):
+        with one_thread(), use_threads(1), splitting_repeats(bool(trial.protocol.split_repeats)):
             started = clock()
             with progress.stage(0, 0.9):
                 model = spec.fit(train, trial.split.seed)
@@ -156,7 +150,7 @@ def run_trial(sides: TrainTest, trial: Trial) -> TrialResult:
             truth,
             prediction.labels,
             prediction.scores,
-            empty_rows=trial.empty_rows,
+            empty_rows=trial.protocol.empty_rows,
             probabilistic=spec.probabilistic,
             weights=test.weights,
         )

@@ -50,6 +50,8 @@ def test_groups_and_repeated_rows_leave_random_labels_at_chance():
         assert loss(comparison) > 0.43
         assert "600 rows in 200 groups" in to_markdown(comparison) and "200 groups" in to_latex(comparison)
     assert loss(compare(repeated, [TREES], Protocol(split_repeats=True))) < 0.1
+    # Under the papers' protocols a row's copies are also its neighbours inside the fit.
+    assert loss(compare(repeated, ["mlknn:n_neighbors=1"], Protocol(split_repeats=True))) < 0.1
 
 
 def test_tuning_keeps_groups_whole_also_in_an_estimators_own_search():
