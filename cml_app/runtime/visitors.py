@@ -74,7 +74,7 @@ def cookie() -> str | None:
 
 
 def this_browser() -> Browser:
-    """By its cookie. Without one, a visit lasts only as long as its session."""
+    """Find the browser by its cookie. Without one, a visit lasts only as long as its session."""
     token = cookie() or new_token()
     with _lock:
         browser = _browsers.setdefault(token, Browser())
@@ -155,7 +155,7 @@ def require_room(value: object = None) -> None:
 
 
 def forget(browser: Browser) -> None:
-    """Emptied as well as dropped, since Streamlit's sessions may hold on to it for a while."""
+    """Drop a browser and empty it, since Streamlit's sessions may hold on to it for a while."""
     with _lock:
         for token in [token for token, other in _browsers.items() if other is browser]:
             del _browsers[token]

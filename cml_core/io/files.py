@@ -86,19 +86,15 @@ def read_file(path: Path) -> File:
 
 def unpack(file: File) -> list[File]:
     """Return the file itself, or the data and XML files in it."""
-    return [replace(each, origin=file.name) for each in _contents(file)]
-
-
-def _contents(file: File) -> list[File]:
     with naming(file.name):
         limits.check_bytes(len(file.content), limits.MAX_BYTES)
-        file = _decompress(file, limits.MAX_BYTES)
-        if not file.is_zip:
-            return [file]
-        with open_zip(file) as archive:
-            if any(name in archive.namelist() for name in ("[Content_Types].xml", "mimetype")):
-                return [file]
-            return _members(archive)
+        plain = _decompress(file, limits.MAX_BYTES)
+        files = [plain]
+        if plain.is_zip:
+            with open_zip(plain) as archive:
+                is_document = any(name in archive.namelist() for name in ("[Content_Types].xml", "mimetype"))
+                files = files if is_document else _members(archive)
+    return [replace(each, origin=file.name) for each in files]
 
 
 @contextmanager

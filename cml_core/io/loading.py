@@ -12,7 +12,7 @@ import pandas as pd
 
 from cml_core import progress
 from cml_core.data.dataset import Dataset
-from cml_core.data.frames import frame_of, is_sparse, take_rows
+from cml_core.data.frames import is_sparse, take_rows
 from cml_core.data.leaks import find_leaks
 from cml_core.data.messages import listed, naming, running_number_note
 from cml_core.data.options import ReadOptions
@@ -189,7 +189,7 @@ def _load(file_set: FileSet, options: ReadOptions, test: Source | None) -> Datas
 
 def _features(table: Table, declared: dict[str, str]) -> pd.DataFrame:
     """Settle, from the whole file, the roles that a few of its rows might not give away."""
-    features = frame_of(table.columns, table.columns.values(), len(table.lines))
+    features = table.frame(table.columns)
     roles: dict[str, str] = {}
     for name, role in column_roles(features).items():
         if name in declared:

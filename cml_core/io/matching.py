@@ -52,18 +52,23 @@ def match_features(table: Table, like: Dataset) -> tuple[pd.DataFrame, list[str]
     }
     needed = {found for name, found in matches.items() if like.uses(name)}
     type_columns(table, roles, lenient=set(table.columns) - needed)
+    columns = [
+        _conform(table, matches[name], model.array, like.uses(name))
+        if name in matches
+        else _stand_in(table, model.array, like.column_roles[name])
+        for name, model in like.features.items()
+    ]
+    return frame_of(like.features.columns, columns, len(table.lines)).__finalize__(like.features), others
+
+
+def _stand_in(table: Table, model: Any, role: Role) -> Any:
+    """Make a column that the file lacks: weights of 1, LIBSVM's zeros, or else missing values."""
     n_rows = len(table.lines)
-    columns = []
-    for name, model in like.features.items():
-        if name in matches:
-            columns.append(_conform(table, matches[name], model.array, matches[name] in needed))
-        elif like.column_roles[name] == Role.WEIGHT:
-            columns.append(np.ones(n_rows))
-        elif table.labels is not None:
-            columns.append(sparse_column(n_rows, np.empty(0, int), np.empty(0)))
-        else:
-            columns.append(model.array.take(np.full(n_rows, -1), allow_fill=True))
-    return frame_of(like.features.columns, columns, n_rows).__finalize__(like.features), others
+    if role == Role.WEIGHT:
+        return np.ones(n_rows)
+    if table.labels is not None:
+        return sparse_column(n_rows, np.empty(0, int), np.empty(0))
+    return model.take(np.full(n_rows, -1), allow_fill=True)
 
 
 def _role_for_typing(like: Dataset, name: str) -> str | None:
@@ -80,8 +85,7 @@ def _conform(table: Table, name: str, model: Any, is_needed: bool) -> Any:
         return column
     if pd.api.types.is_numeric_dtype(model.dtype):
         values = _numbers(table, name, is_needed)
-        rows = np.flatnonzero(values)
-        return sparse_column(len(values), rows, values[rows]) if is_sparse(model) else values
+        return pd.arrays.SparseArray(values, fill_value=0.0) if is_sparse(model) else values
     if model.dtype.kind == "M":
         return to_dates(np.asarray(column))
     codes, distinct = pd.factorize(np.asarray(column) if is_sparse(column) else column)

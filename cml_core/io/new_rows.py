@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cml_core.data.dataset import Dataset
-from cml_core.data.frames import densify, frame_of, is_sparse, stack, take_rows
+from cml_core.data.frames import densify, is_sparse, stack, take_rows
 from cml_core.data.messages import listed, naming, shown
 from cml_core.data.roles import Role, column_role, is_named_like_identifier, is_running_number, name_rows
 from cml_core.errors import DataError, SettingError
@@ -18,7 +18,7 @@ from cml_core.io.files import Source, open_files, stem
 from cml_core.io.labelled import known_labels
 from cml_core.io.labels import UNKNOWN
 from cml_core.io.matching import match_features, read_like
-from cml_core.io.table import match_names
+from cml_core.io.table import Table, match_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,18 +78,17 @@ def load_new_rows(
         features, others = match_features(table, like)
         dropped = [name for name, role in like.options.roles.items() if role == Role.DROP]
         others = [name for name in others if name not in (*dropped, *like.left_out)]
-        if identifier is None:
-            present = match_names(_identifier_columns(like), table.columns)
-            extra = frame_of(others, (table.columns[name] for name in others), len(features))
-            carried = [*present.values(), *(name for name, column in extra.items() if _names_rows(column))]
-        else:
-            carried = _named(identifier, table.columns)
+        carried = (
+            _found_identifiers(table, like, others)
+            if identifier is None
+            else _named(identifier, table.columns)
+        )
     notes = file_set.notes + table.notes
     if unused := [name for name in others if name not in carried and name not in like.options.roles]:
         notes.append(f"Not among the training data's features, and so not used: {listed(unused)}.")
     if gappy := [name for name, column in features.items() if column.hasnans and like.uses(name)]:
         notes.append(f"Missing values in {listed(gappy)} are filled in from the training rows.")
-    identifiers = densify(frame_of(carried, (table.columns[name] for name in carried), len(features)))
+    identifiers = densify(table.frame(carried))
     known = labels.astype(float).where(labels == 1 if unlisted == "unknown" else labels != UNKNOWN)
     return NewRows(stem(table.name), features, identifiers, tuple(notes), known, table.row_numbers)
 
@@ -124,6 +123,12 @@ def _named(identifier: str, columns: Iterable[str]) -> list[str]:
     if found := match_names([identifier], columns):
         return [found[identifier]]
     raise DataError(f"It has no column {shown(identifier)} to carry along. It has {listed(columns, 12)}.")
+
+
+def _found_identifiers(table: Table, like: Dataset, others: list[str]) -> list[str]:
+    """Find the training data's identifiers in the table, and those of its other columns that name rows."""
+    present = match_names(_identifier_columns(like), table.columns)
+    return [*present.values(), *(name for name in others if _names_rows(table.frame([name])[name]))]
 
 
 def _identifier_columns(data: Dataset) -> list[str]:

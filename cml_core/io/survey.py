@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from cml_core.data.frames import frame_of, is_sparse
+from cml_core.data.frames import is_sparse
 from cml_core.data.messages import ORIGIN_OF_LABELS, naming
 from cml_core.data.options import ReadOptions
 from cml_core.data.roles import Role, column_roles, is_running_number, with_attrs
@@ -184,7 +184,7 @@ def _find_labels(file: LabelledFile) -> tuple[_Origin, list[str], str | None]:
 def _describe(table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
     typed = table.copy()
     problems = type_columns(typed, {}, lenient=table.columns)
-    frame = frame_of(typed.columns, typed.columns.values(), len(table.lines))
+    frame = typed.frame(typed.columns)
     rows = {}
     for name, guess in column_roles(with_attrs(frame, table.roles)).items():
         note = _NOTES.get(guess, "")

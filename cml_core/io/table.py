@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cml_core import progress
-from cml_core.data.frames import is_sparse
+from cml_core.data.frames import frame_of, is_sparse
 from cml_core.data.messages import at_line, shown
 from cml_core.data.names import name_key
 from cml_core.data.options import ReadOptions
@@ -155,6 +155,10 @@ class Table:
     def text(self, name: str) -> TextColumn:
         column = self.columns[name]
         return column if isinstance(column, TextColumn) else TextColumn.of(column, name, self.lines)
+
+    def frame(self, names: Collection[str]) -> pd.DataFrame:
+        """Put these columns, which have their types by now, in a DataFrame."""
+        return frame_of(names, (self.columns[name] for name in names), len(self.lines))
 
     def copy(self) -> "Table":
         return replace(self, columns=dict(self.columns), notes=list(self.notes))

@@ -46,15 +46,16 @@ def read_tags(
     """
     column = _stacked(table, names)
     notes = table.notes
+
+    # Each distinct cell becomes a list or a dict, by its code.
     unknown = _unknown_cells(column, options, notes)
     cells = {
         code: _parsed(column, code) for code, text in enumerate(reported(column.texts)) if text not in unknown
     }
     joined = {code: cell for code, cell in cells.items() if isinstance(cell, str) and cell}
     splitter, found_notes = _splitter(column, cells, options.tag_separator, known, is_spread=len(names) > 1)
-    separator = splitter.separator
     if all(cell == column.texts[code] for code, cell in joined.items()):
-        options = replace(options, tag_separator=separator)
+        options = replace(options, tag_separator=splitter.separator)
     cells |= {code: splitter(cell) for code, cell in reported(joined.items())}
     filled = {code: cell for code, cell in cells.items() if column.texts[code]}
     if len(names) == 1 and (places := indicator_columns(column, filled, options)):
@@ -63,9 +64,10 @@ def read_tags(
         )
         return read_labels(replace(table, columns=places), list(places), options)[0], options
 
+    # Each of those becomes a set of tags.
     notes += found_notes
     tag_sets = _tag_sets(column, cells, options, notes)
-    _split_further(tag_sets, joined, separator, column.name, notes)
+    _split_further(tag_sets, joined, splitter.separator, column.name, notes)
     says_unknown = {OTHERS_UNKNOWN, *options.unknown}
     open_ended = {code for code, tags in tag_sets.items() if tags & says_unknown}
     tag_sets = {code: tags - says_unknown for code, tags in tag_sets.items()}
@@ -74,7 +76,7 @@ def read_tags(
     limits.check(len(tags), limits.MAX_COLUMNS, "labels")
     limits.check(len(column.codes) * len(tags), limits.MAX_LABEL_CELLS, "rows times labels")
     if options.header:
-        _require_name(table, names[0], tags, separator)
+        _require_name(table, names[0], tags, splitter.separator)
     _note_doubtful(tags, tag_sets.values(), notes)
 
     # Another file says no to the training file's tags that it never lists.

@@ -38,7 +38,7 @@ class Arrays:
         return array.copy()
 
     def require_end(self) -> None:
-        """Bytes left over mean that the records no longer describe the arrays."""
+        """Refuse bytes left over, which mean that the records no longer describe the arrays."""
         if self._place != len(self._content):
             raise ValueError("its arrays are longer than its description says")
 

@@ -17,7 +17,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from cml_core.data import Dataset
-from cml_core.data.frames import content_bytes, densify, is_sparse, sparse_column, stack, take_rows
+from cml_core.data.frames import content_bytes, densify, is_sparse, stack, take_rows
 from cml_core.data.label_edits import narrowed
 from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError, SettingError
@@ -208,8 +208,7 @@ def _read_part(content: bytes, part: _Part, labels: _Labels) -> Dataset:
     table.attrs = {}
     for place in part.sparse:
         values = table.iloc[:, place].to_numpy(float)
-        rows = np.flatnonzero(values)
-        table.isetitem(place, sparse_column(len(values), rows, values[rows]))
+        table.isetitem(place, pd.arrays.SparseArray(values, fill_value=0.0))
     return Dataset(**dict(part.about), **_fields(table, np.arange(len(table)), labels))
 
 

@@ -123,16 +123,23 @@ def _file_uses(pending: Draft) -> None:
                 pending.uses[name] = _select(literal(name), {each: each for each in uses}, use, key)
 
 
-def _choose(pending: Draft, question: Any) -> DataFiles | None:
-    """Draw the choices, and return the files as they are to be read, if nothing stands in the way."""
+def _has_data_file(pending: Draft, question: Any) -> bool:
+    """Ask for the data file if there is none, and refuse two files for one use."""
     if not pending.named(DATA):
         names = listing([bold(name) for name in pending.named(XML)])
         question.markdown(
             f"{names} names the labels. Now upload its data file." if names else "Which file is the data?"
         )
-        return None
+        return False
     if len(pending.named(TEST)) > 1 or len(pending.named(LABELS)) > 1:
         raise DataError("Only one file can hold the test rows, and only one the labels.")
+    return True
+
+
+def _choose(pending: Draft, question: Any) -> DataFiles | None:
+    """Draw the choices, and return the files as they are to be read, if nothing stands in the way."""
+    if not _has_data_file(pending, question):
+        return None
     names = listing([bold(name) for name in pending.named(DATA)])
     question.markdown(f"{names} cannot be read as it is. Change how it is read, or upload another file.")
     controls = st.container(horizontal=True, vertical_alignment="bottom")
@@ -140,9 +147,8 @@ def _choose(pending: Draft, question: Any) -> DataFiles | None:
         _file_options(pending)
     options = pending.options
     second = next(iter(pending.named(LABELS)), None)
-    files = replace(
-        pending.data_files(ReadOptions(second, header=options.header, encoding=options.encoding)), test={}
-    )
+    of_files = ReadOptions(second, header=options.header, encoding=options.encoding)
+    files = replace(pending.data_files(of_files), test={})
     survey = _survey(files)
     proposed = survey.columns["role"].to_dict()
     if not pending.has_roles:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cml_core.data import Dataset
-from cml_core.data.frames import densify
+from cml_core.data.frames import densify, stack
 from cml_core.data.label_edits import CellEdit
 from cml_core.data.messages import naming
 from cml_core.data.options import ReadOptions
@@ -83,14 +83,10 @@ def corrected_file(files: DataFiles, edits: Iterable[tuple[int, str, int]]) -> t
 
 def labelled_table(data: Dataset) -> pd.DataFrame:
     """Lay out a data set's rows in file order, with a column of 0 and 1 for each label."""
-    labelled = pd.concat([densify(data.features), data.labels.astype("Int8")], axis=1)
-    parts = [labelled.set_axis(data.row_numbers)]
-    if len(data.unlabelled):
-        unknown = data.labels.iloc[:0].astype("Int8").reindex(range(len(data.unlabelled)))
-        parts.append(
-            pd.concat([densify(data.unlabelled), unknown], axis=1).set_axis(data.unlabelled_row_numbers)
-        )
-    return pd.concat(parts).sort_index().reset_index(drop=True)
+    features = densify(stack(data.features, data.unlabelled))
+    labels = data.labels.astype("Int8").reset_index(drop=True).reindex(features.index)
+    order = np.argsort(np.append(data.row_numbers, data.unlabelled_row_numbers))
+    return pd.concat([features, labels], axis=1).iloc[order].reset_index(drop=True)
 
 
 def _lines_of(row: int, items: Table, file: LabelledFile) -> list[int]:
