@@ -44,7 +44,7 @@ def use_threads(limit: int | Callable[[], int]) -> Iterator[None]:
 
 
 def thread_map(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
-    """`function` of each item, in order. Only the calling thread reports progress to its watcher."""
+    """Apply `function` to each item, in order. Only the calling thread reports progress to its watcher."""
     if _limit.get() is None and len(items) > 1 and (threads := _allowed()) > 1:
         # The parts take over BLAS's threads. With both at once, a fit is slower than on one.
         with use_threads(threads), _blas().limit(limits=1):

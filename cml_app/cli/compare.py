@@ -125,7 +125,10 @@ def compare(
 
 
 def _check_something_ran(comparison: "Comparison") -> None:
-    """One method's failure is a footnote; the failure of all is an error."""
+    """Refuse a comparison in which all failed.
+
+    One method's failure is a footnote; the failure of all is an error.
+    """
     runs = [comparison.run(study, spec) for study in comparison.studies for spec in comparison.contenders]
     if all(run.failure for run in runs):
         raise SettingError(" ".join(comparison.problems(comparison.studies[0])))
@@ -136,7 +139,7 @@ def _number(text: str) -> int | str:
 
 
 def _protocol(given: dict[str, Any], saved: "Comparison | None") -> "Protocol":
-    """A saved comparison supplies the settings that are not given."""
+    """Build the protocol. A saved comparison supplies the settings that are not given."""
     from cml_core.evaluation import Protocol
 
     if saved and given.items() <= saved.protocol.settings().items():

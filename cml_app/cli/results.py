@@ -26,7 +26,7 @@ def chosen_metrics(text: str | None) -> list[str]:
 
 
 def as_json(comparison: "Comparison", metrics: Sequence[str]) -> dict[str, Any]:
-    """The tables' content. The saved file, unlike this, has every fold."""
+    """Give the tables' content. The saved file, unlike this, has every fold."""
     from cml_core.export import study_table
 
     studies = comparison.studies

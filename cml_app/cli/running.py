@@ -54,7 +54,7 @@ def chosen_methods(text: str | None) -> list["MethodSpec"]:
 
 
 def note_quality(datasets: Sequence["Dataset"]) -> None:
-    """A leaked label or duplicated rows would flatter every score."""
+    """Print each data set's notes. A leaked label or duplicated rows would flatter every score."""
     for data in datasets:
         if len(datasets) > 1:
             note(f"Read {data.name}.")
@@ -63,7 +63,10 @@ def note_quality(datasets: Sequence["Dataset"]) -> None:
 
 @contextmanager
 def saved_at(path: Path | None) -> Iterator["Comparison | None"]:
-    """What the file holds so far. Another run with this file waits for the block's end, then adds to it."""
+    """Yield what the file holds so far.
+
+    Another run with this file waits for the block's end, then adds to it.
+    """
     from filelock import FileLock, Timeout
 
     from cml_core.evaluation import load_comparison

@@ -28,7 +28,7 @@ def register(texts: Sequence[str]) -> None:
 
 
 def methods() -> list[str]:
-    """The methods picked with `controls.multiselect(key="methods", default=DEFAULT_METHODS)`."""
+    """Give the methods picked with `controls.multiselect(key="methods", default=DEFAULT_METHODS)`."""
     return url_state.read_choices("methods", METHODS, DEFAULT_METHODS)
 
 
@@ -37,7 +37,7 @@ def choose_methods(keys: Sequence[str]) -> None:
 
 
 def declared(method: str) -> dict[str, Parameter]:
-    """The parameters that a page may set."""
+    """Give the parameters that a page may set."""
     return {parameter.name: parameter for parameter in (*METHODS[method].parameters, _BAGS)}
 
 
@@ -57,7 +57,7 @@ def value_of(method: str, parameter: Parameter) -> Any:
 
 
 def parameters(method: str) -> dict[str, Any]:
-    """The parameters that the visitor has changed, ready for `make_model`."""
+    """Give the parameters that the visitor has changed, ready for `make_model`."""
     values = [(parameter, value_of(method, parameter)) for parameter in declared(method).values()]
     return {parameter.name: value for parameter, value in values if value != parameter.default}
 

@@ -39,7 +39,7 @@ def tuning(method: str) -> dict[str, Any]:
 
 @cached(slow="Learning how the labels go together")
 def fitted_completion(train: Dataset) -> Completion:
-    """A page calls `confirm_completion` first."""
+    """Fit the completion model. A page calls `confirm_completion` first."""
     return completion(train)
 
 

@@ -34,7 +34,7 @@ def column_variances(matrix: Matrix) -> np.ndarray:
 
 
 def inner_products(rows: Matrix, others: Matrix) -> np.ndarray:
-    """`rows @ others.T`, dense."""
+    """Compute `rows @ others.T`, dense."""
     if sparse.issparse(others) and rows.shape[1] <= others.shape[0]:
         # Sparse times dense is several times quicker, and here no larger than the result.
         return (others @ dense(rows.T)).T
@@ -55,5 +55,5 @@ def chunks(count: int, cost: int, budget: int = 4_000_000) -> Iterator[slice]:
 
 
 def binary_states(count: int) -> np.ndarray:
-    """All settings of `count` labels, in counting order with the first label as the highest bit."""
+    """Give all settings of `count` labels, in counting order with the first label as the highest bit."""
     return (np.arange(2**count)[:, None] >> np.arange(count)[::-1] & 1).astype(np.int8)

@@ -25,7 +25,7 @@ _LEADING_AXES = 150
 
 class Basis(Protocol):
     def __call__(self, X: Matrix) -> Matrix:
-        """The rows in the new coordinates, as float32."""
+        """Give the rows in the new coordinates, as float32."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class LinearBasis:
         return side_by_side([(turned - self.centre).astype(np.float32), *others])
 
     def input_weights(self, weights: np.ndarray) -> np.ndarray:
-        """The same linear models on the features themselves. Both have the intercept last."""
+        """Give the same linear models on the features themselves. Both have the intercept last."""
         on_axes = weights[:, : len(self.centre)]
         result = np.empty((len(weights), len(self.rotated) + 1))
         result[:, :-1][:, self.rotated] = on_axes @ self.axes.T
@@ -76,7 +76,10 @@ def identity_basis(X: Matrix) -> tuple[LinearBasis, Matrix]:
 
 
 def linear_basis(X: Matrix) -> tuple[LinearBasis, Matrix]:
-    """A basis of principal axes, and `X` in it. Of large sparse data, only the full columns are rotated."""
+    """Find a basis of principal axes, and `X` in it.
+
+    Of large sparse data, only the full columns are rotated.
+    """
     rows, width = X.shape
     rotated = np.ones(width, bool)
     if (sparse.issparse(X) and rows > 600) or min(rows, width) > _ROTATE_UP_TO:
@@ -96,7 +99,7 @@ def linear_basis(X: Matrix) -> tuple[LinearBasis, Matrix]:
 
 
 def kernel_basis(X: Matrix, rng: np.random.Generator, gamma_scale: float = 1.0) -> tuple[Basis, Matrix]:
-    """A basis for exp(-gamma_scale · d² / median d²) with unit total variance, and `X` in it.
+    """Find a basis for exp(-gamma_scale · d² / median d²) with unit total variance, and `X` in it.
 
     Many rows are approximated by Nyström's method, from a random sample of landmarks.
     """
@@ -130,7 +133,7 @@ def _nystroem(X: Matrix, landmarks: Matrix, gamma: float, factor: np.ndarray) ->
 
 
 def _along(axes: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The coordinates along `axes` and, if those are only the leading ones, what they leave over.
+    """Give the coordinates along `axes` and, if those are only the leading ones, what they leave over.
 
     Inner products are kept, so a model with an L2 penalty is the same in either.
     """

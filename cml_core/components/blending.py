@@ -10,7 +10,7 @@ from scipy.optimize import minimize, minimize_scalar
 def log_linear_weights(
     scores: np.ndarray, possible: np.ndarray, truth: np.ndarray, start: np.ndarray, l2_penalty: float
 ) -> np.ndarray:
-    """The w ≥ 0 under which softmax(Σ w_k scores[k]) over the `possible` classes best predicts `truth`.
+    """Find the w ≥ 0 under which softmax(Σ w_k scores[k]) over the `possible` classes best predicts `truth`.
 
     `scores` is (models, cases, classes), `possible` (cases, classes) and `truth` (cases,).
     """
@@ -32,7 +32,7 @@ def log_linear_weights(
 def averaging_weights(
     predictions: np.ndarray, truth: np.ndarray, start: np.ndarray, l2_penalty: float
 ) -> np.ndarray:
-    """The w ≥ 0, summing to 1, with the least squared error for Σ w_k predictions[k]."""
+    """Find the w ≥ 0, summing to 1, with the least squared error for Σ w_k predictions[k]."""
     errors = (predictions - truth).reshape(len(predictions), -1)
     curvature = errors @ errors.T + l2_penalty * np.eye(len(start))
     unit = np.trace(curvature)
@@ -56,7 +56,7 @@ def averaging_weights(
 
 
 def mixture_share(first: np.ndarray, second: np.ndarray) -> float:
-    """The likeliest s for (1 - s) · first + s · second, given each case's likelihood under both."""
+    """Find the likeliest s for (1 - s) · first + s · second, given each case's likelihood under both."""
     second = np.maximum(second, 1e-300)
 
     def loss(share: float) -> float:  # as if one more case had come from each

@@ -24,7 +24,7 @@ class Collinearity:
     reach: np.ndarray  # each column's largest residual given the others, in standard deviations
 
     def repaired(self, raw: np.ndarray, bounded: np.ndarray) -> np.ndarray:
-        """`bounded`, with its clipped and imputed cells of collinear columns made to suit their rows.
+        """Return `bounded`, with its clipped and imputed cells of collinear columns made to suit their rows.
 
         A missing cell gets its expected value, and a wild one lies no further from that than any in training.
         """
@@ -47,7 +47,7 @@ class Collinearity:
 
 
 def find_collinearity(ordinary: np.ndarray) -> Collinearity | None:
-    """None if no column is collinear, or the rows are too few to tell."""
+    """Model the columns; None if no column is collinear, or the rows are too few to tell."""
     rows, width = ordinary.shape
     if rows < 3 * width + 10:
         return None

@@ -109,7 +109,7 @@ def _require(table: pd.DataFrame, names: Sequence[Hashable]) -> None:
 
 
 def _category_codes(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
-    """Each row's code and the values present as text, so that 1, 1.0 and "1" are one category."""
+    """Give each row's code and the values present as text, so that 1, 1.0 and "1" are one category."""
     if isinstance(column.dtype, pd.CategoricalDtype):  # several times quicker, which wide tables feel
         present, codes = np.unique(column.array.codes, return_inverse=True)
         declared = column.dtype.categories

@@ -41,7 +41,8 @@ class Subproblem:
 
 
 def subproblem(component: Component, Y: np.ndarray, row_weights: np.ndarray | float = 1.0) -> Subproblem:
-    """One or two labels have a class for every state; more have one for each state seen.
+    """Build a component's classes. One or two labels have a class for every state; more have one for each
+    state seen.
 
     A row in which one of the component's own labels is unknown, NaN, gets a weight of 0.
     """
@@ -85,7 +86,8 @@ class Learner(Protocol):
     def fit(
         self, X: Matrix, Y: np.ndarray, problems: Sequence[Subproblem], folds: np.ndarray, held_out: bool
     ) -> FittedSubproblems:
-        """`folds` gives each row's fold, for choosing C and for `held_out`; -1 is never held out.
+        """Fit the subproblems. `folds` gives each row's fold, for choosing C and for `held_out`; -1 is
+        never held out.
 
         `Y` may hold NaN, except in the labels that a subproblem is given.
         """

@@ -67,12 +67,12 @@ class FeatureEncoder:
         return self._scaled(self._repaired(numbers, _imputed(self._bounded(numbers), self.means_)))
 
     def feature_names(self) -> list[str]:
-        """A name for each encoded column."""
+        """Give a name for each encoded column."""
         sources = self._sources()
         return [sources[column].name for column in self.kept_]
 
     def feature_sources(self) -> pd.DataFrame:
-        """For each encoded column, by name: the user's `column`, its `kind` and the category or word.
+        """Give, for each encoded column, by name: the user's `column`, its `kind` and the category or word.
 
         The kinds are number, category, word, letters (a piece of a word) and embedding.
         """
@@ -81,7 +81,7 @@ class FeatureEncoder:
         return pd.DataFrame(kept, [source.name for source in kept], Source._fields, dtype=object)
 
     def clipped_cells(self, X: Any) -> dict[str, int]:
-        """How many values of each numeric column lie so far from training's that they are clipped."""
+        """Count how many values of each numeric column lie so far from training's that they are clipped."""
         numbers = self._numbers(X)
         sources = self._sources()
         numeric = self.kept_[np.isfinite(self.high_[self.kept_])]
@@ -221,7 +221,7 @@ def _stored(numbers: Matrix) -> np.ndarray:
 
 
 def _column_values(numbers: Matrix, columns: np.ndarray) -> Iterator[np.ndarray]:
-    """Each column's values. Of a sparse one's zeros, only as many as make zero the median."""
+    """Give each column's values. Of a sparse one's zeros, only as many as make zero the median."""
     if not sparse.issparse(numbers):
         yield from (numbers[:, column] for column in columns)
         return

@@ -30,7 +30,10 @@ _MOST_DENSE_CELLS = 250_000_000
 
 
 def make_learner(choice: Any, C: float | None, rng: np.random.Generator, decisions_only: bool) -> Learner:
-    """`decisions_only`: the method needs decisions from its binary subproblems, not probabilities."""
+    """Build the base learner.
+
+    `decisions_only`: the method needs decisions from its binary subproblems, not probabilities.
+    """
     seed = int(rng.integers(2**31))
     if not isinstance(choice, str):
         if _tags(choice) and is_regressor(choice):
@@ -47,7 +50,7 @@ def make_learner(choice: Any, C: float | None, rng: np.random.Generator, decisio
 
 
 def needs_non_negative(choice: Any) -> bool:
-    """Whether this base learner, or a step in it, reads counts, as `MultinomialNB` does."""
+    """Say whether this base learner, or a step in it, reads counts, as `MultinomialNB` does."""
     parts = [choice, *choice.get_params().values()] if hasattr(choice, "get_params") else []
     return any(tags.input_tags.positive_only for tags in map(_tags, parts) if tags)
 

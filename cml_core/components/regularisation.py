@@ -76,7 +76,7 @@ class FoldFits:
 
 
 def fit_folds(fits: Sequence[FoldFits], C: np.ndarray, tolerance: float) -> CVResult:
-    """The folds' fits at each problem's given C."""
+    """Fit the folds at each problem's given C."""
     held_out = np.sum([fit.refit(C, tolerance) for fit in fits], axis=0)
     return CVResult(C, [fit.weights for fit in fits], held_out)
 
@@ -120,18 +120,20 @@ def choose_C(
 
 
 def extended(path: np.ndarray) -> np.ndarray:
-    """`path`, and then further values at the same ratio."""
+    """List `path`, and then further values at the same ratio."""
     beyond = path[-1] * (path[1] / path[0]) ** np.arange(1, 50)
     return np.append(path, beyond[beyond < _LARGEST_C])
 
 
 def goes_on(C: float, is_best: np.ndarray | bool, path: np.ndarray, look_until: np.ndarray) -> np.ndarray:
-    """Whether each problem tries the next C. Only one with a promising C near the path's end passes that."""
+    """Say whether each problem tries the next C. Only one with a promising C near the path's end passes
+    that.
+    """
     return (is_best | (look_until > C)) & (np.maximum(path[-1], 100 * look_until) > C)
 
 
 def search_until(design: Design, batch: Batch, n_axes: int, path: np.ndarray) -> np.ndarray:
-    """For each problem, the C up to which a rise in held-out loss does not end the search.
+    """Give, for each problem, the C up to which a rise in held-out loss does not end the search.
 
     With few rows or heavy tails `promising_C` can miss a signal. Few axes are cheap, so there the search
     simply goes on until the penalty has let go of the smallest.
@@ -143,7 +145,7 @@ def search_until(design: Design, batch: Batch, n_axes: int, path: np.ndarray) ->
 
 
 def promising_C(design: Design, batch: Batch, n_axes: int, path: np.ndarray) -> np.ndarray:
-    """For each problem, the C at which its signal on axes of small variance appears; 0 if it has none.
+    """Give, for each problem, the C at which its signal on axes of small variance appears; 0 if it has none.
 
     Held-out loss can rise as noise on the large axes is fitted, and fall only much later, when the
     penalty lets go of a small one. The first `n_axes` columns are uncorrelated, so around the class
@@ -166,7 +168,7 @@ def promising_C(design: Design, batch: Batch, n_axes: int, path: np.ndarray) -> 
 
 
 def relevance(design: Design, batch: Batch) -> np.ndarray:
-    """The share of each column's variance that lies between a problem's classes, (problems, columns).
+    """Give the share of each column's variance that lies between a problem's classes, (problems, columns).
 
     For two classes it is the squared correlation. Rows of weight 0 take no part.
     """

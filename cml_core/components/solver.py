@@ -60,7 +60,7 @@ class Design:
             np.matmul(residuals, self.matrix, out=out)
 
     def weighted_moments(self, row_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's mean under (..., rows) weights, and roughly its sum of squares about that."""
+        """Give each column's mean under (..., rows) weights, and roughly its sum of squares about that."""
         flat = row_weights.reshape(-1, row_weights.shape[-1])
         totals = np.maximum(flat.sum(axis=1, keepdims=True), 1e-9)
         means = np.zeros((len(flat), self.width), np.float32)
@@ -75,14 +75,17 @@ class Design:
         return means.reshape(*row_weights.shape[:-1], -1), squares.reshape(*row_weights.shape[:-1], -1)
 
     def uncentred(self, weights: np.ndarray) -> np.ndarray:
-        """The same models, for columns that have not been centred."""
+        """Give the same models, for columns that have not been centred."""
         weights = weights.copy()
         weights[..., -1] -= weights @ self.means
         return weights
 
 
 def _by_class(product: Callable[[np.ndarray, np.ndarray], None], values: np.ndarray, size: int) -> np.ndarray:
-    """The product for every class. Of several, the first needs none: it is minus the sum of the others."""
+    """Give the product for every class.
+
+    Of several, the first needs none: it is minus the sum of the others.
+    """
     result = np.empty((*values.shape[:2], size), np.float32)
     first = int(len(values) > 1)
     inputs = values[first:].reshape(-1, values.shape[-1])
@@ -151,7 +154,7 @@ def with_fitted_intercepts(design: Design, batch: Batch, weights: np.ndarray) ->
 def minimise(
     design: Design, batch: Batch, C: np.ndarray, start: np.ndarray, tolerance: float, max_steps: int = 200
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weights and logits that minimise Σ row weight · log loss + |w|² / 2C for each problem.
+    """Find the weights and logits that minimise Σ row weight · log loss + |w|² / 2C for each problem.
 
     Preconditioned conjugate gradients with a Newton step length. A problem stops when its
     preconditioned squared gradient, about twice the loss still to gain, is below `tolerance`.

@@ -95,7 +95,10 @@ def couple(wins: np.ndarray) -> np.ndarray:
 
 class _QuietSVC(SVC):
     def _warn_from_fit_status(self) -> None:
-        """A large C on overlapping classes stops at `max_iter`, and loses the cross-validation anyway."""
+        """Stay silent.
+
+        A large C on overlapping classes stops at `max_iter`, and loses the cross-validation anyway.
+        """
 
 
 def _fit_svm(X: Matrix, y: np.ndarray, weights: np.ndarray, C: float) -> SVC:
@@ -104,7 +107,10 @@ def _fit_svm(X: Matrix, y: np.ndarray, weights: np.ndarray, C: float) -> SVC:
 
 
 def _margins(svm: SVC, X: Matrix, count: int) -> np.ndarray:
-    """`[n, a, b]` is positive where class a beats class b, and 0 if the SVM never saw one of them."""
+    """Compute the margins.
+
+    `[n, a, b]` is positive where class a beats class b, and 0 if the SVM never saw one of them.
+    """
     values = svm.decision_function(X)
     first, second = (svm.classes_[side] for side in np.triu_indices(len(svm.classes_), 1))
     margins = np.zeros((X.shape[0], count, count))

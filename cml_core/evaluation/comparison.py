@@ -43,7 +43,7 @@ class Comparison(Result):
     environments: tuple[Mapping[str, str], ...]
 
     def scores(self) -> pd.DataFrame:
-        """A row for each data set, method and split, with every metric and the times taken.
+        """Give a row for each data set, method and split, with every metric and the times taken.
 
         If any method was tuned, the column `chosen` has the values that it chose.
         """
@@ -68,7 +68,8 @@ class Comparison(Result):
 
     # The manual promises a table here. The sentence is `verdict`.
     def summary(self, metrics: Sequence[str] = DEFAULT_METRICS) -> pd.DataFrame:  # type: ignore[override]
-        """A row for each data set, metric and method (and size, on a learning curve): mean, error, tests.
+        """Give a row for each data set, metric and method (and size, on a learning curve): mean, error,
+        tests.
 
         Where the labels drift, the column `in_time_order` has the score on the latest rows.
         """
@@ -85,7 +86,7 @@ class Comparison(Result):
         return pd.concat(tables, ignore_index=True)
 
     def table(self, metric: str = DEFAULT_METRICS[0]) -> pd.DataFrame:
-        """The means of one metric, with a row for each data set and a column for each method."""
+        """Give the means of one metric, with a row for each data set and a column for each method."""
         means = {study.name: self.standing(study, metric).table["mean"] for study in self.studies}
         names = pd.Index([spec.name for spec in self.contenders], name="method")
         return pd.DataFrame(means, index=names).T.rename_axis("data_set")
@@ -93,7 +94,7 @@ class Comparison(Result):
     def differences(
         self, metrics: Sequence[str] = DEFAULT_METRICS, against: str | None = None
     ) -> pd.DataFrame:
-        """Each method's `gain` over the one named `against`, or else over the best, on each data set.
+        """Give each method's `gain` over the one named `against`, or else over the best, on each data set.
 
         A gain is positive where the method is better, whichever way the metric runs. `low` and `high` bound
         its 95% interval, `p_value` is corrected for the number of methods, and `won` and `lost` count splits.
@@ -111,7 +112,7 @@ class Comparison(Result):
         return table.astype(dict.fromkeys(["won", "lost", "splits"], int))
 
     def verdict(self, metric: str = DEFAULT_METRICS[0], data_set: str | None = None) -> str:
-        """What `metric` shows, in plain words: on the named data set, or else across all of them."""
+        """Say what `metric` shows, in plain words: on the named data set, or else across all of them."""
         if study := self._study(data_set):
             standing = self.standing(study, metric)
             verdict = verdicts.on_one_data_set(standing)
@@ -123,7 +124,7 @@ class Comparison(Result):
         return verdicts.across_data_sets(self.rank_test(metric), find_metric(metric))
 
     def plot(self, metrics: Sequence[str] = DEFAULT_METRICS, data_set: str | None = None) -> go.Figure:
-        """The Compare page's figure: every split's `metrics` on one data set.
+        """Draw the Compare page's figure: every split's `metrics` on one data set.
 
         A learning curve shows the first metric only. So does the critical-difference diagram, which is
         drawn if there are several data sets and none is named.
@@ -152,7 +153,7 @@ class Comparison(Result):
         return f"{count(len(self.contenders), 'method')} on {on}. {self.protocol.describe()}."
 
     def _study(self, name: str | None) -> Study | None:
-        """The data set of this name. Without a name, the only one, or None if there are several."""
+        """Give the data set of this name. Without a name, the only one, or None if there are several."""
         named = [study for study in self.studies if name in (None, study.name)]
         if not named:
             raise SettingError(f"This comparison has no data set called {name!r}.")
@@ -168,7 +169,7 @@ class Comparison(Result):
         return replace(self, runs={**self.runs, run_key(self.protocol, study, spec): run})
 
     def unfinished(self) -> list[tuple[Study, MethodSpec]]:
-        """The runs that have neither failed nor been scored on every split."""
+        """Give the runs that have neither failed nor been scored on every split."""
         return [
             (study, spec)
             for study in self.studies
@@ -255,7 +256,7 @@ class Comparison(Result):
         return {}
 
     def ranks(self, metrics: Sequence[str] = DEFAULT_METRICS) -> pd.DataFrame:
-        """A row for each metric and method that `rank_test` covers: its mean rank, and the two tests."""
+        """Give a row for each metric and method that `rank_test` covers: its mean rank, and the two tests."""
         columns = ["metric", "method", "mean_rank", "as_good", "friedman_p", "critical_difference"]
         rows = [
             (metric, name, rank, not test.differ(test.leader, name), test.p_value, test.critical_difference)
@@ -266,17 +267,17 @@ class Comparison(Result):
         return pd.DataFrame(rows, columns=columns)
 
     def learning_curve(self, study: Study, metric: str, column: str = "mean") -> pd.DataFrame:
-        """A row for each method and a column for each training size."""
+        """Give a row for each method and a column for each training size."""
         return pd.DataFrame({size: self.standing(study, metric, size).table[column] for size in study.sizes})
 
     def times(self, study: Study) -> pd.DataFrame:
-        """Each method's mean seconds to fit and to predict one split."""
+        """Give each method's mean seconds to fit and to predict one split."""
         scores = self.scores()
         chosen = scores[(scores["data_set"] == study.name) & scores["split"].isin(study.positions())]
         return chosen.groupby("method", sort=False)[["fit_seconds", "predict_seconds"]].mean()
 
     def problems(self, study: Study) -> list[str]:
-        """A sentence for each method that failed or has not finished."""
+        """Write a sentence for each method that failed or has not finished."""
         found = []
         for spec in self.contenders:
             run = self.run(study, spec)

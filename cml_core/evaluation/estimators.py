@@ -131,7 +131,9 @@ class EstimatorAdapter:
         return sparse.csr_matrix((rows.data.clip(-_LARGEST, _LARGEST), rows.indices, rows.indptr), rows.shape)
 
     def _positive_class(self, probabilities: Any) -> Any:
-        """From one array, or from a list with a column for each class that a label had in training."""
+        """Read P(1) from one array, or from a list with a column for each class that a label had in
+        training.
+        """
         classes = getattr(self.estimator, "classes_", None)
         if not isinstance(probabilities, list) and np.ndim(probabilities) < 3:
             if len(self.label_names_) > 1 or np.ndim(probabilities) == 1:
@@ -156,7 +158,7 @@ def is_estimator(value: Any) -> bool:
 
 
 def parts_of(estimator: Any) -> list[Any]:
-    """The estimator, and those inside it."""
+    """Give the estimator, and those inside it."""
     return [estimator, *filter(is_estimator, estimator.get_params().values())]
 
 
@@ -166,7 +168,9 @@ def gives_probabilities(estimator: Any) -> bool:
 
 
 def wants_table(estimator: Any) -> bool:
-    """Whether it reads the DataFrame itself: by its kind, or by scikit-learn's tag for text or categories."""
+    """Say whether it reads the DataFrame itself: by its kind, or by scikit-learn's tag for text or
+    categories.
+    """
     first = _first_step(estimator)
     tags = get_tags(first).input_tags if hasattr(first, "__sklearn_tags__") else None
     return isinstance(first, MultiLabelModel | ColumnTransformer) or bool(
@@ -205,7 +209,7 @@ def _weights_keyword(estimator: Any) -> str | None:
 
 
 def _first_step(estimator: Any) -> Any:
-    """The part that is handed the features."""
+    """Give the part that is handed the features."""
     if isinstance(estimator, Pipeline):
         return _first_step(estimator.steps[0][1])
     inner = getattr(estimator, "estimator", None)

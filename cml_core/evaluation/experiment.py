@@ -114,11 +114,13 @@ class Experiment:
         return any(prepared.sides.train.embed for prepared in self._prepared)
 
     def seconds_left(self) -> float:
-        """A rough estimate, for one core."""
+        """Estimate roughly the time left, for one core."""
         return sum(cost for _, cost in self._trials())
 
     def quickest(self, seconds: float) -> list[MethodSpec]:
-        """As many of the unfinished methods as are estimated to finish in this time, the quickest first."""
+        """Choose as many of the unfinished methods as are estimated to finish in this time, the quickest
+        first.
+        """
         costs = defaultdict[MethodSpec, float](float)
         for trial, cost in self._trials():
             costs[trial.spec] += cost
@@ -127,7 +129,7 @@ class Experiment:
         return [spec for spec, total in zip(order, totals, strict=True) if total <= seconds]
 
     def seconds_if_cut(self, rows: int, labels: int) -> float:
-        """The estimate for starting afresh with `max_rows` and `max_labels`."""
+        """Give the estimate for starting afresh with `max_rows` and `max_labels`."""
         return sum(
             splits * _seconds(spec, min(size, size * rows // data.study.rows), data, labels)
             for data in self._prepared
@@ -186,7 +188,7 @@ class Experiment:
         return self.comparison
 
     def _trials(self) -> list[tuple[Trial, float]]:
-        """What is left, with costs. Runs share the time equally, so a slow method holds up no other."""
+        """List what is left, with costs. Runs share the time equally, so a slow method holds up no other."""
         comparison = self.comparison
         trials = []
         spent = defaultdict[tuple[int, int], float](float)
@@ -206,7 +208,7 @@ class Experiment:
         return [(trial, cost) for _, trial, cost in sorted(trials, key=itemgetter(0))]
 
     def _scripts(self) -> set[str]:
-        """The single files that users' estimators come from, which a cluster's workers will not have."""
+        """Give the single files that users' estimators come from, which a cluster's workers will not have."""
         estimators = [spec.estimator for spec in self.comparison.contenders if spec.estimator is not None]
         classes = {cls for each in estimators for part in parts_of(each) for cls in type(part).__mro__}
         modules = {sys.modules.get(cls.__module__) for cls in classes}

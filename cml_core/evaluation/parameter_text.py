@@ -13,7 +13,7 @@ _WORDS = {"none": None, "true": True, "false": False}
 
 
 def parse_method(text: str) -> tuple[str, dict[str, Any]]:
-    """The key and parameters of "key:name=value". Values joined by "/" become a list."""
+    """Give the key and parameters of "key:name=value". Values joined by "/" become a list."""
     key, *settings = (part.strip() for part in text.split(":"))
     params = {}
     for setting in settings:
@@ -31,14 +31,14 @@ def plain_values(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def brief(params: Mapping[str, Any]) -> dict[str, Any]:
-    """For a name in a table, which has no room for a pipeline's steps or a search's grid."""
+    """Shorten values for a name in a table, which has no room for a pipeline's steps or a search's grid."""
     return plain_values(
         {name: value for name, value in params.items() if name != "steps" and not isinstance(value, dict)}
     )
 
 
 def as_settings(params: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]) -> list[str]:
-    """Each as name=value. An estimator is cut to the name of its class."""
+    """Write each as name=value. An estimator is cut to the name of its class."""
     listed = {name: [value] for name, value in params.items()} | plain_values(grid)
     return [
         f"{name}={'/'.join(str(value).split('(')[0] or str(value) for value in values)}"

@@ -102,7 +102,7 @@ class Protocol:
         return self.kind not in ("ordered", "test-file")
 
     def settings(self) -> dict[str, Any]:
-        """The settings in force; `Protocol(**settings)` is an equal protocol."""
+        """Give the settings in force; `Protocol(**settings)` is an equal protocol."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
 

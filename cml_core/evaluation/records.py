@@ -55,7 +55,9 @@ class Study:
         return sorted({split.size for split in self.splits if split.size is not None})
 
     def positions(self, size: int | None = None) -> list[int]:
-        """The splits that make one table: on a learning curve, those of one size, by default the largest."""
+        """Give the splits that make one table: on a learning curve, those of one size, by default the
+        largest.
+        """
         size = size or max(self.sizes, default=None)
         return [at for at, split in enumerate(self.splits) if split.size == size and not split.in_time_order]
 

@@ -93,7 +93,10 @@ def _write(method: str, run: MethodRun) -> dict[str, Any]:
 
 
 def from_json(content: bytes, name: str) -> Comparison:
-    """`name` is for messages. The content is only ever parsed as JSON, and every field is checked."""
+    """Read a saved comparison.
+
+    `name` is for messages. The content is only ever parsed as JSON, and every field is checked.
+    """
     if len(content) > MAX_BYTES:
         raise DataError(f"{name} is larger than {MAX_BYTES // 2**20} MiB, the limit for a saved comparison.")
     try:

@@ -35,7 +35,7 @@ class PairedTest(NamedTuple):
 
 
 def standard_error(variance: Any, splits: Any, test_to_train: float) -> Any:
-    """Of the mean over splits.
+    """Compute the standard error of the mean over splits.
 
     The splits share rows, so the variance s² / n becomes s² (1 / n + test rows / training rows)
     (Nadeau and Bengio, 2003). A ratio of zero gives the plain error.
@@ -111,7 +111,7 @@ class RankTest:
         return bool(self.p_value < ALPHA and gap > self.critical_difference)
 
     def groups(self) -> list[list[str]]:
-        """The longest runs of neighbouring methods that the tests do not tell apart."""
+        """Give the longest runs of neighbouring methods that the tests do not tell apart."""
         names = list(self.mean_ranks.index)
         found: list[list[str]] = []
         for start, name in enumerate(names):
@@ -122,7 +122,10 @@ class RankTest:
 
 
 def rank_test(means: pd.DataFrame, higher_is_better: bool) -> RankTest:
-    """`means` has a row for each data set and a column for each method, at least two of each."""
+    """Rank the methods.
+
+    `means` has a row for each data set and a column for each method, at least two of each.
+    """
     data_sets, methods = means.shape
     ranks = means.round(ROUNDING).rank(axis=1, ascending=not higher_is_better)
     quantile = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / np.sqrt(2)
@@ -235,5 +238,5 @@ class Standing:
         return self.table["mean"][self.finished]
 
     def where(self, column: str) -> list[str]:
-        """The methods for which `best`, `as_good` or `beats_baseline` holds."""
+        """Give the methods for which `best`, `as_good` or `beats_baseline` holds."""
         return list(self.table.index[self.table[column].fillna(False).to_numpy(bool)])

@@ -69,19 +69,19 @@ class MethodSpec:
         return self.key in METHODS and any(name in (*self.params, *self.grid) for name in DECISION_RULES)
 
     def record(self) -> dict[str, Any]:
-        """What a saved comparison, and JSON output, say of it."""
+        """Say what a saved comparison, and JSON output, say of it."""
         fields = {name: getattr(self, name) for name in ("name", "key", "probabilistic", "extension")}
         tuning = {"grid": plain_values(self.grid), "tune_for": self.tune_for} if self.grid else {}
         digest = {"code_digest": self.code_digest} if self.code_digest else {}
         return fields | {"parameters": self.plain_params} | tuning | digest
 
     def text(self) -> str:
-        """A built-in method as it is written on the command line."""
+        """Write a built-in method as it is written on the command line."""
         tuning = {"tune_for": self.tune_for} if self.grid and self.tune_for != DEFAULT_METRICS[0] else {}
         return ":".join([self.key, *as_settings(self.plain_params | tuning, self.grid)])
 
     def code(self) -> str:
-        """A user's estimator in Python: a line that imports its class, then an expression."""
+        """Write a user's estimator in Python: a line that imports its class, then an expression."""
         module, _, name = self.key.rpartition(".")
         arguments = ", ".join(f"{parameter}={value!r}" for parameter, value in self.params.items())
         choice = f"{name}({arguments})"
@@ -130,7 +130,10 @@ class MethodSpec:
             self.build(chosen=candidate).check_size(n_labels)
 
     def seconds(self, rows: int, features: int, labels: int) -> float:
-        """A guess at one `fit` and its predictions. An unknown estimator counts as a small forest might."""
+        """Guess the time of one `fit` and its predictions.
+
+        An unknown estimator counts as a small forest might.
+        """
         model = self.build(chosen=self._candidates()[-1])
         if isinstance(model, MultiLabelModel):
             return self._fits() * estimate_seconds(model, rows, features, labels)
@@ -145,7 +148,7 @@ class MethodSpec:
         return [dict(zip(names, values, strict=True)) for values in product(*map(self.grid.get, names))]  # type: ignore[arg-type]
 
     def _fits(self) -> int:
-        """The work of tuning, in fits to all the training rows."""
+        """Give the work of tuning, in fits to all the training rows."""
         return 1 + (INNER_FOLDS - 1) * len(self._candidates()) if self.grid else 1
 
     def _fit_with(self, chosen: Mapping[str, Any], seed: int, data: Dataset) -> Any:
@@ -186,7 +189,7 @@ def method_spec(method: MethodChoice) -> MethodSpec:
 
 
 def method_specs(methods: Iterable[MethodChoice]) -> tuple[MethodSpec, ...]:
-    """Each with a name of its own. A method that is listed twice is kept once."""
+    """Give each method a name of its own. A method that is listed twice is kept once."""
     found: dict[str, MethodSpec] = {}
     for spec in map(method_spec, methods):
         if not (twin := found.get(spec.identity)):
@@ -267,7 +270,10 @@ def _own(estimator: Any, params: dict[str, Any]) -> MethodSpec:
 def _split_grid(
     params: dict[str, Any], now: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, list[Any]]]:
-    """A list is a choice of values, unless the parameter is itself a list, as hidden_layer_sizes is."""
+    """Part fixed values from tuned ones.
+
+    A list is a choice of values, unless the parameter is itself a list, as hidden_layer_sizes is.
+    """
     fixed = {}
     grid = {}
     for name, value in params.items():
@@ -287,7 +293,7 @@ def _split_grid(
 
 
 def _inner(params: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters of the estimators among these, under scikit-learn's nested names."""
+    """Give the parameters of the estimators among these, under scikit-learn's nested names."""
     learners = {name: value.get_params() for name, value in params.items() if is_estimator(value)}
     return {f"{outer}__{name}": value for outer, inner in learners.items() for name, value in inner.items()}
 

@@ -55,7 +55,7 @@ class LabelTally:
         )
 
     def by_label(self) -> pd.DataFrame:
-        """A row for each label: the four counts, precision, recall and F1."""
+        """Give a row for each label: the four counts, precision, recall and F1."""
         (true_negatives, false_positives), (false_negatives, hits) = self.confusion.transpose(1, 2, 0)
         predicted = hits + false_positives
         true = hits + false_negatives
@@ -72,7 +72,7 @@ class LabelTally:
         )
 
     def curve(self, label: int) -> pd.DataFrame:
-        """The points of the ROC and precision-recall curves, from the highest threshold down.
+        """Give the points of the ROC and precision-recall curves, from the highest threshold down.
 
         Empty for a label that is always or never true among the test rows.
         """
@@ -90,7 +90,9 @@ class LabelTally:
         )
 
     def calibration(self, label: int) -> pd.DataFrame:
-        """For each tenth of the range that has rows: their mean probability and the share truly present."""
+        """Give, for each tenth of the range that has rows: their mean probability and the share truly
+        present.
+        """
         negatives, positives = (np.bincount(_TENTH_OF_BIN, counts) for counts in self.histogram[label])
         used = negatives + positives > 0
         rows = (negatives + positives)[used]

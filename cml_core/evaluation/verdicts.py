@@ -44,7 +44,7 @@ def on_time_order(name: str, value: float) -> str:
 
 
 def _lead(standing: Standing, leader: str) -> str:
-    """The gap to the runner-up, and the methods that the test cannot tell from the leader."""
+    """Describe the gap to the runner-up, and the methods that the test cannot tell from the leader."""
     rivals = standing.against(leader)
     second = str(rivals["gain"].idxmax())
     gap = standing.against(second).loc[leader]
@@ -63,7 +63,10 @@ def _lead(standing: Standing, leader: str) -> str:
 
 
 def _floor(standing: Standing, leader: str) -> str:
-    """A method that is ahead of the label frequencies is never called no better than they are."""
+    """Set the methods beside the baseline.
+
+    A method that is ahead of the label frequencies is never called no better than they are.
+    """
     if not standing.baseline:
         return ""
     gains = standing.against(standing.baseline)

@@ -24,7 +24,8 @@ _NO_FIGURE = Cell("n/a")
 
 
 def to_latex(comparison: Comparison, metrics: Sequence[str] = DEFAULT_METRICS, by: By = "data-set") -> str:
-    r"""The tables in LaTeX, each within the text of an `article` page. They need booktabs and T1 fontenc.
+    r"""Write the tables in LaTeX, each within the text of an `article` page. They need booktabs and T1
+    fontenc.
 
     Args:
         comparison: From `compare` or `load_comparison`.
@@ -46,7 +47,7 @@ def paper_to_latex(paper: Paper, comparison: Comparison) -> str:
 
 
 def to_markdown(comparison: Comparison, metrics: Sequence[str] = DEFAULT_METRICS, by: By = "data-set") -> str:
-    """The tables of `to_latex` in Markdown, with their verdicts."""
+    """Write the tables of `to_latex` in Markdown, with their verdicts."""
     blocks = []
     for table in result_tables(comparison, metrics, by):
         blocks += [f"## {_markdown(table.title)}", markdown_grid(table, _markdown)]
@@ -96,7 +97,7 @@ def paper_tables(paper: Paper, comparison: Comparison) -> list[ResultTable]:
 
 
 def paper_table(paper: Paper, comparison: Comparison, study: Study) -> ResultTable:
-    """`study_table`, with the paper's figure beside each of ours where it printed one."""
+    """Build `study_table`, with the paper's figure beside each of ours where it printed one."""
     table = study_table(comparison, study, paper.metrics)
     published = paper.published_on(comparison, study)
     if published.empty:

@@ -74,7 +74,7 @@ def on_drift(study: Study) -> str:
 
 
 def on_fits(comparison: Comparison, study: Study) -> Iterator[str]:
-    """What tuning chose, and which methods could not use every row."""
+    """Say what tuning chose, and which methods could not use every row."""
     for spec in comparison.contenders:
         run = comparison.run(study, spec)
         folds = [run.folds[position] for position in study.positions() if position in run.folds]

@@ -18,7 +18,7 @@ def greedy(chain: Sequence[Link], rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def beam(chain: Sequence[Link], rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The `width` likeliest paths kept at each link, (paths, rows, labels), and their probabilities.
+    """Give the `width` likeliest paths kept at each link, (paths, rows, labels), and their probabilities.
 
     With a width of 2^labels this lists the whole joint distribution.
     """

@@ -31,7 +31,7 @@ def composite_distribution(tables: Tables, weight: float = 1.0) -> LabelSetDistr
 
 
 def exact_inference(unary: Any, pairwise: Any, *, weight: float = 1.0) -> LabelSetDistribution:
-    """The paper's equation 16, normalised. `unary`, `pairwise` and `weight` are as in `mean_field`.
+    """Give the paper's equation 16, normalised. `unary`, `pairwise` and `weight` are as in `mean_field`.
 
     The product counts each label once for every table that it appears in, so its marginals are
     sharper than calibrated ones. It is exact for the composite model, and is not the truth.

@@ -28,12 +28,12 @@ class LabelSetDistribution:
         return self.sets[self.probabilities.argmax(axis=1)]
 
     def likeliest(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The top sets, (rows, count, labels), and their probabilities, (rows, count)."""
+        """Give the top sets, (rows, count, labels), and their probabilities, (rows, count)."""
         order = np.argsort(-self.probabilities, axis=1, kind="stable")[:, :count]
         return self.sets[order], np.take_along_axis(self.probabilities, order, axis=1)
 
     def best_for_f1(self) -> np.ndarray:
-        """The set of highest expected F1 by row: the general F-measure maximiser of Dembczyński (2011).
+        """Find the set of highest expected F1 by row: the general F-measure maximiser of Dembczyński (2011).
 
         Unlisted sets are taken to be of their mean size.
         """

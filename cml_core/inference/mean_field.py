@@ -33,7 +33,7 @@ class Pulls:
 #   Q_i(1) = (2 f_i(1) + λ Σ_j (S_j + D_j)) / (2 + 2 λ Σ_j S_j),
 #   S_j = Q_j(0)² + Q_j(1)²,   D_j = Σ_b Q_j(b) (f_ij(1, b) − f_ij(0, b)).
 def robust_update(own: np.ndarray, S: np.ndarray, D: np.ndarray, weight: float) -> np.ndarray:
-    """`own` is f_i(1), and `S` and `D` are the sums over j."""
+    """Update one label. `own` is f_i(1), and `S` and `D` are the sums over j."""
     return ((2 * own + weight * (S + D)) / (2 + 2 * weight * S)).clip(0, 1)
 
 
@@ -45,7 +45,7 @@ def robust_update(own: np.ndarray, S: np.ndarray, D: np.ndarray, weight: float) 
 #
 #   logit Q_i(1) = logit f_i(1) + λ Σ_j D_j,   D_j = Σ_b Q_j(b) log (f_ij(1, b) / f_ij(0, b)).
 def kl_update(own_logit: np.ndarray, D: np.ndarray, weight: float) -> np.ndarray:
-    """`D` is the sum over j."""
+    """Update one label. `D` is the sum over j."""
     return expit(own_logit + weight * D)
 
 
@@ -82,7 +82,7 @@ class MeanField:
         return iterate(start, self.update, self.objective if trace else None, tolerance, max_sweeps)
 
     def update(self, label: int, marginals: np.ndarray) -> np.ndarray:
-        """The Q_label that minimises the objective while the other labels stay as they are."""
+        """Find the Q_label that minimises the objective while the other labels stay as they are."""
         others = marginals.T[self._partners[label]]
         D = self._gap_sums[label] + np.einsum("jn,jn->n", self._slopes[label], others)
         if self.is_kl:
@@ -91,7 +91,7 @@ class MeanField:
         return robust_update(self._own[:, label], S, D, self.weight)
 
     def pulls(self, label: int, marginals: np.ndarray) -> Pulls:
-        """`update`, before clipping, split into what each pair adds to the label's own model."""
+        """Give `update`, before clipping, split into what each pair adds to the label's own model."""
         others = marginals.T[self._partners[label]]
         own = self._own[:, label]
         pulls = self.weight * (self._gaps[label] + self._slopes[label] * others)
@@ -130,7 +130,7 @@ def mean_field(
     tolerance: float = 1e-5,
     max_sweeps: int = 100,
 ) -> Inference:
-    """One probability for each label that agrees as well as it can with all the tables.
+    """Give one probability for each label that agrees as well as it can with all the tables.
 
     `unary[n, i]` is P(y_i=1) and `pairwise[n, i, j, a, b]` is P(y_i=a, y_j=b), read for i < j.
     `weight` is the λ of the pairs. `"composite"` is the robust squared-difference divergence and

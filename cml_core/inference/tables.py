@@ -29,7 +29,9 @@ class Tables:
 
     @classmethod
     def from_pairwise(cls, unary: Any, pairwise: Any) -> "Tables":
-        """From a (rows, labels, labels, 2, 2) array, of which the part above the diagonal is read."""
+        """Build tables from a (rows, labels, labels, 2, 2) array, of which the part above the diagonal is
+        read.
+        """
         unary = np.asarray(unary, float)
         pairwise = np.asarray(pairwise, float)
         if unary.ndim != 2 or pairwise.shape != (*unary.shape, unary.shape[1], 2, 2):
@@ -54,7 +56,7 @@ class Tables:
         return full
 
     def take(self, rows: Any) -> "Tables":
-        """The tables of some rows, given as a list or a slice."""
+        """Give the tables of some rows, given as a list or a slice."""
         return Tables(self.unary[rows], self.pairs, self.joint[rows])
 
     def log_likelihood(
@@ -71,7 +73,8 @@ class Tables:
         return independent_log_likelihood(self.unary, sets, label_weights) + paired.T
 
     def balanced_log_likelihood(self, sets: np.ndarray, weight: float) -> np.ndarray:
-        """The composite log-likelihood, scaled so that each label counts once however many tables it is in.
+        """Give the composite log-likelihood, scaled so that each label counts once however many tables it
+        is in.
 
         With all pairs and a weight of 1, that is a division by the number of labels.
         """

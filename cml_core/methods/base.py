@@ -125,7 +125,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         return Prediction(labels.astype(int), scores)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows whose known labels are all predicted rightly. A DataFrame's go by name."""
+        """Give the share of rows whose known labels are all predicted rightly. A DataFrame's go by name."""
         require_same_order(features=X, labels=y)
         predicted = self.predict(X)
         Y, names = _checked_labels(y, len(predicted))
@@ -140,7 +140,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         return float(np.average(((predicted == Y) | ~known).all(axis=1), weights=weights))
 
     def partial_labels_note(self, labels: Any) -> str | None:
-        """What a method that needs whole label sets does with these labels, if some are unknown."""
+        """Say what a method that needs whole label sets does with these labels, if some are unknown."""
         whole = ~pd.isna(dense(labels)).any(axis=1)
         if not self._needs_whole_sets or whole.all():
             return None
@@ -181,7 +181,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         return len(self.label_names_)
 
     def _fit_cost(self, rows: int, labels: int) -> float:
-        """The work of a fit, counted in binary logistic regressions, for `estimate_seconds`."""
+        """Give the work of a fit, counted in binary logistic regressions, for `estimate_seconds`."""
         return labels
 
     def _scaling(self) -> Scaling:
@@ -238,7 +238,7 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
 
 
 def labelled_rows(Y: np.ndarray) -> np.ndarray:
-    """The positions of the rows in which some label is known."""
+    """Give the positions of the rows in which some label is known."""
     return np.flatnonzero(~np.isnan(Y).all(axis=1))
 
 

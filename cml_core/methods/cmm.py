@@ -53,7 +53,7 @@ class CompositeMarginalModel(CompositeModel):
     max_pairs: int = pair_budget(300)
 
     def tables(self, X: Any) -> Tables:
-        """The univariate and bivariate probabilities of these rows, before inference."""
+        """Give the univariate and bivariate probabilities of these rows, before inference."""
         encoded = self._encode(X)
         return read_tables(self.subproblems_.on(encoded), len(self.label_names_), self.pairs_)
 
@@ -100,7 +100,7 @@ def marginal_components(count: int, pairs: np.ndarray, weight: float) -> list[Co
 
 
 def read_tables(table: Callable[[int], np.ndarray], count: int, pairs: np.ndarray) -> Tables:
-    """The probabilities of `marginal_components`."""
+    """Give the probabilities of `marginal_components`."""
     unary = positive(table, range(count))
     joint = np.empty((len(pairs), 2, 2, len(unary)))  # rows last, as mean field reads them
     for index, cells in enumerate(joint):
@@ -109,7 +109,7 @@ def read_tables(table: Callable[[int], np.ndarray], count: int, pairs: np.ndarra
 
 
 def most_dependent_pairs(Y: np.ndarray, budget: int) -> np.ndarray:
-    """All pairs i < j, or the `budget` of them with the most mutual information, (pairs, 2).
+    """Give all pairs i < j, or the `budget` of them with the most mutual information, (pairs, 2).
 
     The information is summed over the rows in which both labels are known.
     """

@@ -62,12 +62,12 @@ class CMMPlus(MultiLabelModel):
     views: Sequence[str] = python_setting(VIEWS, "The views of the features that are pooled.")
 
     def tables(self, X: Any) -> Tables:
-        """The pooled univariate and bivariate probabilities of these rows, before inference."""
+        """Give the pooled univariate and bivariate probabilities of these rows, before inference."""
         encoded = self._encode(X)
         return self._tables(encoded)
 
     def label_sets(self, X: Any) -> LabelSetDistribution:
-        """These rows' probabilities for the sets seen in training, and for their likeliest other one."""
+        """Give these rows' probabilities for the sets seen in training, and for their likeliest other one."""
         return with_unseen_sets(*self._infer(self._encode(X)), self.unseen_share_)
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
@@ -139,7 +139,7 @@ class CMMPlus(MultiLabelModel):
         return np.sum([self.blend_[name] * values for name, values in predictions.items()], axis=0).clip(0, 1)
 
     def _infer(self, X: Matrix) -> tuple[LabelSetDistribution, np.ndarray]:
-        """The distribution over the sets seen in training, and the blended marginals."""
+        """Give the distribution over the sets seen in training, and the blended marginals."""
         tables = self._tables(X)
         votes = [forest(X) for forest in self._forests]
         logits = np.tensordot(self._term_weights, self._seen.terms(tables, votes, self._seen.counts), 1)

@@ -48,7 +48,7 @@ class CompositeModel(MultiLabelModel):
         return takes_weights(self.base_learner)
 
     def feature_weights(self) -> pd.DataFrame:
-        """What a unit of each encoded feature adds to each label's log odds, (labels, features).
+        """Say what a unit of each encoded feature adds to each label's log odds, (labels, features).
 
         `encoder_.feature_sources()` says which of the user's columns each feature came from. Raises
         `SettingError` unless each label has a linear model of its own, as in BR and the CMM.
@@ -70,7 +70,10 @@ class CompositeModel(MultiLabelModel):
         raise NotImplementedError
 
     def _decode(self, table: Predictor, rows: int) -> Prediction:
-        """`table(k)` gives the probabilities of `components_[k]`'s classes, whose values are `states_[k]`."""
+        """Decide the rows.
+
+        `table(k)` gives the probabilities of `components_[k]`'s classes, whose values are `states_[k]`.
+        """
         raise NotImplementedError
 
     def _member_weights(self, rows: Rows, rng: np.random.Generator) -> np.ndarray:

@@ -27,7 +27,7 @@ _SLOWER = {"logistic": 1, "rbf": 3, "svm": 70, "forest": 300}
 def estimate_fit_seconds(
     model: Any, data: Dataset, rows: int | None = None, labels: int | None = None
 ) -> float:
-    """`estimate_seconds` for a data set, or for some of its rows and labels, with its words counted."""
+    """Apply `estimate_seconds` for a data set, or for some of its rows and labels, with its words counted."""
     rows = len(data.labels) if rows is None else rows
     width = encoded_width(data.features, data.text_columns, rows)
     return estimate_seconds(model, rows, width, data.labels.shape[1] if labels is None else labels)
@@ -50,7 +50,7 @@ def encoded_width(
 
 
 def estimate_seconds(model: Any, n_rows: int, n_features: int, n_labels: int) -> float:
-    """A guess at fitting and predicting on one core, usually good to a factor of three."""
+    """Guess the time of fitting and predicting on one core, usually good to a factor of three."""
     repeats = 3 if model.threshold in TUNED else 1
     if isinstance(model, Bagging):
         return repeats * model.bags * estimate_seconds(model.model, int(0.63 * n_rows), n_features, n_labels)

@@ -47,7 +47,7 @@ class PairwiseCRF(MultiLabelModel):
     _limit_reason = "has a weight for every pair of labels"
 
     def label_sets(self, X: Any) -> LabelSetDistribution:
-        """These rows' probabilities for each label set."""
+        """Give these rows' probabilities for each label set."""
         return self._distribution(self._encode(X))
 
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:

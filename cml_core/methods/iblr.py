@@ -59,7 +59,7 @@ class IBLR(NeighbourModel):
         return pd.DataFrame(self.coef_, pd.Index(names, name="target"), pd.Index(names, name="evidence"))
 
     def evidence(self, X: Any) -> np.ndarray:
-        """What these rows' neighbours say about each label, (rows, labels)."""
+        """Give the evidence of these rows' neighbours for each label, (rows, labels)."""
         return self._evidence(self.neighbours(X))
 
     def decision_terms(self, X: Any) -> np.ndarray:
@@ -73,7 +73,8 @@ class IBLR(NeighbourModel):
         return np.dstack([bias, from_labels, self._from_features(encoded)])
 
     def standard_errors(self) -> np.ndarray:
-        """Of `coef_`, allowing for the penalty and for rows that are each other's neighbours.
+        """Give the standard errors of `coef_`, allowing for the penalty and for rows that are each other's
+        neighbours.
 
         Two such rows each supply the other's evidence, so their errors are not independent, and
         plain Wald intervals on the diagonal are too narrow.

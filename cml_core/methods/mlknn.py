@@ -21,7 +21,7 @@ class NeighbourModel(MultiLabelModel):
     )
 
     def neighbours(self, X: Any) -> Neighbours:
-        """The `n_neighbors_` nearest training rows of these rows."""
+        """Give the `n_neighbors_` nearest training rows of these rows."""
         return self._neighbours(self._encode(X))
 
     def _scaling(self) -> Scaling:
@@ -42,7 +42,7 @@ class NeighbourModel(MultiLabelModel):
         return nearest(self.training_features_, self.n_neighbors_, X)
 
     def _tally(self, neighbours: Neighbours, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The votes of the neighbours that have each label, and of those in which it is known."""
+        """Give the votes of the neighbours that have each label, and of those in which it is known."""
         present, known = np.zeros((2, len(votes), self.training_labels_.shape[1]))
         for vote, rank in zip(votes.T, neighbours.indices.T, strict=True):
             labels = self.training_labels_[rank]
@@ -51,7 +51,7 @@ class NeighbourModel(MultiLabelModel):
         return present, known
 
     def _shares(self, neighbours: Neighbours) -> np.ndarray:
-        """Each label's share of the neighbours in which it is known; its frequency if there are none."""
+        """Give each label's share of the neighbours in which it is known; its frequency if there are none."""
         present, known = self._tally(neighbours, np.ones(neighbours.indices.shape))
         return np.where(known > 0, present / np.maximum(known, 1), self.frequencies_)
 
@@ -95,5 +95,5 @@ class MLkNN(NeighbourModel):
         return Prediction.from_scores(self.posteriors_[np.arange(counts.shape[1]), counts])
 
     def _counts(self, neighbours: Neighbours) -> np.ndarray:
-        """How many neighbours have each label, scaled up to k where it is unknown in some."""
+        """Count how many neighbours have each label, scaled up to k where it is unknown in some."""
         return np.rint(self.n_neighbors_ * self._shares(neighbours)).astype(int)

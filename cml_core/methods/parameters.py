@@ -61,7 +61,7 @@ def python_setting(default: Any, help: str) -> Any:
 
 
 def parameters_of(model: Any) -> tuple[Parameter, ...]:
-    """The method's own parameters first, then those that it shares with others."""
+    """Give the method's own parameters first, then those that it shares with others."""
     declared = [Parameter(item.name, **item.metadata) for item in fields(model) if "label" in item.metadata]
     shared = ("base_learner", "C", "threshold")
     return tuple(sorted(declared, key=lambda item: shared.index(item.name) if item.name in shared else -1))

@@ -48,7 +48,7 @@ def fit_views(
     held: np.ndarray,
     rng: np.random.Generator,
 ) -> tuple[PooledTables, Tables]:
-    """The pooled model, and its tables for the `held` rows from fits that had not seen them."""
+    """Fit the pooled model, and its tables for the `held` rows from fits that had not seen them."""
     n_labels = Y.shape[1]
     learners = [view_learner(*view) for view in zip(names, rng.spawn(len(names)), strict=True)]
 

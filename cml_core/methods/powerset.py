@@ -41,7 +41,7 @@ class LabelPowerset(CompositeModel):
     _needs_whole_sets = True
 
     def label_sets(self, X: Any) -> LabelSetDistribution:
-        """These rows' probabilities for each label set."""
+        """Give these rows' probabilities for each label set."""
         encoded = self._encode(X)
         return LabelSetDistribution(self.states_[0], self.subproblems_.on(encoded)(0))
 
@@ -94,7 +94,7 @@ class EnsembleOfPrunedSets(PrunedSets):
     probabilistic = False
 
     def label_sets(self, X: Any) -> LabelSetDistribution:
-        """The mean of the members' distributions."""
+        """Give the mean of the members' distributions."""
         encoded = self._encode(X)
         sets, places = np.unique(np.vstack(self.states_), axis=0, return_inverse=True)
         tables = np.hstack([fitted.on(encoded)(0) for fitted in self._members])
@@ -164,7 +164,7 @@ class RandomKLabelsets(CompositeModel):
 
 
 def prune_sets(Y: np.ndarray, prune: int, n_subsets: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows to train on, some repeated, and the label set that each now carries."""
+    """Give the rows to train on, some repeated, and the label set that each now carries."""
     sets, index, counts = np.unique(Y, axis=0, return_inverse=True, return_counts=True)
     kept = np.flatnonzero(counts > prune)
     if len(kept) < 2:  # pruning would leave nothing to choose between

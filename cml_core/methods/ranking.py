@@ -46,7 +46,7 @@ class PairwiseLabelRanking(CompositeModel):
         return labels**2 / 2
 
     def _tally(self, table: Predictor, rows: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each label's wins, and the sum of its probabilities of winning."""
+        """Give each label's wins, and the sum of its probabilities of winning."""
         votes, support = np.zeros((2, rows, len(self.label_names_)))
         for index, component in enumerate(self.components_):
             if component.kind == "ranking":

@@ -258,7 +258,7 @@ METHODS: dict[str, MethodInfo] = {entry.key: entry for entry in _ENTRIES}
 
 
 def make_model(key: str, **params: Any) -> Any:
-    """An unfitted scikit-learn estimator.
+    """Make an unfitted scikit-learn estimator.
 
     `key` is one of `METHODS`, and `params` are that method's parameters. `bags=N` wraps it in `Bagging`.
 

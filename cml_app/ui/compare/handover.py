@@ -44,7 +44,7 @@ def carry_on(comparison: Comparison) -> None:
 
 
 def use_method(comparison: Comparison, study: Study, spec: MethodSpec) -> None:
-    """The button that takes a method to Predict, and what it will be trained on there."""
+    """Draw the button that takes a method to Predict, and what it will be trained on there."""
     try:
         found = _find(study, comparison.protocol)
         title = "Use this method"

@@ -77,7 +77,7 @@ def methods_control() -> dict[str, MethodSpec]:
 
 
 def parameters_control(specs: Sequence[MethodSpec], metric: str) -> None:
-    """`metric` is what tuning aims for, unless the visitor picks another."""
+    """Draw the parameters' controls. `metric` is what tuning aims for, unless the visitor picks another."""
     names = {spec.key: METHODS[spec.key].name for spec in specs if spec.key in METHODS}
     if not names:
         return
@@ -104,7 +104,7 @@ def adopt(specs: Sequence[MethodSpec]) -> None:
 
 
 def written(spec: MethodSpec) -> str | None:
-    """Its name in the settings, if the controls could set it or the server was started with it."""
+    """Give its name in the settings, if the controls could set it or the server was started with it."""
     candidates = {**OWN_METHODS, spec.text(): _read(spec.text())} if spec.key in METHODS else OWN_METHODS
     return next((text for text, each in candidates.items() if each and each.identity == spec.identity), None)
 
@@ -170,7 +170,7 @@ def _read(text: str) -> MethodSpec | None:
 
 
 def _variant(text: str) -> MethodSpec:
-    """A built-in method, with nothing that this page's controls could not set."""
+    """Read a built-in method, with nothing that this page's controls could not set."""
     key, params = parse_method(text)
     declared = method_choice.declared(key) if key in METHODS else {}
     if not declared or params.keys() - {*declared, "tune_for"}:

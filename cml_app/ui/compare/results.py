@@ -70,7 +70,7 @@ class Selection:
 
 
 def focus_controls(comparison: Comparison, metrics: list[str]) -> Selection:
-    """A choice of data set if there are several, and of metric if the chart has room for only one."""
+    """Draw a choice of data set if there are several, and of metric if the chart has room for only one."""
     studies = comparison.studies
     metric = metrics[0]
     study: Study | None = studies[0]
@@ -146,7 +146,7 @@ def _grid(table: ResultTable, titled: bool) -> None:
 
 
 def result_table(table: ResultTable, titled: bool, said: str = "") -> None:
-    """With its notes, and its verdicts but for the one `said` already."""
+    """Draw a table with its notes, and its verdicts but for the one `said` already."""
     _grid(table, titled)
     if verdicts := [verdict for verdict in table.verdicts if verdict != said]:
         st.markdown("\n".join(f"- {literal(verdict)}" for verdict in verdicts))
@@ -174,10 +174,15 @@ def table_section(shown: Selection) -> None:
 
 
 def _method_control(label: str, names: list[str], key: str, shown: Selection) -> str:
-    """The best is an option of its own. As a default, a browser would send an earlier winner back."""
+    """Draw a choice of method.
+
+    The best is an option of its own. As a default, a browser would send an earlier winner back.
+    """
     titles = {_BEST: "The best method"} | {name: name for name in names}
     name = controls.select(label, titles, key=key, width=320)
-    return name if name != _BEST else shown.leader if shown.leader in names else names[0]
+    if name != _BEST:
+        return name
+    return shown.leader if shown.leader in names else names[0]
 
 
 def _use_method(shown: Selection) -> None:
@@ -237,6 +242,6 @@ def metrics_section() -> None:
 
 
 def study_control(shown: Selection) -> Study:
-    """The data set on view, or a choice of one if the page shows them all."""
+    """Give the data set on view, or a choice of one if the page shows them all."""
     by_name = {study.name: study for study in shown.studies}
     return shown.study or by_name[controls.select("Data set", list(by_name), key="cmp.on", width=400)]

@@ -13,14 +13,14 @@ class RunCache:
     shelf: Shelf
 
     def keep(self, comparison: Comparison) -> None:
-        """Two jobs may be at the same run; the one that is further on is kept."""
+        """Store the runs. Two jobs may be at the same run; the one that is further on is kept."""
         for key, run in comparison.runs.items():
             old = self.shelf.get(key)
             if old is None or (len(run.folds), bool(run.failure)) > (len(old[0].folds), False):
                 self.shelf.put(key, (run, comparison.environments))
 
     def recall(self, wanted: Comparison) -> Comparison:
-        """`wanted` with the runs that are here in place of its own."""
+        """Return `wanted` with the runs that are here in place of its own."""
         found = {key: entry for key in wanted.run_keys() if (entry := self.shelf.get(key))}
         environments = {repr(each): each for _, used in found.values() for each in used}
         runs = {key: run for key, (run, _) in found.items()}

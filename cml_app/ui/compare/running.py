@@ -136,7 +136,7 @@ def title() -> str:
 
 
 def start(plan: ComparePlan, how: Start = "asked", methods: Sequence[MethodSpec] = ()) -> jobs.Job:
-    """A visitor has one comparison at a time. The folds that the last one finished are kept."""
+    """Start a job. A visitor has one comparison at a time. The folds that the last one finished are kept."""
     mine = state()
     if mine.job:
         jobs.cancel(mine.job)
@@ -156,7 +156,7 @@ def _show_other_job(mine: CompareState) -> None:
 
 
 def _offer(plan: ComparePlan, stopped: jobs.Job | None) -> None:
-    """The estimate, the button that starts the run, and a smaller run if this one is long."""
+    """Draw the estimate, the button that starts the run, and a smaller run if this one is long."""
     comparison = plan.so_far()
     seconds = plan.experiment.seconds_left()
     if stopped is None:
@@ -191,7 +191,7 @@ def _offer_less(plan: ComparePlan, comparison: Comparison) -> None:
 
 
 def show_failures(plan: ComparePlan, comparison: Comparison) -> None:
-    """Each failed method's cause, and what can be done about it."""
+    """Show each failed method's cause, and what can be done about it."""
     failed = [
         (f"{spec.name} did not run on {each.name}. {failure.message}", failure.label_limit)
         for each in comparison.studies

@@ -41,7 +41,7 @@ def save_section(shown: Selection) -> None:
 
 
 def dropped_comparison(label: str) -> tuple[str, Comparison] | None:
-    """The name and content of a file that has just been uploaded."""
+    """Give the name and content of a file that has just been uploaded."""
     for name, content in file_drop(label, key="saved-file", max_upload_size=MAX_BYTES // 2**20).items():
         comparison = from_json(content, name)
         visitors.require_room(comparison)

@@ -117,8 +117,10 @@ def _protocol_controls(kind: str, data: Dataset) -> Protocol:
             most = controls.number(
                 f"{label} (0: all)", 0, high, key=KEYS[name], default=defaults.get(name, 0)
             )
-            # Where the protocol has a limit of its own, None would bring it back.
-            settings[name] = max(most, low) if most else data.labels.shape[1] if name in defaults else None
+            if most:
+                settings[name] = max(most, low)
+            elif name in defaults:  # left unset, the protocol's own limit would come back
+                settings[name] = data.labels.shape[1]
     hint = "As the papers did. A model then meets some of its test rows in training."
     settings["split_repeats"] = controls.toggle("Split repeated rows", key=KEYS["split_repeats"], help=hint)
     label = "For one-error, rows with no true label are"

@@ -76,7 +76,10 @@ def _chosen_cell(found: Mistakes) -> tuple[str | None, str | None]:
 
 
 def _choose_cell(cell: list[str]) -> None:
-    """A cell on the diagonal stands for all the rows in which that label is missed."""
+    """Store the clicked cell.
+
+    A cell on the diagonal stands for all the rows in which that label is missed.
+    """
     missed, instead = cell
     url_state.put(_MISSED, missed)
     url_state.put(_INSTEAD, _ANY if missed == instead else instead)

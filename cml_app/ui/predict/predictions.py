@@ -151,7 +151,7 @@ def _chosen_row(found: Predictions, task: Task) -> None:
 
 
 def _choose_for_other_pages(task: Task, row: int) -> None:
-    """A held-out row goes as itself, so that those pages can show its true labels."""
+    """Hand the row over. A held-out row goes as itself, so that those pages can show its true labels."""
     if task.which == Which.EXAMPLE:
         url_state.put("row", task.rows.row_numbers[row])
     else:

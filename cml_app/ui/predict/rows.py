@@ -110,7 +110,7 @@ def rows_controls(data: Dataset) -> Which:
 
 
 def _take_upload(data: Dataset) -> None:
-    """A file that cannot be used leaves the earlier one in place."""
+    """Keep an uploaded file. A file that cannot be used leaves the earlier one in place."""
     hint = (
         "It needs the same feature columns, in any order. Any labels in it are kept, and the rest filled in."
     )

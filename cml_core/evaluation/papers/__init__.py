@@ -43,11 +43,11 @@ class Paper:
     published: Mapping[str, Mapping[str, tuple[float, ...]]] = field(default_factory=dict)
 
     def stored(self) -> Comparison:
-        """What `cml-explorer reproduce KEY --brief` measured, kept beside this file."""
+        """Load what `cml-explorer reproduce KEY --brief` measured, kept beside this file."""
         return load_comparison(Path(__file__).with_name(f"{self.key}.json"))
 
     def brief(self, comparison: Comparison) -> Comparison:
-        """With the paper's metrics only, to eight decimals, and without the counts for each label."""
+        """Keep the paper's metrics only, to eight decimals, and without the counts for each label."""
 
         def cut(run: MethodRun) -> MethodRun:
             folds = {
@@ -63,7 +63,7 @@ class Paper:
         return replace(comparison, runs={key: cut(run) for key, run in comparison.runs.items()})
 
     def is_reproduced_by(self, comparison: Comparison) -> bool:
-        """Whether it has the paper's methods and protocol, with any data, seed and number of repeats."""
+        """Say whether it has the paper's methods and protocol, with any data, seed and number of repeats."""
         theirs = comparison.protocol
         # Files of earlier releases split repeated rows without saying so.
         free = {name: getattr(self.protocol, name) for name in ("seed", "repeats", "split_repeats")}
@@ -74,7 +74,7 @@ class Paper:
         )
 
     def published_on(self, comparison: Comparison, study: Study) -> pd.DataFrame:
-        """The paper's figures, by the comparison's names for the methods. Empty if it printed none."""
+        """Give the paper's figures, by the comparison's names for the methods. Empty if it printed none."""
         rows = self.published.get(study.name, {})
         named = {spec.name: rows[spec.key] for spec in comparison.contenders if spec.key in rows}
         return pd.DataFrame(list(named.values()), list(named), list(self.metrics))
@@ -86,7 +86,9 @@ class Paper:
         return figures.published_figure(comparison, pd.concat(tables)[metrics])
 
     def judge(self, comparison: Comparison) -> list[ClaimResult]:
-        """None at all if a method failed or is unfinished, since every claim is relative to the others."""
+        """Judge the claims: none if a method failed or is unfinished, since every claim is relative to the
+        others.
+        """
         is_whole = not any(map(comparison.problems, comparison.studies))
         return self.claims(ClaimRules(comparison, self.data_sets)) if is_whole else []
 
@@ -102,7 +104,7 @@ class Paper:
 
 
 def _zhang_schneider_claims(rules: ClaimRules) -> list[ClaimResult]:
-    """From the summary in the paper's section 5."""
+    """Judge the claims of the summary in the paper's section 5."""
     every = published.COLUMNS
     lead_sets = {"medical", "yeast"}
     other_sets = set(published.MEANS) - lead_sets
@@ -123,7 +125,7 @@ def _zhang_schneider_claims(rules: ClaimRules) -> list[ClaimResult]:
 
 
 def _cheng_huellermeier_claims(rules: ClaimRules) -> list[ClaimResult]:
-    """The poster states no result, so these are what its motivation implies."""
+    """Judge the claims. The poster states no result, so these are what its motivation implies."""
     findings = []
     for rival, name in {"mlknn": "ML-kNN", "br": "BR", "lp": "label powerset"}.items():
         claim = f"IBLR-ML improves on {name}"

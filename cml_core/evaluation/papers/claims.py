@@ -112,7 +112,7 @@ class ClaimRules:
         return self._result(claim, bool(strong) and not others and not self._not_run, bool(others), evidence)
 
     def by_ranks(self, claim: str, method: str, rival: str, metrics: Sequence[str]) -> ClaimResult:
-        """The two-step test across data sets; holds if it finds the method ahead on most metrics."""
+        """Run the two-step test across data sets; holds if it finds the method ahead on most metrics."""
         name = self._names[method]
         other = self._names[rival]
         tests = [test for metric in metrics if (test := self._comparison.rank_test(metric))]
@@ -127,6 +127,8 @@ class ClaimRules:
         return self._result(claim, 2 * ahead > len(metrics), 2 * behind > len(metrics), evidence)
 
     def _result(self, claim: str, supported: bool, contradicted: bool, evidence: str) -> ClaimResult:
-        outcome: Outcome = "holds" if supported else "does not hold" if contradicted else "inconclusive"
+        outcome: Outcome = "does not hold" if contradicted else "inconclusive"
+        if supported:
+            outcome = "holds"
         not_run = f" Not run: {listing(sorted(self._not_run))}." if self._not_run else ""
         return ClaimResult(claim, outcome, evidence + not_run)
