@@ -18,7 +18,8 @@ USUAL_ENCODINGS = ("utf-8", "cp1252")
 # More than this is binary, or UTF-16 without its mark.
 _MOST_NULS = 0.2
 # Western words never have so many accented letters in a row. Those of other scripts would, if misread.
-_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}")
+# The patterns are those of Cyrillic and Greek, of Chinese and Korean, and of Japanese.
+_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}|(?:[\xb0-\xf7][\xa1-\xfe]){3}|(?:[\x81-\x83\x88-\x8f].){2}")
 _CODE_FENCE = re.compile(rb"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _HTML_TAGS = rb"!doctype\s+html|html|head|body|meta|script|title|table|div|h1|a\s+href|!--"
 _NOT_DATA = {

@@ -17,6 +17,7 @@ from cml_core.network.tables import ratio
 _MOST_COLUMNS = 40
 _ROWS_FOR_A_COLUMN = 15
 _MOST_AXES = 12
+_LEAST_AXIS = 1e-6
 # One over the prior variance of a term's weight. Terms have a variance of 1.
 _COLUMN_RIDGE = 1.0
 _SLOPE_RIDGE = 1.0
@@ -84,7 +85,9 @@ def feature_terms(
     ranked = np.argsort(-relevance, kind="stable")
     chief = _standardised(dense(X[:, ranked[:_MOST_CURVED]]))
     if is_linear and X.shape[1] <= min(_MOST_COLUMNS, X.shape[0] / _ROWS_FOR_A_COLUMN):
-        plain = FeatureTerms(_standardised(dense(X)), FeatureTerms.none(labels).offsets)
+        # On the columns themselves, the penalty would hide a small difference between two of them.
+        axes = np.sqrt(len(labels)) * linalg.orth(_standardised(dense(X)), _LEAST_AXIS)
+        plain = FeatureTerms(axes, FeatureTerms.none(labels).offsets)
         left_over = np.empty((len(labels), 0))
     else:
         plain = terms_from_logits(logits)

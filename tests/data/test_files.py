@@ -69,6 +69,8 @@ def test_packed_files(files):
         (TEXT.encode("utf-16-le"), "not text.*--encoding"),
         ("x\nЃ\n".encode("cp1251"), "not text"),
         ("город,a\nМосква,1\n".encode("cp1251"), "not text.*--encoding"),
+        ("名前,a\nさくら,1\n".encode("shift_jis"), "not text.*--encoding"),
+        ("城市,a\n北京市,1\n".encode("gbk"), "not text.*--encoding"),
         (TEXT.encode("utf-16")[:-1], "not text"),
         (b"x,y\n1,0\n", "end its name in .csv"),
     ],

@@ -135,6 +135,14 @@ def test_a_flawed_table_gives_the_planted_links_and_its_causes(flaw, causes):
     assert figures.found >= 0.9 and figures.false <= 0.15 and figures.causes == causes
 
 
+def test_a_small_difference_between_two_columns_explains_the_pair_that_follows_it():
+    rng = np.random.default_rng(0)
+    before, change = 1000 * rng.normal(size=2000), rng.normal(size=2000)
+    labels = (3 * change[:, None] + rng.logistic(size=(2000, 2)) > 0).astype(int)
+    features = np.column_stack([before, before + change])
+    assert abs(label_dependencies(features, labels, conditional=True).strength[0]) < 0.06
+
+
 def test_one_label_with_many_links_is_no_hidden_cause():
     rng = np.random.default_rng(0)
     hub = rng.random((3000, 1)) < 0.4
