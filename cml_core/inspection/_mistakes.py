@@ -38,10 +38,11 @@ def mistakes(
 ) -> "Mistakes":
     """Predict each labelled row from the others, choose cuts on those scores, and count what goes wrong.
 
-    Parameters
-    ----------
-    model : an estimator, or a method in any form that `compare` takes; by default, Predict's
-    precision : give a label only above a cut at which this share is right, as in 0.8
+    Args:
+        data: The labelled rows.
+        model: An estimator, or a method in any form that `compare` takes. By default, Predict's.
+        precision: Give a label only above a cut at which this share is right, as in 0.8.
+        random_state: Seeds the folds.
 
     >>> from cml_core import load_sample
     >>> found = mistakes(load_sample("hobbies"), "br")

@@ -80,7 +80,7 @@ def test_own_files_with_a_test_file_or_groups(command):
     assert "does not use --test" in command(f"{start} --test test.csv --protocol kfold").error
 
 
-def test_free_text_is_used_and_a_leak_is_pointed_out(command):
+def test_free_text_is_used_and_a_leak_is_left_out(command):
     labels = load_sample("hobbies").labels[:120]
     notes = [
         f"person {row} says that they {'walk far' if hikes else 'stay home'}"
@@ -91,9 +91,11 @@ def test_free_text_is_used_and_a_leak_is_pointed_out(command):
     )
     table.to_csv("notes.csv", index=False)
     line = "compare notes.csv --labels last:2 --methods br --folds 2 --json"
-    without, with_text = command(f"{line} --role note=drop"), command(line)
-    assert "'copy'" in without.err
-    assert with_text.json["results"][0]["mean"] == 0 < without.json["results"][0]["mean"]
+    usual, with_copy = command(line), command(f"{line} --role copy=number")
+    assert "'copy'" in usual.err
+    # The text gives hiking away, so only chess is missed: about 40% of the rows, on one label of two.
+    assert usual.json["results"][0]["mean"] == pytest.approx(0.2, abs=0.05)
+    assert with_copy.json["results"][0]["mean"] == 0
 
 
 def test_an_interrupted_run_resumes_then_grows_and_reopens(command, trials):

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cml_core import METHODS, DataError, Dataset
 from cml_core.evaluation import METRICS, Protocol, compare, load_comparison, save_comparison, saved
-from cml_core.evaluation.figures import curves_figure, scores_figure
+from cml_core.evaluation.figures import curves_figure, main_figure
 from cml_core.export.comparison_tables import to_latex, to_markdown
 
 # Never regenerate these: they stand for the files that users have kept.
@@ -191,7 +191,7 @@ def test_a_damaged_file_is_refused_or_can_be_shown():
         (to_markdown(comparison, ["log_loss"]) + to_latex(comparison, ["log_loss"])).encode()
         saved.to_json(comparison)
         if rng.random() < 0.1:
-            scores_figure(comparison, comparison.studies[0], ["log_loss"])
+            main_figure(comparison, comparison.studies[0], ["log_loss"])
             curves_figure(comparison, comparison.studies[0], 0)
     assert 80 < refused < 200
 
