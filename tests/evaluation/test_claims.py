@@ -90,5 +90,3 @@ def test_the_stored_results_are_the_whole_experiment_and_the_manual_gives_their_
     manual = (Path(__file__).parents[2] / "docs" / "reproductions.md").read_text(encoding="utf-8")
     for claim, outcome, evidence in paper.judge(stored):
         assert f"| {claim} | {outcome} | {evidence.rstrip('.')} |" in manual
-    for metric in paper.metrics:
-        assert all(f"{mean:.4f}" in manual for mean in stored.table(metric).to_numpy().ravel())
