@@ -15,7 +15,7 @@ from cml_core.evaluation import MethodSpec, method_spec, parse_method
 
 
 def import_method(text: str) -> MethodSpec:
-    """A built-in method, a class, or a function that returns an estimator; each with any parameters."""
+    """Resolve a built-in method, a class, or a function that returns an estimator, with any parameters."""
     name, params = parse_method(text)
     if "." not in name:
         return method_spec(text)
@@ -33,8 +33,10 @@ def import_method(text: str) -> MethodSpec:
             raise TypeError("it is neither a class nor a function that returns an estimator")
         estimator = make(**arguments)
     except Exception as error:  # the user's module may raise anything
-        where = " Its file must be in this folder, or on PYTHONPATH." * isinstance(error, ModuleNotFoundError)
-        raise SettingError(f"Cannot make {name}: {error!r}.{where}") from error
+        message = f"Cannot make {name}: {error!r}."
+        if isinstance(error, ModuleNotFoundError):
+            message += " Its file must be in this folder, or on PYTHONPATH."
+        raise SettingError(message) from error
     spec = method_spec((estimator, later))
     if isinstance(make, type):
         return spec

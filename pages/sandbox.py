@@ -36,7 +36,7 @@ def warm(data: Dataset) -> None:
 
 
 def _use_the_sandbox() -> None:
-    """Turning a dial makes the sandbox every page's data, unless the visitor is working on their own."""
+    """Make the sandbox every page's data when a dial turns, unless the visitor is working on their own."""
     if not datasets.is_upload():
         datasets.use(datasets.SANDBOX)
 

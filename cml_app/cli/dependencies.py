@@ -75,7 +75,8 @@ def dependencies(
         pairs = pairs.loc[[result.pair(*pair).place]]
     elif around is not None:
         pairs = pairs[(pairs.a == around) | (pairs.b == around)]
-    most = (None if json else _SHOWN_IN_A_TABLE) if top is None else top or None
+    usual = None if json else _SHOWN_IN_A_TABLE
+    most = usual if top is None else top or None
     if json:
         content = {
             "rows": len(data.labels),

@@ -63,7 +63,7 @@ def print_result(table: "ResultTable") -> None:
     from rich.text import Text
 
     def marked(cell: "Cell") -> Text:
-        """Bold is lost in a file or a pipe, so the best's equals are marked as well."""
+        """Style a cell. Bold is lost in a file or a pipe, so the best's equals are marked as well."""
         text = f"{cell.text}=" if cell.bold and not cell.starred else cell.text
         return Text(text, style="bold" if cell.bold else "")
 

@@ -32,7 +32,7 @@ def _fit() -> Fit:
 
 
 def _scores(floor: float) -> tuple[pd.Series, pd.Series]:
-    """Robust's and KL's, on the held-out rows."""
+    """Score the robust and the KL update on the held-out rows."""
     scores = inside.damage(_fit(), 1.0, floor).damaged
     return scores.loc["composite"], scores.loc["kl"]
 

@@ -125,7 +125,7 @@ def _store(view: dict[str, Any], content: Playground) -> None:
 
 
 def _stamp(example: PlaygroundExample) -> str:
-    """Changes belong to one row and its labels, and lapse when another is chosen on any page."""
+    """Identify the row and labels that changes belong to. They lapse when any page chooses another."""
     return f"{zlib.crc32(repr((example.key, example.names)).encode()):08x}"
 
 

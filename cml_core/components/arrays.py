@@ -49,7 +49,7 @@ def squared_distances(rows: Matrix, others: Matrix) -> np.ndarray:
 
 
 def chunks(count: int, cost: int, budget: int = 4_000_000) -> Iterator[slice]:
-    """Slices of `count` items that each hold about `budget` numbers, at `cost` numbers an item."""
+    """Slice `count` items into parts that each hold about `budget` numbers, at `cost` numbers an item."""
     size = max(1, budget // max(cost, 1))
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 

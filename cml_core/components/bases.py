@@ -149,7 +149,7 @@ def _principal_axes(X: np.ndarray) -> np.ndarray:
 
 
 def _leading_axes(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """By randomised subspace iteration. They only precondition, so one pass is exact enough."""
+    """Find the leading axes by randomised subspace iteration. They only precondition: one pass will do."""
     sample = X[rng.permutation(len(X))[:EXACT_KERNEL_UP_TO]]
     sample -= sample.mean(axis=0)
     span = sample.T @ (sample @ sample[:_LEADING_AXES].T)
@@ -163,7 +163,7 @@ def _double_centred(gram: np.ndarray) -> np.ndarray:
 
 
 def _eigendecomposition(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Eigenvalues and vectors, less those that the matrix's precision cannot tell from zero."""
+    """Find the eigenvalues and vectors, less those that the matrix's precision cannot tell from zero."""
     values, vectors = linalg.eigh(matrix, driver="evd", check_finite=False)
     kept = values > 20 * np.finfo(matrix.dtype).eps * max(values[-1], 1)
     return values[kept], vectors[:, kept]

@@ -68,7 +68,7 @@ class Predictor(Protocol):
     """The fitted subproblems, applied to one block of rows."""
 
     def __call__(self, index: int, labels: np.ndarray | None = None) -> np.ndarray:
-        """Subproblem `index`'s class probabilities, (..., rows, classes).
+        """Predict subproblem `index`'s class probabilities, (..., rows, classes).
 
         `labels`, (..., rows, all labels), supplies the values of the labels that it is given.
         """

@@ -92,7 +92,7 @@ class FeatureEncoder:
         return {sources[column].name: int(n) for column, n in zip(numeric, counts, strict=True) if n}
 
     def unseen_categories(self, X: Any) -> dict[str, list[str]]:
-        """Values that training never showed, by column. Such a value counts as none of the known ones."""
+        """List by column the values that training never showed. Each counts as none of the known ones."""
         return self.columns_.unseen(X) if self.columns_ and isinstance(X, pd.DataFrame) else {}
 
     def _sources(self) -> list[Source]:
@@ -154,7 +154,7 @@ class FeatureEncoder:
             self._collinearity = find_collinearity(block[(raw == block).all(axis=1)])
 
     def _full_columns(self, numbers: Matrix, bounded: Matrix) -> tuple[np.ndarray, np.ndarray]:
-        """Those columns as given, and as clipped and imputed. Cells that neither changed are equal."""
+        """Return the full columns as given, and as clipped and imputed. Unchanged cells are equal in both."""
         raw = dense(numbers[:, self._full])
         block = dense(bounded[:, self._full])
         return raw, np.where((raw >= self.low_[self._full]) & (raw <= self.high_[self._full]), raw, block)

@@ -41,7 +41,7 @@ class SetForest:
     out_of_bag: np.ndarray  # (trees, training rows): the rows that each tree was not fitted to
 
     def __call__(self, X: Matrix, training_rows: np.ndarray | None = None) -> np.ndarray:
-        """(rows, sets). Where `X` holds these training rows, only the trees that missed a row vote."""
+        """Vote, (rows, sets). Where `X` holds these training rows, only the trees that missed a row vote."""
         X = _for_trees(X, "csr")
         starts = np.cumsum([0] + [tree.node_count for tree in self.trees[:-1]])
         leaves = np.column_stack([tree.apply(X) for tree in self.trees]) + starts
@@ -100,7 +100,7 @@ def grow_forest(
 
 
 def _for_trees(X: Matrix, layout: str) -> Matrix:
-    """float32 with 32-bit indices: the only kinds that scikit-learn's trees read unchecked."""
+    """Convert to float32 with 32-bit indices: the only kinds that scikit-learn's trees read unchecked."""
     if not sparse.issparse(X):
         return np.asarray(X, np.float32, order="F" if layout == "csc" else "C")
     X = X.asformat(layout).astype(np.float32)

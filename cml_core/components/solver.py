@@ -39,11 +39,11 @@ class Design:
         self._squares = self._transposed.power(2) if self.is_sparse else None
 
     def forward(self, weights: np.ndarray) -> np.ndarray:
-        """Logits, (classes, problems, rows). Several classes' weights must sum to zero."""
+        """Compute logits, (classes, problems, rows). Several classes' weights must sum to zero."""
         return _by_class(self._forward, weights, self.matrix.shape[0])
 
     def backward(self, residuals: np.ndarray) -> np.ndarray:
-        """Gradients, (classes, problems, columns). Several classes' residuals must sum to zero."""
+        """Compute gradients, (classes, problems, columns). Several classes' residuals must sum to zero."""
         return _by_class(self._backward, residuals, self.width)
 
     def _forward(self, weights: np.ndarray, out: np.ndarray) -> None:
@@ -114,7 +114,7 @@ class Batch:
 
 
 def softmax(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Probabilities along the first axis, and the log of their normaliser."""
+    """Turn logits into probabilities along the first axis, and give the log of their normaliser too."""
     is_binary = len(logits) == 1
     top = np.maximum(logits[0], 0) if is_binary else logits.max(axis=0)
     # The floor keeps out denormal numbers, which are very slow.
@@ -130,7 +130,7 @@ def row_losses(targets: np.ndarray, logits: np.ndarray) -> np.ndarray:
 
 
 def frequency_start(batch: Batch) -> np.ndarray:
-    """Weights that predict each problem's class frequencies."""
+    """Give the weights that predict each problem's class frequencies."""
     counts = np.einsum("kpn,pn->kp", batch.targets, batch.row_weights)
     logs = np.log(counts + 0.1)
     reference = (
@@ -142,7 +142,7 @@ def frequency_start(batch: Batch) -> np.ndarray:
 
 
 def with_fitted_intercepts(design: Design, batch: Batch, weights: np.ndarray) -> np.ndarray:
-    """Several classes' `weights`, with intercepts that predict each class about as often as it occurs."""
+    """Shift the intercepts of several classes' `weights`, to predict each about as often as it occurs."""
     probabilities = softmax(design.forward(weights))[0]
     seen, expected = (np.vecdot(values, batch.row_weights) + 0.1 for values in (batch.targets, probabilities))
     shifts = np.log(seen / expected)
@@ -223,7 +223,7 @@ class _ConjugateGradients:
             setattr(self, name, getattr(self, name)[problems])
 
     def choose_direction(self) -> np.ndarray:
-        """Polak and Ribière's direction. Returns each problem's preconditioned squared gradient."""
+        """Take Polak and Ribière's direction, and return each problem's preconditioned squared gradient."""
         residuals = self.probabilities * self.row_weights
         residuals -= self.targets
         gradient = self.design.backward(residuals)

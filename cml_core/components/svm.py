@@ -83,7 +83,7 @@ class CoupledSVM(ClassifierMixin, BaseEstimator):
 
 
 def couple(wins: np.ndarray) -> np.ndarray:
-    """Class probabilities from `wins[n, a, b]` = P(a | a or b)."""
+    """Estimate the class probabilities from `wins[n, a, b]` = P(a | a or b)."""
     count = wins.shape[1]
     wins = np.clip(wins, 1e-7, 1 - 1e-7) * (1 - np.eye(count))
     system = np.ones((len(wins), count + 1, count + 1))

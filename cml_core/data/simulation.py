@@ -194,7 +194,7 @@ class Truth:
 
 @lru_cache(maxsize=64)
 def _biases(dials: Dials) -> dict[Relation, float]:
-    """Solved for, so that turning one dial does not also change how common the hobbies are."""
+    """Solve for the biases, so that turning one dial does not also change how common the hobbies are."""
     # Imported here, since they take most of a second and the app's first chart needs neither.
     from scipy.optimize import brentq
     from scipy.stats import qmc

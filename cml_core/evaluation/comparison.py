@@ -241,7 +241,7 @@ class Comparison(Result):
         )
 
     def rank_test(self, metric: str) -> RankTest | None:
-        """Ranks the methods that finished on every data set; None without two of each."""
+        """Rank the methods that finished on every data set; None without two of each."""
         if metric not in self._rank_tests:
             means = pd.DataFrame([self.standing(study, metric).finished_means for study in self.studies])
             means = means.dropna(how="all").dropna(axis=1)

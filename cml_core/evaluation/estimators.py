@@ -179,7 +179,7 @@ def wants_table(estimator: Any) -> bool:
 
 
 def code_digest(estimator: Any) -> str:
-    """Changes when the user's code does, so that an earlier version's scores are not reused."""
+    """Hash the user's code, so that an earlier version's scores are not reused."""
     classes = [cls for part in parts_of(estimator) for cls in type(part).__mro__]
     sources = {_source(cls) for cls in classes if cls.__module__.partition(".")[0] not in _VERSIONED}
     return hashlib.sha256("".join(sorted(sources)).encode()).hexdigest()[:16] if sources else ""

@@ -144,7 +144,7 @@ class Experiment:
         scheduler: str | None = None,
         on_change: Callable[[Comparison], None] | None = None,
     ) -> Comparison:
-        """Reports to `progress.watch`, which may also cancel it; `comparison` then has what was done."""
+        """Run the fits, reporting to `progress.watch`. If that cancels, `comparison` has what was done."""
         if isinstance(jobs, bool) or not isinstance(jobs, int) or jobs == 0 or jobs < -1:
             raise SettingError(f"jobs must be a number of processes, or -1 for all cores, not {jobs!r}.")
         trials = self._trials()

@@ -26,7 +26,7 @@ def parse_method(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def plain_values(params: Mapping[str, Any]) -> dict[str, Any]:
-    """Parameters as JSON can hold them."""
+    """Convert parameters to values that JSON can hold."""
     return {name: plain(params[name]) for name in sorted(params)}
 
 

@@ -66,7 +66,7 @@ class Study:
         return next((at for at, split in enumerate(self.splits) if split.in_time_order), None)
 
     def is_tallied(self, position: int) -> bool:
-        """Per-label counts come from the first repeat alone, so that no row is counted twice."""
+        """Tell whether a split enters the per-label counts: only the first repeat, so no row counts twice."""
         return self.splits[position].repeat == 0 and position in self.positions()
 
 
@@ -114,5 +114,5 @@ RunKey = tuple[Protocol, str, str]
 
 
 def run_key(protocol: Protocol, study: Study, spec: MethodSpec) -> RunKey:
-    """Runs with equal keys have equal scores, whatever their names and whatever else was compared."""
+    """Identify a run. Equal keys mean equal scores, whatever the names and whatever else was compared."""
     return protocol, study.identity, spec.identity

@@ -310,5 +310,5 @@ def _is_default(value: Any, defaults: Mapping[str, Any], name: str) -> bool:
 
 
 def _copied(params: Mapping[str, Any]) -> dict[str, Any]:
-    """So that setting a nested parameter leaves the caller's objects as they were."""
+    """Copy the values, so that setting a nested parameter leaves the caller's objects as they were."""
     return {name: clone(value, safe=False) for name, value in params.items()}

@@ -31,7 +31,7 @@ class LabelTally:
 
     @classmethod
     def of(cls, truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> "LabelTally":
-        """Unknown labels are not counted."""
+        """Count each label's decisions and scores. Unknown labels are not counted."""
         shapes = shapes_for(truth.shape[1])
         known = ~np.isnan(truth)
         label = np.nonzero(known)[1]

@@ -67,7 +67,7 @@ def result_tables(comparison: Comparison, metrics: Sequence[str], by: By = "data
 
 
 def study_table(comparison: Comparison, study: Study, metrics: Sequence[str]) -> ResultTable:
-    """Methods by metrics, on one data set."""
+    """Tabulate methods by metrics, on one data set."""
     standings = [comparison.standing(study, metric) for metric in metrics]
     size = f"{count(study.rows, 'row')}, {count(len(study.labels), 'label')}"
     headings = ["Method", *(standing.metric.heading for standing in standings)]
@@ -115,7 +115,7 @@ def paper_table(paper: Paper, comparison: Comparison, study: Study) -> ResultTab
 
 
 def metric_table(comparison: Comparison, metric: str) -> ResultTable:
-    """Data sets by methods, on one metric."""
+    """Tabulate data sets by methods, on one metric."""
     found = find_metric(metric)
     names = [spec.name for spec in comparison.contenders]
     studies = comparison.studies
@@ -145,7 +145,7 @@ def metric_table(comparison: Comparison, metric: str) -> ResultTable:
 
 
 def rank_table(comparison: Comparison, metrics: Sequence[str]) -> ResultTable:
-    """Methods by metrics, as mean ranks across the data sets."""
+    """Tabulate methods by metrics, as mean ranks across the data sets."""
     tests = [comparison.rank_test(metric) for metric in metrics]
     return ResultTable(
         title=f"Mean ranks across {len(comparison.studies)} data sets",
@@ -188,6 +188,6 @@ def markdown_grid(table: ResultTable, escape: Callable[[str], str]) -> str:
 
 
 def _markdown(text: str) -> str:
-    """Escapes what could start markup or a link, and leaves the rest readable as source."""
+    """Escape what could start markup or a link, and leave the rest readable as source."""
     markup = r"[\\`*_\[\]<>|#&$~!@{}^]|^[-+]|(?<=\d)[.)](?= )|:(?=\S)|(?<=www)\."
     return re.sub(markup, r"\\\g<0>", " ".join(text.split()))

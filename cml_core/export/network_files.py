@@ -156,5 +156,5 @@ def _graphml(result: Dependence) -> bytes:
 
 
 def _printable(name: str) -> str:
-    """XML cannot hold control characters."""
+    """Replace unprintable characters with spaces, since XML cannot hold control characters."""
     return "".join(char if char.isprintable() else " " for char in name)

@@ -37,7 +37,7 @@ def beam(chain: Sequence[Link], rows: int, width: int) -> tuple[np.ndarray, np.n
 
 
 def sampled_marginals(chain: Sequence[Link], rows: int, samples: int, seed: int) -> np.ndarray:
-    """Marginals by ancestral sampling, averaging each link's probability rather than its draw."""
+    """Estimate marginals by ancestral sampling, averaging each link's probability rather than its draw."""
     rng = np.random.default_rng(seed)
     paths = np.zeros((samples, rows, len(chain)), np.int8)
     marginals = np.empty((rows, len(chain)))

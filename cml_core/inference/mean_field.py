@@ -101,7 +101,7 @@ class MeanField:
         return Pulls(own, self._partners[label], pulls.T)
 
     def objective(self, marginals: np.ndarray) -> np.ndarray:
-        """Equation 19, or equation 18 less its constant log Z, for (..., rows, labels) marginals."""
+        """Evaluate equation 19, or 18 less its constant log Z, for (..., rows, labels) marginals."""
         unary = self.tables.unary
         pairs = self.tables.pairs
         single = np.stack([1 - marginals, marginals], axis=-1)

@@ -32,7 +32,7 @@ class SeenSets:
         return (self.counts - self._counts_by_group[self._group_of_row[rows]].toarray()).round(9)
 
     def terms(self, tables: Tables, forests: Sequence[np.ndarray], counts: np.ndarray) -> np.ndarray:
-        """(terms, rows, sets). Evidence is taken relative to the frequencies, which then enter once.
+        """Compute the (terms, rows, sets). Evidence is relative to the frequencies, which then enter once.
 
         In order: the tables, the set's count, the composite model's own idea of that count, and for each
         forest its vote for the set and then for the set's labels one by one.
@@ -51,7 +51,7 @@ class SeenSets:
 
     @staticmethod
     def usual_weights(n_forests: int) -> np.ndarray:
-        """Weights for `terms` that serve before any are learnt."""
+        """Give weights for `terms` that serve before any are learnt."""
         return np.array([0.6, 0.6, 0.4] + [0.125] * 2 * n_forests)
 
 

@@ -14,7 +14,7 @@ def safe_log(probabilities: np.ndarray) -> np.ndarray:
 
 
 def independent_log_likelihood(marginals: np.ndarray, sets: np.ndarray, weights: Any = 1.0) -> np.ndarray:
-    """Σ w_i log P(y_i) for each label set y, (rows, sets)."""
+    """Compute Σ w_i log P(y_i) for each label set y, (rows, sets)."""
     absent = weights * safe_log(1 - marginals)
     return (weights * safe_log(marginals) - absent) @ sets.T.astype(float) + absent.sum(axis=1, keepdims=True)
 
@@ -62,7 +62,7 @@ class Tables:
     def log_likelihood(
         self, sets: np.ndarray, label_weights: Any = 1.0, pair_weights: Any = 1.0
     ) -> np.ndarray:
-        """Σ w_i log u_i(y_i) + Σ w_ij log f_ij(y_i, y_j) for each label set y, (rows, sets)."""
+        """Compute Σ w_i log u_i(y_i) + Σ w_ij log f_ij(y_i, y_j) for each label set y, (rows, sets)."""
         count = len(self.pairs)
         cells = 4 * np.arange(count) + 2 * sets[:, self.pairs[:, 0]] + sets[:, self.pairs[:, 1]]
         weights = np.broadcast_to(np.asarray(pair_weights, float), cells.shape).flatten()

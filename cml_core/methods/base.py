@@ -106,15 +106,15 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """0/1, (rows, labels)."""
+        """Predict each label as 0 or 1, (rows, labels)."""
         return self.predict_all(X).labels
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Values in [0, 1], (rows, labels). Vote shares where `probabilistic` is False."""
+        """Predict values in [0, 1], (rows, labels). They are vote shares where `probabilistic` is False."""
         return self.predict_all(X).scores
 
     def predict_all(self, X: Any) -> Prediction:
-        """Decisions and scores from one pass."""
+        """Predict decisions and scores in one pass."""
         check_is_fitted(self)
         parts = [self._predict(block) for block in self._blocks(_as_features(X))]
         none = np.empty((0, len(self.label_names_)))
@@ -177,7 +177,7 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _numbers_per_row(self) -> int:
-        """About how many numbers predicting one row holds at once; it sets the size of a block."""
+        """Estimate how many numbers predicting one row holds at once; it sets the size of a block."""
         return len(self.label_names_)
 
     def _fit_cost(self, rows: int, labels: int) -> float:

@@ -112,7 +112,7 @@ def univariate(count: int) -> list[Component]:
 
 
 def positive(table: Callable[[int], np.ndarray], indices: range) -> np.ndarray:
-    """P(class 1) of some binary components that are given no labels, (rows, components)."""
+    """Give P(class 1) of some binary components that are given no labels, (rows, components)."""
     return np.column_stack([table(index)[:, 1] for index in indices])
 
 
@@ -132,5 +132,5 @@ def check_set_count(Y: np.ndarray, name: str) -> None:
 
 
 def likely_sets(rows: int, labels: int) -> float:
-    """About how many distinct label sets such data holds."""
+    """Estimate how many distinct label sets such data holds."""
     return min(2 ** min(labels, 30), rows / 2, labels * rows**0.5 / 3)

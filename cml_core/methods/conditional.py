@@ -19,7 +19,7 @@ Update = Callable[[int, np.ndarray], np.ndarray]
 
 class _ConditionalLikelihood(CompositeModel):
     def infer(self, X: Any, trace: bool = False) -> Inference:
-        """Fixed-point updates from the label frequencies.
+        """Infer the marginals by fixed-point updates from the label frequencies.
 
         The trace's objective is the squared distance from a fixed point. No update minimises it,
         so unlike the CMM's it can rise.

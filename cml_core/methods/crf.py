@@ -146,7 +146,7 @@ class _Likelihood:
         return minimize(objective, start / unit, jac=True, method="L-BFGS-B", options=options).x * unit
 
     def loss(self, vector: np.ndarray, rows: np.ndarray) -> tuple[float, np.ndarray]:
-        """Σ rows · -log P(y | x), and its gradient."""
+        """Compute Σ rows · -log P(y | x), and its gradient."""
         weights, upper = self.split(vector)
         logits = self.design.forward(weights[None].astype(np.float32))[0].astype(float)
         bonus = np.vecdot(self.sets @ upper, self.sets)[:, None]

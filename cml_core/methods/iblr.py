@@ -63,7 +63,7 @@ class IBLR(NeighbourModel):
         return self._evidence(self.neighbours(X))
 
     def decision_terms(self, X: Any) -> np.ndarray:
-        """(rows, targets, labels + 2): the bias, each label's evidence, then the features.
+        """Split the log odds, (rows, targets, labels + 2): the bias, each label's evidence, the features.
 
         The last axis sums to the log odds.
         """

@@ -121,7 +121,7 @@ def _legend_entries(panel: Panel) -> list[float]:
 
 
 def _legend_height(entries: Sequence[float], width: float) -> float:
-    """Plotly sets entries on one line if they fit, or else in columns as wide as the widest."""
+    """Estimate the height. Plotly sets entries on one line if they fit, else in columns of the widest."""
     if not entries:
         return 0
     in_a_line = len(entries) if sum(entries) <= width else width // max(entries)

@@ -96,7 +96,7 @@ def _use(study: Study, found: _Found) -> None:
 
 
 def _find(study: Study, protocol: Protocol) -> _Found:
-    """Among the data at hand, with any choice of labels and text. If it is not there, say what differs."""
+    """Find the compared data among that at hand, with any choice of labels and text, or say what differs."""
     if datasets.dataset().digest == study.digest:
         return _Found(datasets.source(), tuple(datasets.dataset().labels.columns))
     loaded = {key: datasets.load(key) for key in (datasets.source(), *datasets.sources())}

@@ -54,7 +54,7 @@ def goal_control() -> None:
 
 
 def chosen() -> dict[str, MethodSpec]:
-    """By their names in the settings. Any that is not on offer is left out."""
+    """Give the chosen methods by their names in the settings. Any that is not on offer is left out."""
     further = {text: spec for text in _listed() if (spec := _read(text))}
     taken = {spec.identity for spec in further.values()}
     specs = {}

@@ -120,7 +120,7 @@ def headline(shown: Selection) -> None:
 
 
 def live(shown: Selection, so_far: Callable[[], Comparison]) -> Callable[[], None]:
-    """Draws the results so far. They are worked out again only when another fold has finished."""
+    """Make a function that draws the results so far, reworking them only when another fold has finished."""
 
     @lru_cache(maxsize=1)
     def parts(comparison: Comparison) -> tuple[tuple[go.Figure, str] | None, list[ResultTable]]:

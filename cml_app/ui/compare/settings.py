@@ -58,7 +58,7 @@ def metrics_control() -> list[str]:
 
 
 def request_controls(last_in_line: Callable[[], None]) -> tuple[CompareRequest, list[str]]:
-    """Draws the main controls and the line of further settings. Also returns the metrics."""
+    """Draw the main controls and the line of further settings. Return the request and the metrics."""
     others = {key: title for key, title in datasets.sources().items() if key != datasets.source()}
     sources = [datasets.source(), *url_state.read_choices("cmp.also", others)]
     compared = [datasets.dataset(), *map(datasets.load, sources[1:])]

@@ -80,7 +80,7 @@ class Paper:
         return pd.DataFrame(list(named.values()), list(named), list(self.metrics))
 
     def plot(self, comparison: Comparison) -> go.Figure:
-        """Our means against the published ones, on the metrics that both define alike."""
+        """Plot our means against the published ones, on the metrics that both define alike."""
         tables = {study.name: self.published_on(comparison, study) for study in comparison.studies}
         metrics = [metric for metric in self.metrics if metric != "ranking_loss"]
         return figures.published_figure(comparison, pd.concat(tables)[metrics])

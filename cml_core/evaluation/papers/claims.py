@@ -54,7 +54,8 @@ class ClaimRules:
                 ours = merits.pop(name)
                 theirs = merits[self._names[rival]] if rival else np.median([*merits.values()], axis=0)
                 test = paired_test(ours - theirs, standing.test_to_train)
-                signs.append((1 if test.gain > 0 else -1) if test.p_value < ALPHA else 0)
+                sign = 1 if test.gain > 0 else -1
+                signs.append(sign if test.p_value < ALPHA else 0)
         not_run = len(metrics) * sum(on is None or name in on for name in self._not_run)
         return CellCount(signs.count(1), signs.count(-1), len(signs), not_run)
 
@@ -67,7 +68,7 @@ class ClaimRules:
         rival: str | None = None,
         on: Collection[str] | None = None,
     ) -> ClaimResult:
-        """Holds if most cells detectably agree, and does not if most detectably disagree."""
+        """Uphold a claim if most cells detectably agree, and reject it if most detectably disagree."""
         better, worse, cells, not_run = self.count(method, metrics, rival, on)
         agree, disagree = (better, worse) if side == "better" else (worse, better)
         against = self._names[rival] if rival else "the median method"
@@ -75,9 +76,9 @@ class ClaimRules:
         return self._result(claim, 2 * agree > cells + not_run, 2 * disagree > cells + not_run, evidence)
 
     def by_wins(self, claim: str, method: str, metric: str) -> ClaimResult:
-        """Holds if it has the best mean on the most data sets.
+        """Uphold a claim if the method has the best mean on the most data sets.
 
-        Does not if another method has more wins, and is also among the best's equals on more data sets.
+        Reject it if another method has more wins, and is also among the best's equals on more data sets.
         """
         name = self._names[method]
         standings = [self._comparison.standing(study, metric) for study in self._comparison.studies]
@@ -96,7 +97,7 @@ class ClaimRules:
         return self._result(claim, leads, trails, evidence)
 
     def by_being_alone(self, claim: str, method: str, *kinds: Sequence[str]) -> ClaimResult:
-        """Holds if it alone beats the median method in most cells of each kind of metric."""
+        """Uphold a claim if this method alone beats the median one in most cells of each kind of metric."""
         strong = [
             name
             for key, name in self._names.items()
