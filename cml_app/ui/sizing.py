@@ -37,10 +37,13 @@ def current_split() -> holdout.HoldoutSplit:
     keys = ("train", "top")
     split = holdout.split(data, holdout.read_scope(whole, usual, keys))
     tested = len(split.test.labels)
-    has_test_file = whole.rows == len(data.labels)
-    ending = (
-        f"; tested on {count(tested, 'row')} of your test file" if has_test_file else f"; {tested:,} held out"
-    )
+    ending = f"; {tested:,} held out"
+    if data.test and whole.rows == len(data.labels):
+        ending = f"; tested on {count(tested, 'row')} of your test file"
+        if tested < len(data.test.labels):
+            ending += ", without any that repeat a training row or share its group"
+    elif data.test and len(data.test.labels):
+        ending += ", since every row of your test file repeats a training row or shares its group"
     size_picker("Trained on", holdout.training_cost(data), whole, usual, keys, ending)
     return split
 

@@ -42,6 +42,11 @@ def row_groups(features: Any) -> np.ndarray | None:
     return groups if len(np.unique(groups)) < len(frame) else None
 
 
+def unseen_rows(train: np.ndarray, test: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """Keep the test rows whose group has no training row."""
+    return test if groups is None else test[~np.isin(groups[test], groups[train])]
+
+
 def row_weights(features: Any) -> np.ndarray | None:
     """Return the values of the weight column, or None if there is none."""
     declared = getattr(features, "attrs", {}).get("roles", {})

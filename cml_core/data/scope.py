@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cml_core.data.dataset import Dataset
+from cml_core.data.rows import unseen_rows
 from cml_core.errors import DataError
 
 Cost = Callable[[int, int], float]
@@ -84,20 +85,30 @@ class Scope(NamedTuple):
     def split(self, data: Dataset) -> tuple[Dataset, Dataset]:
         """Give training rows of this size, and held-out rows that are the same at every size.
 
-        A third of the rows is held out, with each group whole, unless the data has a test file. At most
+        They are a test file's rows, less those that repeat a training row or share its group. If that leaves
+        none, or there is no test file, a third of the rows is held out, with each group whole. At most
         1,000 held-out rows are kept.
         """
-        available, held_out = _divide(data)
+        available, test = _divide(data)
         train = data.take(available[: self.rows]).most_frequent_labels(self.labels)
-        test = data.take(np.sort(held_out)) if len(held_out) or data.test is None else data.test
         return train, test.take(slice(MOST_HELD_OUT)).select_labels(train.labels.columns)
 
 
-def _divide(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """Shuffle the rows' positions, and divide them into those to train on and those to hold out."""
-    order = np.random.default_rng(0).permutation(len(data.labels))
-    if data.test is not None and len(data.test.labels):
-        return order, order[:0]
+def _divide(data: Dataset) -> tuple[np.ndarray, Dataset]:
+    """Find the positions of the rows to train on, shuffled, and the rows to test on."""
+    n_rows = len(data.labels)
+    order = np.random.default_rng(0).permutation(n_rows)
+    if data.test is not None:
+        offered = n_rows + np.arange(len(data.test.labels))
+        unseen = unseen_rows(order, offered, data.joined().groups)
+        if len(unseen):
+            return order, data.test.take(unseen - n_rows)
+    available, held_out = _hold_out(data, order)
+    return available, data.take(np.sort(held_out))
+
+
+def _hold_out(data: Dataset, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Divide shuffled positions into those to train on and those to hold out."""
     wanted = min(len(order) // 3, MOST_HELD_OUT)
     if data.groups is None:
         return order[wanted:], order[:wanted]

@@ -8,7 +8,8 @@ from scipy import stats
 
 from cml_core.data import Dataset
 from cml_core.data.roles import Role
-from cml_core.evaluation.splits import Split, unseen_rows
+from cml_core.data.rows import unseen_rows
+from cml_core.evaluation.splits import Split
 
 LATEST_SHARE = 0.2
 # The chance of seeing drift where there is none, in each of the two ways of looking for it.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cml_core.components.folds import assign_folds, shuffled_rows, whole_groups
+from cml_core.data.rows import unseen_rows
 from cml_core.errors import SettingError
 from cml_core.evaluation.protocols import Protocol
 
@@ -67,11 +68,6 @@ def make_splits(
             )
             splits.append(split)
     return splits
-
-
-def unseen_rows(train: np.ndarray, test: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    """Keep the test rows whose group has no training row."""
-    return test if groups is None else test[~np.isin(groups[test], groups[train])]
 
 
 def _one_repeat(
