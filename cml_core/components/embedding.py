@@ -96,7 +96,7 @@ def load_model(model: str) -> SentenceModel:
         import tokenizers  # noqa: F401
     except ImportError as error:
         raise SettingError(
-            "A sentence model needs the embed extra: pip install 'cml-explorer[embed]'."
+            "A sentence model needs the embed extra. In your clone, run: pip install '.[embed]'"
         ) from error
     advice = f"Name a folder or a Hugging Face model with {_TOKENIZER} and ONNX, such as {SUGGESTED_MODEL}."
     tokenizer = _find_file(model, [_TOKENIZER])

@@ -53,7 +53,7 @@ def on_cluster(
         import cloudpickle
         import distributed
     except ImportError as error:
-        raise SettingError("A scheduler needs the dask extra: pip install 'cml-explorer[dask]'.") from error
+        raise SettingError("A scheduler needs Dask. In your clone, run: pip install '.[dask]'") from error
     for name in scripts:
         cloudpickle.register_pickle_by_value(sys.modules[name])
     try:

@@ -92,5 +92,5 @@ def test_a_missing_model_or_extra_says_how_to_get_it(tmp_path, monkeypatch):
     with pytest.raises(SettingError, match="cannot be used"):
         embedding.embed(["a"], str(tmp_path))
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(SettingError, match=r"cml-explorer\[embed\]"):
+    with pytest.raises(SettingError, match=r"\.\[embed\]"):
         embedding.embed(["a"], str(tmp_path))

@@ -158,5 +158,5 @@ def test_a_scheduler_that_does_not_answer_is_named(small, monkeypatch):
 
 def test_without_dask_the_extra_is_named(small, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(SettingError, match=r"cml-explorer\[dask\]"):
+    with pytest.raises(SettingError, match=r"\.\[dask\]"):
         compare(small, ["br"], scheduler="unused")
