@@ -34,7 +34,7 @@ def warm(data: Dataset) -> None:
 def show() -> None:
     data = datasets.dataset()
     finding = st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", key="network-controls"):
         layer_place = st.container(width="stretch")
         around, by = _narrowing(data)
         learner, hidden, keep_counts, level = _options(data)

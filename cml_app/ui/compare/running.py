@@ -167,7 +167,7 @@ def _offer(plan: ComparePlan, stopped: jobs.Job | None) -> None:
         cause = f"It stopped: {literal(stopped.error)}." if stopped.error else "Cancelled."
         kept = count(len(comparison.scores()), "finished fit is", "finished fits are")
         message = f"{cause} {kept} kept, and the rest should take {duration(seconds)}."
-    with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center", key="offer"):
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key="offer"):
         st.markdown(message, width="stretch")
         label = "Resume" if stopped else "Run in full"
         if st.button(label, key="run", type="primary", icon=":material/play_arrow:"):

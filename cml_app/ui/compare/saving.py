@@ -76,7 +76,7 @@ def opened_banner(name: str, comparison: Comparison) -> list[str]:
     about, choice = st.columns([7.1, 3.5])
     with choice:
         metrics = settings.metrics_control()
-    with about, st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
+    with about, st.container(border=True, horizontal=True, vertical_alignment="center", key="opened"):
         st.markdown(f"Saved in **{literal(name)}**. {literal(comparison.describe())}", width="stretch")
         hint = "Take over its settings and scores, to finish it or add methods."
         carry_on = st.button("Carry on from it", key="carry-on", help=hint)

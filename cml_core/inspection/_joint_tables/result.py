@@ -347,8 +347,9 @@ def _cells_frame(tables: dict[str, np.ndarray]) -> pd.DataFrame:
 def _ratio_formula(table: np.ndarray) -> str:
     neither, second, first, both = map(_latex, table.ravel())
     return (
-        r"\text{log odds ratio} = \ln \frac{f(1,1)\, f(0,0)}{f(1,0)\, f(0,1)} = "
-        rf"\ln \frac{{{both} \cdot {neither}}}{{{first} \cdot {second}}} = {log_odds_ratio(table):+.2f}"
+        r"\begin{aligned} \text{log odds ratio} &= \ln \frac{f(1,1)\, f(0,0)}{f(1,0)\, f(0,1)} \\ "
+        rf"&= \ln \frac{{{both} \cdot {neither}}}{{{first} \cdot {second}}} = {log_odds_ratio(table):+.2f}"
+        r" \end{aligned}"
     )
 
 
