@@ -27,8 +27,9 @@ def _titles(options: Iterable[T]) -> dict[T, str]:
     return {option: f"{option:g}" if isinstance(option, float) else str(option) for option in options}
 
 
-def told_apart(titles: Mapping[T, str]) -> Callable[[T], str]:
+def told_apart(options: Iterable[T]) -> Callable[[T], str]:
     """Make a picker's `format_func`. Titles that begin alike give up that part for where they differ."""
+    titles = _titles(options)
     beginnings = Counter(title[:_VISIBLE_LETTERS] for title in titles.values())
     alike = [title for title in titles.values() if beginnings[title[:_VISIBLE_LETTERS]] > 1]
     short = dict(zip(alike, short_names(alike, _VISIBLE_LETTERS + 6), strict=True))
@@ -101,7 +102,8 @@ def _draw(
 def select(label: str, options: Iterable[T], *, key: str, default: T | None = None, **extra: Any) -> T:
     titles = _titles(options)
     value = read_choice(key, titles, default)
-    _draw(st.selectbox, label, list(titles), format_func=told_apart(titles), key=key, shows=value, **extra)
+    extra = {"format_func": told_apart(titles), **extra}
+    _draw(st.selectbox, label, list(titles), key=key, shows=value, **extra)
     return value
 
 

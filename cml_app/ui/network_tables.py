@@ -100,10 +100,11 @@ def _all_pairs(result: Dependence) -> None:
         for row, _ in st.session_state["table-dependencies"]["selection"]["cells"]:
             datasets.set_pair(table.a.iloc[row], table.b.iloc[row])
 
+    ends = {column: widgets.label_column(title, result.names) for column, title in headings("a", "b").items()}
     widgets.table(
         table,
         key="dependencies",
-        column_config=PAIR_COLUMNS,
+        column_config=PAIR_COLUMNS | ends,
         column_order=list(PAIR_COLUMNS),
         on_select=open_pair,
         selection_mode="single-cell",

@@ -102,7 +102,8 @@ def pair_picker(
     first, second = read_pair(names, default)
     with st.container(horizontal=True, wrap=False):
         controls.select(titles[0], names, key="a")
-        controls.select(titles[1], [name for name in names if name != names[first]], key="b")
+        others = [name for name in names if name != names[first]]
+        controls.select(titles[1], others, key="b", format_func=controls.told_apart(names))
     return first, second
 
 

@@ -5,7 +5,7 @@ Sentences, reading lines and errors are Markdown: pass users' names through `cml
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -82,9 +82,7 @@ def table(frame: pd.DataFrame, *, key: str, index: bool = False, **extra: Any) -
     """Show a table, and its download under the name `key`. Other keywords go to `st.dataframe`."""
     shown = densify(frame.head(_MOST_ROWS_SHOWN)).set_axis(frame.index[:_MOST_ROWS_SHOWN])
     if short := _short_label_names():
-        shown = shown.rename(index=short)
-        for name in shown.select_dtypes(["object", "str"]):
-            shown[name] = shown[name].replace(short)
+        shown = _with_short_names(shown, short)
         headings = {name: st.column_config.Column(title, help=literal(name)) for name, title in short.items()}
         extra["column_config"] = headings | extra.get("column_config", {})
     with st.container(gap="xxsmall", key=f"with-download-{key}"):
@@ -94,6 +92,16 @@ def table(frame: pd.DataFrame, *, key: str, index: bool = False, **extra: Any) -
                 st.caption(f"The first {len(shown):,} of {len(frame):,} rows. The download has them all.")
             table_download("Download", frame, key, index=index)
     return selection
+
+
+def label_column(title: str, names: Iterable[str]) -> Any:
+    """Make a table's column wide enough for each of these labels' names, as they are shown.
+
+    Left to itself, a column cuts off its few longest cells, and keeps its width when the data changes.
+    """
+    shown = [name.replace("…", "..") for name in short_names(list(names))]
+    longest = max(len(text) if text.isascii() else 2 * len(text) for text in [title, *shown])
+    return st.column_config.TextColumn(title, width=min(24 + 7 * longest, 700))
 
 
 def table_download(label: str, frame: pd.DataFrame, name: str, *, index: bool = False, **extra: Any) -> None:
@@ -118,6 +126,20 @@ def _short_label_names() -> dict[str, str]:
     """Shorten the labels' names that would push a table's figures out of view."""
     names = list(datasets.dataset().labels.columns) if "data" in url_state.view().read else []
     return {name: short for name, short in zip(names, short_names(names), strict=True) if short != name}
+
+
+def _with_short_names(frame: pd.DataFrame, short: dict[str, str]) -> pd.DataFrame:
+    """Shorten the names in the index and in cells, also in lists of labels. The features stay as typed."""
+    any_name = re.compile("|".join(map(re.escape, sorted(short, key=len, reverse=True))))
+
+    def shorten(cell: Any) -> Any:
+        return any_name.sub(lambda match: short[match[0]], cell) if isinstance(cell, str) else cell
+
+    frame = frame.rename(index=short)
+    worded = frame.select_dtypes(["object", "str", "category"]).columns
+    for name in worded.difference(datasets.dataset().features.columns, sort=False):
+        frame[name] = frame[name].map(shorten)
+    return frame
 
 
 def download(label: str, content: Callable[[], str | bytes], file_name: str, **extra: Any) -> None:

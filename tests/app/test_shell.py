@@ -68,6 +68,20 @@ def test_long_names_that_begin_alike_are_told_apart_in_pickers_and_tables(visit)
         )
 
 
+def test_two_long_names_are_told_apart_in_the_pair_and_in_lists_of_labels(visit):
+    data = datasets.sample("hobbies").take(slice(90))
+    long = {name: f"Which of these have you done in the last year? {name}" for name in ("hiking", "chess")}
+    page = visit().upload(data.rename_labels(long))
+    page.call(datasets.set_pair, *long.values())
+    page.go("dependencies")
+    assert "Which of the… chess" in page.app.selectbox(key="b").options
+    (pairs,) = (table.value for table in page.app.dataframe if "odds_ratio" in table.value)
+    assert {"Which of these… hiking", "Which of these… chess"} <= {*pairs.a, *pairs.b}
+    predicted = page.go("predict").app.dataframe[0].value.predicted
+    assert predicted.str.contains("Which of these… hiking; ").any()
+    assert not predicted.str.contains("last year").any()
+
+
 def test_the_first_page_chooses_the_data_and_the_others_keep_it(visit):
     assert "data=digits" in visit("mean_field").go("data").address
     assert "data=hobbies" in visit("data").go("mean_field").address

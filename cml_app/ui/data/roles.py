@@ -8,6 +8,7 @@ import streamlit as st
 
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
+from cml_app.ui import controls
 from cml_app.ui.data import upload
 from cml_app.ui.data.upload import Draft
 from cml_app.ui.text import bold, literal, name_controls
@@ -26,7 +27,7 @@ from cml_core.io import (
     needs_no_meaning,
     survey_files,
 )
-from cml_core.wording import count, listing
+from cml_core.wording import count, listing, short_names
 
 _BLANKS = {None: "Judge from the file", "no": "No", "unknown": "Not known"}
 _SEPARATORS = {
@@ -51,6 +52,7 @@ _ENCODINGS = {
 _MEANINGS = {"positive": "Also means yes", "negative": "Also means no", "unknown": "Means not known"}
 _ROW_HEIGHT = 30
 _MOST_ROWS = 12
+_LETTERS_OF_A_LABEL = 22
 _MOST_LABELS_IN_VIEW = 8
 _MOST_REMARKS = 4
 
@@ -254,6 +256,7 @@ def _roles_table(pending: Draft, survey: Survey, roles: dict[str, str]) -> dict[
     if key not in st.session_state or st.session_state.get("_roles-drawn", ("",))[0] != key:
         st.session_state["_roles-drawn"] = key, list(roles.values())
     frame = survey.columns.assign(role=st.session_state["_roles-drawn"][1]).reset_index(names="column")
+    frame["column"] = short_names(list(roles))
     with st.container(key="roles"):
         edited = st.data_editor(
             frame[["column", "role", "values"]],
@@ -303,8 +306,9 @@ def _range_of_roles(pending: Draft, roles: dict[str, str]) -> None:
         pending.version += 1
 
     with st.popover("Many roles at once"):
-        st.selectbox("Give the columns from", names, key="roles-from", width=300)
-        st.selectbox("to", names, None, key="roles-to", placeholder="The same", width=300)
+        title = controls.told_apart(names)
+        st.selectbox("Give the columns from", names, format_func=title, key="roles-from", width=300)
+        st.selectbox("to", names, None, format_func=title, key="roles-to", placeholder="The same", width=300)
         st.selectbox("the role", ROLES, ROLES.index("label"), key="roles-role", width=300)
         st.button("Apply", key="roles-apply", on_click=apply)
 
@@ -312,11 +316,13 @@ def _range_of_roles(pending: Draft, roles: dict[str, str]) -> None:
 def _show_preview(preview: LabelPreview) -> None:
     with st.container(key="label-preview"):
         counts = preview.counts if preview.counts["unknown"].any() else preview.counts.drop(columns="unknown")
+        counts = counts.assign(label=short_names(list(counts["label"]), _LETTERS_OF_A_LABEL))
         st.dataframe(
             counts.rename(columns=str.capitalize),
             hide_index=True,
             row_height=_ROW_HEIGHT,
             height=_height(min(len(counts), _MOST_LABELS_IN_VIEW)),
+            column_config={"Label": st.column_config.TextColumn(width=140)},
         )
         st.markdown(preview.summary)
         for note in preview.notes:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from cml_app.session import datasets
-from cml_app.ui import widgets
+from cml_app.ui import controls, widgets
 from cml_app.ui.text import bold
 from cml_core.wording import listing
 
@@ -14,7 +14,11 @@ def editor() -> None:
     names = list(datasets.load(datasets.source()).labels.columns)
     key = f"scheme-{datasets.source()}-{hash(tuple(names))}"
     chosen = st.multiselect(
-        "Labels", names, key=f"{key}-labels", placeholder="One to rename, or several to merge"
+        "Labels",
+        names,
+        format_func=controls.told_apart(names),
+        key=f"{key}-labels",
+        placeholder="One to rename, or several to merge",
     )
     new_name = st.selectbox(
         "Their new name",

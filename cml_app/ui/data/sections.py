@@ -82,7 +82,8 @@ def arrival(data: Dataset) -> None:
             for place, name in enumerate(list(data.left_out)[:_MOST_BUTTONS]):
                 if files and st.button(f"Use {bold(name)} anyway", key=f"take-back-{place}"):
                     upload.take_back(files, [name])
-        roles = listing([f"{number:,} {role}" for role, number in profile["role"].value_counts().items()])
+        tally = profile["role"].value_counts()
+        roles = listing([f"{number:,} {role}" for role, number in tally.items()], most=len(tally))
         test = f" The test file has {count(len(data.test.labels), 'row')}." if data.test else ""
         origin = (literal(note) for note in data.notes if note not in decisions)
         st.caption(" ".join([f"Columns: {roles}.{test}", *origin]))
@@ -123,11 +124,11 @@ def labels(data: Dataset) -> None:
     with right:
         reading = "The dashed line is the mean: the cardinality."
         widgets.chart(sets.plot_sizes(), key="labels-in-a-row", reading=reading)
-        formats = {"share": "percent", "imbalance ratio": "%.2f"}
-        config = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
-        # Left to itself, the column keeps the width that it had for the previous data.
-        longest = max(len(name) if name.isascii() else 2 * len(name) for name in found.by_label["label"])
-        config["label"] = st.column_config.TextColumn(width=min(30 + 8 * longest, 700))
+        config = {
+            "label": widgets.label_column("label", found.by_label["label"]),
+            "share": st.column_config.NumberColumn(format="percent"),
+            "imbalance ratio": st.column_config.NumberColumn("imbalance", format="%.2f", help=ratio),
+        }
         commonest_first = found.by_label.sort_values("rows", ascending=False, kind="stable")
         widgets.table(commonest_first, key="labels", column_config=config)
 

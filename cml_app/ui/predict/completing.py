@@ -82,7 +82,7 @@ def _ticks(title: str, key: str, names: list[str], ticked: list[str], on_change:
         if len(names) <= _MOST_PILLS:
             st.pills(title, names, selection_mode="multi", format_func=literal, **tied)
         else:
-            st.multiselect(title, names, **tied)
+            st.multiselect(title, names, format_func=controls.told_apart(names), **tied)
 
 
 def _worth(task: Task) -> None:

@@ -16,7 +16,7 @@ from cml_app.ui.predict.mistakes import label_table
 from cml_app.ui.predict.rows import Task, Which, choose_row, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal
 from cml_core.inspection import Predictions, can_complete, predictions
-from cml_core.wording import count
+from cml_core.wording import count, short_names
 
 _TABS_ABOUT_A_ROW = {"mean_field": ("mf.tab", "updates"), "label_influence": ("li.tab", "prediction")}
 _TABLE_HEIGHT = 318
@@ -98,7 +98,7 @@ def _promise(task: Task, choice: Choice) -> None:
     held_out = method.held_out(task.train, choice)
     with st.container(border=True, key="promise", gap="xsmall"):
         st.markdown(f"**What the promise rests on.** {held_out.summary(MARKDOWN)}")
-        label_table(held_out, height=213)
+        label_table(held_out, height=_TABLE_HEIGHT if held_out.data.labels.shape[1] > 8 else "auto")
 
 
 def _table(found: Predictions) -> None:
@@ -117,7 +117,9 @@ def _table(found: Predictions) -> None:
         for row, _ in st.session_state["table-predictions"].selection.cells:
             choose_row(int(table.index[row]))
 
-    config = {name: st.column_config.NumberColumn(format="%.2f") for name in (*probabilities, "doubt")}
+    headings = {f"p_{name}": f"p_{short}" for name, short in zip(names, short_names(names), strict=True)}
+    headings["doubt"] = "doubt"
+    config = {name: st.column_config.NumberColumn(title, format="%.2f") for name, title in headings.items()}
     texts = {name: st.column_config.TextColumn(width="large") for name in datasets.dataset().text_columns}
     widgets.table(
         table,

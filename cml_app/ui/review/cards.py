@@ -91,7 +91,8 @@ def _pager(shown: slice, total: int) -> None:
 
 def _title(decision: Decision, content: str = "") -> str:
     """A name that only repeats the number, or the start of the text that follows, is left out."""
-    is_repeated = decision.name == f"Row {decision.row}" or content.startswith(decision.name.rstrip("…. "))
+    opens_text = " ".join(content.split()).startswith(" ".join(decision.name.rstrip("…. ").split()))
+    is_repeated = decision.name == f"Row {decision.row}" or opens_text
     return f"**Row {decision.row}**" if is_repeated else f"{bold(decision.name)} (row {decision.row})"
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets
 from cml_app.ui import widgets
-from cml_app.ui.text import bold, literal, name_controls
+from cml_app.ui.text import bold, name_controls
 from cml_core.data import CellEdit, Dataset
 from cml_core.errors import DataError
 from cml_core.export import corrected_file, labelled_table
@@ -69,7 +69,7 @@ def last_decision() -> None:
         words = "A surprising label may still be right. Nothing changes unless you accept it."
         if last:
             verb = "Accepted" if last.is_accepted else "Dismissed"
-            words = f"{verb} for {literal(last.name)}: {suggestion(last)}."
+            words = f"{verb} for {bold(last.name)}: {suggestion(last)}."
         st.caption(words, width="content")
         icon = ":material/undo:"
         st.button("Undo", "undo", on_click=undo, args=(last,), type="tertiary", icon=icon, disabled=not last)
