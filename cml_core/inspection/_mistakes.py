@@ -238,11 +238,9 @@ class Mistakes(Result):
         )
         if len(kept) == len(self._names):
             return text + "every label."
-        left = [style.name(name) for name in self._names if name not in kept]
-        verb = "is" if len(left) == 1 else "are"
-        return (
-            text + f"{listing([style.name(name) for name in kept])}; {listing(left)} {verb} left to people."
-        )
+        promised = listing([style.name(name) for name in kept])
+        left = listing([style.name(name) for name in self._names if name not in kept])
+        return text + f"{promised}. That leaves {left} to people."
 
     def _position(self, name: str) -> int:
         if name not in self._names:
