@@ -48,7 +48,7 @@ def on_cluster(
     address: str,
     scripts: Iterable[str] = (),
 ) -> Generator[Any, None, None]:
-    """Like `in_processes`, on Dask. The code of the modules named in `scripts` travels with the calls."""
+    """Run the calls on Dask, like `in_processes`. The code of the modules in `scripts` travels with them."""
     try:
         import cloudpickle
         import distributed

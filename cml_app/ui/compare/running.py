@@ -72,7 +72,7 @@ class ComparePlan:
         return list(dict.fromkeys(spec for _, spec in self.so_far().unfinished()))
 
     def quick_methods(self) -> list[MethodSpec]:
-        """Those still to do that need no asking."""
+        """List the methods still to do that are quick enough to start unasked."""
         self.so_far()
         return self.experiment.quickest(UNASKED_SECONDS)
 

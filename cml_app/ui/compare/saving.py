@@ -72,7 +72,7 @@ def _report(data: Dataset | None, comparison: Comparison, metrics: list[str]) ->
 
 
 def opened_banner(name: str, comparison: Comparison) -> list[str]:
-    """Stands in for the controls while a saved comparison is on view. Returns the metrics."""
+    """Stand in for the controls while a saved comparison is on view, and return the metrics."""
     about, choice = st.columns([7.1, 3.5])
     with choice:
         metrics = settings.metrics_control()

@@ -90,7 +90,7 @@ def _pager(shown: slice, total: int) -> None:
 
 
 def _title(decision: Decision, content: str = "") -> str:
-    """A name that only repeats the number, or the start of the text that follows, is left out."""
+    """Title a row, leaving out a name that only repeats its number or the start of the text that follows."""
     opens_text = " ".join(content.split()).startswith(" ".join(decision.name.rstrip("…. ").split()))
     is_repeated = decision.name == f"Row {decision.row}" or opens_text
     return f"**Row {decision.row}**" if is_repeated else f"{bold(decision.name)} (row {decision.row})"
