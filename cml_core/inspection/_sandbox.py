@@ -70,7 +70,8 @@ class Sandbox(Result):
             findings, Step.DIRECT, drawing.drawn_pairs(findings, Step.DIRECT, ring.labels), names
         )
         hubs = drawing.hubs_of(findings)
-        if self.found.labels().chief_features[through_age].str.contains("higher age").all():
+        effects = findings.analysis.effects
+        if effects and all("higher age" in effects.of_label(label, 2) for label in through_age):
             hubs.append(age)
         panels = [ring.draw(planted, true_hubs), ring.draw(links, hubs)]
         return assemble(

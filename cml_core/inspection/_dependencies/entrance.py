@@ -65,5 +65,5 @@ def dependencies(
         with progress.stage(0.85 * done / len(fits), 0.85 * (done + 1) / len(fits)):
             _ = each.network
     with progress.stage(0.85, 1):
-        _ = analysis.effects, findings.reasons, findings.groups
+        _ = analysis.effects, findings.reasons
     return Dependence(data, findings) if by is None else SegmentedDependence(data, findings, by, segments)
