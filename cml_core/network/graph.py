@@ -12,6 +12,8 @@ from cml_core.network.tables import square, upper
 _DRAWS = 100
 _NEARLY_ALWAYS = 0.98
 _PROMISING = 0.2
+# The estimates have one error already, and new rows would have another, and must clear the same bar.
+_ERRORS = 2.0
 _SURE_Z = 3.0
 
 
@@ -26,8 +28,7 @@ def stable_groups(links: Estimates) -> list[list[int]]:
     rng = np.random.default_rng(0)
     together = np.zeros(len(attracts))
     for draw in range(_DRAWS):
-        # Twice the variance: the estimates have one error already, and new rows would have another.
-        noise = np.sqrt(2) * rng.standard_normal(len(attracts))
+        noise = _ERRORS * rng.standard_normal(len(attracts))
         strengths = (links.log_odds + noise * links.error).clip(0)
         weights = square(strengths * (attracts & (links.z + noise > _SURE_Z)))
         community = np.arange(len(weights))

@@ -116,13 +116,13 @@ def _standardised(columns: np.ndarray) -> np.ndarray:
 
 def _factors(columns: np.ndarray) -> np.ndarray:
     """List a constant, the columns, and their steps. A product of two is a bend, a step or an interaction."""
-    factors = [np.ones(len(columns))]
+    blocks = [np.ones((len(columns), 1), np.float32)]
     for column in columns.T:
         cuts = np.unique(np.quantile(column, _CUTS, method="lower"))
-        steps = [column > cut for cut in cuts if cut < column.max()]
-        factors += [column.clip(-_WILD, _WILD), *(steps if len(np.unique(column)) > 2 else [])]
-    factors[1:] = _standardised(np.column_stack(factors))[:, 1:].T
-    return np.column_stack(factors).astype(np.float32)
+        cuts = cuts[cuts < column.max()] if len(np.unique(column)) > 2 else cuts[:0]
+        block = np.column_stack([column.clip(-_WILD, _WILD), column[:, None] > cuts])
+        blocks.append(_standardised(block).astype(np.float32))
+    return np.hstack(blocks)
 
 
 def _curves(
