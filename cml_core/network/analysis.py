@@ -18,6 +18,7 @@ from cml_core.components.logistic import LogisticLearner
 from cml_core.data.frames import take_rows
 from cml_core.errors import SettingError
 from cml_core.methods import make_model
+from cml_core.methods.base import label_frequencies
 from cml_core.methods.composite import univariate
 from cml_core.network.effects import FeatureEffects
 from cml_core.network.estimates import Estimates, plain_estimates
@@ -25,7 +26,7 @@ from cml_core.network.fit import Network, fit_network, given_counts
 from cml_core.network.inputs import checked_features, checked_labels
 from cml_core.network.regressions import Regressions
 from cml_core.network.tables import cross_tables, ratio, totals
-from cml_core.network.terms import FeatureTerms, feature_terms, frequencies
+from cml_core.network.terms import FeatureTerms, feature_terms
 
 _FOLDS_OF_A_CHOSEN_MODEL = 5
 _LEAST_CHANCE = 1e-4
@@ -139,7 +140,7 @@ class Analysis:
         """For each label, the share of its log loss that the features save, out of fold."""
         signs = 2 * self.labels - 1
         with_features = -np.nansum(log_expit(signs * self.held_out_logits), axis=0)
-        without = -np.nansum(log_expit(signs * logit(frequencies(self.labels))), axis=0)
+        without = -np.nansum(log_expit(signs * logit(label_frequencies(self.labels))), axis=0)
         return np.maximum(ratio(without - with_features, without), 0)
 
 

@@ -13,10 +13,11 @@ from cml_core import progress
 from cml_core.components.arrays import chunks
 from cml_core.components.folds import Rows
 from cml_core.components.newton import newton_logistic
+from cml_core.methods.base import label_frequencies
 from cml_core.network.fit import fit_network
 from cml_core.network.regressions import Regressions
 from cml_core.network.seen_sets import SeenSets
-from cml_core.network.terms import frequencies, terms_from_logits
+from cml_core.network.terms import terms_from_logits
 
 _MOST_NETWORK_ROWS = 10_000
 _MOST_BLENDED_CELLS = 15_000
@@ -49,7 +50,7 @@ class Conditionals:
         self.logits = logits
         self.labels = labels
         self.folds = folds
-        self.frequencies = frequencies(labels)
+        self.frequencies = label_frequencies(labels)
         couplings = []
         n_folds = folds.max() + 1
         for fold in range(n_folds):

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse, stats
 
 from cml_core.components.folds import Rows
+from cml_core.methods.base import label_frequencies
 from cml_core.network import tables
 from cml_core.network.tables import ratio, upper
-from cml_core.network.terms import frequencies
 
 # Haldane's correction: half a row in every cell keeps an empty one from giving an infinite odds ratio.
 HALF = 0.5
@@ -67,14 +67,13 @@ def two_sided(z: np.ndarray, degrees: int) -> np.ndarray:
 
 
 def degrees_of_freedom(rows: Rows) -> int:
-    independent = len(rows) if rows.groups is None else len(np.unique(rows.groups))
-    return max(independent - 1, 1)
+    return max(len(np.unique(rows.units)) - 1, 1)
 
 
 def plain_estimates(labels: np.ndarray, rows: Rows) -> Estimates:
     """Read each pair's own table: its odds ratio, φ, and Fisher's test on as many rows as it is worth."""
     seen = tables.cross_tables(labels, rows.weights)
-    effects = design_effects(np.nan_to_num(labels - frequencies(labels)), rows)
+    effects = design_effects(np.nan_to_num(labels - label_frequencies(labels)), rows)
     n_rows, first, second = tables.totals(seen)
     scale = ratio(np.sqrt((first * (n_rows - first) * second * (n_rows - second)).clip(0)), n_rows)
     excess = seen[tables.BOTH] - ratio(first * second, n_rows)
@@ -134,7 +133,7 @@ def design_effects(residuals: np.ndarray, rows: Rows) -> np.ndarray:
         squares = (residuals.T**2 * row_weights) @ residuals**2
         return squares - 2 * means * products + means**2 * row_weights.sum()
 
-    groups = np.arange(len(weights)) if rows.groups is None else rows.groups
+    groups = rows.units
     is_alone = np.bincount(groups)[groups] == 1
     sandwich = squared_scores(is_alone * weights**2)
     if not is_alone.all():

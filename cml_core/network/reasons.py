@@ -69,6 +69,12 @@ class Findings:
             Step.DIRECT: network.links,
         }
 
+    @property
+    def steps_taken(self) -> list[Step]:
+        """The steps that allow for something here: the counts if they are kept, the features if any."""
+        is_taken = {Step.COUNTS: self.analysis.keeps_counts, Step.FEATURES: self.analysis.encoded is not None}
+        return [step for step in Step if is_taken.get(step, True)]
+
     def found(self, step: Step) -> np.ndarray:
         return self.steps[step].q_value < self.level
 

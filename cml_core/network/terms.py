@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from cml_core.components.arrays import Matrix, column_variances, dense
 from cml_core.components.folds import Rows
+from cml_core.methods.base import label_frequencies
 from cml_core.network.tables import ratio
 
 _MOST_COLUMNS = 40
@@ -44,7 +45,9 @@ class FeatureTerms:
 
     @classmethod
     def none(cls, labels: np.ndarray) -> "FeatureTerms":
-        return cls(np.empty((len(labels), 0)), np.broadcast_to(logit(frequencies(labels)), labels.shape))
+        return cls(
+            np.empty((len(labels), 0)), np.broadcast_to(logit(label_frequencies(labels)), labels.shape)
+        )
 
     @property
     def are_predictions(self) -> bool:
@@ -65,11 +68,6 @@ def varies(labels: np.ndarray) -> np.ndarray:
     return (labels == 0).any(axis=0) & (labels == 1).any(axis=0)
 
 
-def frequencies(labels: np.ndarray) -> np.ndarray:
-    """Give each label's share of its known rows, with half a row each way so that none is 0 or 1."""
-    return (np.nansum(labels, axis=0) + 0.5) / (np.isfinite(labels).sum(axis=0) + 1)
-
-
 def terms_from_logits(logits: np.ndarray) -> FeatureTerms:
     """Stand for the features by a model's out-of-fold log odds."""
     axes, sizes, _ = linalg.svd(logits - logits.mean(axis=0), full_matrices=False)
@@ -81,7 +79,7 @@ def feature_terms(
 ) -> FeatureTerms:
     """Choose the terms, from the encoded features and the out-of-fold `logits` of a model of them."""
     residuals = np.nan_to_num(labels - expit(logits))
-    relevance = _relevance(X, np.nan_to_num(labels - frequencies(labels)))
+    relevance = _relevance(X, np.nan_to_num(labels - label_frequencies(labels)))
     ranked = np.argsort(-relevance, kind="stable")
     chief = _standardised(dense(X[:, ranked[:_MOST_CURVED]]))
     if is_linear and X.shape[1] <= min(_MOST_COLUMNS, X.shape[0] / _ROWS_FOR_A_COLUMN):

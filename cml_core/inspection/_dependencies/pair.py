@@ -142,18 +142,10 @@ class Pair(Result):
 
     def frame(self) -> pd.DataFrame:
         """Give the odds ratio and its 95% interval as more and more is allowed for."""
-        analysis = self.findings.analysis
         titles = words.STEP_TITLES | {Step.DIRECT: "Given the hidden causes"}
-        is_taken = {
-            Step.COUNTS: analysis.keeps_counts,
-            Step.FEATURES: analysis.encoded is not None,
-            Step.DIRECT: abs(self._caused) > NOTICEABLE,
-        }
-        lines = {
-            titles[step]: estimates.odds_ratios[:, self.place]
-            for step, estimates in self.findings.steps.items()
-            if is_taken.get(step, True)
-        }
+        is_caused = abs(self._caused) > NOTICEABLE
+        steps = [step for step in self.findings.steps_taken if step != Step.DIRECT or is_caused]
+        lines = {titles[step]: self.findings.steps[step].odds_ratios[:, self.place] for step in steps}
         columns = ["odds_ratio", "odds_low", "odds_high"]
         return pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis("step")
 

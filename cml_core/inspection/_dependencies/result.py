@@ -161,13 +161,7 @@ class Dependence(Result):
     @property
     def layers(self) -> dict[Step, str]:
         """The steps that `plot` can draw, each with its title and its number of links."""
-        analysis = self.findings.analysis
-        is_taken = {
-            Step.COUNTS: analysis.keeps_counts,
-            Step.FEATURES: analysis.encoded is not None,
-            Step.OTHERS: False,
-        }
-        steps = [step for step in Step if is_taken.get(step, True)]
+        steps = [step for step in self.findings.steps_taken if step != Step.OTHERS]
         return {step: f"{words.STEP_TITLES[step]}: {self.findings.found(step).sum():,}" for step in steps}
 
     def plot(
