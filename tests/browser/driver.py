@@ -97,12 +97,16 @@ class Tab:
         return self.settle()
 
     def settle(self, after=0):
-        """Wait until the page has run more than `after` times, and is at rest with its charts drawn."""
+        """Wait until the page has run more than `after` times, and is at rest with its charts drawn.
+
+        An expander slides open for half a second, whatever motion the browser asks for.
+        """
         self.page.wait_for_function(
             """after => window.uncaught || Number(document.body.dataset.runs ?? 0) > after
                 && document.querySelector('[data-test-script-state=notRunning]')
                 && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
                 && !document.querySelector('.chart[aria-busy=true]')
+                && [...document.querySelectorAll('details')].every(box => !box.getAnimations().length)
                 && [...document.querySelectorAll('[class*=st-key-figure-]')].every(
                     figure => !figure.checkVisibility() || figure.querySelector('.main-svg'))""",
             arg=after,
@@ -137,8 +141,12 @@ class Tab:
 
     def choose(self, key, option):
         """Pick from the select box with this key."""
-        self.control(key).get_by_role("combobox").click()
-        self.control(key).get_by_role("combobox").fill(option)
+        box = self.control(key).get_by_role("combobox")
+        box.scroll_into_view_if_needed()
+        # Scrolling closes an open list, and the browser reports it only with the next frame.
+        box.evaluate("() => new Promise(resolve => requestAnimationFrame(resolve))")
+        box.click()
+        box.fill(option)
         with self.rerun():
             self.page.get_by_role("option", name=option, exact=True).click()
         return self
