@@ -15,9 +15,16 @@ from cml_core.data.roles import Role
 
 # Chance alone brings about a match as good, anywhere in the table, less often than this.
 _LEVEL = 0.001
-# Of a summary's words, at least this share only spell out labels. Real text has many others.
+# A copy may differ in a few rows, as it does once some labels have been corrected. This share is of the rows
+# outside the commonest class, so that a rare label does not match every column that is nearly constant.
+_SLIPS = 0.03
+# Beside a copy's two values, this share of the rows may hold others, such as "unsure" or -99.
+_OTHER_VALUES = 0.1
+_ANSWER = re.compile(r"""[^,;|#、\n\[\]'"]+""")
+_WORD = re.compile(r"\w+")
+# Where spaces join the answers, this share of the words only spell out labels. Real text has many others.
 _SPELLING_LABELS = {Role.CATEGORY: 0.5, Role.TEXT: 0.9}
-_MOST_WORDS_IN_A_SUMMARY = 5000
+_MOST_PIECES = 5000
 _ROWS_OF_A_CODE = 2
 
 
@@ -36,34 +43,35 @@ def find_leaks(features: pd.DataFrame, labels: pd.DataFrame, roles: dict[str, Ro
 class _Labels:
     def __init__(self, labels: pd.DataFrame, n_features: int) -> None:
         values = labels.to_numpy()
-        self.names = list(labels.columns)
+        self.names = list(map(str, labels.columns))
         self.yes = np.ascontiguousarray(values == 1)
         self.no = np.ascontiguousarray(values == 0)
         self.n_yes = self.yes.sum(axis=0)
         self.n_no = self.no.sum(axis=0)
-        self.is_complete = (self.yes | self.no).all(axis=1)
         self._log_level = log(_LEVEL / (n_features * len(self.names)))
+        # For each row in which every label is known: how many it has, and a number for its set of them.
+        self.is_complete = (self.yes | self.no).all(axis=1)
+        self.sizes = self.yes.sum(axis=1)[self.is_complete]
+        packed = np.packbits(self.yes, axis=1)[self.is_complete]
+        self.sets = pd.factorize(np.array([row.tobytes() for row in packed], dtype=object))[0]
 
-    def matching(self, rows: np.ndarray, skipped: np.ndarray | None, name: str = "") -> list[int]:
-        """List the labels that are yes in just these rows, or no in just these, beyond chance.
+    def matching(self, rows: np.ndarray, skipped: np.ndarray, column: str = "") -> list[str]:
+        """List the labels that are yes in just these rows, beyond chance.
 
-        However rare a label is, chance does not explain a match with a column whose `name` ends in its own.
+        However rare a label is, chance does not explain a match with a `column` whose name ends in its own.
         """
-        n_yes = self.n_yes
-        n_no = self.n_no
-        if skipped is not None:
-            n_yes = n_yes - self.yes[skipped].sum(axis=0)
-            n_no = n_no - self.no[skipped].sum(axis=0)
-        yes_here = self.yes[rows].sum(axis=0)
-        no_here = self.no[rows].sum(axis=0)
-        is_same = (yes_here == n_yes) & (no_here == 0)
-        is_opposite = (no_here == n_no) & (yes_here == 0)
-        found = np.flatnonzero(is_same | is_opposite).tolist()
+        n_yes = self.n_yes - self.yes[skipped].sum(axis=0)
+        n_no = self.n_no - self.no[skipped].sum(axis=0)
+        n_rarer = np.minimum(n_yes, n_no)
+        most_slips = _SLIPS * n_rarer
+        n_unknown = len(self.yes) - self.n_yes - self.n_no
+        # Only a label of about this frequency can match, which saves looking at most.
+        alike = (n_rarer > 0) & (np.abs(len(rows) - n_yes) <= most_slips + n_unknown)
         return [
-            label
-            for label in found
-            if self.is_beyond_chance([n_yes[label], n_no[label]])
-            or (n_yes[label] and n_no[label] and _ends_in(name, str(self.names[label])))
+            self.names[label]
+            for label in np.flatnonzero(alike)
+            if n_yes[label] - self.yes[rows, label].sum() + self.no[rows, label].sum() <= most_slips[label]
+            and (self.is_beyond_chance([n_yes[label], n_no[label]]) or _ends_in(column, self.names[label]))
         ]
 
     def is_beyond_chance(self, sizes: Iterable[int]) -> bool:
@@ -78,75 +86,87 @@ def _ends_in(name: str, label: str) -> bool:
 
 
 def _reason(name: str, values: Any, role: Role, labels: _Labels) -> str | None:
-    if role == Role.NUMBER and _counts_labels(values, labels):
-        return "counts the row's labels"
-    is_spelt = role != Role.NUMBER and _spells_labels(values, role, labels)
-    if is_spelt or (not is_sparse(values) and _codes_label_sets(values, labels)):
-        return "sums up the labels"
-    for rows, skipped in _divisions(values, role):
-        if copied := labels.matching(rows, skipped, name):
-            return f"copies the label {shown(labels.names[copied[0]])}"
-    return None
-
-
-def _divisions(values: Any, role: Role) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-    """Yield each plain way in which a column divides the rows: those on one side, and those on neither."""
     if is_sparse(values) and not np.isnan(values.sp_values).any():
-        yield values.sp_index.indices[values.sp_values != 0], None
-        return
+        return _copied(
+            labels.matching(values.sp_index.indices[values.sp_values != 0], np.empty(0, int), name)
+        )
     codes, distinct = pd.factorize(np.asarray(values) if is_sparse(values) else values)
-    missing = np.flatnonzero(codes < 0)
-    if len(missing):
-        yield missing, None
-    if len(distinct) == 2:
-        yield np.flatnonzero(codes == 1), missing
-    elif role == Role.NUMBER and len(zeros := np.flatnonzero(np.asarray(values, float) == 0)):
-        yield zeros, missing
+    if _stands_for(labels.sets, codes, labels):
+        return "sums up the labels"
+    if _stands_for(labels.sizes, codes, labels):
+        return "counts the row's labels"
+    if role != Role.NUMBER and _lists_labels(codes, distinct, role, labels):
+        return "sums up the labels"
+    found = (
+        labels.matching(np.flatnonzero(yes), np.flatnonzero(skip), name) for yes, skip in _divisions(codes)
+    )
+    return _copied([label for matched in found for label in matched])
 
 
-def _counts_labels(values: Any, labels: _Labels) -> bool:
-    if is_sparse(values) or len(labels.names) < 2:
-        return False
-    numbers = np.asarray(values, float)
-    rows = np.flatnonzero(labels.is_complete & ~np.isnan(numbers))
-    if not all(numbers[row] == labels.yes[row].sum() for row in rows):
-        return False
-    return labels.is_beyond_chance(np.unique(numbers[rows], return_counts=True)[1])
+def _copied(labels: list[str]) -> str | None:
+    return f"copies the label {shown(labels[0])}" if labels else None
 
 
-def _spells_labels(values: Any, role: Role, labels: _Labels) -> bool:
-    """Find a form's joined answers: most labels have a word of their own, and there is little else."""
-    codes, distinct = pd.factorize(values)
-    cells_with: dict[str, list[int]] = defaultdict(list)
-    for code, text in enumerate(distinct):
-        for word in set(re.findall(r"\w+", str(text).casefold())):
-            cells_with[word].append(code)
-        if len(cells_with) > _MOST_WORDS_IN_A_SUMMARY:
-            return False
-
-    sizes = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    uses = {word: int(sizes[cells].sum()) for word, cells in cells_with.items()}
-    missing = np.flatnonzero(codes < 0)
-    n_yes = labels.n_yes - labels.yes[missing].sum(axis=0)
-    n_spelling = 0
-    spelt: set[int] = set()
-    # A word that several labels share is as common as they are together, so the commonest come first.
-    for word in sorted(uses, key=uses.__getitem__, reverse=True)[: 10 * len(labels.names)]:
-        rows = np.flatnonzero(np.isin(codes, cells_with[word]))
-        always_with = np.flatnonzero((labels.yes[rows].sum(axis=0) == n_yes) & (n_yes > 0))
-        is_explained = ~labels.no[np.ix_(rows, always_with)].all(axis=1)
-        if is_explained.all() and len(rows) < len(codes):
-            n_spelling += uses[word]
-            spelt.update(labels.matching(rows, missing))
-    return len(spelt) >= 2 and n_spelling >= _SPELLING_LABELS[role] * sum(uses.values())
+def _divisions(codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield each plain way to read a column as a label: where it says yes, and where it says nothing."""
+    is_missing = codes < 0
+    if is_missing.any():
+        nowhere = np.zeros_like(is_missing)
+        yield ~is_missing, nowhere
+        yield is_missing, nowhere
+    sizes = np.bincount(codes[~is_missing])
+    if len(sizes) < 2:
+        return
+    second, commonest = np.argsort(sizes)[-2:]
+    if sizes[commonest] + sizes[second] >= (1 - _OTHER_VALUES) * sizes.sum():
+        is_neither = (codes != commonest) & (codes != second)
+        yield codes == commonest, is_neither
+        yield codes == second, is_neither
+    # The commonest value may be a word for nothing, as 0 is among amounts and "-" among remarks.
+    if len(sizes) > 2 and sizes[commonest] > 1:
+        yield (codes != commonest) & ~is_missing, is_missing
 
 
-def _codes_label_sets(values: Any, labels: _Labels) -> bool:
-    """Find a column that has one value for each set of labels, such as "011"."""
-    codes = pd.factorize(values, use_na_sentinel=False)[0][labels.is_complete]
-    _, first, place, sizes = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)
+def _stands_for(classes: np.ndarray, codes: np.ndarray, labels: _Labels) -> bool:
+    """Say whether a column has one value for each class of the complete rows, such as "011" for a set."""
+    codes = codes[labels.is_complete]
+    classes = classes[codes >= 0]
+    codes = codes[codes >= 0]
+    sizes = np.unique(codes, return_counts=True)[1]
     if not 2 < len(sizes) <= len(codes) / _ROWS_OF_A_CODE:
         return False
-    sets = np.packbits(labels.yes[labels.is_complete], axis=1)
-    is_one_to_one = (sets[first][place] == sets).all() and len(np.unique(sets[first], axis=0)) == len(sizes)
-    return bool(is_one_to_one) and labels.is_beyond_chance(sizes)
+    most_slips = _SLIPS * (len(codes) - sizes.max())
+    if abs(sizes.max() - np.bincount(classes).max()) > most_slips:
+        return False
+    pairs = pd.DataFrame({"code": codes, "class": classes}).value_counts().reset_index()
+    n_matched = pairs.drop_duplicates("code").drop_duplicates("class")["count"].sum()
+    return len(codes) - n_matched <= most_slips and labels.is_beyond_chance(sizes)
+
+
+def _lists_labels(codes: np.ndarray, texts: Any, role: Role, labels: _Labels) -> bool:
+    """Find a form's joined answers, in which two or more labels each have an answer of their own."""
+    missing = np.flatnonzero(codes < 0)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(texts))
+    for pattern, least_share in ((_ANSWER, 0), (_WORD, _SPELLING_LABELS[role])):
+        cells_with = _cells_by_piece(texts, pattern)
+        uses = {piece: sizes[cells].sum() for piece, cells in cells_with.items()}
+        n_spelling = 0
+        spelt: set[str] = set()
+        for piece in sorted(uses, key=uses.__getitem__, reverse=True)[: 10 * len(labels.names)]:
+            if matched := labels.matching(np.flatnonzero(np.isin(codes, cells_with[piece])), missing):
+                n_spelling += uses[piece]
+                spelt.update(matched)
+        if len(spelt) >= 2 and n_spelling >= least_share * sum(uses.values()):
+            return True
+    return False
+
+
+def _cells_by_piece(texts: Any, pattern: re.Pattern[str]) -> dict[str, list[int]]:
+    """List the texts that hold each piece. Free text has too many pieces, and gives none."""
+    cells_with = defaultdict(list)
+    for code, text in enumerate(texts):
+        for piece in dict.fromkeys(map(str.strip, pattern.findall(str(text).casefold()))):
+            cells_with[piece].append(code)
+        if len(cells_with) > _MOST_PIECES:
+            return {}
+    return cells_with

@@ -48,12 +48,17 @@ _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|index|row([\W_]?(number|no))?)|.*[a-z](Id|ID)"
 )
 _NUMBER_NAME = re.compile(r"(.*[\W_])?(no|nr|num|number|key)\.?|.*#|#.*", re.IGNORECASE)
-_PERSON_NAME = re.compile(
-    r"(customer|client|patient|user|participant|respondent|student|employee|person|household|account|member)"
-    r"[\W_]?(id|no|nr|number|key|code|name)?\.?",
-    re.IGNORECASE,
+_PERSON = (
+    "customer|client|patient|user|participant|respondent|student|employee|person|household|account|member"
+)
+# Alone, these may name a feature, as the subject of a lesson is.
+_CASE = "cust|u?subj|subject|author|speaker|case|order|session|kunden|patienten"
+_ITS_NUMBER = r"[\W_]*(id|no|nr|num|number|nummer|ref|key|#)\.?"
+_OWNER_NAME = re.compile(
+    rf"({_PERSON})([\W_]?(code|name))?|({_PERSON}|{_CASE}){_ITS_NUMBER}|[pu]id|guid|mrn", re.IGNORECASE
 )
 _CODE = re.compile(r"\S*[\d@]\S*")
+_ADDRESS_OR_UUID = re.compile(r"\S+@\S+\.\w+|\{?[0-9a-f-]{32,36}\}?", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 _DIGIT = re.compile(r"\d")
 # These scripts put no spaces between words; two characters make about one.
@@ -136,25 +141,25 @@ def _role_of_words(values: pd.Series) -> Role:
     examples = [str(value) for value in distinct[:500]]
     is_named = _names_something(values.name)
     has_few_rows = n_rows < _LEAST_ROWS_TO_JUDGE
+    are_few = n_distinct <= min(n_rows / 2, _MOST_CATEGORIES) or n_distinct < 3
 
-    if _LEAST_GROUPS <= n_distinct < n_rows:
-        are_rare_codes = n_rows <= _ROWS_OF_A_GROUP * n_distinct and all(map(_CODE.fullmatch, examples))
-        if is_named or (are_rare_codes and n_distinct > _MOST_CATEGORIES):
-            return Role.GROUP
-    if n_distinct <= min(n_rows / 2, _MOST_CATEGORIES) or n_distinct < 3:
-        return Role.CATEGORY
     # Sentences are text even when many rows repeat them; the names of categories are rarely this long.
     mostly_differ = n_distinct > n_rows / 2 and not has_few_rows
-    least_words = _WORDS_IN_A_TEXT if mostly_differ else _WORDS_IN_A_REPEATED_TEXT
-    if np.mean([count_words(text) for text in examples]) >= least_words:
+    least_words = _WORDS_IN_A_TEXT if mostly_differ and not is_named else _WORDS_IN_A_REPEATED_TEXT
+    if not are_few and np.mean([count_words(text) for text in examples]) >= least_words:
         return Role.TEXT
-    if n_distinct >= _NEARLY_ALL * n_rows and (is_named or not has_few_rows):
+    if _LEAST_GROUPS <= n_distinct < n_rows:
+        are_rare = n_distinct > _MOST_CATEGORIES and n_rows <= _ROWS_OF_A_GROUP * n_distinct
+        are_rare_codes = are_rare and all(map(_CODE.fullmatch, examples))
+        if is_named or are_rare_codes or all(map(_ADDRESS_OR_UUID.fullmatch, examples)):
+            return Role.GROUP
+    if not are_few and n_distinct >= _NEARLY_ALL * n_rows and (is_named or not has_few_rows):
         return Role.ID
     return Role.CATEGORY
 
 
 def _names_something(name: object) -> bool:
-    return is_named_like_identifier(name) or _PERSON_NAME.fullmatch(str(name)) is not None
+    return is_named_like_identifier(name) or _OWNER_NAME.fullmatch(str(name)) is not None
 
 
 def count_words(text: str) -> float:

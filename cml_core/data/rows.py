@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cml_core.data.frames import is_sparse, sparse_columns, trimmed
+from cml_core.data.frames import is_sparse, sparse_columns
 from cml_core.data.messages import shown
 from cml_core.data.roles import FEATURE_ROLES, Role, column_roles, count_words
 from cml_core.errors import DataError
@@ -26,8 +26,8 @@ _MOST_COPIES = 20
 def row_groups(features: Any) -> np.ndarray | None:
     """Number the rows so that those which belong together share a number; None if each stands alone.
 
-    Rows belong together if they agree in a group column, or if one repeats the other's features and
-    chance cannot explain that. `features` may also be an array or a sparse matrix.
+    Rows belong together if they agree in a group column, or if one repeats the other's features, or its
+    text, and chance cannot explain that. `features` may also be an array or a sparse matrix.
 
     >>> visits = pd.DataFrame({"patient": ["a", "b", "a"], "pulse": [61, 75, 64]})
     >>> visits.attrs["roles"] = {"patient": "group"}
@@ -37,8 +37,7 @@ def row_groups(features: Any) -> np.ndarray | None:
     frame = _as_frame(features)
     roles = column_roles(frame)
     keys = [pd.factorize(frame[name])[0] for name, role in roles.items() if role == Role.GROUP]
-    keys.append(_repeats(frame, roles))
-    groups = _connected(keys, len(frame))
+    groups = _connected([*keys, *_repeats(frame, roles)], len(frame))
     return groups if len(np.unique(groups)) < len(frame) else None
 
 
@@ -67,7 +66,8 @@ def row_weights(features: Any) -> np.ndarray | None:
 def repeated_rows(features: Any) -> np.ndarray:
     """Give the copies of each repeated row one number, from 0, and every other row -1."""
     frame = _as_frame(features)
-    return _repeats(frame, column_roles(frame))
+    groups = _connected(_repeats(frame, column_roles(frame)), len(frame))
+    return np.where(np.bincount(groups)[groups] > 1, groups, -1)
 
 
 def _as_frame(features: Any) -> pd.DataFrame:
@@ -80,11 +80,26 @@ def _as_frame(features: Any) -> pd.DataFrame:
     return pd.DataFrame(np.asarray(features))
 
 
-def _repeats(frame: pd.DataFrame, roles: dict[Any, Role]) -> np.ndarray:
-    columns = [
-        (trimmed(column.array), roles[name]) for name, column in frame.items() if roles[name] in FEATURE_ROLES
+def _repeats(frame: pd.DataFrame, roles: dict[Any, Role]) -> list[np.ndarray]:
+    """Find the rows that repeat all features, and those that repeat the text, as two raters' rows do."""
+    columns: list[tuple[Any, Role]] = [
+        (column.str.casefold().str.strip().array if column.dtype == "str" else column.array, roles[name])
+        for name, column in frame.items()
+        if roles[name] in FEATURE_ROLES and not _may_be_serial_number(column)
     ]
-    n_rows = len(frame)
+    texts: list[tuple[Any, Role]] = [(values, role) for values, role in columns if role == Role.TEXT]
+    return [_equal_rows(columns, len(frame)), _equal_rows(texts, len(frame))]
+
+
+def _may_be_serial_number(column: pd.Series) -> bool:
+    """Find whole numbers that differ in every row, such as time stamps. They would hide every repeat."""
+    return (
+        column.dtype.kind in "iuf" and not is_sparse(column) and column.is_unique and (column % 1 == 0).all()
+    )
+
+
+def _equal_rows(columns: list[tuple[Any, Role]], n_rows: int) -> np.ndarray:
+    """Give one number to rows that are equal in these columns beyond chance, and -1 to the others."""
     hashes = _hashes([values for values, _ in columns], n_rows)
     _, first, kind, copies = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     are_kinds = len(first) < _FEW_KINDS and n_rows > _ROWS_OF_A_KIND * len(first)

@@ -26,12 +26,25 @@ LEAKS = {
     "a missing cell": BUS.mask(BUS.index == 9),
     "any text or blank": [f"sorry about the bus on day {n}" * has for n, has in enumerate(BUS)],
     "an amount or 0": BUS * RNG.uniform(1, 9, ROWS),
+    "any text or a word for nothing": np.where(BUS, RNG.choice(list("abc"), ROWS), "keine"),
+    "an amount or -1": np.where(BUS, RNG.integers(1, 90, ROWS), -1),
+    "some cells of a third value": BUS.mask(BUS.index % 25 == 0, -99),
+    "a label corrected since": BUS ^ (BUS.index == 5),
     "joined answers": JOINED,
+    "joined answers, corrected since": JOINED.mask(JOINED.index < 2, "Own car"),
+    "joined answers, most of which are no labels": [
+        ", ".join([cell, *RNG.choice(["Air", "Boat", "Cab", "Donkey", "E bike"], 3)]) for cell in JOINED
+    ],
+    "answers joined by spaces": [
+        " ".join(RNG.permutation(np.array(list("abc"))[row])) for row in Y.values > 0
+    ],
+    "the share of labels": Y.mean(axis=1),
     "joined answers, with one that is no label": JOINED + np.where(RNG.random(ROWS) < 0.3, ", Other", ""),
     "a code for each set": Y.astype(str).sum(axis=1).radd("s"),
     "the number of labels": Y.sum(axis=1),
 }
 SOUND = {
+    "a category of which one value has the label": np.where(BUS, "north", RNG.choice(list("esw"), ROWS)),
     "right in 19 rows of 20": BUS ^ (RNG.random(ROWS) < 0.05),
     "text that mentions the labels": [
         f"{tags} was what I took on day {n} of {RNG.integers(9)}" for n, tags in enumerate(JOINED)

@@ -23,7 +23,7 @@ def table(**columns):
     [
         ("Ticket", 10_000 + 7 * np.arange(ROWS), True),
         ("Form", 1 + RNG.permutation(ROWS), True),
-        ("Case No", 7 * RNG.permutation(ROWS), True),
+        ("Invoice No", 7 * RNG.permutation(ROWS), True),
         ("income", 7 * RNG.permutation(ROWS), False),
         ("year", 2000 + np.arange(ROWS) // 2, False),
     ],
@@ -94,3 +94,20 @@ def test_wild_cells_are_named_by_their_row_in_the_file():
     data = load("t.csv", text.replace("\n", "\n70,0,?,?\n", 1), labels="last:2")
     messages = {issue.kind: issue.message for issue in check_data_quality(data)}
     assert "99999 in 'weight', row 8." in messages["wild cells"]
+
+
+OWNERS = RNG.permutation(np.arange(ROWS) // 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role"),
+    [
+        ("cust_no", 7 * OWNERS, "group"),
+        ("Account #", 7 * OWNERS, "group"),
+        ("Sender", [f"p{n}@example.org" for n in OWNERS], "group"),
+        ("week number", OWNERS, "number"),
+        ("user", [f"please tell me where order {n} has gone" for n in [0, *range(ROWS - 1)]], "text"),
+    ],
+)
+def test_what_repeats_is_a_group_only_if_it_identifies(name, cells, role):
+    assert load("t.csv", table(**{name: cells}), labels="last:2").column_roles[name] == role

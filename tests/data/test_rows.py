@@ -25,6 +25,10 @@ def same_groups(found, expected):
         FINE.to_numpy()[COPIES],
         sparse.csr_array(WORDS[COPIES]),
         pd.DataFrame({"note": [f"the parcel {n} came late and was wet" for n in COPIES]}),
+        FINE.iloc[COPIES].assign(stamp=1_700_000_000 + 7 * RNG.permutation(600)),
+        pd.DataFrame(
+            {"note": [f"the parcel {n} came late and was wet" for n in COPIES], "seconds": RNG.random(600)}
+        ),
     ],
 )
 def test_repeated_rows_belong_together(features):
