@@ -1,11 +1,15 @@
 """Wording that results, errors and pages share."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import pairwise
+
+FLAGS = re.compile(r" \((--[a-z][^()]*)\)")
+"""The flags that a message names, in brackets. The app names its controls there, and a report nothing."""
 
 
 @dataclass(frozen=True)

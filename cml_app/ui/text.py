@@ -2,7 +2,7 @@
 
 import re
 
-from cml_core.wording import TextStyle
+from cml_core.wording import FLAGS, TextStyle
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Emoji codes, links and arrows are found after escapes are undone; an invisible character stops them.
@@ -24,7 +24,6 @@ def bold(name: object) -> str:
 MARKDOWN = TextStyle(name=bold, literal=literal)
 
 
-_FLAGS = re.compile(r" \((--[a-z][^()]*)\)")
 _CONTROLS = {
     "--role": "Column roles",
     "--labels": "Column roles",
@@ -51,4 +50,4 @@ def name_controls(message: object) -> str:
         ]
         return f" ({', '.join(dict.fromkeys(named))})" if named else ""
 
-    return literal(_FLAGS.sub(controls, str(message)))
+    return literal(FLAGS.sub(controls, str(message)))

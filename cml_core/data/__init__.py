@@ -4,7 +4,7 @@ from typing import Any
 
 import cml_core
 from cml_core.data.dataset import Dataset
-from cml_core.data.frames import densify, is_sparse, take_rows
+from cml_core.data.frames import densify, for_showing, is_sparse, take_rows
 from cml_core.data.label_edits import CellEdit, composed
 from cml_core.data.messages import ORIGIN_OF_LABELS
 from cml_core.data.names import split_names
@@ -35,6 +35,7 @@ __all__ = [
     "column_roles",
     "composed",
     "densify",
+    "for_showing",
     "is_sparse",
     "profile_columns",
     "repeated_rows",

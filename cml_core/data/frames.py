@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+LARGEST_EXACT_NUMBER = 2**53
+
 
 def is_sparse(values: Any) -> bool:
     """Say whether a column holds numbers of which only those other than 0 are stored."""
@@ -84,9 +86,12 @@ def densify(frame: pd.DataFrame) -> pd.DataFrame:
     return frame_of(frame.columns, columns, len(frame)).__finalize__(frame)
 
 
-def trimmed(column: Any) -> Any:
-    """Leave out the spaces around a column's texts, which make no other text."""
-    return pd.Series(column).str.strip().array if isinstance(column.dtype, pd.StringDtype) else column
+def for_showing(frame: pd.DataFrame) -> pd.DataFrame:
+    """Make the columns dense, and those of whole numbers integers, so that 76 is not written as 76.0."""
+    frame = densify(frame)
+    floats = frame.select_dtypes(float).fillna(0)
+    is_whole = ((floats % 1 == 0) & (floats.abs() < LARGEST_EXACT_NUMBER)).all()
+    return frame.astype(dict.fromkeys(floats.columns[is_whole], "Int64"))
 
 
 def content_bytes(frame: pd.DataFrame) -> Iterator[bytes]:
@@ -101,7 +106,8 @@ def content_bytes(frame: pd.DataFrame) -> Iterator[bytes]:
         elif pd.api.types.is_numeric_dtype(column.dtype):
             yield _number_bytes(column.to_numpy(dtype=float, na_value=np.nan))
         else:
-            codes, values = pd.factorize(trimmed(column))
+            # The spaces around a text make no other text.
+            codes, values = pd.factorize(pd.Series(column).str.strip() if column.dtype == "str" else column)
             yield repr([str(value) for value in values]).encode()
             yield codes.astype("<i4").tobytes()
 

@@ -176,8 +176,8 @@ def _repeats(data: Dataset) -> Iterator[QualityIssue]:
     if n_copies := len(repeated) - len(np.unique(repeated)):
         yield QualityIssue(
             "duplicate rows",
-            f"{count(n_copies, 'duplicate row')}, with the features of an earlier row. Copies stay on one "
-            "side of every split.",
+            f"{count(n_copies, 'duplicate row')}, with the features or the text of an earlier row. Copies "
+            "stay on one side of every split.",
         )
     if n_shared := np.isin(tested, repeated).sum():
         yield QualityIssue(

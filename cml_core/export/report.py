@@ -23,6 +23,7 @@ from cml_core.inspection._dependencies import words
 from cml_core.inspection._dependencies.headings import MAIN_PAIR_COLUMNS, headings
 from cml_core.inspection._dependencies.result import Dependence
 from cml_core.inspection._label_sets import label_sets
+from cml_core.wording import FLAGS
 
 _PAIRS_SHOWN = 30
 _PAIRS_EXPLAINED = 3
@@ -91,6 +92,7 @@ def _data_section(data: Dataset) -> Section:
         "Mean imbalance ratio": f"{statistics.mean_imbalance:.1f}",
     }
     issues = (*check_data_quality(data), *statistics.warnings)
+    notes = (*data.notes, *(issue.message for issue in issues))
     return Section(
         "The data",
         level=2,
@@ -98,7 +100,7 @@ def _data_section(data: Dataset) -> Section:
         text=data.description,
         headings=list(sizes),
         rows=[[Cell(size) for size in sizes.values()]],
-        points=[*data.notes, *(issue.message for issue in issues)],
+        points=[FLAGS.sub("", note) for note in notes],
         figures=[
             Figure(sets.plot_frequencies(), "The commonest labels, and how many rows have each."),
             Figure(sets.plot(), "Each bar counts the rows with exactly the labels marked below it."),

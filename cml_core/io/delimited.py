@@ -162,10 +162,15 @@ def _split(text: bytes, separator: str, **dialect: Any) -> Grid:
         filled = (row for row in _rows(text, separator, dialect) if not row.is_blank)
         limits.check(sum(1 for _ in islice(filled, limits.MAX_ROWS + 2)) - 1, limits.MAX_ROWS, "rows")
     grid = Grid(Storage(Format.DELIMITED, separator=separator, quote=dialect.get("quotechar", '"')))
+    empty_lines = []
     for row in _rows(text, separator, dialect):
         limits.check(len(row.cells), limits.MAX_COLUMNS, "columns")
         if row.cells:
             grid.add(row)
+        else:
+            empty_lines.append(row.line)
+    if all(len(row.cells) == 1 for row in grid.rows):  # in one column, an empty line is an empty cell
+        grid.blank_lines += empty_lines
     return grid
 
 

@@ -35,7 +35,7 @@ def _read(file: File, hints: Hints, notes: list[str]) -> Table | Grid:
     if file.is_zip or file.content.startswith(_XLS_OPENING):
         return read_workbook(file, hints, notes)
     if file.content.startswith(_PARQUET_OPENING) and b"\0" in file.content[:1000]:
-        return read_parquet(file.name, file.content, notes)
+        return read_parquet(file.name, file.content, hints, notes)
     text, encoding = plain_text(file.content, hints.encodings)
     if hints.encodings == USUAL_ENCODINGS and encoding == "cp1252":
         notes.append(

@@ -1,15 +1,19 @@
 """Labels that are not one to a row: in a second file, or spread over several rows of one item."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from cml_core.data.messages import shown
 from cml_core.data.options import ReadOptions
-from cml_core.data.roles import is_named_like_identifier
+from cml_core.data.roles import Role, guess_role, is_named_like_identifier
 from cml_core.errors import DataError
 from cml_core.io.labels import UNKNOWN, is_binary
 from cml_core.io.table import Table, TextColumn, match_names
 from cml_core.wording import count
+
+_ITEMS_WITH_SEVERAL_TAGS = 0.1
 
 
 def prepare_join(table: Table, second: Table) -> None:
@@ -100,18 +104,36 @@ def align_labels(
 
 
 def merge_items(table: Table, labels: pd.DataFrame, identifiers: list[str]) -> tuple[Table, pd.DataFrame]:
-    """Make one row of those that repeat an identifier and everything else, each with one tag."""
-    for name in table.columns:
-        if name in identifiers or is_named_like_identifier(name):
-            items = pd.factorize(table.text(name).codes)[0]
-            firsts = np.unique(items, return_index=True)[1]
-            codes = (table.text(other).codes for other in table.columns)
-            if len(firsts) < len(items) and all((each[firsts][items] == each).all() for each in codes):
-                table.notes.append(
-                    f"Each row has one tag, and rows with the same {shown(name)} are otherwise alike, so the "
-                    f"{len(items):,} rows are read as {count(len(firsts), 'item')}."
-                )
-                return table.take(firsts), labels.groupby(items).max().reset_index(drop=True)
+    """Make one row of an item's rows, each of which has one of its tags.
+
+    They are alike in all else, or all but the first are otherwise empty, as in an outline.
+    """
+    if not table.columns or table.declares_features:
+        return table, labels
+    columns = [table.text(name) for name in table.columns]
+    is_bare = np.all(
+        [(np.array(column.texts, dtype=object) == "")[column.codes] for column in columns], axis=0
+    )
+    rows = pd.DataFrame({column.name: column.codes for column in columns})
+    kinds = rows.groupby(list(rows), sort=False).ngroup()
+    items = pd.factorize(kinds.mask(is_bare).ffill(), use_na_sentinel=False)[0]
+    firsts = np.unique(items, return_index=True)[1]
+    if len(firsts) == len(items):
+        return table, labels
+    merged = labels.groupby(items).max().reset_index(drop=True)
+    # A few repeated texts with other tags are slips in multi-class data, and no sign of this layout.
+    have_several = ((merged == 1).sum(axis=1) > 1).mean() >= _ITEMS_WITH_SEVERAL_TAGS
+    for column in columns:
+        values = pd.Series(column.words()[firsts], name=column.name)
+        is_named = column.name in identifiers or is_named_like_identifier(column.name)
+        names_items = have_several and guess_role(values) in (Role.ID, Role.TEXT)
+        if values.is_unique and (is_named or names_items):
+            table.notes.append(
+                f"Each row has one tag, and rows with the same {shown(column.name)} are otherwise alike, so "
+                f"the {len(items):,} rows are read as {count(len(firsts), 'item')}."
+            )
+            lines = [each.tolist() for _, each in pd.Series(table.lines).groupby(items)]
+            return replace(table.take(firsts), item_lines=lines), merged
     return table, labels
 
 

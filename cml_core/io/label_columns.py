@@ -140,19 +140,20 @@ def propose_tags(table: Table, surely: bool = False) -> str | None:
         do_recur = _has_recurring_tags(cells, is_named)
         is_possible = is_named or do_recur or any(map(_LIST.fullmatch, cells[:5]))
         if (is_named and do_recur) if surely else is_possible:
-            found.append((not is_named, not do_recur, name))
+            found.append((not is_named, not do_recur, len(set(cells)), name))
     return min(found)[-1] if found else None
 
 
 def _cells_that_may_be_tags(table: Table, name: str) -> list[str] | None:
-    """Return a column's first filled cells, or None if it is binary or holds plain numbers."""
+    """Return a column's first filled cells, or None if it is binary, constant or of plain numbers."""
     column = table.columns[name]
     if not (isinstance(column, TextColumn) or column.dtype.kind == "O") or is_binary(table, name):
         return None
     text = table.text(name)
     cells = [text.texts[code] for code in text.codes[:500] if text.texts[code]]
     may_be_codes = _TAGS_NAME.search(name) and any(map(is_code_list, cells))
-    return None if cells and all(map(is_number, cells)) and not may_be_codes else cells
+    are_numbers = all(map(is_number, cells)) and not may_be_codes
+    return None if are_numbers or len(text.texts) == 1 < len(text.codes) else cells
 
 
 def tag_family(table: Table, name: str) -> list[str]:

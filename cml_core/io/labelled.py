@@ -73,6 +73,7 @@ class LabelledFile:
             options = replace(options, tags=table.tags)
         names = _tag_names(table, options) or self._label_columns(table, options)
         if table.blank_lines and len(names) == len(table.columns):
+            table.notes.append(f"Each empty line is read as a row: {len(table.blank_lines):,} in all.")
             table = table.with_blank_rows()
         return table, *_take_labels(table, names, options)
 

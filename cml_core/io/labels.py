@@ -76,13 +76,12 @@ def read_labels(table: Table, names: list[str], options: ReadOptions) -> tuple[p
     limits.check(len(table.lines) * len(names), limits.MAX_LABEL_CELLS, "rows times labels")
     labels = [_Label(table, name) for name in reported(names)]
     marks = {key for label in labels for key in label.keys}
+    options = _with_other_as_no(marks, options, table.notes)
     for label in labels:
         label.interpret(options, marks, may_be_ticks=options.blank == "no" or "" in marks)
     _doubt_lone_words(labels)
     if refused := [label for label in labels if _Cell.OTHER in label.meanings]:
         raise _not_binary(table, refused)
-    if not any(label.says_no for label in labels):
-        _settle_two_yeses(table, labels, marks, options)
     if not any(label.says_no for label in labels):
         for label in labels:
             label.read_missing_as_blank(options)
@@ -219,20 +218,26 @@ def _doubt_lone_words(labels: list[_Label]) -> None:
             label.meanings = [_Cell.OTHER if meaning == _Cell.LONE else meaning for meaning in label.meanings]
 
 
-def _settle_two_yeses(table: Table, labels: list[_Label], marks: set[str], options: ReadOptions) -> None:
-    """Read 1 as no among 1 and 2, once 2 is said to mean yes and nothing says no."""
-    positive = set(map(_key, options.positive))
-    if "1" not in marks or "1" in positive or not any(key.isdecimal() for key in positive & marks):
-        return
-    if "" in marks:
+def _with_other_as_no(marks: set[str], options: ReadOptions, notes: list[str]) -> ReadOptions:
+    """Read the one value that is left as no, once the user has said which mean yes: 1 among 1 and 2."""
+    positive = marks.intersection(map(_key, options.positive))
+    others = marks - positive - NO_NUMBER - set(map(_key, options.unknown))
+    if not positive or options.negative or len(others) != 1:
+        return options
+    (other,) = others
+    if other == "1" and "" in marks and any(map(str.isdecimal, positive)):
         raise DataError(
             f"{listed(options.positive)} means yes, but the labels also hold 1 and empty cells. Say whether "
             "1 means no (--negative 1) or yes too (--positive 1)."
         )
-    table.notes.append(f"Since {listed(options.positive)} means yes, 1 is read as no.")
-    for label in labels:
-        if "1" in label.keys:
-            label.meanings[label.keys.index("1")] = _Cell.NO
+    # Beside "x" and "maybe", the cells that are empty or missing may be those that say no.
+    has_a_no = _SPELLINGS.get(other) == _Cell.NO or (
+        other != "1" and is_spelling(other) and marks & NO_NUMBER
+    )
+    if has_a_no or "" in marks:
+        return options
+    notes.append(f"Since {listed(options.positive)} means yes, {shown(other)} is read as no.")
+    return replace(options, negative=[other])
 
 
 def _not_binary(table: Table, labels: list[_Label]) -> DataError:
@@ -262,7 +267,8 @@ def _check_minus_one(table: Table, labels: list[_Label]) -> None:
             where = "" if _Cell.NO in label.meanings else " in other labels"
             raise DataError(
                 f"The label {shown(label.name)} is not binary: {label.example(table, _Cell.MINUS_ONE)}, "
-                f"beside 0{where}. Say whether -1 means not known (--unknown -1) or no (--negative -1)."
+                f"beside 0{where}. Say whether -1 means not known (--unknown -1), no (--negative -1) or yes "
+                "(--positive -1)."
             )
     if with_minus and (any_zero or any(_Cell.BLANK in label.meanings for label in labels)):
         table.notes.append(

@@ -11,13 +11,15 @@ from cml_core.io.formula_marks import unmarked
 from cml_core.io.grid import Grid, Row
 from cml_core.io.header import check_header, find_header, usual_width
 from cml_core.io.table import Format, Hints, Table, TextColumn, reported
-from cml_core.io.values import DASHES, clean
+from cml_core.io.values import DASHES, clean, read_number
 from cml_core.wording import count
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|average|mean):?", re.IGNORECASE)
 _PHRASE = re.compile(r"[^\W\d]{2}:? \w")
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 _LEAST_COLUMNS_ABOVE_FOOTNOTES = 3
+# A total is a little out once some cells above it have been corrected.
+_STALE_TOTAL = 0.05
 
 
 def lay_out(name: str, grid: Grid, hints: Hints, notes: list[str]) -> Table:
@@ -105,19 +107,21 @@ def _count_footnotes(header: Row, body: list[Row]) -> int:
 
 
 def _is_total(row: Row, above: list[Row]) -> bool:
-    """Find a row called "Total" in which some number is the sum, or the mean, of those above it."""
+    """Find a row called "Total" in which some number is the sum, mean or count of the cells above it."""
     title = clean(next(filter(str.strip, row.cells)))
     if not _TOTAL.fullmatch(title):
         return False
-    for place, cell in enumerate(row.cells):
-        try:
-            total = float(cell.replace(",", "."))
-            values = [float(other.cells[place].replace(",", ".") or 0) for other in above]
-        except (ValueError, IndexError):
-            continue
-        if total not in (0, 1) and np.isclose(total, [sum(values), np.mean(values)], rtol=1e-3).any():
-            return True
+    for total, *cells in zip(row.cells, *(other.cells for other in above), strict=False):
+        values = [_number(cell) for cell in cells if cell.strip()]
+        if values and _number(total) not in (0, 1):
+            counts = [] if any(np.isfinite(values)) else [len(values), len(above)]
+            if np.isclose(_number(total), [sum(values), np.mean(values), *counts], rtol=_STALE_TOTAL).any():
+                return True
     return False
+
+
+def _number(cell: str) -> float:
+    return read_number(cell.strip().replace(",", "."), ".")
 
 
 def _has_row_names(body: list[Row], n_names: int, separator: str | None) -> bool:

@@ -3,31 +3,37 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cml_core import progress
+from cml_core.data.frames import LARGEST_EXACT_NUMBER
 from cml_core.data.messages import at_line, shown
 from cml_core.data.names import name_key
 from cml_core.errors import DataError
 from cml_core.io import limits
-from cml_core.io.table import ROW, Format, Hints, Storage, Table, TextColumn, reported
+from cml_core.io.table import Format, Hints, Storage, Table, TextColumn, reported
 from cml_core.io.text import lines_of
 from cml_core.io.values import cell_text
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+# fastText's own examples put a lone comma after each label.
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?!\S))?")
 _JSON_OPENING = re.compile(rb'\s*(\[\s*[{\[]|\{\s*")')
-_FASTTEXT_OPENING = re.compile(
-    rb"\s*(__label__[^\s,;]++([ \t]|$)|[^\n]* __label__[^\s,;]++ *$)", re.MULTILINE
-)
+_FASTTEXT_LINE = re.compile(rb"\s*__label__[^\s,;]++(\s|$)|.*\s__label__[^\s,;]++\s*$")
+_NOT_SPACE = re.compile(r"\S")
 _PANDAS_INDEX = "__index_level_0__"
 _MOST_DEPTH = 4
-_LARGEST_EXACT_NUMBER = 2**53
 
 Path = tuple[Any, ...]
-"""The keys that lead to a value. `ROW` stands for the row's key or position."""
+"""The keys that lead to a value."""
+ROW = object()
+"""Among a path's keys, the place of the row's position."""
+FIELD = object()
+"""Among a path's keys, the place of the column's."""
 
 
 def looks_like_json(text: bytes) -> bool:
@@ -35,50 +41,92 @@ def looks_like_json(text: bytes) -> bool:
 
 
 def looks_like_fasttext(text: bytes) -> bool:
-    return _FASTTEXT_OPENING.match(text) is not None
+    """Look for labels on the first line, or else on most of the first few."""
+    lines = list(islice(filter(bytes.strip, io.BytesIO(text)), 10))
+    is_labelled = [_FASTTEXT_LINE.match(line) is not None for line in lines]
+    may_be_header = b"\t" in lines[0] or b"," in lines[0]
+    return is_labelled[0] or (not may_be_header and sum(is_labelled) > len(lines) / 2)
+
+
+class _Records(NamedTuple):
+    rows: list[Any]
+    path: Path
+    """From the top of the file to a cell. The file counts as a list of the values in it."""
 
 
 def read_json(name: str, text: bytes, hints: Hints, notes: list[str]) -> Table:
-    """Read a record to a line, or one document. In a document, a row's "line" is its place among the rows."""
+    """Read records one after another, or one document, in which a row's "line" is its number."""
     limits.check(text.count(b","), limits.MAX_TEXT_CELLS, "stored values")
     limits.check(text.count(b"{") + text.count(b"["), limits.MAX_JSON_CONTAINERS, "objects and lists")
-    if not re.match(rb"\s*\{.*\}[ \t]*\n\s*\{", text):
-        document = _parsed(text, 1)
-        if found := _records_in(document):
-            records, path = found
-            return _table(name, records, range(1, len(records) + 1), Format.JSON, path, hints, notes)
-    numbered = [(number, line) for number, line in enumerate(lines_of(text), 1) if line.strip()]
-    limits.check(len(numbered), limits.MAX_ROWS, "rows")
-    if len(numbered) > 1 and not numbered[0][1].rstrip().endswith(b"}"):
-        raise DataError('This JSON holds no table. Save it as a list of records, such as [{"text": "..."}].')
-    records = [_parsed(line, number) for number, line in reported(numbered)]
-    return _table(name, records, (number for number, _ in numbered), Format.JSON_LINES, (), hints, notes)
+    values, lines = _json_values(text.decode())
+    records = _Records(values, (ROW, FIELD))
+    if len(values) == 1 and (found := _records_in(values[0], notes)):
+        records = _Records(found.rows, (0, *found.path))
+        lines = list(range(1, len(records.rows) + 1))
+    limits.check(len(lines), limits.MAX_ROWS, "rows")
+
+    table = Table(name, {}, np.array(lines), notes)
+    places = {}
+    for keys, column in _columns(records.rows, table.lines, hints):
+        table.columns[column.name] = column
+        places[column.name] = [key for step in records.path for key in (keys if step is FIELD else [step])]
+    if not places:
+        raise DataError("The JSON is empty: there is no data in it.")
+    table.storage = Storage(Format.JSON, places=places)
+    return table
 
 
-def _parsed(text: bytes, first_line: int) -> Any:
-    try:
-        return json.loads(text.rstrip())
-    except json.JSONDecodeError as error:
-        problem = f"the JSON is broken ({error.msg}). It may have been cut short."
-        raise at_line(first_line + error.lineno - 1, problem) from None
-    except (RecursionError, ValueError):
-        raise at_line(first_line, "the JSON is nested too deeply, or holds an endless number.") from None
+def _json_values(text: str) -> tuple[list[Any], list[int]]:
+    """Parse the values that follow each other in the text, and find the line on which each starts."""
+    decoder = json.JSONDecoder()
+    values: list[Any] = []
+    lines = []
+    line = 1
+    start = end = 0
+    while opening := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, opening.start())
+        start = opening.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            problem = f"the JSON is broken ({error.msg}). It may have been cut short."
+            raise at_line(line if values else error.lineno, problem) from None
+        except (RecursionError, ValueError):
+            raise at_line(line, "the JSON is nested too deeply, or holds an endless number.") from None
+        values.append(value)
+        lines.append(line)
+        limits.check(len(values), limits.MAX_ROWS, "rows")
+        progress.report(end / len(text))
+    return values, lines
 
 
-def _records_in(document: Any) -> tuple[list[Any], Path] | None:
-    """Find the records in a document, and the path to each. pandas's other layouts become records."""
+def _records_in(document: Any, notes: list[str]) -> _Records | None:
+    """Find the records in a document. None means that it is one record itself."""
     if isinstance(document, list):
-        return document, (ROW,)
+        return _Records(document, (ROW, FIELD))
     if "columns" in document and isinstance(document.get("data"), list):
-        return _from_pandas(document["data"], columns=document["columns"]), ()
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    of_records = [key for key, value in lists.items() if isinstance(value[0], dict)]
-    if len(of_records) == 1:
-        return lists[of_records[0]], (of_records[0], ROW)
+        return _Records(_from_pandas(document["data"], columns=document["columns"]), ())
+    if lists := dict(_lists_of_records(document, ())):
+        keys = max(lists, key=lambda keys: len(lists[keys]))
+        if len(keys) == 1 or len(lists[keys]) > len(document):
+            if len(lists) > 1:
+                notes.append(f"Of the lists in the JSON, the longest was read: {shown('.'.join(keys))}.")
+            return _Records(lists[keys], (*keys, ROW, FIELD))
     if all(isinstance(value, dict) for value in document.values()):
-        is_by_column = all(key.isdecimal() for key in next(iter(document.values()), ()))
-        return (_from_pandas(document) if is_by_column else list(document.values())), ()
-    return (_from_pandas(document), ()) if len(lists) == len(document) else None
+        if all(key.isdecimal() for key in next(iter(document.values()), ())):
+            return _Records(_from_pandas(document), (FIELD, ROW))
+        return _Records(list(document.values()), (ROW, FIELD))
+    if all(isinstance(value, list) for value in document.values()):
+        return _Records(_from_pandas(document), (FIELD, ROW))
+    return None
+
+
+def _lists_of_records(wrapper: dict[str, Any], keys: Path) -> Iterator[tuple[Path, list[Any]]]:
+    for key, value in wrapper.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            yield (*keys, key), value
+        elif isinstance(value, dict) and len(keys) < _MOST_DEPTH:
+            yield from _lists_of_records(value, (*keys, key))
 
 
 def _from_pandas(content: Any, **options: Any) -> list[Any]:
@@ -88,46 +136,37 @@ def _from_pandas(content: Any, **options: Any) -> list[Any]:
         raise DataError(f"This JSON holds no table ({error}). Save it as a list of records.") from None
 
 
-def _table(
-    name: str,
-    records: list[Any],
-    lines: Iterable[int],
-    form: Format,
-    path: Path,
-    hints: Hints,
-    notes: list[str],
-) -> Table:
-    limits.check(len(records), limits.MAX_ROWS, "rows")
-    table = Table(name, {}, np.fromiter(lines, int), notes)
+def _columns(records: list[Any], lines: np.ndarray, hints: Hints) -> Iterator[tuple[Path, TextColumn]]:
+    """Make a column of each field, and yield it with the keys that lead to it in a record."""
     cells: dict[Path, dict[int, Any]] = {}
     for row, record in enumerate(reported(records)):
         if not isinstance(record, dict):
-            raise at_line(table.lines[row], f"the JSON has {shown(record)} in place of a record with names.")
+            raise at_line(lines[row], f"the JSON has {shown(record)} in place of a record with names.")
         for keys, value in _fields(record, (), hints):
             cells.setdefault(keys, {})[row] = value
         limits.check(len(cells), limits.MAX_COLUMNS, "columns")
-    if not cells:
-        raise DataError("The JSON is empty: there is no data in it.")
     limits.check(len(cells) * len(records), limits.MAX_TEXT_CELLS, "stored values")
-    places = {".".join(map(str, keys)): keys for keys in cells}
-    for title, keys in reported(places.items()):
-        texts = [cell_text(cells[keys].get(row)) for row in range(len(records))]
-        table.columns[title] = TextColumn.from_texts(title, texts, table.lines)
-    table.storage = Storage(form, places=places, path=path)
-    return table
+    for keys, values in reported(cells.items()):
+        texts = [cell_text(values.get(row)) for row in range(len(records))]
+        yield keys, TextColumn.from_texts(".".join(map(str, keys)), texts, lines)
 
 
 def _fields(record: dict[Any, Any], keys: Path, hints: Hints) -> Iterator[tuple[Path, Any]]:
-    """Yield each value with its path. An object of scores, or one that the user named, stays whole."""
+    """Yield each value with its path."""
     for key, value in record.items():
         path = (*keys, key)
-        has_words = isinstance(value, dict) and any(isinstance(each, str | dict) for each in value.values())
-        name = name_key(".".join(map(str, path))) if isinstance(value, dict) else ""
-        has_named_parts = bool(name) and any(known.startswith(f"{name}.") for known in hints.names)
-        if (has_words or has_named_parts) and len(path) < _MOST_DEPTH and name not in hints.names:
+        if isinstance(value, dict) and len(path) < _MOST_DEPTH and _has_columns(value, path, hints):
             yield from _fields(value, path, hints)
         else:
             yield path, value
+
+
+def _has_columns(value: dict[Any, Any], path: Path, hints: Hints) -> bool:
+    """Say whether an object is split into columns. One of scores, or one that the user named, stays whole."""
+    name = name_key(".".join(map(str, path)))
+    has_words = any(isinstance(each, str | dict) for each in value.values())
+    has_named_parts = any(known.startswith(f"{name}.") for known in hints.names)
+    return (has_words or has_named_parts) and name not in hints.names
 
 
 def check_parquet_size(content: bytes, most_values: int) -> list[Any]:
@@ -144,7 +183,7 @@ def check_parquet_size(content: bytes, most_values: int) -> list[Any]:
     return chunks
 
 
-def read_parquet(name: str, content: bytes, notes: list[str]) -> Table:
+def read_parquet(name: str, content: bytes, hints: Hints, notes: list[str]) -> Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -155,18 +194,22 @@ def read_parquet(name: str, content: bytes, notes: list[str]) -> Table:
         stored = pq.ParquetFile(io.BytesIO(content), read_dictionary=shared).read(use_threads=False)
         if not stored.num_rows or not stored.num_columns:
             raise DataError("The Parquet file is empty: there is no data in it.")
-        table = Table(name, {}, np.arange(1, stored.num_rows + 1), notes)
-        places = {
-            "index" if each == _PANDAS_INDEX else each: at for at, each in enumerate(stored.column_names)
-        }
-        for title, place in reported(places.items()):
-            table.columns[title] = _parquet_column(title, stored.column(place).combine_chunks(), table.lines)
+        table = Table(name, {}, np.arange(1, stored.num_rows + 1), notes, storage=Storage(Format.PARQUET))
+        for field, values in zip(stored.column_names, reported(stored.columns), strict=True):
+            if pa.types.is_nested(values.type):
+                records = [{field: value} for value in values.to_pylist(maps_as_pydicts="lossy")]
+                for keys, column in _columns(records, table.lines, hints):
+                    table.columns[column.name] = column
+                    table.storage.places[column.name] = keys
+            else:
+                title = "index" if field == _PANDAS_INDEX else field
+                table.columns[title] = _parquet_column(title, values.combine_chunks(), table.lines)
+                table.storage.places[title] = (field,)
     except DataError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise DataError(f"The Parquet file is damaged or cut short ({error}). Save it again.") from None
     table.index_column = "index" if _PANDAS_INDEX in stored.column_names else None
-    table.storage = Storage(Format.PARQUET, places=places)
     return table
 
 
@@ -181,7 +224,7 @@ def _parquet_column(name: str, values: Any, lines: np.ndarray) -> Any:
         return column
     if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
         numbers = values.to_numpy(zero_copy_only=False).astype(float)
-        if not (np.abs(numbers) >= _LARGEST_EXACT_NUMBER).any():
+        if not (np.abs(numbers) >= LARGEST_EXACT_NUMBER).any():
             return numbers
     return TextColumn.from_texts(name, list(map(cell_text, values.to_pylist())), lines)
 

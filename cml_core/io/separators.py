@@ -21,6 +21,7 @@ _RECURRING = 0.85
 _LEAST_ROWS_TOGETHER = 3
 _CONTINUATIONS = ("or ", "and ", "but ", "etc")
 _JOINS_WORDS = re.compile(" (and|or|&) ")
+_AMOUNT = re.compile(r"[$€£¥] ?\d+$")
 _SHAREPOINT_TERM = re.compile(r"\|[0-9a-f-]{36}$")
 _SPOKEN = {" ": "spaces", "\n": "line breaks", "\t": "tabs"}
 
@@ -124,56 +125,59 @@ def options_with_commas(cells: Mapping[str, int]) -> set[str]:
 
 def _endings(lists: dict[str, list[str]], n_rows: Mapping[str, int]) -> set[str]:
     """Find the pieces that only continue the piece before them."""
-    before: dict[str, set[str | None]] = defaultdict(set)
-    after: dict[str, set[str | None]] = defaultdict(set)
+    # What stands before each piece and after it. "" is the start or the end of a cell.
+    before: dict[str, set[str]] = defaultdict(set)
+    after: dict[str, set[str]] = defaultdict(set)
     uses: Counter[str] = Counter()
     for cell, pieces in lists.items():
-        for previous, piece, following in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
+        for previous, piece, following in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
             before[piece].add(previous)
             after[piece].add(following)
             uses[piece] += n_rows[cell]
 
     text = "\n".join(lists)
-    tied = {piece for piece, earlier in before.items() if len(earlier) == 1 and None not in earlier}
-    free = [piece for pieces in lists.values() for piece in pieces if piece not in tied]
-    have_capitals = sum(piece[0].islower() for piece in free) < len(free) / 5
+    never_first = {piece for piece in before if "" not in before[piece]}
+    starts = [piece for pieces in lists.values() for piece in pieces if piece not in never_first]
+    have_capitals = sum(piece[0].islower() for piece in starts) < len(starts) / 5
     after_a_space = {piece.strip() for piece in re.findall(r", ([^,\n]+)", text)}
-    are_joined_tightly = after_a_space <= tied and re.search(r",[^\s\d]", text) is not None
+    # As in "Bike,Bus, tram": the form joins without a space, and people write with one.
+    are_joined_tightly = after_a_space <= never_first and re.search(r",[^\s\d]", text) is not None
 
     def continues(piece: str) -> bool:
-        (previous,) = before[piece]
-        joins_words = _JOINS_WORDS.search(piece) is not None
-        is_inseparable = after[str(previous)] == {piece} and uses[piece] >= _LEAST_ROWS_TOGETHER
-        return (
-            piece.startswith(_CONTINUATIONS)
-            or (have_capitals and piece[0].islower())
-            or (is_inseparable and piece in after_a_space and (have_capitals or joins_words))
-            or (are_joined_tightly and piece in after_a_space)
+        if piece.startswith(_CONTINUATIONS) or (have_capitals and piece[0].islower()):
+            return True
+        is_inseparable = all(
+            after[previous] == {piece} and uses[previous] >= _LEAST_ROWS_TOGETHER
+            for previous in before[piece]
         )
+        is_phrase = have_capitals or _JOINS_WORDS.search(piece) is not None
+        return piece in after_a_space and (are_joined_tightly or (is_inseparable and is_phrase))
 
     def ends_a_number(piece: str) -> bool:
-        follows_digits = all(previous and previous[-1].isdigit() for previous in before[piece])
+        if not piece[0].isdigit() or not all(previous[-1:].isdigit() for previous in before[piece]):
+            return False
         is_written_apart = bool(after_a_space) and piece not in after_a_space
-        return follows_digits and piece[0].isdigit() and (is_written_apart or piece.startswith("000"))
+        return is_written_apart or piece.startswith("000") or all(map(_AMOUNT.search, before[piece]))
 
-    endings = set(filter(continues, tied))
+    endings = set(filter(continues, never_first))
     # "Car" is a tag of its own if it is ever seen without an ending.
-    endings = {piece for piece in endings if all(after[str(each)] <= endings for each in before[piece])}
+    endings = {piece for piece in endings if all(after[each] <= endings for each in before[piece])}
     return endings | set(filter(ends_a_number, before))
 
 
 class Splitter:
-    """Splits cells at a separator, but not inside the tags that are known to hold it."""
+    """Splits a column's cells at a separator, but not inside the tags that are known to hold it."""
 
-    def __init__(self, separator: str | None, known: Iterable[str]) -> None:
+    def __init__(self, separator: str | None, known: Iterable[str], cells: Iterable[str]) -> None:
         self.separator = separator
         by_pieces = {tuple(split(tag, separator)): tag for tag in sorted(known)}
         self._whole = {pieces: tag for pieces, tag in by_pieces.items() if len(pieces) > 1}
+        self._names = _places_of_names(cells) if separator == SHAREPOINT else None
 
     def __call__(self, cell: str) -> list[str]:
         pieces = split(cell, self.separator)
-        if self.separator == SHAREPOINT:
-            return _without_lookup_numbers(pieces)
+        if self._names and len(pieces) > 1:
+            return [_SHAREPOINT_TERM.sub("", name) for name in pieces[self._names]]
         if not self._whole:
             return pieces
         tags = []
@@ -186,10 +190,15 @@ class Splitter:
         return tags
 
 
-def _without_lookup_numbers(pieces: list[str]) -> list[str]:
-    """Leave out the number that SharePoint writes after each choice or before it, and any identifier."""
-    if len(pieces) % 2 == 0:
-        for names, numbers in ((pieces[::2], pieces[1::2]), (pieces[1::2], pieces[::2])):
-            if all(map(str.isdecimal, numbers)) and not all(map(str.isdecimal, names)):
-                return [_SHAREPOINT_TERM.sub("", name) for name in names]
-    return pieces
+def _places_of_names(cells: Iterable[str]) -> slice | None:
+    """Find the names among the pieces, if SharePoint has written a number after each one, or before it."""
+    lists = [pieces for cell in cells if len(pieces := split(cell, SHAREPOINT)) > 1]
+    even = slice(0, None, 2)
+    odd = slice(1, None, 2)
+    for names, numbers in ((even, odd), (odd, even)):
+        pairs = {pair for pieces in lists for pair in zip(pieces[names], pieces[numbers], strict=False)}
+        # In a list of years, one would also stand among the names.
+        are_apart = {name for name, _ in pairs}.isdisjoint(number for _, number in pairs)
+        if are_apart and all(number.lstrip("-").isdecimal() for _, number in pairs):
+            return names
+    return None

@@ -20,9 +20,6 @@ from cml_core.io.values import clean
 
 T = TypeVar("T")
 
-ROW = object()
-"""In a path through a JSON document, the place of the row's position."""
-
 
 class Format(Enum):
     ARFF = auto()
@@ -32,7 +29,6 @@ class Format(Enum):
     XLS = auto()
     ODS = auto()
     JSON = auto()
-    JSON_LINES = auto()
     PARQUET = auto()
     FASTTEXT = auto()
 
@@ -57,9 +53,7 @@ class Storage:
     sheet: str | None = None
     merges: list[Merge] = field(default_factory=list)
     places: dict[str, Any] = field(default_factory=dict)
-    """Each column's position in a row, or the keys that lead to it in a record."""
-    path: tuple[Any, ...] = ()
-    """The keys that lead to a record in a JSON document."""
+    """Each column's position in a row, or the keys that lead to its cells."""
 
 
 @dataclass
@@ -146,6 +140,8 @@ class Table:
     """The column of tags, if the format has one."""
     labels: list[str] | None = None
     """LIBSVM's label columns. In that format, a column that the file never mentions is 0 throughout."""
+    item_lines: list[list[int]] = field(default_factory=list)
+    """Each row's lines, if it was made of a line for each tag."""
     row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     def __post_init__(self) -> None:

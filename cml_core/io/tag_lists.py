@@ -8,14 +8,14 @@ from cml_core.io.values import NO_NUMBER, WORDS, is_number
 
 _QUOTED = r"""[ub]?'(?:[^'\\]|\\.)*+'|[ub]?"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(
-    rf"""[\s,]*+(?:({_QUOTED})|([\w.]*+\(|[\[{{])|([\])}}])|(:)|([^\s,:'"()\[\]{{}}]++))""", re.S
+    rf"""[\s,]*+(?:({_QUOTED})|([\w.]*+\(|[\[{{])|([\])}}])|(:)|((?!')[^\s,:"()\[\]{{}}]++))""", re.S
 )
 _ESCAPE = re.compile(r"""\\(?:[\\'"bfnrt]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})""")
 _NESTED = re.compile(
     r"""\[(?![^\[\]'"]*\]\s*\S)|\{|\(\s*([ub]?['"]|\))|(c|list|set|frozenset|tensor|(np\.)?array)\("""
 )
 _UNQUOTED = re.compile(
-    r"""\[((?:[^\[\]{}'"]|(?<=\w\w)')*+)\]|\{([^\[\]{}'":]*+)\}|\(([\d\s,]++)\)"""
+    r"""\[((?:[^\[\]{}'"]|(?<=\w\w)')*+)\]|\{((?:[^\[\]{}'":]|(?<=\w\w)')*+)\}|\(([\d\s,]++)\)"""
     r"""|(?:character|integer|numeric)\(0\)|(?:WrappedArray|ArraySeq|List)\(([^()'"]*+)\)"""
 )
 _CLOSING = {"[": "]", "(": ")", "{": "}"}

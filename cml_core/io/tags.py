@@ -26,12 +26,13 @@ from cml_core.io.separators import (
 )
 from cml_core.io.table import Table, TextColumn, reported
 from cml_core.io.tag_lists import is_score, parse_cell, tags_in
-from cml_core.io.values import NO_NUMBER, is_code_list, is_number, missing_words
+from cml_core.io.values import DASHES, NO_NUMBER, is_code_list, is_number, missing_words
 from cml_core.wording import listing
 
 OTHERS_UNKNOWN = "?"
 """Among a row's tags, this says that they are only those known so far."""
 _NO_ANSWER = re.compile(r"-\d{1,4}(\.0)?|9{2,4}(\.0)?")
+_FILLERS = {"0", "0.0", ".", "none", *DASHES}
 _ZERO = re.compile(r"0(\.0*)?")
 _WITH_SCORE = re.compile(r"(.+?) ?[:=] ?([01]?\.\d+|[01])")
 _NO_TAG = re.compile(r"\W*(no|none|not|unknown)\b.*", re.IGNORECASE)
@@ -44,7 +45,7 @@ def read_tags(
 
     `names` are the columns that hold them. `known` are the training file's tags, if this is another file.
     """
-    column = _stacked(table, names)
+    column = _with_blanks(_stacked(table, names), len(names), options, table.notes)
     notes = table.notes
 
     # Each distinct cell becomes a list or a dict, by its code.
@@ -106,6 +107,25 @@ def _stacked(table: Table, names: list[str]) -> TextColumn:
     return TextColumn.from_texts(names[0], texts, np.tile(table.lines, len(names)))
 
 
+def _with_blanks(column: TextColumn, n_columns: int, options: ReadOptions, notes: list[str]) -> TextColumn:
+    """Empty the cells that only fill a place: a lone sign or 0 among words, or what pads a row's columns."""
+    said = {*options.positive, *options.negative, *options.unknown}
+    has_numbers = any(re.search(r"(?<!\w)\d+(?!\w)", text) for text in column.texts if text not in _FILLERS)
+    fillers = []
+    for code, text in enumerate(column.texts):
+        if text.lower() in _FILLERS and text not in said:
+            is_repeated = ((column.codes == code).reshape(n_columns, -1).sum(axis=0) > 1).any()
+            if is_repeated or (text.lower() != "none" and not (has_numbers and text.startswith("0"))):
+                fillers.append(text)
+    if not fillers:
+        return column
+    notes.append(
+        f"In {shown(column.name)}, {listed(fillers)} is read as an empty cell. Say so if it is a tag "
+        "(--positive) or means not known (--unknown)."
+    )
+    return replace(column, texts=["" if text in fillers else text for text in column.texts])
+
+
 def _across_columns(column: TextColumn, patterns: np.ndarray, n_columns: int) -> np.ndarray:
     """Give a row the tags of all its columns. Beside a tag, a missing cell only means no further one."""
     values = patterns[column.codes].reshape(n_columns, -1, patterns.shape[1])
@@ -118,7 +138,7 @@ def _across_columns(column: TextColumn, patterns: np.ndarray, n_columns: int) ->
 
 def _unknown_cells(column: TextColumn, options: ReadOptions, notes: list[str]) -> set[str]:
     """Find the cells that say that their row's tags are not known."""
-    unknown = {*missing_words(column.texts), *options.unknown} - {""}
+    unknown = {*missing_words(column.texts), *options.unknown} - {"", *options.positive, *options.negative}
     if options.blank == "unknown":
         unknown.add("")
     # A survey's code for no answer stands alone in its cell. Among class numbers, only a negative one does.
@@ -151,7 +171,7 @@ def _splitter(
     n_rows = np.bincount(column.codes, minlength=len(column.texts))
     joined = {cell: int(n_rows[code]) for code, cell in cells.items() if isinstance(cell, str) and cell}
     if separator is not None or not joined:
-        return Splitter(separator, known), []
+        return Splitter(separator, known, joined), []
     # R and Label Studio write several tags as a list, but one tag as it is.
     lists = (_tags(column, code, cell) for code, cell in cells.items() if not isinstance(cell, str))
     in_lists = {tag for tags in lists for tag in tags}
@@ -171,7 +191,7 @@ def _splitter(
             f"The tags in {shown(column.name)} are split at {spoken(separator)}, since the pieces recur in "
             "other combinations. If that is wrong, name the separator (--tag-separator)."
         )
-    return Splitter(separator, whole), notes
+    return Splitter(separator, whole, joined), notes
 
 
 def _one_spelling_each(

@@ -15,14 +15,17 @@ _IRRELEVANT = ("false", "no", "f", "n", "falsch", "faux", "falso", "onwaar")
 WORDS = dict.fromkeys(_RELEVANT, 1.0) | dict.fromkeys(_IRRELEVANT, 0.0)
 # "None" and "-" are often real categories, so they mean missing only among numbers.
 NO_TEXT = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
+# A CSV holds them in the spreadsheet's own language.
 SHEET_ERRORS = frozenset(
-    {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"}
+    """#n/a #na #div/0! #value! #ref! #num! #name? #null! #spill! #calc!
+    #nv #wert! #bezug! #zahl! #valeur! #nom? #nombre! #n/b #waarde! #verw!
+    #n/d #valor! #¡valor! #¡ref! #¡div/0! #¿nombre? #valore! #rif! #nome?""".split()  # noqa: SIM905
 )
 NO_NUMBER = NO_TEXT | {
     *("none", "nil", "missing", "n.a.", "n.a", "n/d", "-nan", "-", "--", "–", "—", ".", ".."),
     *SHEET_ERRORS,
 }
-DASHES = frozenset({"-", "--", "---", "–", "—"})
+DASHES = frozenset({"-", "--", "---", "–", "—", "−"})
 UNITS = "%$€£¥"
 
 _PLAIN = re.compile(r"[0-9eE+.-]*")

@@ -1,6 +1,7 @@
 """The table in an XLSX, XLS or ODS workbook, as a grid."""
 
 import io
+import posixpath
 import re
 import struct
 import zipfile
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import fromstring, iterparse
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from cml_core import progress
@@ -23,7 +24,7 @@ from cml_core.io.values import cell_text
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+)["'][^<>]*+(?<!/)>""")
 _UNSAVED_FORMULA = re.compile(
-    rb"""<c r="([A-Z]+\d+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>"""
+    rb"""<c r="([A-Z]{1,3})(\d{1,7})"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>"""
 )
 # A DIMENSIONS record: the first row and the end of the rows, then the same of the columns.
 _XLS_DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0.\0.[\0\x01])\0\0", re.DOTALL)
@@ -38,11 +39,11 @@ class Sheet(NamedTuple):
     merges: list[Merge]
 
 
-class _OdsExtras(NamedTuple):
-    """What calamine does not tell of an ODS sheet."""
+class _Extras(NamedTuple):
+    """What calamine does not tell of a sheet: merged cells in ODS, and cells whose value is not known."""
 
     merges: list[Merge]
-    errors: dict[tuple[int, int], str]
+    unknown: list[tuple[int, int]]
 
 
 def read_workbook(file: File, hints: Hints, notes: list[str]) -> Grid:
@@ -81,13 +82,12 @@ def read_sheets(file: File, notes: list[str]) -> tuple[Format, list[Sheet]]:
         _check_size(last_row, area)
         with _reporting_damage():
             values: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        if form == Format.ODS:
-            merges, errors = extras.get(about.name, _OdsExtras([], {}))
-            for (row, column), text in errors.items():
-                if row <= last_row and column <= last_column:
-                    values[row][column] = text
-        else:
+        merges, unknown = extras.get(about.name, _Extras([], []))
+        if form != Format.ODS:
             merges = [Merge(*start, *end) for start, end in sheet.merged_cell_ranges]
+        for row, column in unknown:
+            if row < len(values) and column <= last_column:
+                values[row][column] = "#N/A"
         sheets.append(Sheet(about.name, about.visible == SheetVisibleEnum.Visible, values, merges))
     return form, sheets
 
@@ -107,7 +107,7 @@ def _check_size(n_rows: int, area: int) -> None:
     limits.check(area, limits.MAX_SHEET_CELLS, "cells between A1 and the last one filled")
 
 
-def _inspect(file: File, notes: list[str]) -> tuple[Format, dict[str, _OdsExtras]]:
+def _inspect(file: File, notes: list[str]) -> tuple[Format, dict[str, _Extras]]:
     """Tell the workbook's format, and refuse it if it is too large, without loading it."""
     if not file.is_zip:
         sizes = [struct.unpack("<I2xH", record) for record in _XLS_DIMENSIONS.findall(file.content)]
@@ -115,14 +115,15 @@ def _inspect(file: File, notes: list[str]) -> tuple[Format, dict[str, _OdsExtras
         return Format.XLS, {}
     with open_zip(file) as archive:
         if "xl/workbook.xml" in archive.namelist():
-            _inspect_xlsx(archive, notes)
-            return Format.XLSX, {}
+            return Format.XLSX, _inspect_xlsx(archive, notes)
         if "content.xml" in archive.namelist():
             return Format.ODS, _inspect_ods(archive)
     raise DataError("This document is not a workbook. Save the table as .xlsx or CSV.")
 
 
-def _inspect_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
+def _inspect_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> dict[str, _Extras]:
+    """Check the workbook's size, and find each sheet's formulas that have no saved result."""
+    unsaved = {}
     area = 0
     for entry in archive.infolist():
         content = read_member(archive, entry)
@@ -134,11 +135,25 @@ def _inspect_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
             width = max(width, column_number(cell[1][:6].decode()))
         area += height * width
         _check_size(height, area)
-        if formula := _UNSAVED_FORMULA.search(content):
+        if formulas := _UNSAVED_FORMULA.findall(content):
+            unsaved[entry.filename] = [(int(row) - 1, column_number(at.decode()) - 1) for at, row in formulas]
             notes.append(
-                f"Formulas such as the one in cell {formula[1].decode()} have no saved result and count as "
-                "missing. Open the workbook in a spreadsheet program and save it."
+                f"Formulas such as the one in cell {b''.join(formulas[0]).decode()} have no saved result and "
+                "count as missing. Open the workbook in a spreadsheet program and save it."
             )
+    with _reporting_damage():
+        return {name: _Extras([], unsaved.get(member, [])) for name, member in sheet_members(archive).items()}
+
+
+def sheet_members(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Find the member of an XLSX archive that holds each sheet, by the sheet's name."""
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): posixpath.join("xl", link.get("Target", "")) for link in links}
+    members = {}
+    for sheet in fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        link = next(value for key, value in sheet.attrib.items() if key.endswith("}id"))
+        members[sheet.get("name", "")] = posixpath.normpath(targets.get(link, "")).lstrip("/")
+    return members
 
 
 def column_number(letters: str) -> int:
@@ -149,10 +164,10 @@ def column_number(letters: str) -> int:
     return number
 
 
-def _inspect_ods(archive: zipfile.ZipFile) -> dict[str, _OdsExtras]:
+def _inspect_ods(archive: zipfile.ZipFile) -> dict[str, _Extras]:
     """Find each sheet's merged cells and errors, and check its size: ODS can repeat a cell without end."""
     found = {}
-    extras = _OdsExtras([], {})
+    extras = _Extras([], [])
     row = column = height = width = area = 0
     is_filled = False
     with archive.open("content.xml") as stream, _reporting_damage():
@@ -163,7 +178,7 @@ def _inspect_ods(archive: zipfile.ZipFile) -> dict[str, _OdsExtras]:
                 if n_rows > 1:
                     extras.merges.append(Merge(row, column, row + n_rows - 1, column + n_columns - 1))
                 if element.get(_ODS_TYPE) == "error":
-                    extras.errors[row, column] = "#N/A"
+                    extras.unknown.append((row, column))
                 column += int(element.get(f"{_ODS}number-columns-repeated", 1))
                 if len(element) or any(name.endswith("value-type") for name in element.attrib):
                     is_filled = True
@@ -178,7 +193,7 @@ def _inspect_ods(archive: zipfile.ZipFile) -> dict[str, _OdsExtras]:
                 element.clear()
             elif element.tag == f"{_ODS}table":
                 found[element.get(f"{_ODS}name", "")] = extras
-                extras = _OdsExtras([], {})
+                extras = _Extras([], [])
                 area += height * width
                 row = height = width = 0
     return found

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from cml_core.evaluation import load_comparison
+from cml_core.export import html_report
+from cml_core.io import load_uploads
 
 
 def test_it_compares_or_takes_a_saved_comparison(command):
@@ -27,3 +29,9 @@ def test_it_compares_or_takes_a_saved_comparison(command):
 )
 def test_it_refuses_before_the_work(command, line, cause):
     assert cause in command(line).error
+
+
+def test_its_notes_name_no_flag():
+    data = load_uploads({"t.csv": b"x,a,b\n1,x,\n2,,x\n3,x,x\n"}, labels="a,b")
+    assert "(--blank unknown)" in data.notes[0]
+    assert "If it means not known, say so.</li>" in html_report(data, None, None)

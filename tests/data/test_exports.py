@@ -58,6 +58,11 @@ JOINED = [
     *((WITH_COMMAS, mark) for mark in [", ", ",", ";", "\n"]),
     *((NUMBERS, mark) for mark in " ,|"),
     (WORDS, " "),
+    (["Lyon, France", "Oslo, Norway", "Paris, France", "Rome"], ", "),
+    (["Bike", "Car, as a driver", "Train", "Van, as a driver"], ", "),
+    (["$1,000 - $4,999", "$10,000 or more", "$5,000 - $9,999", "Under $1,000"], ","),
+    (["2020", "Audit", "Plan", "Tax"], ";#"),
+    (["2020", "2021", "2022", "2023"], ";#"),
     (WITH_COMMAS, " / "),
     (["1.1.2.1", "1.2.1.1", "2.1.1.2", "2.2.2.1"], ";"),
     (["cs.LG", "hep-th", "math.OC", "stat.ML"], " "),
@@ -70,6 +75,61 @@ def test_the_separator_is_what_fits_the_column(names, separator):
     cells = [separator.join(each) for each in sets(names)]
     check(tags(cells), names)
     assert proposed(table({"modes": cells})) == ["modes"]
+
+
+@pytest.mark.parametrize("names", [["2020", "2021", "2022", "2023"], ["2020", "Audit", "Plan", "Tax"]])
+def test_lookup_numbers_are_found_in_the_whole_column(names):
+    check(tags(";#".join(f"{tag};#{names.index(tag) + 1}" for tag in each) for each in sets(names)), names)
+
+
+@pytest.mark.parametrize("filler", ["0", "-", "."])
+def test_a_lone_sign_or_zero_among_words_is_no_tag(filler):
+    cells = [";".join(each) or filler for each in sets(WORDS)]
+    check(tags(cells), WORDS)
+    assert filler in tags(cells, positive=[filler]).labels
+
+
+@pytest.mark.parametrize(("names", "filler"), [(WORDS, "None"), (list("1234"), "0")])
+def test_what_pads_several_columns_of_tags_is_no_tag(names, filler):
+    columns = {f"m{place}": [(each + [filler] * 4)[place] for each in sets(names)] for place in range(4)}
+    check(load("t.csv", table(columns), tags=list(columns)), names)
+
+
+@pytest.mark.parametrize("cell", ["#WERT!", "#N/D", "null"])
+def test_an_error_is_not_known_unless_it_is_said_to_mean_no_tags(cell):
+    cells = [";".join(each) or cell for each in sets(WORDS)]
+    assert tags(cells).unlabelled_row_numbers.tolist() == (np.flatnonzero(~Y.any(axis=1)) + 1).tolist()
+    check(tags(cells, negative=[cell]), WORDS)
+
+
+@pytest.mark.parametrize("is_outline", [False, True])
+def test_a_row_for_each_tag_needs_no_column_named_id(is_outline):
+    lines = [
+        f",,{tag}" if place and is_outline else f"T{row},{AGE[row]},{tag}"
+        for row, each in enumerate(sets(WORDS))
+        for place, tag in enumerate(each or [""])
+    ]
+    data = load("t.csv", "\n".join(["Ticket,age,modes", *lines]), tags="modes")
+    check(data, WORDS)
+    assert data.features["age"].tolist() == AGE.tolist()
+
+
+def test_in_one_column_an_empty_line_is_a_row_with_no_tags():
+    data = load("t.csv", 'modes\n"a,b"\n\nb\na\n', tags="modes")
+    assert data.labels.to_numpy().tolist() == [[1, 1], [0, 0], [0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1", "2"), ("2", "1"), ("Tak", "Nie"), ("No", "Yes"), ("-1", "0")])
+def test_of_two_values_it_is_enough_to_name_the_yes(yes, no):
+    check(load("t.csv", boxes(yes, no), labels="last:4", positive=[yes]), WORDS)
+
+
+def test_a_further_yes_leaves_the_ticks_as_they_are():
+    check(load("t.csv", boxes(["x", "x", "x", "maybe"], "NA"), labels="last:4", positive=["maybe"]), WORDS)
+
+
+def test_a_row_that_counts_the_ticks_is_left_out():
+    check(load("t.csv", boxes("x", "") + f"Total,,{','.join(map(str, Y.sum(0)))}", labels="last:4"), WORDS)
 
 
 def test_spaces_separate_even_if_one_kind_of_tag_always_comes_first():

@@ -231,3 +231,16 @@ def test_a_text_keeps_the_spaces_around_it_and_is_the_same_data_without_them():
         load("t.csv", "y,note\n" + "".join(f"1,{n}\n" for n in each), labels="y") for each in (notes, typed)
     )
     assert spaced.features["note"].tolist() == typed and spaced.digest == plain.digest
+
+
+def test_a_formula_with_no_saved_result_is_not_read_as_no_tags():
+    data = load("t.xlsx", workbook([["x", "t"], [5, "a;b"], [6, '=B2&""'], [7, None], [8, "b"]]), tags="t")
+    assert (data.labels.sum(axis=1).tolist(), data.unlabelled_row_numbers.tolist()) == ([2, 0, 1], [2])
+
+
+@pytest.mark.parametrize("line", ["{} , some words", "some words\t{}"])
+def test_fasttext_with_a_comma_or_a_tab_and_a_first_line_without_labels(line):
+    labels = ["__label__a", "__label__b", "__label__a"]
+    data = load("t.txt", "\n".join(["some words", *map(line.format, labels)]))
+    assert data.labels.to_numpy().tolist() == [[0, 0], [1, 0], [0, 1], [1, 0]]
+    assert set(data.features["text"]) == {"some words"}

@@ -10,6 +10,8 @@ import arff
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 import xlwt
@@ -19,7 +21,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from cml_core import DataError
 from cml_core.data.options import ReadOptions
 from cml_core.export.corrections import corrected_file, labelled_table
-from cml_core.export.tables import TableFormat, table_bytes
+from cml_core.export.tables import TableFormat, table_bytes, to_csv
 from cml_core.io import load_uploads
 from cml_core.io.loading import DataFiles
 from tests.data.helpers import zipped
@@ -248,6 +250,46 @@ def test_other_layouts(files, options, expected):
     assert corrected_file(files, [(1, "a", 0), (row, "a", 1)])[1].decode() == expected
 
 
+def records(sets):
+    return [{"text": f"row {row}", "of": {"by": "me", "tags": tags}} for row, tags in enumerate(sets)]
+
+
+def parquet_map(sets):
+    cells = [[(tag, int(tag in tags)) for tag in "ab"] for tags in sets]
+    saved = io.BytesIO()
+    pq.write_table(pa.table({"of.tags": pa.array(cells, pa.map_(pa.string(), pa.int8()))}), saved)
+    return saved.getvalue()
+
+
+NESTED = {
+    "one after another": lambda sets: "".join(json.dumps(each, indent=1) for each in records(sets)),
+    "by identifier": lambda sets: json.dumps(dict(zip("xyz", records(sets), strict=True))),
+    "by column": lambda sets: pd.DataFrame({"x": [5, 6, 7], "of.tags": sets}).to_json(),
+    "deep in a wrapper": lambda sets: json.dumps({"all": {"kinds": [{"n": 1}], "rows": records(sets)}}),
+    "a struct in Parquet": lambda sets: pd.DataFrame(records(sets)).to_parquet(),
+    "a map in Parquet": parquet_map,
+}
+
+
+@pytest.mark.parametrize("form", NESTED)
+def test_nested_records_are_read_and_corrected(form):
+    before = NESTED[form]([["a", "b"], ["b"], ["a"]])
+    is_text = isinstance(before, str)
+    files = DataFiles({"t": before.encode() if is_text else before}, options=ReadOptions(tags="of.tags"))
+    assert files.load().labels.to_numpy().tolist() == [[1, 1], [0, 1], [1, 0]]
+    content = corrected_file(files, [(1, "a", 0), (3, "b", 1)])[1]
+    after = NESTED[form]([["b"], ["b"], ["a", "b"]])
+    if is_text:
+        assert content.decode().replace(" ", "").replace("\n", "") == after.replace(" ", "").replace("\n", "")
+    else:
+        assert pq.read_table(io.BytesIO(content)).equals(pq.read_table(io.BytesIO(after)))
+
+
+def test_whole_numbers_are_written_whole():
+    data = load_uploads({"t.csv": b"age,size,a\n76,1.5,1\n,2,0\n"}, labels="a")
+    assert to_csv(labelled_table(data)).split() == ["age,size,a", "76,1.5,1", ",2.0,0"]
+
+
 def test_a_packed_file_stays_packed():
     def corrected(name, content):
         return corrected_file(DataFiles({name: content}, options=ReadOptions(labels="a")), [(1, "a", 0)])[1]
@@ -283,6 +325,6 @@ def test_a_workbook_keeps_its_other_sheets_formulas_styles_and_charts():
 
 
 def test_what_cannot_be_written_in_place_is_refused():
-    content = pd.DataFrame({"x": [5, 6], "a": [0, 1]}).to_json().encode()
-    with pytest.raises(DataError, match="list of records"):
+    content = pd.DataFrame({"x": [5, 6], "a": [0, 1]}).to_json(orient="split").encode()
+    with pytest.raises(DataError, match="lists without names"):
         corrected_file(DataFiles({"t.json": content}, options=ReadOptions(labels="a")), [(1, "a", 1)])

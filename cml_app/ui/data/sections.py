@@ -19,7 +19,7 @@ from cml_core.data import (
     Dataset,
     QualityIssue,
     check_data_quality,
-    densify,
+    for_showing,
     profile_columns,
     take_rows,
 )
@@ -136,7 +136,7 @@ def labels(data: Dataset) -> None:
 def preview(data: Dataset) -> None:
     frame = data.features if len(data.labels) else data.unlabelled
     rows = np.arange(min(len(frame), _PREVIEW_ROWS))
-    features = densify(take_rows(frame.iloc[:, :_PREVIEW_FEATURES], rows))
+    features = for_showing(take_rows(frame.iloc[:, :_PREVIEW_FEATURES], rows))
     known = data.labels.iloc[: len(rows), :_PREVIEW_LABELS]
     known = known.rename(columns={name: f"{name} (label)" for name in known.columns if name in features})
     st.caption(

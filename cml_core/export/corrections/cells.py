@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cml_core.data import Dataset
-from cml_core.data.frames import densify, stack
+from cml_core.data.frames import for_showing, stack
 from cml_core.data.label_edits import CellEdit
 from cml_core.data.messages import naming
 from cml_core.data.options import ReadOptions
@@ -31,8 +31,7 @@ _WRITERS = {
     Format.ARFF: texts.arff,
     Format.LIBSVM: texts.libsvm,
     Format.FASTTEXT: texts.fasttext,
-    Format.JSON: records.json_document,
-    Format.JSON_LINES: records.json_lines,
+    Format.JSON: records.json_text,
     Format.PARQUET: records.parquet,
     Format.XLSX: sheets.xlsx,
     Format.ODS: sheets.ods,
@@ -83,7 +82,7 @@ def corrected_file(files: DataFiles, edits: Iterable[tuple[int, str, int]]) -> t
 
 def labelled_table(data: Dataset) -> pd.DataFrame:
     """Lay out a data set's rows in file order, with a column of 0 and 1 for each label."""
-    features = densify(stack(data.features, data.unlabelled))
+    features = for_showing(stack(data.features, data.unlabelled))
     labels = data.labels.astype("Int8").reset_index(drop=True).reindex(features.index)
     order = np.argsort(np.append(data.row_numbers, data.unlabelled_row_numbers))
     return pd.concat([features, labels], axis=1).iloc[order].reset_index(drop=True)
@@ -99,11 +98,7 @@ def _lines_of(row: int, items: Table, file: LabelledFile) -> list[int]:
         if not is_its.any():
             raise DataError(f"It has no line for row {items.row_numbers[row]}, so none can be corrected.")
         return file.second.lines[is_its].tolist()
-    if len(items.lines) >= len(file.table.lines):
-        return [int(items.lines[row])]
-    first = items.row_numbers[row] - 1
-    codes = [file.table.text(name).codes for name in items.columns]
-    return file.table.lines[np.all([each == each[first] for each in codes], axis=0)].tolist()
+    return items.item_lines[row] if items.item_lines else [int(items.lines[row])]
 
 
 def _label_cells(

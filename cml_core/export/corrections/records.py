@@ -7,35 +7,24 @@ from functools import cache
 from typing import Any
 
 from cml_core.errors import DataError
-from cml_core.export.corrections.texts import ONE_LINE, Changes, Text, one_row_each, typed
-from cml_core.io.table import ROW, Table
+from cml_core.export.corrections.texts import Changes, Text, one_row_each, typed
+from cml_core.io.records import ROW
+from cml_core.io.table import Table
 
 _BETWEEN = re.compile(r"(?:[\s,:\ufeff]|```\w*)*")
 _DECODER = json.JSONDecoder()
+_FILE = -1
+"""Where the file opens, if it is taken as a list of the values in it."""
 
 
-def json_document(content: bytes, table: Table, changes: Changes) -> bytes:
-    if not table.storage.path:
-        raise DataError("Only JSON that is a list of records can be corrected in place.")
+def json_text(content: bytes, table: Table, changes: Changes) -> bytes:
     text = Text(content, table)
     source = _Json(text.text)
     replacements = []
-    for number, cells in one_row_each(changes).items():
-        record = [number - 1 if key is ROW else key for key in table.storage.path]
-        replacements += [
-            source.replacement([*record, *table.storage.places[name]], cells[name]) for name in cells
-        ]
+    for line, cells in one_row_each(changes).items():
+        row = int(table.lines.searchsorted(line))
+        replacements += [source.replacement(table.storage.places[name], row, cells[name]) for name in cells]
     return text.encoded(replacements)
-
-
-def json_lines(content: bytes, table: Table, changes: Changes) -> bytes:
-    def change(row: str, cells: dict[str, str]) -> str:
-        for name, cell in cells.items():
-            start, end, new = _Json(row).replacement(list(table.storage.places[name]), cell)
-            row = row[:start] + new + row[end:]
-        return row
-
-    return Text(content, table).with_rows(changes, ONE_LINE, change)
 
 
 class _Json:
@@ -44,34 +33,38 @@ class _Json:
     def __init__(self, text: str) -> None:
         self.text = text
         self.members = cache(self._members)
-
-    def replacement(self, path: list[Any], cell: str) -> tuple[int, int, str]:
-        """Return the start and end of the value at this path, and the cell as JSON to put there."""
-        start = self._skip(0)
-        for key in path[:-1]:
-            if key not in self.members(start):
-                raise DataError(f"A record lacks {key!r}, in which its labels belong.")
-            start = self.members(start)[key][0]
-        members = self.members(start)
-        is_spaced = '": ' in self.text[start : start + 200]
-        style: dict[str, Any] = {
-            "separators": (", ", ": ") if is_spaced else (",", ":"),
-            "ensure_ascii": self.text.isascii() and "\\u" in self.text,
+        self.style: dict[str, Any] = {
+            "separators": (", ", ": ") if '": ' in text[:200] else (",", ":"),
+            "ensure_ascii": text.isascii() and "\\u" in text,
         }
-        if path[-1] not in members:
-            end = max((end for _, end in members.values()), default=start + 1)
-            pair = json.dumps({path[-1]: _value(cell, is_text=False)}, **style)[1:-1]
-            return end, end, style["separators"][0] + pair if members else pair
-        start, end = members[path[-1]]
-        return start, end, json.dumps(_value(cell, is_text=self.text[start] == '"'), **style)
+
+    def replacement(self, path: list[Any], row: int, cell: str) -> tuple[int, int, str]:
+        """Return the start and end of the row's value at this path, and the cell as JSON to put there."""
+        if ROW not in path:
+            raise DataError("Its rows are lists without names, which cannot be corrected in place.")
+        start = end = _FILE
+        for depth, step in enumerate(path):
+            members = self.members(start)
+            key = list(members)[row] if step is ROW else step
+            if key not in members:
+                value = _value(cell, is_text=False)
+                for inner in reversed(path[depth:]):
+                    value = {inner: value}
+                pair = json.dumps(value, **self.style)[1:-1]
+                end = max((end for _, end in members.values()), default=start + 1)
+                return end, end, self.style["separators"][0] + pair if members else pair
+            start, end = members[key]
+        return start, end, json.dumps(_value(cell, is_text=self.text[start] == '"'), **self.style)
 
     def _members(self, opening: int) -> dict[Any, tuple[int, int]]:
         """Find each value in the object or list that opens here, by its key or position."""
+        if opening != _FILE and self.text[opening] not in "[{":
+            raise DataError("A record lacks the object in which its labels belong.")
         members: dict[Any, tuple[int, int]] = {}
         at = self._skip(opening + 1)
-        while self.text[at] not in "]}":
+        while at < len(self.text) and self.text[at] not in "]}":
             key = len(members)
-            if self.text[opening] == "{":
+            if opening != _FILE and self.text[opening] == "{":
                 key, at = _DECODER.raw_decode(self.text, at)
                 at = self._skip(at)
             members[key] = at, _DECODER.raw_decode(self.text, at)[1]
@@ -94,20 +87,28 @@ def parquet(content: bytes, table: Table, changes: Changes) -> bytes:
     stored = pq.read_table(io.BytesIO(content))
     rows = one_row_each(changes)
     for name in {name for cells in rows.values() for name in cells}:
-        place = table.storage.places[name]
-        field = stored.field(place)
-        values = stored.column(place).to_pylist()
+        field, *inner = table.storage.places[name]
+        values = stored[field].to_pylist(maps_as_pydicts="lossy")
         is_text = any(isinstance(value, str) for value in values)
-        for number, cells in rows.items():
+        for line, cells in rows.items():
             if name in cells:
-                values[number - 1] = _value(cells[name], is_text)
+                values[line - 1] = _with_value(values[line - 1], inner, _value(cells[name], is_text))
         try:
-            stored = stored.set_column(place, field, pa.array(values, field.type))
+            column = pa.array(values, stored.field(field).type)
         except pa.ArrowException as error:
             raise DataError(
                 f"The type of the column {name!r} cannot hold the correction ({error})."
             ) from None
+        stored = stored.set_column(stored.column_names.index(field), stored.field(field), column)
     packing = pq.read_metadata(io.BytesIO(content)).row_group(0).column(0).compression
     corrected = io.BytesIO()
     pq.write_table(stored, corrected, compression="none" if packing == "UNCOMPRESSED" else packing)
     return corrected.getvalue()
+
+
+def _with_value(record: Any, keys: list[Any], value: Any) -> Any:
+    """Put the value where these keys lead. With no keys, it takes the record's place."""
+    if not keys:
+        return value
+    record = record or {}
+    return record | {keys[0]: _with_value(record.get(keys[0]), keys[1:], value)}

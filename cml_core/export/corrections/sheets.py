@@ -6,7 +6,6 @@ results of its formulas.
 
 import datetime
 import io
-import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
@@ -14,14 +13,14 @@ from itertools import pairwise
 from typing import Any
 from xml.sax.saxutils import escape
 
-from defusedxml import ElementTree, minidom
+from defusedxml import minidom
 from python_calamine import CellError
 
 from cml_core.errors import DataError
 from cml_core.export.corrections.texts import Changes, one_row_each, typed
 from cml_core.io.files import File
 from cml_core.io.table import Merge, Table
-from cml_core.io.workbook import column_number, read_sheets
+from cml_core.io.workbook import column_number, read_sheets, sheet_members
 
 Cells = dict[tuple[int, int], Any]
 """New values by row and column, from 0."""
@@ -29,6 +28,7 @@ Cells = dict[tuple[int, int], Any]
 _ROW = re.compile(r'<((?:\w+:)?)row\b[^>]*?\br="(\d+)"[^>]*?(?:/>|>(.*?)</\1row>)', re.DOTALL)
 _CELL = re.compile(r'<((?:\w+:)?)c\b([^>]*?\br="([A-Z]+)\d+"[^>]*?)(?:/>|>(.*?)</\1c>)', re.DOTALL)
 _MERGE = re.compile(r'<(?:\w+:)?mergeCell\s+ref="([A-Z]+)(\d+):[A-Z]+\d+"\s*/>')
+_CALCULATION = re.compile(rb"<(?:\w+:)?calcPr\b(?![^>]*fullCalcOnLoad)")
 _CALCULATION_ORDER = "xl/calcChain.xml"
 _XLS_DATES = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -79,7 +79,7 @@ def xlsx(content: bytes, table: Table, changes: Changes) -> bytes:
     corners = {(merge.top + 1, merge.left + 1) for merge in parted}
 
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        member = _sheet_member(archive, table.storage.sheet)
+        member = sheet_members(archive)[str(table.storage.sheet)]
         sheet = _ROW.sub(lambda row: _xlsx_row(row, by_row.get(int(row[2]))), archive.read(member).decode())
         if parted:
             sheet = _MERGE.sub(
@@ -87,22 +87,15 @@ def xlsx(content: bytes, table: Table, changes: Changes) -> bytes:
             )
             sheet = re.sub(r'(mergeCells) count="\d+"', r"\1", sheet)
             sheet = re.sub(r"<((?:\w+:)?mergeCells)>\s*</\1>", "", sheet)
-        changed: dict[str, Any] = {member: sheet.encode()}
+        # Formulas over the changed cells hold their old results, so the spreadsheet is asked for new ones.
+        book = _CALCULATION.sub(rb'\g<0> fullCalcOnLoad="1"', archive.read("xl/workbook.xml"))
+        changed: dict[str, Any] = {member: sheet.encode(), "xl/workbook.xml": book}
         # This lists the cells with formulas, of which one may now be a value. Excel makes it anew.
         if _CALCULATION_ORDER in archive.namelist():
             changed[_CALCULATION_ORDER] = None
             for index in ("[Content_Types].xml", "xl/_rels/workbook.xml.rels"):
                 changed[index] = re.sub(rb"<[^<>]*calcChain\.xml[^<>]*/>", b"", archive.read(index))
         return with_members(archive, changed)
-
-
-def _sheet_member(archive: zipfile.ZipFile, name: str | None) -> str:
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == name)
-    link = next(value for key, value in sheet.attrib.items() if key.endswith("}id"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = next(each.get("Target", "") for each in links if each.get("Id") == link)
-    return posixpath.normpath(posixpath.join("xl", target)).lstrip("/")
 
 
 def _xlsx_row(row: re.Match[str], values: dict[int, Any] | None) -> str:

@@ -16,6 +16,7 @@ Changes = dict[int, list[dict[str, str]]]
 may no row or several replace it."""
 
 _LINE_END = re.compile(f"{LINE_END}|\n")
+_ONE_LINE = re.compile(r"[^\r\n]*")
 _ARFF_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|@data|[^\s,{}%]+|[{}]|%.*""", re.IGNORECASE)
 
 
@@ -59,9 +60,6 @@ class Text:
         return self.encoded(replacements)
 
 
-ONE_LINE = re.compile(r"[^\r\n]*")
-
-
 def delimited(content: bytes, table: Table, changes: Changes) -> bytes:
     whole = Text(content, table)
     storage = table.storage
@@ -99,7 +97,7 @@ def arff(content: bytes, table: Table, changes: Changes) -> bytes:
             row = _with_arff_value(row, table.storage.places[name], value)
         return row
 
-    return Text(content, table).with_rows(changes, ONE_LINE, change)
+    return Text(content, table).with_rows(changes, _ONE_LINE, change)
 
 
 def _with_arff_value(row: str, place: int, value: str) -> str:
@@ -126,7 +124,7 @@ def libsvm(content: bytes, table: Table, changes: Changes) -> bytes:
         rest = row[listed.end() :]
         return ",".join(labels) + (rest if rest[:1].isspace() else f" {rest}")
 
-    return Text(content, table).with_rows(changes, ONE_LINE, change)
+    return Text(content, table).with_rows(changes, _ONE_LINE, change)
 
 
 def fasttext(content: bytes, table: Table, changes: Changes) -> bytes:
@@ -138,7 +136,7 @@ def fasttext(content: bytes, table: Table, changes: Changes) -> bytes:
         )
         return "".join([*added, kept])
 
-    return Text(content, table).with_rows(changes, ONE_LINE, change)
+    return Text(content, table).with_rows(changes, _ONE_LINE, change)
 
 
 def one_row_each(changes: Changes) -> dict[int, dict[str, str]]:
