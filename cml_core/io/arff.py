@@ -109,7 +109,8 @@ def _dates(
             "is left empty. Dates are not used as features."
         )
         return np.full(len(codes), "NaT", dtype="datetime64[ms]")
-    for bad in np.flatnonzero(np.isnat(dates))[:1]:
+    if np.isnat(dates).any():
+        bad = np.isnat(dates).argmax()
         raise at_line(
             lines[np.argmax(codes == bad)],
             f"{shown(texts[bad])} in {shown(attribute.name)} is not a date of the form "

@@ -51,7 +51,8 @@ class CellReader:
         values = np.empty(len(tokens))
         values[numeric] = _numbers(tokens[numeric], self._has_underscores)
         values[~numeric] = self._positions(tokens[~numeric], columns[~numeric])
-        for bad in np.flatnonzero(np.isinf(values))[:1]:
+        if np.isinf(values).any():
+            bad = np.isinf(values).argmax()
             raise _bad_value(spell(tokens[bad]), self.attributes[columns[bad]], lines[bad])
         return values
 
@@ -241,15 +242,16 @@ def _indices(tokens: np.ndarray, lines: np.ndarray, width: int) -> np.ndarray:
     ids, distinct = pd.factorize(tokens)
     numbers = [int(token) if token.isdigit() and len(token) < 10 else width for token in distinct.tolist()]
     columns = np.array(numbers, dtype=np.int32)[ids]
-    for bad in np.flatnonzero(columns >= width)[:1]:
+    if (columns >= width).any():
+        bad = (columns >= width).argmax()
         raise at_line(
             lines[bad],
             f"the sparse index {shown(spell(tokens[bad]))} is out of range. An index is a whole number "
             f"from 0 to {width - 1}: attributes are counted from 0.",
         )
     places = np.sort(lines * width + columns, kind="stable")
-    for place in places[1:][places[1:] == places[:-1]][:1]:
-        line, column = divmod(place, width)
+    if len(repeated := places[1:][places[1:] == places[:-1]]):
+        line, column = divmod(repeated[0], width)
         raise at_line(line, f"the sparse index {column} is given twice. Remove the repeated one.")
     return columns
 

@@ -51,7 +51,7 @@ def to_arff(data: Dataset, style: Style = "mulan") -> dict[str, bytes]:
 
 
 def _xml(names: list[str]) -> str:
-    for name in filter(_NOT_IN_XML.search, names):
+    if name := next(filter(_NOT_IN_XML.search, names), None):
         raise DataError(
             f"XML cannot hold the control character in the label {shown(name)}. Use MEKA's style."
         )

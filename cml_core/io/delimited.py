@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from cml_core.data.messages import at_line, shown
 from cml_core.errors import DataError
@@ -92,24 +92,32 @@ def _find_separator(text: bytes, hints: Hints) -> str:
     """Choose the one on which most lines agree, or none for one column of tags under its name."""
     widths = {separator: _widths(text, separator) for separator in _SEPARATORS}
 
-    def fit(separator: str) -> tuple[int, bool, int]:
-        is_rare_in_values = separator in "\t;"
-        fits = [(n, is_rare_in_values, width) for width, n in widths[separator].items() if width > 1]
-        # Where none fits, a comma is what the quoting was written for.
-        return max(fits, default=(0, False, separator == ","))
-
-    best = max(_SEPARATORS, key=fit)
+    best = max(_SEPARATORS, key=lambda separator: _fit(separator, widths[separator]))
     n_lines = widths[best].total() - widths[best][0]
     is_ragged = widths[best][1] > 0 and max(widths[best].values()) < _REGULAR_SHARE * n_lines
     if not hints.header and hints.names <= {"column 1"} and is_ragged:
         return _NO_SEPARATOR  # a basket to a line
     first_line = next(_lines(text), "").strip().strip('"')
-    if first_line and best not in first_line and fit(best)[0]:
+    if first_line and best not in first_line and _fit(best, widths[best]).n_lines:
         is_named = Row(1, [first_line]).count_known_names(hints) and widths[best][1] > 1
         # A few lines of one cell are titles and footnotes.
         if is_named or (is_ragged and widths[best][1] > max(2, n_lines / 5)):
             return _NO_SEPARATOR
     return best
+
+
+class _Fit(NamedTuple):
+    """How well a separator fits. An earlier field counts for more."""
+
+    n_lines: int
+    is_rare_in_values: bool
+    width: int
+
+
+def _fit(separator: str, widths: Counter[int]) -> _Fit:
+    fits = [_Fit(n_lines, separator in "\t;", width) for width, n_lines in widths.items() if width > 1]
+    # Where none splits any line, a comma is what the quoting was written for.
+    return max(fits, default=_Fit(0, False, int(separator == ",")))
 
 
 def _widths(text: bytes, separator: str) -> Counter[int]:

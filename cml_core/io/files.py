@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
 
 from cml_core.data.messages import listed, naming
 from cml_core.data.options import ReadOptions
@@ -75,9 +74,8 @@ def read_file(path: Path) -> File:
         try:
             if path.is_dir():
                 raise DataError("This is a folder. Name the data file in it.")
-            limits.check_bytes(path.stat().st_size, limits.MAX_BYTES)
             with path.open("rb") as stream:
-                return File(path.name, _read_within(stream, limits.MAX_BYTES))
+                return File(path.name, _read_within_limit(stream))
         except FileNotFoundError:
             raise DataError("There is no such file. Check the name and the folder.") from None
         except OSError as error:
@@ -88,7 +86,7 @@ def unpack(file: File) -> list[File]:
     """Return the file itself, or the data and XML files in it."""
     with naming(file.name):
         limits.check_bytes(len(file.content), limits.MAX_BYTES)
-        plain = _decompress(file, limits.MAX_BYTES)
+        plain = _decompress(file)
         files = [plain]
         if plain.is_zip:
             with open_zip(plain) as archive:
@@ -113,18 +111,18 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
 
 
 def read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    """Unpack no more than the size that the member declares."""
     with archive.open(entry) as stream:
-        return _read_within(stream, entry.file_size)
+        return stream.read(entry.file_size + 1)  # asking for more has the checksum tested
 
 
 def _members(archive: zipfile.ZipFile) -> list[File]:
     files = []
-    room = limits.MAX_BYTES
     for entry in archive.infolist():
         name = base_name(entry.filename)
         if _USABLE.search(name) and not name.startswith((".", "~$")):
-            files.append(_decompress(File(name, read_member(archive, entry)), room))
-            room -= len(files[-1].content)
+            files.append(_decompress(File(name, read_member(archive, entry))))
+            limits.check_bytes(sum(len(file.content) for file in files), limits.MAX_BYTES)
     # Beside a table, JSON mostly describes it.
     tables = [file for file in files if not file.name.lower().endswith(".json")]
     files = tables if any(not file.is_xml for file in tables) else files
@@ -133,25 +131,22 @@ def _members(archive: zipfile.ZipFile) -> list[File]:
     return files
 
 
-def _decompress(file: File, room: int) -> File:
+def _decompress(file: File) -> File:
     # A browser may unpack a download and leave its name alone, so the ending goes either way.
     name = re.sub(r"\.(gz|bz2)$", "", file.name, flags=re.IGNORECASE)
     packed = io.BytesIO(file.content)
     with _reporting_damage():
         if file.content.startswith(b"\x1f\x8b"):
-            return File(name, _read_within(gzip.GzipFile(fileobj=packed), room))
+            return File(name, _read_within_limit(gzip.GzipFile(fileobj=packed)))
         if re.match(rb"BZh[1-9](1AY&SY|\x17rE8P)", file.content):
-            return File(name, _read_within(bz2.BZ2File(packed), room))
+            return File(name, _read_within_limit(bz2.BZ2File(packed)))
     return File(name, file.content)
 
 
-def _read_within(stream: IO[bytes] | io.BufferedIOBase, room: int) -> bytes:
-    content = io.BytesIO()
-    while piece := stream.read(2**20):
-        content.write(piece)
-        if content.tell() > room:
-            raise limits.too_many_bytes(limits.MAX_BYTES)
-    return content.getvalue()
+def _read_within_limit(stream: io.BufferedIOBase) -> bytes:
+    content = stream.read(limits.MAX_BYTES + 1)
+    limits.check_bytes(len(content), limits.MAX_BYTES)
+    return content
 
 
 @contextmanager

@@ -135,13 +135,13 @@ def _from_second_file(table: Table, second: Table, options: ReadOptions) -> tupl
     key = shared_identifier(table, second)
     names, tags = second_file_labels(table, second, options.roles)
     options = replace(options, tags=options.tags or tags)
-    if key and options.tags and len(second.text(key[1]).texts) < len(second.lines):
-        for name in (name for name in names if is_binary(second, name) and len(second.text(name).texts) > 1):
-            raise DataError(
-                f"It has a line for each tag, and {shown(name)} seems to say whether the tag holds. That "
-                f"form is not read. Keep only the lines that say yes; or, if all count, drop {shown(name)} "
-                "(--role)."
-            )
+    has_a_line_each = key and options.tags and len(second.text(key[1]).texts) < len(second.lines)
+    verdicts = (name for name in names if is_binary(second, name) and len(second.text(name).texts) > 1)
+    if has_a_line_each and (verdict := next(verdicts, None)):
+        raise DataError(
+            f"It has a line for each tag, and {shown(verdict)} seems to say whether the tag holds. That form "
+            f"is not read. Keep only the lines that say yes; or, if all count, drop that column (--role)."
+        )
     labels, options = _take_labels(second, _tag_names(second, options) or names, options)
     table.notes += [
         note if note.startswith(ORIGIN_OF_LABELS) else f"In {second.name}: {note}" for note in second.notes

@@ -70,8 +70,8 @@ def read_libsvm(name: str, text: bytes, notes: list[str]) -> Table:
     limits.check(matrix.shape[1], limits.MAX_COLUMNS, "columns")
     if size and int(size[1]) != n_rows:
         raise DataError(f"Line 1 announces {int(size[1]):,} rows, but {n_rows:,} follow. Is it cut short?")
-    for bad in np.flatnonzero(np.isinf(matrix.data))[:1]:
-        raise at_line(lines.rows[np.searchsorted(matrix.indptr, bad, "right") - 1], "a value is not finite.")
+    if (is_infinite := np.isinf(matrix.data)).any():
+        raise at_line(lines.rows[matrix.tocoo().row[is_infinite.argmax()]], "a value is not finite.")
     members = _rows_by_label(label_sets, lines.rows)
     limits.check(len(members), limits.MAX_COLUMNS, "labels")
     counts_from_zero = size is not None or 0 in matrix.indices

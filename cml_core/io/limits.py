@@ -26,10 +26,5 @@ def check(count: int, limit: int, what: str) -> None:
 
 def check_bytes(count: int, limit: int) -> None:
     if count > limit:
-        raise too_many_bytes(limit)
-
-
-def too_many_bytes(limit: int) -> DataError:
-    return DataError(
-        f"It is too large: the limit is {limit / 2**20:g} MB after unpacking. Use a smaller part of the data."
-    )
+        size = f"{limit / 2**20:g} MB after unpacking"
+        raise DataError(f"It is too large: the limit is {size}. Use a smaller part of the data.")

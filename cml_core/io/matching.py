@@ -104,7 +104,8 @@ def _numbers(table: Table, name: str, is_needed: bool) -> np.ndarray:
         return np.asarray(column)
     codes, distinct = pd.factorize(column)
     numbers = [np.nan if str(value).lower() in NO_NUMBER else _as_number(value) for value in distinct]
-    for bad in np.flatnonzero(np.isinf(numbers))[:1] if is_needed else ():
+    if is_needed and np.isinf(numbers).any():
+        bad = np.isinf(numbers).argmax()
         raise at_line(
             table.lines[np.argmax(codes == bad)],
             f"{shown(distinct[bad])} in {shown(name)} is not a number, but that column is numeric in the "

@@ -231,6 +231,15 @@ def test_a_cell_of_tags_keeps_the_form_of_its_column(form):
         ({"t.csv": "x,t,t\n1,a,b\n2,b,\n"}, {"tags": "t"}, "x,t,t\n1,,b\n2,b,a\n"),
         ({"t.csv": "id,t\n7,a\n7,b\n8,b\n"}, {"tags": "t"}, "id,t\n7,b\n8,b\n8,a\n"),
         ({"t.csv": 'x,t\n1,"a, b"\n2,"b, ?"\n'}, {"tags": "t"}, 'x,t\n1,"b"\n2,"b, a, ?"\n'),
+        ({"t.csv": "x,t\n1,a\n2,b\n3,-99\n4,a;b\n"}, {"tags": "t"}, "x,t\n1,\n2,b;a\n3,-99\n4,a;b\n"),
+        ({"t.csv": "x,t\n1,a\n2,b\n3,\n"}, {"tags": "t", "blank": "unknown"}, "x,t\n1,[]\n2,b;a\n3,\n"),
+        ({"t.csv": "x,t,t\n1,a,NA\n2,b,NA\n3,a,b\n"}, {"tags": "t"}, "x,t,t\n1,,\n2,b,a\n3,a,b\n"),
+        (
+            {"t.tsv": 'x\tt\n1\tb,a\n2\t"""c, d"""\n3\tb,"c, d"\n'},
+            {"tags": "t"},
+            'x\tt\n1\tb\n2\t"""c, d"",a"\n3\tb,"c, d"\n',
+        ),
+        ({"t.csv": "x,t\n1,a;#b\n2,b;#20\n3,20;#a\n"}, {"tags": "t"}, "x,t\n1,b\n2,b;#20;#a\n3,20;#a\n"),
         ({"t.csv": "a,b\nx,x\n,\n,x\n"}, {"labels": "a,b"}, "a,b\n,x\nx,\n,x\n"),
         (
             {"t.csv": "Title\n\nx,a,b\n1, Yes ,No\n2,No,No\n"},

@@ -22,7 +22,7 @@ from cml_core.export.corrections.texts import Changes
 from cml_core.io.files import File, FileSet, base_name, open_files
 from cml_core.io.joining import join_keys, shared_identifier
 from cml_core.io.labelled import LabelledFile
-from cml_core.io.labels import is_spelling
+from cml_core.io.labels import UNKNOWN, is_spelling
 from cml_core.io.loading import DataFiles
 from cml_core.io.table import Format, Table
 
@@ -141,10 +141,17 @@ def _verify(
     except DataError:
         raise _not_in_place() from None
     names = wanted.columns.union(labels.columns)
-    found, expected = (each.reindex(columns=names, fill_value=0) == 1 for each in (labels, wanted))
-    if not found.equals(expected) or list(after.columns) != list(before.columns):
+    found = labels.reindex(columns=names, fill_value=0)
+    expected = wanted.reindex(columns=names, fill_value=0)
+    if found.shape != expected.shape or list(after.columns) != list(before.columns):
         raise _not_in_place()
-    if not all(after.text(name).words().equals(before.text(name).words()) for name in before.columns):
+    # A list that ends in ? cannot say no to one tag, and a tag that has gone is unknown nowhere.
+    is_open = (expected == UNKNOWN).any(axis=1).to_numpy()[:, None] & bool(options.tags or before.tags)
+    has_same_labels = np.where(is_open, (found == 1) == (expected == 1), found == expected).all()
+    has_same_features = all(
+        after.text(name).words().equals(before.text(name).words()) for name in before.columns
+    )
+    if not (has_same_labels and has_same_features):
         raise _not_in_place()
 
 
