@@ -1,5 +1,6 @@
 """Serve the app on loopback, and use it in Chromium as a visitor would."""
 
+import re
 import socket
 import subprocess
 import sys
@@ -23,6 +24,16 @@ _NOTE_ERRORS = """for (const kind of ["error", "unhandledrejection"]) addEventLi
     const fault = event.error ?? event.reason ?? event.message;
     if (fault && !String(fault).includes("ResizeObserver")) window.uncaught ??= String(fault.stack ?? fault);
 })"""
+# An expander slides open for half a second, whatever motion the browser asks for.
+AT_REST = """after => Boolean(window.uncaught || Number(document.body.dataset.runs ?? 0) > after
+    && document.querySelector('[data-test-script-state=notRunning]')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], .chart[aria-busy=true]')
+    && document.fonts.status === 'loaded'
+    && [...document.querySelectorAll('details')].every(box => !box.getAnimations().length)
+    && [...document.querySelectorAll('[class*=st-key-figure-]')].every(
+        figure => !figure.checkVisibility() || figure.querySelector('.main-svg')))"""
+# The browser tells a page of a scroll or a new size only with the next frame.
+_NEXT_FRAME = "new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)))"
 
 
 class Server(NamedTuple):
@@ -97,21 +108,9 @@ class Tab:
         return self.settle()
 
     def settle(self, after=0):
-        """Wait until the page has run more than `after` times, and is at rest with its charts drawn.
-
-        An expander slides open for half a second, whatever motion the browser asks for.
-        """
-        self.page.wait_for_function(
-            """after => window.uncaught || Number(document.body.dataset.runs ?? 0) > after
-                && document.querySelector('[data-test-script-state=notRunning]')
-                && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
-                && !document.querySelector('.chart[aria-busy=true]')
-                && [...document.querySelectorAll('details')].every(box => !box.getAnimations().length)
-                && [...document.querySelectorAll('[class*=st-key-figure-]')].every(
-                    figure => !figure.checkVisibility() || figure.querySelector('.main-svg'))""",
-            arg=after,
-            polling=100,
-        )
+        """Wait until the page has run more than `after` times, and stays at rest with its charts drawn."""
+        while not self.page.evaluate(f"after => {_NEXT_FRAME}.then(() => ({AT_REST})(after))", after):
+            self.page.wait_for_function(AT_REST, arg=after, polling=100)
         assert not (fault := self.page.evaluate("window.uncaught")), fault
         assert self.page.get_by_text("Something went wrong").count() == 0
         assert self.page.get_by_test_id("stException").count() == 0
@@ -128,13 +127,32 @@ class Tab:
         """Choose a page from the menu."""
         with self.rerun():
             self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+            # A comparison that ends just now also causes a run.
+            expect(self.page).to_have_title(re.compile(f"^{re.escape(title)} ·"))
         return self
 
     def press(self, text):
         """Click a button, a segment, a tab or a switch by its text."""
         with self.rerun():
-            self.page.get_by_text(text, exact=True).filter(visible=True).first.click()
+            self._by_text(text).click()
         return self
+
+    def click(self, key):
+        """Click the first button whose key begins with this."""
+        with self.rerun():
+            self.page.locator(f"[class*=st-key-{key}] button:visible").first.click()
+        return self
+
+    def unfold(self, opener):
+        """Open a popover, a menu or a list, which causes no run. `opener` may be its text."""
+        opener = self._by_text(opener) if isinstance(opener, str) else opener
+        opener.scroll_into_view_if_needed()
+        self.page.evaluate(_NEXT_FRAME)  # or the scroll would close it again
+        opener.click()
+        return self.settle()
+
+    def _by_text(self, text):
+        return self.page.get_by_text(text, exact=True).filter(visible=True).first
 
     def control(self, key):
         return self.page.locator(f".st-key-{key.replace('.', '-')}")
@@ -142,19 +160,27 @@ class Tab:
     def choose(self, key, option):
         """Pick from the select box with this key."""
         box = self.control(key).get_by_role("combobox")
-        box.scroll_into_view_if_needed()
-        # Scrolling closes an open list, and the browser reports it only with the next frame.
-        box.evaluate("() => new Promise(resolve => requestAnimationFrame(resolve))")
-        box.click()
+        self.unfold(box)
         box.fill(option)
         with self.rerun():
             self.page.get_by_role("option", name=option, exact=True).click()
         return self
 
+    def grid(self, key):
+        """The surface of a table, once its canvas is laid out and has listed its cells."""
+        canvas = self.control(key).get_by_test_id("data-grid-canvas")
+        canvas.scroll_into_view_if_needed()
+        canvas.locator("td").first.wait_for(state="attached")
+        return self.control(key).locator(".dvn-scroller")
+
     def upload(self, *paths):
         with self.rerun():
             self.page.locator("input[type=file]").first.set_input_files([str(path) for path in paths])
         return self
+
+    def use_file(self, path):
+        """Upload a table, and accept its labels as they are found."""
+        return self.open("/data").upload(path).press("Use these labels")
 
     def download(self, button, path=None):
         """The file that a button gives, kept at `path` if its name matters. `button` may be a title."""
@@ -171,6 +197,7 @@ class Tab:
         """Click at data coordinates; a heatmap's are (column, row). `axes` may be "x2y2"."""
         plot = self.control(f"figure-{key}").locator(".js-plotly-plot")
         plot.scroll_into_view_if_needed()
+        self.settle()
         left, top = plot.evaluate(
             """(plot, [x, y, axes]) => {
                 const {xaxis, yaxis} = plot._fullLayout._plots[axes], box = plot.getBoundingClientRect();
@@ -190,6 +217,11 @@ class Tab:
 
     def sentence(self, key="main"):
         return self.control(f"sentence-{key}").inner_text().replace("\u2060", "")
+
+    def step(self):
+        """The page's title, and the lesson's place if one is shown."""
+        place = self.control("lesson-place").locator("small").filter(visible=True)
+        return self.page.locator(".page-title h1").text_content(), "".join(place.all_text_contents())
 
     def close(self):
         self.page.context.close()

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.browser
 
 def test_a_comparison_starts_survives_a_page_change_is_cancelled_and_finishes(tab):
     # A thousand splits wait to be asked for, and cannot finish before the click on Cancel.
-    tab.open('/compare?methods=["br","cmm"]&cmp.folds=20&cmp.repeats=50')
+    tab.open('/compare?methods=["br","cmm"]&cmp.folds=4&cmp.repeats=250')
     expect(tab.control("offer")).to_contain_text("should take about")
     tab.press("Run in full")
     expect(tab.page.get_by_role("row", name=re.compile(r"BR 0\.\d+"))).to_be_visible()
@@ -19,25 +19,24 @@ def test_a_comparison_starts_survives_a_page_change_is_cancelled_and_finishes(ta
     tab.press("Cancel")
     expect(tab.control("offer")).to_contain_text(re.compile(r"Cancelled\. [1-9]\d* finished fits are kept"))
 
-    tab.page.get_by_text("Protocol and data sets").click()
-    expect(tab.control("cmp.folds").locator("input")).to_have_value("20")
-    for key, value in (("cmp.repeats", "1"), ("cmp.folds", "3")):
-        with tab.rerun():
-            tab.control(key).locator("input").fill(value)
-            tab.page.keyboard.press("Enter")
-    expect(tab.page.get_by_text("Mean (standard error) over 3 splits")).to_be_visible()
+    # One change only: a second would be typed while the run that the first starts redraws the page.
+    repeats = tab.settle().unfold("Protocol and data sets").control("cmp.repeats").locator("input")
+    expect(repeats).to_have_value("250")
+    repeats.fill("1")
+    repeats.press("Enter")
+    expect(tab.page.get_by_text("Mean (standard error) over 4 splits")).to_be_visible()
     assert "Hamming loss" in tab.settle().sentence()
 
 
 def test_the_saved_file_reopens_and_the_report_draws_offline(tab, new_tab, tmp_path):
-    tab.open('/compare?methods=["prior","br"]&cmp.seed=3&cmp.tab=save')
+    tab.open('/compare?methods=["prior","br"]&cmp.seed=3&cmp.tab=save').control("sentence-main").wait_for()
+    tab.settle()
     saved = tab.download("Save the comparison", tmp_path / "saved.json")
     report = tab.download("HTML report", tmp_path / "report.html")
     verdict = load_comparison(saved).verdict()
     assert tab.sentence() == verdict
 
-    tab.page.get_by_text("Open saved").click()
-    tab.upload(saved)
+    tab.unfold("Open saved").upload(saved)
     expect(tab.page.get_by_role("button", name="Carry on from it")).to_be_visible()
     assert tab.settle().sentence() == verdict
     tab.page.close()

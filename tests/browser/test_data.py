@@ -14,8 +14,13 @@ pytestmark = pytest.mark.browser
 
 def give_role(tab, place, role):
     """The table is a canvas: a header of 36 pixels, rows of 30, and the roles in the second of 3 columns."""
-    box = tab.control("roles").locator("canvas").first.bounding_box()
-    tab.page.mouse.dblclick(box["x"] + 0.37 * box["width"], box["y"] + 51 + 30 * place)
+    grid = tab.grid("roles")
+    grid.click(position={"x": 0.37 * grid.bounding_box()["width"], "y": 51 + 30 * place})
+    # A double click would depend on how soon the table has taken in the first.
+    expect(
+        tab.control("roles").locator(f"[id^=glide-cell-][id$='-{place}'][aria-selected=true]")
+    ).to_be_focused()
+    tab.page.keyboard.press("Enter")
     tab.page.locator("#portal").get_by_role("combobox").fill(role)
     with tab.rerun():
         tab.page.get_by_role("option", name=role, exact=True).click()
@@ -53,7 +58,7 @@ def test_upload_export_and_predict(tab, tmp_path):
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
 
-    tab.open("/data").upload(tmp_path / "shops.csv").press("Use these labels")
+    tab.use_file(tmp_path / "shops.csv")
     sentence = tab.sentence()
     assert sentence.startswith("A row of shops has")
     ticks = tab.control("figure-label-sets").locator(".y2tick").all_text_contents()
@@ -68,8 +73,8 @@ def test_upload_export_and_predict(tab, tmp_path):
 
     tab.go("Predict").upload(tmp_path / "new.csv")
     with tab.rerun():  # the table is a canvas: a header, then rows of 35 pixels
-        tab.control("table-predictions").click(position={"x": 200, "y": 35 * 5.5})
-    tab.page.get_by_role("button", name="Download labels").click()
+        tab.grid("table-predictions").click(position={"x": 200, "y": 35 * 5.5})
+    tab.unfold("Download labels")
     as_workbook = tab.page.get_by_role("button", name="Excel").filter(visible=True)
     found = pd.read_excel(
         tab.download(as_workbook, tmp_path / "out.xlsx"), engine="openpyxl", dtype={"id": str}

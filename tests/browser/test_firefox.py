@@ -9,7 +9,7 @@ from marionette_driver import By, Wait
 from marionette_driver.marionette import Marionette
 
 from cml_core.inference import MeanField, Tables
-from tests.browser.driver import PATIENCE_SECONDS
+from tests.browser.driver import AT_REST, PATIENCE_SECONDS
 
 pytestmark = pytest.mark.browser
 
@@ -51,12 +51,14 @@ def test_a_cell_is_dragged_and_the_handout_opens_on_it(firefox, server, tmp_path
         results = [float(each.text) for each in find(".labels .result")]
         return float(find(BOTH)[0].get_attribute("aria-valuenow")), results[::3]
 
-    def runs():
-        return int(firefox.find_element(By.TAG_NAME, "body").get_attribute("data-runs") or 0)
+    def settle(after):
+        until(lambda: firefox.execute_script(f"return ({AT_REST})({after})"))
+        return int(firefox.find_element(By.TAG_NAME, "body").get_attribute("data-runs"))
 
     firefox.navigate(f"{server.url}/playground")
+    find(BOTH)
+    runs = settle(0)
     (handle,) = find(BOTH)
-    before = until(runs)
     width = handle.rect["width"]
     mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
     mouse.pointer_move(round(0.18 * width), 0, origin=handle).pointer_down()
@@ -68,7 +70,7 @@ def test_a_cell_is_dragged_and_the_handout_opens_on_it(firefox, server, tmp_path
     assert dragged == pytest.approx(0.2, abs=0.03)
     assert robust == pytest.approx(MeanField(tables).run().marginals[0], abs=0.0051)
 
-    until(lambda: runs() > before)
+    settle(runs)
     find(".st-key-playground-handout button")[0].click()
     find("[data-testid=stDownloadButton] button")[0].click()
     handout = tmp_path / "playground.html"

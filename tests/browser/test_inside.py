@@ -3,10 +3,13 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.driver import PATIENCE_SECONDS
+
 pytestmark = pytest.mark.browser
 
 
 def test_the_animation_steps_plays_and_pauses_without_the_server(tab):
+    tab.page.clock.install()
     tab.open("/mean_field?train=200")
     figure, runs = tab.control("figure-mean-field"), tab.page.evaluate("document.body.dataset.runs")
     caption = figure.locator(".annotation-text").first
@@ -33,20 +36,21 @@ def test_the_animation_steps_plays_and_pauses_without_the_server(tab):
     still = tab.download(figure.get_by_role("button", name="SVG")).read_text(encoding="utf-8")
     assert "Sweep 1." in still and "Pause" not in still
 
+    # The page's clock stands still between these steps, so the animation cannot end before Pause.
+    clock = tab.page.clock
+    clock.pause_at(tab.page.evaluate("Date.now()") / 1000 + PATIENCE_SECONDS)
     press("Play")
-    expect(caption).not_to_contain_text("Sweep 1. top:")
+    clock.run_for(1000)
     press("Pause")
-    tab.page.wait_for_function(
-        "() => !document.querySelector('.js-plotly-plot')._transitionData._animationRaf"
-    )
+    clock.run_for(100)
     paused = caption.text_content()
-    tab.page.wait_for_timeout(1300)  # two frames
-    assert caption.text_content() == paused
+    clock.run_for(2000)
+    assert caption.text_content() == paused and paused.startswith("Sweep 1.") and "top:" not in paused
+    clock.resume()
     assert tab.page.evaluate("document.body.dataset.runs") == runs
 
     # Another row must bring its own frames.
-    tab.page.get_by_text("Find a row").click()
-    tab.press("Errors")
+    tab.unfold("Find a row").press("Errors")
     expect(caption).to_contain_text("Settled")
     press("Step")
     expect(caption).to_contain_text("Start.")
@@ -80,16 +84,15 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
 
 def test_sorting_the_rows_stays_on_the_tab_and_a_button_opens_the_sorted_row(tab):
     tab.open("/mean_field?train=200&mf.tab=rows&mf.kind=errors")
-    grid = tab.page.get_by_test_id("data-grid-canvas")
-    first = grid.locator("#glide-cell-1-0")
+    grid = tab.grid("table-rows-worth-seeing")
+    first = tab.page.locator("#glide-cell-1-0")
     unsorted = first.text_content()
-    box = grid.bounding_box()
-    tab.page.mouse.click(box["x"] + 110, box["y"] + 18)
+    grid.click(position={"x": 110, "y": 18})
     expect(first).not_to_have_text(unsorted)
     number = first.text_content().removeprefix("Row ")
     assert "mf.tab=rows" in tab.page.url
-    tab.page.mouse.move(box["x"] + 30, box["y"] + 53, steps=2)
-    with tab.rerun():
-        tab.page.mouse.click(box["x"] + 30, box["y"] + 53, delay=50)
+    grid.hover(position={"x": 30, "y": 53})
+    with tab.settle().rerun():
+        grid.click(position={"x": 30, "y": 53})
     query = parse_qs(urlsplit(tab.page.url).query)
     assert (query["row"], query["mf.tab"]) == ([number], ["updates"])

@@ -50,16 +50,6 @@ def settings(tmp_path):
     return {"env": {**os.environ, "CML_WARM": "0", **folders}}
 
 
-def upload(tab, path):
-    return tab.open("/data").upload(path).press("Use these labels")
-
-
-def click(tab, key):
-    with tab.rerun() as page:
-        page.locator(f"[class*=st-key-{key}] button:visible").first.click()
-    return tab
-
-
 def second_tab(browser, tab):
     other = Tab(browser, tab.url)
     other.page.context.add_cookies(tab.page.context.cookies())
@@ -77,11 +67,11 @@ def after_restart(browser, tab, url):
 def test_work_outlasts_a_kill_and_stays_one_browsers(browser, settings, tickets, tmp_path):
     (tmp_path / "next.csv").write_bytes(as_excel_saves_it(ticket_table(6, seed=1).drop(columns="tags")))
     with serve(STALLING_APP, **settings) as server:
-        tab = upload(Tab(browser, server.url), tickets).go("Predict").upload(tmp_path / "next.csv")
+        tab = Tab(browser, server.url).use_file(tickets).go("Predict").upload(tmp_path / "next.csv")
         predicted = tab.sentence()
         other = second_tab(browser, tab).open("/review")
-        click(tab.go("Review labels"), "accept-3-")
-        click(other, "dismiss-6-").close()
+        tab.go("Review labels").click("accept-3-")
+        other.click("dismiss-6-").close()
         (file,) = (tmp_path / "projects").glob("*/*")
         assert [each.row for each in load_workspace(file).sources["upload-1"].decisions] == [3, 6]
         assert [stat.S_IMODE(each.stat().st_mode) for each in (file, file.parent)] == [0o600, 0o700]
@@ -107,16 +97,15 @@ def test_work_outlasts_a_kill_and_stays_one_browsers(browser, settings, tickets,
         save = tab.press("Workspace").control("download-workspace.cmlw").get_by_role("button")
         saved = load_workspace(tab.download(save)).sources["upload-1"]
         assert (len(saved.decisions), list(saved.new_rows)) == (2, ["next.csv"])
-        tab.page.get_by_role("button", name="Forget everything").click()
-        tab.press("Yes, forget everything")
+        tab.unfold("Forget everything").press("Yes, forget everything")
         assert not list((tmp_path / "projects").iterdir())
         tab.close()
 
 
 def test_corrected_data_is_the_users_file_and_removing_it_asks_first(tab, tickets):
-    upload(tab, tickets).open('/review?data=upload-1&labels=["billing","login","delivery"]')
-    click(tab, "accept-3-").press("Use corrected data").open("/review?data=upload-1")
-    click(tab, "accept-6-").press("Corrected data")
+    tab.use_file(tickets).open('/review?data=upload-1&labels=["billing","login","delivery"]')
+    tab.click("accept-3-").press("Use corrected data").open("/review?data=upload-1")
+    tab.click("accept-6-").press("Corrected data")
     before = tickets.read_bytes().split(b"\r\n")
     after = tab.download("Your file, corrected").read_bytes().split(b"\r\n")
     changed = {
@@ -125,7 +114,7 @@ def test_corrected_data_is_the_users_file_and_removing_it_asks_first(tab, ticket
     assert list(changed) == [3, 6]
     assert changed[3][1] == changed[3][0].replace(b";login;", b";billing;")
 
-    tab.reload().press("Workspace").page.get_by_role("button", name="Remove").click()
+    tab.reload().press("Workspace").unfold(tab.page.get_by_role("button", name="Remove"))
     expect(tab.page.get_by_text("2 decisions, for good")).to_be_visible()
     assert "(yours)" not in tab.press("Yes, remove").control("data").get_by_role("combobox").input_value()
 
@@ -159,7 +148,7 @@ def test_a_server_for_a_room_writes_nothing_and_tells_its_visitors_to_save(
     browser, settings, tickets, tmp_path
 ):
     with serve((*APP, "--server.address", "0.0.0.0", "--server.maxUploadSize", "5"), **settings) as server:
-        tab = upload(Tab(browser, server.url), tickets)
+        tab = Tab(browser, server.url).use_file(tickets)
         assert_keeps_nothing_and_says_so(tab)
         expect(tab.page.get_by_test_id("stFileUploaderDropzone").first).to_contain_text("5MB")
         tab.download(tab.press("Workspace").control("download-workspace.cmlw").get_by_role("button"))
@@ -171,7 +160,7 @@ def test_a_server_for_a_room_writes_nothing_and_tells_its_visitors_to_save(
 def test_a_visitor_who_comes_through_a_proxy_leaves_nothing_on_disk(browser, server, tickets):
     before = set(os.listdir(os.environ["CML_PROJECTS_DIR"]))
     with relay(server.url) as url:
-        tab = upload(Tab(browser, url), tickets)
+        tab = Tab(browser, url).use_file(tickets)
         assert_keeps_nothing_and_says_so(tab)
         tab.close()
     assert set(os.listdir(os.environ["CML_PROJECTS_DIR"])) == before

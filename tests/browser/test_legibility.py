@@ -67,7 +67,12 @@ def phone(browser, server, tmp_path_factory):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if name not in ("playground", "sandbox")])
 def test_long_names_are_legible_on_a_phone(phone, name):
-    phone.open("/" + name.removeprefix("start"))
+    if name == "compare":  # its tabs come once the fits are done
+        phone.open('/compare?data=upload-1&methods=["prior","br","iblr_plus"]')
+        phone.page.get_by_role("tab").first.wait_for()
+        phone.settle()
+    else:
+        phone.open("/" + name.removeprefix("start"))
     assert not [(title, fault) for title in each_tab(phone) for fault in phone.page.evaluate(FIND_FAULTS)]
 
 

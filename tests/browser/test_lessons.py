@@ -6,39 +6,27 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.browser
 
 
-def step_of(tab):
-    """The page, and the lesson's place if one is shown."""
-    place = tab.control("lesson-place").locator("small").filter(visible=True)
-    return tab.page.locator(".page-title h1").text_content(), "".join(place.all_text_contents())
-
-
 def travel(tab, direction):
     with tab.rerun():
         tab.page.evaluate(f"history.{direction}()")
-    return step_of(tab)
-
-
-def click(tab, key):
-    with tab.rerun():
-        tab.control(key).get_by_role("button").first.click()
-    return step_of(tab)
+    return tab.step()
 
 
 def test_back_and_forward_move_between_a_lessons_steps_and_out_of_it(tab):
-    places = [step_of(tab.open()), click(tab, "start-cooccurrence")]
-    places += [click(tab, "lesson-next"), click(tab, "lesson-next")]
+    places = [tab.open().step(), tab.click("start-cooccurrence").step()]
+    places += [tab.click("lesson-next").step(), tab.click("lesson-next").step()]
     tab.press("Try it for me")
     assert [page for page, _ in places[1:]] == ["Dependencies", "Sandbox", "Sandbox"] and not places[0][1]
     assert [travel(tab, "back") for _ in range(3)] == places[-2::-1]
     expect(tab.page.get_by_test_id("stSidebarNav")).to_be_visible()
     assert [travel(tab, "forward") for _ in range(3)] == places[1:]
-    assert click(tab, "lesson-leave") == places[0]
+    assert tab.click("lesson-leave").step() == places[0]
     assert travel(tab, "back") == places[-1]
 
 
 def test_on_a_phone_a_linked_step_stays_in_sight_and_back_leaves_it(new_tab):
     tab = new_tab(width=390, height=700).open("/?lesson=losses")
-    step, page = step_of(tab), tab.page
+    step, page = tab.step(), tab.page
     assert step == ("Two decoders", "Lesson 4, step 1 of 3") and tab.control("lesson-answer").count() == 0
     page.get_by_text("The likeliest set:").scroll_into_view_if_needed()
     for text in ("Everyone here has exactly one pet", "See why", "Leave"):
@@ -60,12 +48,12 @@ def test_the_chosen_theme_outlasts_a_reload_on_another_page(tab):
     def background():
         return tab.page.evaluate("getComputedStyle(document.querySelector('.stApp')).backgroundColor")
 
-    tab.open().page.get_by_test_id("stMainMenuButton").click()
+    tab.open().unfold(tab.page.get_by_test_id("stMainMenuButton"))
     tab.page.get_by_role("menuitemradio", name="Dark").click()
     tab.page.keyboard.press("Escape")
-    click(tab, "start-losses")
+    tab.click("start-losses")
     assert background() == "rgb(17, 22, 29)"
-    assert step_of(tab.reload())[0] == "Two decoders" and background() == "rgb(17, 22, 29)"
+    assert tab.reload().step()[0] == "Two decoders" and background() == "rgb(17, 22, 29)"
 
 
 def test_on_a_phone_nothing_covers_the_menu_or_a_charts_buttons(new_tab):

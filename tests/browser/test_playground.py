@@ -307,7 +307,7 @@ def test_a_row_goes_from_the_mean_field_page_to_the_playground_a_link_and_a_hand
     expect(other.locator(".cells .handle").first).to_have_attribute("aria-valuenow", "1e-9")
     assert np.array_equal(results(other), results(page)) and not np.array_equal(results(page), untouched)
 
-    page.get_by_role("button", name="Handout").click()
+    tab.unfold(page.get_by_role("button", name="Handout"))
     offline = browser.new_page()
     offline.goto(tab.download("Download the handout", tmp_path / "handout.html").as_uri())
     assert np.array_equal(results(offline), results(page))

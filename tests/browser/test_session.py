@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cml_core.io import load_sample
-from tests.browser.driver import Tab, serve
+from tests.browser.driver import PATIENCE_SECONDS, Tab, serve
 
 pytestmark = pytest.mark.browser
 
@@ -18,25 +18,9 @@ def own_file(tmp_path):
     return tmp_path / "mine.csv"
 
 
-def upload(tab, path):
-    return tab.open("/data").upload(path).press("Use these labels")
-
-
-def step_of(tab):
-    """The page, and the lesson's place if one is shown."""
-    lesson = tab.page.locator(".lesson-title small").filter(visible=True)
-    return tab.page.locator(".page-title h1").inner_text(), "".join(lesson.all_text_contents())
-
-
-def click(tab, key):
-    with tab.rerun():
-        tab.control(key).get_by_role("button").first.click()
-    return step_of(tab)
-
-
 def test_a_reload_keeps_the_work_and_a_second_visitor_sees_none_of_it(new_tab, own_file):
     tab, other = new_tab(), new_tab()
-    upload(tab, own_file).go("Methods").choose("me.right", "Classifier chain")
+    tab.use_file(own_file).go("Methods").choose("me.right", "Classifier chain")
     before = tab.sentence()
     assert "CC fits 4" in before and tab.page.url.endswith("/methods")
     assert tab.reload().sentence() == before
@@ -46,19 +30,20 @@ def test_a_reload_keeps_the_work_and_a_second_visitor_sees_none_of_it(new_tab, o
     assert not {"mine", "secret"} & set(other.page.inner_text("body").split())
 
     tab.go("Start and lessons")
-    step = click(tab, "start-likelihoods")
+    step = tab.click("start-likelihoods").step()
     tab.press("See why").reload()
-    assert step_of(tab) == step and tab.control("lesson-answer").count() == 1
+    assert tab.step() == step and tab.control("lesson-answer").count() == 1
     assert tab.press("Leave").go("Methods").sentence() == before
 
 
 def test_work_that_has_expired_is_offered_again(browser, own_file):
     with serve(env={**os.environ, "CML_WARM": "0", "CML_KEEP_MINUTES": "0"}) as server:
-        tab = upload(Tab(browser, server.url), own_file).go("Methods").choose("me.right", "Classifier chain")
+        tab = Tab(browser, server.url).use_file(own_file).go("Methods").choose("me.right", "Classifier chain")
         before = tab.sentence()
-        for _ in range(30):
+        # Only a visit can tell whether the timer has come round, and each visit sets it back.
+        for _ in range(PATIENCE_SECONDS):
             tab.page.goto("about:blank")
-            tab.page.wait_for_timeout(1500)
+            tab.page.wait_for_timeout(1000)
             if tab.open().control("recent-work").count():
                 break
         else:

@@ -69,7 +69,7 @@ def test_a_click_chooses_a_pair_and_the_address_brings_it_back(tab):
     svg = ElementTree.parse(tab.download(figure.get_by_role("button", name="SVG")))
     assert "sunrise yoga" in "".join(svg.getroot().itertext())
     assert tab.download(figure.get_by_role("button", name="PNG")).read_bytes().startswith(b"\x89PNG")
-    tab.page.get_by_role("button", name="Download").last.click()
+    tab.unfold(tab.page.get_by_role("button", name="Download").last)
     assert len(pd.read_csv(tab.download(tab.page.get_by_role("button", name="CSV").last))) == 28
     tab.page.get_by_test_id("stDataFrame").hover()
     expect(tab.page.get_by_label("Fullscreen").last).to_be_visible()

@@ -4,6 +4,8 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cml_core import SettingError, progress
-from cml_core.evaluation import Protocol, compare, workers
+from cml_core.evaluation import Protocol, compare, trials, workers
 from cml_core.evaluation.experiment import Experiment
 from cml_core.evaluation.trials import prepare
 
@@ -64,7 +66,7 @@ def test_processes_can_be_cancelled(small):
 
 @pytest.fixture
 def cluster():
-    """A client of a scheduler on loopback, and its two workers' processes by address.
+    """A client of a scheduler on loopback, with two workers.
 
     They have no nanny, which would start a third in place of a killed one.
     """
@@ -75,12 +77,12 @@ def cluster():
         command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
         command += ["--no-nanny", "--no-dashboard", "--nthreads=1"]
         command += [f"--{name.replace('_', '-')}={value}" for name, value in loopback.items()]
-        by_pid = {process.pid: process for process in (subprocess.Popen(command) for _ in range(2))}
+        processes = [subprocess.Popen(command) for _ in range(2)]
         try:
             client.wait_for_workers(2, timeout=300)
-            yield client, {address: by_pid[pid] for address, pid in client.run(os.getpid).items()}
+            yield client
         finally:
-            for process in by_pid.values():
+            for process in processes:
                 process.kill()
                 process.wait()
 
@@ -88,7 +90,7 @@ def cluster():
 def test_a_cluster_that_loses_a_worker_gives_exactly_the_serial_figures(
     small, serial, cluster, tmp_path, monkeypatch
 ):
-    client, processes = cluster
+    client = cluster
     # The workers have neither: a script travels with its tasks, and a package must be installed.
     (tmp_path / "a_package").mkdir()
     for name in ("a_script.py", "a_package/__init__.py"):
@@ -101,18 +103,20 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_serial_figures(
     assert sent.scores()["method"].tolist() == ["Tree"]
     with pytest.raises(SettingError, match="Install the estimator's package"):
         compare(small, own[1:], Protocol("holdout"), scheduler=client.scheduler.address)
-    lost_tasks = []
 
-    def kill_a_worker_with_work_left(_):
-        if not lost_tasks:
-            busy = client.processing()
-            address = max(busy, key=lambda worker: len(busy[worker]))
-            processes[address].kill()
-            lost_tasks.extend(busy[address])
+    def die_in_the_first_fit(marker):
+        run_trial = trials.run_trial
 
-    experiment = Experiment(prepare([small], PROTOCOL), METHODS)
-    found = experiment.run(scheduler=client.scheduler.address, on_change=kill_a_worker_with_work_left)
-    assert lost_tasks
+        def run_or_die(*arguments):
+            with suppress(FileExistsError):
+                marker.touch(exist_ok=False)
+                os._exit(1)
+            return run_trial(*arguments)
+
+        trials.run_trial = run_or_die
+
+    client.run(die_in_the_first_fit, tmp_path / "died")
+    found = compare(small, METHODS, PROTOCOL, scheduler=client.scheduler.address)
     assert len(client.nthreads()) == 1
     assert_same_figures(found, serial)
 
@@ -140,7 +144,7 @@ def test_a_lone_worker_gets_the_work_and_a_fit_that_kills_it_ends_the_run():
         assert list(workers.on_cluster(os.getpid, [()], local.scheduler_address)) != [os.getpid()]
         with pytest.raises(SettingError, match="died"):
             list(workers.on_cluster(os._exit, [(1,)], local.scheduler_address))
-        results = workers.on_cluster(time.sleep, [(0.1,)] * 50, local.scheduler_address)
+        results = workers.on_cluster(time.sleep, repeat((0.1,)), local.scheduler_address)
         next(results)
         local.close()
         with pytest.raises(SettingError, match=r"closed|died"):
