@@ -67,7 +67,6 @@ def run() -> None:
     if info.question:
         st.html(f'<div class="page-title"><h1>{info.title}</h1><p>{info.question}</p></div>')
 
-    notice = st.empty()
     may_be_lesson = link is not None or url_state.get("lesson") is not None
     if name == "start" and not may_be_lesson:
         navigation.module(name)  # which loads the libraries itself, after its chart
@@ -97,7 +96,7 @@ def run() -> None:
         with _contained(), beside_page, st.container(key="page"), _contained():
             navigation.module(name).show()
         if mistakes := _mistakes_in_link():
-            notice.warning(literal(mistakes), icon=":material/link_off:")
+            alerts.warning(literal(mistakes), icon=":material/link_off:")
         query = sidebar.public_settings()
         with alerts, _contained():
             autosave.save()

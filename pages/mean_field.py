@@ -71,7 +71,7 @@ def show() -> None:
         tab = controls.tabs(TABS | _CMM_PLUS_TABS if method == "cmm_plus" else TABS, key="mf.tab")
     is_about_all_rows = tab in ("damage", "rows")
     if row.is_suggested and not is_about_all_rows:
-        inside.chosen_for_you(_why_this_row(survey("changed")))
+        inside.chosen_for_you(_why_this_row(inside.survey(fit)))
     if result.floor != UNTOUCHED and tab not in ("damage", "sets"):
         controls.toggle(f":orange[The tables are damaged ({_FLOORS[result.floor]})]", key="mf.keep")
 
@@ -143,10 +143,9 @@ def _row_finder(split: HoldoutSplit, survey: Callable[[str], Survey]) -> None:
 
 
 def _why_this_row(survey: Survey) -> str:
-    changed = len(survey.frame())
-    return (
-        f"in all, the pairs change a decision in {changed:,} of {count(len(survey.table), 'held-out row')}."
-    )
+    changed = (survey.table.repaired + survey.table.spoilt > 0).sum()
+    rows = count(len(survey.table), "held-out row")
+    return f"with the usual settings, the pairs change a decision in {changed:,} of {rows}."
 
 
 # Each of these draws a tab, and returns the Python that leads from the result to its view.

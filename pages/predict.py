@@ -4,7 +4,9 @@ from cml_app.session import datasets
 from cml_app.session.predicting import completion_cost
 from cml_app.ui import controls
 from cml_app.ui.predict import completing, method, mistakes, predictions, rows
+from cml_app.ui.text import name_controls
 from cml_core.data import Dataset
+from cml_core.inspection import untagged_note
 
 DATA_SETTINGS = (*rows.DATA_SETTINGS, *mistakes.DATA_SETTINGS)
 _TABS = {"labels": "Predictions", "mistakes": "Mistakes", "tick": "Known labels"}
@@ -19,6 +21,8 @@ def warm(data: Dataset) -> None:
 def show() -> None:
     data = datasets.dataset()
     data.require_labelled_rows()
+    if untagged := untagged_note(data):
+        st.caption(f"{name_controls(untagged)} That is on the **Data** page.")
     tab = controls.tabs(_TABS, key="predict.tab")
     if tab == "mistakes":
         with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -70,15 +70,17 @@ def predict(
     if not (precision or own_rule):
         precision = job.precision
         own_rule = job.own_rule
+    untagged = inspection.untagged_note(job.data)
     if new:
         rows = load_new_rows(new, like=job.data, identifier=identifier, unlisted=unlisted)
     else:
         rows = incomplete_rows(job.data, identifier)
         if not len(rows.features):
-            raise DataError(
-                f"Every row of {job.data.name} has its labels. Name a file of new rows to predict."
-            )
+            why = untagged or f"Every row of {job.data.name} has its labels."
+            raise DataError(f"{why} {'Or name' if untagged else 'Name'} a file of new rows to predict.")
     inputs.note_quality(training)
+    if untagged:
+        output.note(untagged)
 
     known = inspection.known_labels(rows, list(training.labels))
     completes = not (ignore_labels or precision) and inspection.can_complete(training, known)
@@ -99,6 +101,7 @@ def predict(
                     completion=completion,
                     ignore_labels=ignore_labels,
                     cuts=held_out.cuts if held_out else None,
+                    train=training,
                 )
     except TooManyLabelsError as error:
         raise SettingError(f"{error} To do so, add --max-labels {error.limit}.") from None

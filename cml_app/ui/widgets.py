@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import plotly.graph_objects as go
-import plotly.io
 import streamlit as st
+from plotly.io.json import to_json_plotly
 
 from cml_app.session import datasets, url_state
 from cml_app.ui import chart_files, controls
@@ -21,6 +21,7 @@ from cml_app.ui.text import literal, name_controls
 from cml_core.data import densify
 from cml_core.errors import DataError, SettingError
 from cml_core.export import TableFormat, count_marks, table_bytes, too_much_for_a_sheet
+from cml_core.plotting import spec_of
 from cml_core.wording import count, short_names
 
 if TYPE_CHECKING:  # it loads scikit-learn, for which the Start page's chart must not wait
@@ -60,9 +61,10 @@ def chart(
         if on_click and (click := st.session_state[widget].get("click")):
             on_click(click["point"])
 
+    spec = spec_of(figure)
     data = {
-        "figure": plotly.io.to_json(figure, validate=False),
-        "height": figure.layout.height,
+        "figure": to_json_plotly(spec),
+        "height": spec["layout"]["height"],
         "description": re.sub(r"\\(.)|\*", r"\1", reading),
         "clickable": on_click is not None,
         "folder": chart_files.FOLDER,

@@ -38,13 +38,18 @@ def find_timeline(data: Dataset) -> Timeline | None:
     return max(timelines, key=lambda timeline: len(timeline.drifting), default=None)
 
 
-def time_order_split(dates: pd.Series, groups: np.ndarray | None, seed: int) -> Split | None:
-    """Train on the earlier rows and test on the latest; None if too few of those are new."""
-    ranks = dates.rank(method="dense").to_numpy(float, na_value=np.nan)
+def time_order_split(data: Dataset, timeline: Timeline, groups: np.ndarray | None, seed: int) -> Split | None:
+    """Train on the earlier rows and test on the latest of other groups; None if either are too few."""
+    ranks = data.features[timeline.column].rank(method="dense").to_numpy(float, na_value=np.nan)
     last_trained = min(np.nanquantile(ranks, 1 - LATEST_SHARE, method="lower"), np.nanmax(ranks) - 1)
     train = np.flatnonzero(ranks <= last_trained)
     latest = np.flatnonzero(ranks > last_trained)
     test = unseen_rows(train, latest, groups)
+    # Where groups keep coming back, they leave the training rows instead. Fewer of those could pass for
+    # drift, so this is done only if the labels' frequencies have shown it already.
+    if len(test) < _LEAST_TEST_ROWS and timeline.drifting:
+        test = latest
+        train = unseen_rows(latest, train, groups)
     if min(len(train), len(test)) < _LEAST_TEST_ROWS:
         return None
     return Split(train, test, repeat=0, seed=seed, not_scored=len(latest) - len(test), in_time_order=True)
@@ -66,7 +71,9 @@ def is_worse_than_shuffled(shuffled: np.ndarray, in_time_order: float, n_methods
 def _drifting_labels(data: Dataset, dates: pd.Series) -> tuple[str, ...]:
     """Test each label's frequency across five periods, with Bonferroni's correction."""
     rows = np.flatnonzero(dates.notna())
-    if data.groups is not None:  # the test needs independent rows
+    if data.groups is not None:
+        # The test needs independent rows. Each group's first would all be early ones.
+        rows = np.random.default_rng(0).permutation(rows)
         rows = rows[np.unique(data.groups[rows], return_index=True)[1]]
     shares = dates.iloc[rows].rank(pct=True).to_numpy(float)
     periods = np.ceil(_PERIODS * shares).astype(int)

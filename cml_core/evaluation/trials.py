@@ -92,7 +92,7 @@ def _prepare_one(data: Dataset, protocol: Protocol, name: str) -> SplitData:
         raise SettingError(f"{name}: {error}") from error
 
     timeline = find_timeline(train) if protocol.shuffles else None
-    if timeline and (latest := time_order_split(train.features[timeline.column], groups, splits[0].seed)):
+    if timeline and (latest := time_order_split(train, timeline, groups, splits[0].seed)):
         splits.append(latest)
     study = Study(
         name=name,

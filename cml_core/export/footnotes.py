@@ -69,7 +69,7 @@ def on_drift(study: Study) -> str:
     split = study.splits[study.time_order_position]
     return (
         f"{found}, so shuffled splits may flatter a model that will be used on later rows. In time order, "
-        f"it learns from the earliest {split.train_rows:,} rows, and is tested on {split.test_rows:,} more."
+        f"it learns from {split.train_rows:,} earlier rows, and is tested on {split.test_rows:,} later ones."
     )
 
 

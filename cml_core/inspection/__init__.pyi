@@ -63,7 +63,12 @@ from ._playground import (
     telling_labels as telling_labels,
     telling_rows as telling_rows,
 )
-from ._prediction import Predictions as Predictions, known_labels as known_labels, rows_of as rows_of
+from ._prediction import (
+    Predictions as Predictions,
+    known_labels as known_labels,
+    rows_of as rows_of,
+    untagged_note as untagged_note,
+)
 from ._sandbox import Sandbox as Sandbox
 from ._structure.costs import (
     UNCOUNTED as UNCOUNTED,

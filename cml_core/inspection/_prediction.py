@@ -10,10 +10,10 @@ import plotly.graph_objects as go
 
 from cml_core.components.text import embed_texts
 from cml_core.data import Dataset
-from cml_core.data.frames import take_rows
+from cml_core.data.frames import stack, take_rows
 from cml_core.data.messages import listed, shown
 from cml_core.data.roles import Role, column_roles
-from cml_core.data.rows import row_weights
+from cml_core.data.rows import row_groups, row_weights, unseen_rows
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import score
 from cml_core.evaluation.cuts import Cuts, needs_review
@@ -38,6 +38,7 @@ def predictions(
     completion: Completion | None = None,
     ignore_labels: bool = False,
     cuts: Cuts | None = None,
+    train: Dataset | None = None,
 ) -> "Predictions":
     """Give some rows a fitted model's labels and probabilities. A known label is never overwritten.
 
@@ -49,6 +50,7 @@ def predictions(
         A promised precision was measured without it, and so leaves it unused
     ignore_labels : predict every cell from the features, and use the known labels only to score that
     cuts : `mistakes(train, model).cuts`, to decide as Predict does; by default the model decides
+    train : the training data. A row that repeats one of its rows, or shares its group, is then not scored
 
     >>> from cml_core import load_sample, make_model
     >>> data = load_sample("hobbies")
@@ -71,9 +73,19 @@ def predictions(
     labels = cuts(scores) if cuts else prediction.labels.copy()
     measured = decisions = None
     if np.isfinite(known).any() and (ignore_labels or is_given.all()):
-        weights = _weights_if_whole(rows.features)
-        measured = score(known, labels, scores, probabilistic=model.probabilistic, weights=weights)
-        decisions = Decisions.of(known, labels, weights)
+        fresh = _unseen(rows.features, train)
+        if n_seen := len(known) - len(fresh):
+            seen = count(
+                n_seen, "row repeats a training row or shares", "rows repeat a training row or share"
+            )
+            notes.append(f"{seen} its group. Such rows are left out of the score.")
+        if np.isfinite(known[fresh]).any():
+            weights = _weights_if_whole(take_rows(rows.features, fresh))
+            truth = known[fresh]
+            measured = score(
+                truth, labels[fresh], scores[fresh], probabilistic=model.probabilistic, weights=weights
+            )
+            decisions = Decisions.of(truth, labels[fresh], weights)
 
     partly = np.empty(0, int)
     if completion and not ignore_labels and not (cuts and cuts.precision):
@@ -115,6 +127,26 @@ def _check_labels(names: list[str], completion: Completion | None, cuts: Cuts | 
         raise SettingError("The model and the completion were fitted to different labels.")
     if cuts and len(cuts.values) != len(names):
         raise SettingError("The model and the cuts are for different labels.")
+
+
+def _unseen(features: pd.DataFrame, train: Dataset | None) -> np.ndarray:
+    """Find the positions of the rows that neither repeat a training row nor share its group."""
+    if train is None:
+        return np.arange(len(features))
+    n_train = len(train.features)
+    groups = row_groups(stack(train.features, features[train.features.columns]))
+    return unseen_rows(np.arange(n_train), n_train + np.arange(len(features)), groups) - n_train
+
+
+def untagged_note(data: Dataset) -> str:
+    """Say how rows with an empty list of tags were read, unless the user has chosen that."""
+    n_untagged = (data.labels == 0).all(axis=1).sum()
+    if not data.options.tags or data.options.blank or not n_untagged:
+        return ""
+    return (
+        f"{data.name} has {count(n_untagged, 'row')} without tags, taken to deserve none. To have them "
+        "predicted instead, say that an empty cell means unknown (--blank unknown)."
+    )
 
 
 def _weights_if_whole(features: pd.DataFrame) -> np.ndarray | None:

@@ -6,7 +6,7 @@ with `assemble`. Colours and the escaping of users' text are in `theme`.
 
 from cml_core.plotting import theme
 from cml_core.plotting.axes import HIDDEN, PROBABILITY, names_across, names_down, titled
-from cml_core.plotting.figure import Panel, assemble, grid
+from cml_core.plotting.figure import Panel, assemble, grid, spec_of
 from cml_core.plotting.marks import MUTE, Spec, lines, markers, merged, note, upright
 from cml_core.plotting.matrix import cell_outline, heatmap, label_matrix
 
@@ -27,6 +27,7 @@ __all__ = [
     "names_across",
     "names_down",
     "note",
+    "spec_of",
     "theme",
     "titled",
     "upright",

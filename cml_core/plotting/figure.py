@@ -6,7 +6,7 @@ figures go unchecked, and the tests check them instead.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -53,12 +53,32 @@ class Panel(NamedTuple):
 
 
 class _Figure(go.Figure):
-    """Plotly always checks frames, so they join the figure only as it is written out."""
+    """A figure that stays plain dictionaries until it is looked into, which the app never does.
 
-    _plain_frames: Sequence[Spec] = ()
+    Building Plotly's objects, even unchecked, and writing them out took half of a page's time.
+    """
+
+    @classmethod
+    def deferred(cls, spec: Spec) -> "_Figure":
+        figure = cls.__new__(cls)
+        vars(figure).update(_spec=spec, _is_deferred=True)
+        return figure
+
+    def __getattr__(self, name: str) -> Any:
+        if not vars(self).pop("_is_deferred", False):
+            raise AttributeError(f"A figure has no attribute {name!r}.")
+        super().__init__(self._spec["data"], self._spec["layout"], _validate=False)
+        return getattr(self, name)
 
     def to_dict(self) -> Spec:
-        return super().to_dict() | ({"frames": list(self._plain_frames)} if self._plain_frames else {})
+        # Plotly always checks frames, so they join the figure only as it is written out.
+        frames = vars(self).get("_spec", {}).get("frames")
+        return super().to_dict() | ({"frames": frames} if frames else {})
+
+
+def spec_of(figure: go.Figure) -> Spec:
+    """Give the `data`, `layout` and `frames` that `assemble` put into a figure."""
+    return figure._spec
 
 
 def assemble(panel: Panel, frames: Sequence[Spec] = ()) -> go.Figure:
@@ -97,9 +117,8 @@ def assemble(panel: Panel, frames: Sequence[Spec] = ()) -> go.Figure:
         **{key: AXIS_LOOK for key in layout if key[1:5] == "axis"},
     }
     traces = [{"showlegend": bool(trace.get("name"))} | trace for trace in panel.traces]
-    figure = _Figure(traces, merged(merged(FIGURE_LOOK, fitted), layout), _validate=False)
-    figure._plain_frames = frames
-    return figure
+    layout = merged(merged(FIGURE_LOOK, fitted), layout)
+    return _Figure.deferred({"data": traces, "layout": layout, "frames": list(frames)})
 
 
 def _is_at_left(layout: Spec, axis: Spec) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from cml_core.plotting.axes import names_across, names_down
 from cml_core.plotting.figure import Panel
 from cml_core.plotting.marks import Spec, merged
-from cml_core.plotting.theme import CLEAR, DIVERGING, INK, MUTED, SEQUENTIAL, plain, text_box, text_width
+from cml_core.plotting.theme import DIVERGING, INK, MUTED, SEQUENTIAL, plain, text_box, text_width
 
 _LONGEST_REPEATED = 24  # letters, beyond which a square matrix numbers its columns
 _FADED = 0.15
@@ -42,15 +42,14 @@ def heatmap(
     gap = 2 if max(matrix.shape) <= 30 else 0
     colours = {"type": "heatmap", "z": matrix, "coloraxis": "coloraxis", "xgap": gap, "ygap": gap}
 
-    # A heatmap reports no clicks, so invisible markers lie over it and the nearest one answers.
+    # A heatmap reports no clicks, so points lie over it, with or without text, and the nearest answers.
     cells = np.indices(matrix.shape).reshape(2, -1)
     hover = _usual_hover(matrix, rows, columns, unit or "Value") if hover is None else hover
     targets: Spec = {
         "type": "scatter",
-        "mode": "markers",
+        "mode": "text",
         "x": cells[1],
         "y": cells[0],
-        "marker": {"color": CLEAR, "symbol": "square"},
         "customdata": cells.T.tolist() if clicks is None else list(clicks),
         "hovertext": [each for line in hover for each in line],
         "hoverinfo": "text",
@@ -60,7 +59,7 @@ def heatmap(
     if text is not None:
         written = np.ravel(text).tolist()
         size = 13 if max(matrix.shape) <= 8 else 11
-        targets |= {"mode": "markers+text", "text": written, "textfont": {"size": size}}
+        targets |= {"text": written, "textfont": {"size": size}}
         width = len(columns) * (max(text_box(each, size).width for each in written) + 6)
 
     if list(rows) == list(columns) and max(map(text_width, rows), default=0) > _LONGEST_REPEATED:

@@ -161,3 +161,24 @@ def test_bad_input_gets_one_message_and_changes_no_file(command, line, message):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in command(line).error
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_labelled_file_is_scored_without_its_training_rows(command):
+    old, new = ticket_table(60), ticket_table(20, seed=1)
+    old.to_csv("old.csv", index=False)
+    pd.concat([old[:30], new]).to_csv("mixed.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    mixed, fresh, seen = (
+        command(f"predict old.csv {name}.csv --tags tags --ignore-labels").err
+        for name in ("mixed", "new", "old")
+    )
+    assert mixed.split("their own labels")[1] == fresh.split("their own labels")[1] and "30 rows" in mixed
+    assert "their own labels" not in seen
+
+
+def test_untagged_rows_are_counted_with_the_way_to_predict_them(command):
+    old = ticket_table(60)
+    old.loc[:6, "tags"] = ""
+    old.to_csv("old.csv", index=False)
+    assert re.search("7 rows.*--blank unknown", command("predict old.csv --tags tags").error)
+    assert read(command("predict old.csv --tags tags --blank unknown").out).predicted.count() == 7

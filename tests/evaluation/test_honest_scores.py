@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from cml_core import DataError, Dataset, Protocol, compare, load_comparison, load_sample, score
 from cml_core.evaluation import method_spec
 from cml_core.evaluation.saved import from_json, to_json
+from cml_core.evaluation.trials import prepare
 from cml_core.export.comparison_tables import study_table, to_latex, to_markdown
 from cml_core.io import load_uploads
 
@@ -109,7 +110,19 @@ def test_drifting_labels_are_also_scored_in_time_order(labels_of):
     assert f"{row['in_time_order']:.3f}" in comparison.verdict()
     for by in ("data-set", "metric"):
         assert f"{row['in_time_order']:.4f}" in to_latex(comparison, by=by)
-    assert "earliest 400 rows" in notes(comparison)
+    assert comparison.studies[0].splits[-1].train_rows == 400 and "400" in notes(comparison)
+
+
+def test_drift_is_found_and_scored_where_the_same_groups_keep_coming_back():
+    day = np.arange(600)
+    patient = np.random.default_rng(0).permutation(day % 120)
+    features = noise(600).features.assign(day=pd.date_range("2020", periods=600), patient=patient)
+    data = Dataset("visits", features, pd.DataFrame({"remote": day >= 400, "other": day % 2}).astype(int))
+    (prepared,) = prepare([data.with_roles({"patient": "group"})], Protocol())
+    split = prepared.splits[-1]
+    assert prepared.study.drifting_labels == ("remote",)
+    assert split.in_time_order and split.train.max() < split.test.min() == 480
+    assert not set(patient[split.train]) & set(patient[split.test])
 
 
 def test_steady_labels_get_no_word_on_time():

@@ -1,11 +1,14 @@
+import copy
 import html
+import pickle
 
 import numpy as np
 import plotly.graph_objects as go
+import plotly.io
 import pytest
 from hypothesis import given, settings, strategies
 
-from cml_core.plotting import Panel, assemble, grid, heatmap, names_down, note, theme, upright
+from cml_core.plotting import Panel, assemble, grid, heatmap, names_down, note, spec_of, theme, upright
 from cml_core.wording import short_names, spans
 
 
@@ -35,6 +38,23 @@ def test_a_figure_grows_with_its_rows_and_their_names():
     few = size(list("abc"))
     assert size(range(60))[1] > 60 * 14 > few[1]
     assert (size([letter + " long name" * 7 for letter in "abc"]) > few).all()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        copy.deepcopy,
+        go.Figure,
+        lambda figure: pickle.loads(pickle.dumps(figure)),
+        lambda figure: plotly.io.from_json(figure.to_json()),
+        lambda figure: figure.update_layout(title="Mine"),
+    ],
+)
+def test_a_figure_is_whole_however_it_is_first_used(use):
+    figure = assemble(Panel([{"type": "bar", "y": [1, 2]}], {}))
+    used = use(figure)
+    assert (list(used.data[0].y), used.layout.height) == ([1, 2], spec_of(figure)["layout"]["height"])
+    assert not hasattr(figure, "anything_else")
 
 
 def test_a_grid_moves_each_panels_marks_to_its_own_axes():

@@ -16,7 +16,7 @@ from cml_app.ui.predict.mistakes import label_table
 from cml_app.ui.predict.rows import Task, Which, choose_row, current_row, row_picker, show_python, show_row
 from cml_app.ui.text import MARKDOWN, literal
 from cml_core.inspection import Predictions, can_complete, predictions
-from cml_core.wording import count, short_names
+from cml_core.wording import short_names
 
 _TABS_ABOUT_A_ROW = {"mean_field": ("mf.tab", "updates"), "label_influence": ("li.tab", "prediction")}
 _TABLE_HEIGHT = 318
@@ -34,6 +34,7 @@ def predict(task: Task, choice: Choice, ignore_labels: bool) -> Predictions:
         completion=fitted_completion(task.train) if _completes(task, choice, ignore_labels) else None,
         ignore_labels=ignore_labels,
         cuts=None if choice.rule == Rule.OWN else method.held_out(task.train, choice).cuts,
+        train=task.train if task.which == Which.FILE else None,
     )
 
 
@@ -62,6 +63,8 @@ def show_predictions(task: Task, choice: Choice) -> None:
     if choice.rule != Rule.OWN:
         lines.append(method.held_out_code(choice))
         arguments.append("cuts=held_out.cuts")
+    if task.which == Which.FILE:
+        arguments.append("train=train")
     lines += [f"found = inspection.predictions({', '.join(arguments)})", "table = found.frame()"]
     show_python(task, "\n".join(lines))
 
@@ -80,16 +83,8 @@ def _headline(found: Predictions) -> None:
 
 
 def _remarks(found: Predictions, task: Task) -> None:
-    remarks = list(map(literal, found.model_notes(task.train)))
-    data = datasets.dataset()
-    is_blank_no = task.which == Which.EXAMPLE and data.options.tags and not data.options.blank
-    if is_blank_no and (untagged := (data.labels == 0).all(axis=1).sum()):
-        remarks.append(
-            f"Your file has {count(untagged, 'row')} without tags. To predict those, say on the Data page "
-            "that an empty label cell means not known."
-        )
-    if remarks:
-        st.caption(" ".join(remarks))
+    if remarks := found.model_notes(task.train):
+        st.caption(literal(" ".join(remarks)))
     if found.notes:
         st.warning("  \n".join(map(literal, found.notes)), icon=":material/warning:")
 

@@ -33,7 +33,7 @@ _DIGITS = {tuple(int(segment in lit) for segment in "abcdefg"): digit for digit,
 
 def digit_shown(segments: Any) -> int | None:
     """Read the digit that seven 0/1 segments spell, if any."""
-    return _DIGITS.get(tuple(int(segment) for segment in segments))
+    return _DIGITS.get(tuple(segments))
 
 
 def survey_rows(
@@ -64,7 +64,7 @@ def survey_rows(
             "largest_gap": abs(robust - kl).max(axis=1),
             "sweeps": run.sweeps,
             "converged": run.converged,
-            **{name: [digit_shown(row) is not None for row in rows.tolist()] for name, rows in spelt.items()},
+            **{name: [tuple(row) in _DIGITS for row in rows.tolist()] for name, rows in spelt.items()},
         }
     )
 
