@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -31,7 +30,7 @@ TABS = {
     "surface": "Objective",
     "compare": "Robust, KL, exact",
     "damage": "Damaged tables",
-    "rows": "All rows",
+    "rows": "Find a row",
 }
 _CMM_PLUS_TABS = {"sets": "Likeliest sets"}
 _FLOORS = {UNTOUCHED: "untouched", 1e-3: "0.001", 1e-6: "1e-6", 1e-9: "1e-9", 1e-12: "1e-12"}
@@ -46,7 +45,7 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     split = current_split()
-    row_place, find_place, weight_place, model_place, more_place = inside.places(140, 115, 150, 115, 85)
+    row_place, weight_place, model_place, more_place = inside.places(180, 150, 115, 85)
     with model_place:
         method = inside.model_picker((*inside.WITH_TABLES, "pcl", "fcl"))
     fit = inside.chosen_fit(split, method)
@@ -58,14 +57,8 @@ def show() -> None:
     result = inside.mean_field(fit, row.rows)
     result = replace(result, position=row.position, truth=datasets.truth(), **settings)
 
-    def survey(kind: str) -> Survey:
-        found = inside.survey(fit, result.weight, result.inference, result.floor)
-        return replace(found, kind=kind, chosen=row.held_out_position)
-
     tab = "updates"
     if has_tables:
-        with find_place:
-            _row_finder(split, survey)
         with weight_place:
             parameter_control(method, "weight")
         tab = controls.tabs(TABS | _CMM_PLUS_TABS if method == "cmm_plus" else TABS, key="mf.tab")
@@ -90,7 +83,8 @@ def show() -> None:
             view = _damage(fit, result)
         case "rows":
             kind = controls.segments("Kind of row", KINDS, key="mf.kind", label_visibility="collapsed")
-            _rows(split, survey(kind))
+            survey = inside.survey(fit, result.weight, result.inference, result.floor)
+            _rows(split, replace(survey, kind=kind, chosen=row.held_out_position))
             view = f".survey({kind!r})"
         case "sets":
             inside.show(result.likeliest_sets(), "likeliest-sets", "The controls above do not change them.")
@@ -120,26 +114,6 @@ def _more_settings(method: str) -> dict[str, Any]:
     if url_state.read_choice("mf.keep", (0, 1)):
         settings["floor"] = url_state.read_choice("mf.floor", _FLOORS, USUAL_FLOOR)
     return inside.inference_settings(method) | settings
-
-
-def _row_finder(split: HoldoutSplit, survey: Callable[[str], Survey]) -> None:
-    """Draw a menu whose each choice moves on to the next row of its kind, the most striking first."""
-
-    def move_on() -> None:
-        found = survey(st.session_state["next-row"])
-        positions = found.frame().index.tolist()
-        if not positions:
-            st.toast("No held-out row is of that kind with these settings.", icon=":material/search_off:")
-            return
-        is_touring = url_state.get("mf.kind") == found.kind and found.chosen in positions
-        following = (positions.index(found.chosen) + 1) % len(positions) if is_touring else 0
-        pickers.set_row(split, positions[following])
-        url_state.put("mf.kind", found.kind)
-
-    if controls.is_shown("next-row"):
-        st.menu_button(
-            "Find a row", list(KINDS), format_func=KINDS.__getitem__, key="next-row", on_click=move_on
-        )
 
 
 def _why_this_row(survey: Survey) -> str:

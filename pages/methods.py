@@ -3,19 +3,17 @@ from functools import partial
 
 import streamlit as st
 
-from cml_app import navigation
 from cml_app.runtime.cache import cached
 from cml_app.session import datasets, method_choice, structures, url_state
 from cml_app.session.holdout import HoldoutSplit, fitted, model_code, usual_split
 from cml_app.ui import controls, inside, widgets
 from cml_app.ui.long_fits import confirm_fit
-from cml_app.ui.parameters import parameter_control
+from cml_app.ui.parameters import parameter_control, parameter_controls
 from cml_app.ui.sizing import current_split
-from cml_app.ui.text import MARKDOWN, bold, literal
+from cml_app.ui.text import MARKDOWN
 from cml_core.data import Dataset
 from cml_core.inspection import (
     UNCOUNTED,
-    Cost,
     MethodCosts,
     Structure,
     contrast,
@@ -26,19 +24,17 @@ from cml_core.inspection import (
     shape_parameters,
 )
 from cml_core.methods import METHODS
-from cml_core.wording import count, sentences
+from cml_core.wording import sentences
 
 DATA_SETTINGS = ("me.labels",)
 
 TABS = {
     "graphs": "Two side by side",
-    "choose": "Choose methods and parameters",
     "costs": "All methods",
     "lead": "LEAD's learnt network",
 }
 _MOST_DRAWN = 8
 _USUALLY_DRAWN = 4
-_CARDS_A_LINE = 3
 
 
 @cached
@@ -57,15 +53,13 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     under_title = st.container()
-    match tab := controls.tabs(TABS, key="me.tab"):
-        case "choose":
-            _choose(datasets.dataset())
-        case "costs":
-            _all_costs(datasets.dataset())
-        case _:
-            with under_title:
-                split = current_split()
-            (_side_by_side if tab == "graphs" else _learnt_network)(split)
+    tab = controls.tabs(TABS, key="me.tab")
+    if tab == "costs":
+        _all_costs(datasets.dataset())
+        return
+    with under_title:
+        split = current_split()
+    (_side_by_side if tab == "graphs" else _learnt_network)(split)
 
 
 def _costs(data: Dataset, methods: Iterable[str]) -> MethodCosts:
@@ -120,8 +114,8 @@ def _panel(method: str, structure: Structure, side: str) -> None:
     widgets.chart(structure.plot(member - 1), key=f"factor-graph-{side}", reading=reading)
     controls.steps("Member of the ensemble", range(1, members + 1), key=f"me.{side}.member")
     # In the page's flow, since a popover would cover the graph that these change.
-    settings = [f"{method}.{name}" for name in _parameter_names(method)]
-    draw = partial(_parameter_controls, method, 136)
+    settings = [f"{method}.{name}" for name in method_choice.declared(method)]
+    draw = partial(parameter_controls, method, width=136)
     controls.section("Parameters", draw, key=side, icon=":material/tune:", holds=settings)
     st.markdown(f"${part.latex()}$", text_alignment="center")
     st.markdown(info.summary)
@@ -133,65 +127,6 @@ def _panel(method: str, structure: Structure, side: str) -> None:
         changed = [key for key in methods if key != method] if method in methods else [*methods, method]
         key = controls.tie(f"use-{method}", method in methods)["key"]
         st.toggle("Use in Compare", key=key, on_change=method_choice.choose_methods, args=(changed,))
-
-
-def _parameter_names(method: str) -> list[str]:
-    return [*(parameter.name for parameter in METHODS[method].parameters), "bags"]
-
-
-def _parameter_controls(method: str, width: int) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        for name in _parameter_names(method):
-            parameter_control(method, name, width=width)
-    if not controls.is_shown("defaults"):
-        return
-    st.button(
-        "Back to the defaults",
-        key=f"defaults-{method}",
-        type="tertiary",
-        disabled=not method_choice.parameters(method),
-        on_click=method_choice.set_parameters,
-        args=(method, {}),
-    )
-
-
-def _choose(data: Dataset) -> None:
-    titles = {key: method_title(key, short=True) for key in METHODS}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        default = method_choice.DEFAULT_METHODS
-        methods = controls.multiselect("Methods", titles, key="methods", default=default, wrap=True)
-        st.page_link(navigation.page("compare"), label="Compare them", width="content")
-    if not methods:
-        st.info("Choose at least one method.", icon=":material/info:")
-        return
-    costs = _costs(data, methods)
-    widgets.sentence(
-        f"Compare will run {count(len(methods), 'method')}, and every page uses the parameters set here. "
-        + costs.verdict(MARKDOWN)
-    )
-    for start in range(0, len(methods), _CARDS_A_LINE):
-        for method, column in zip(methods[start:], st.columns(_CARDS_A_LINE), strict=False):
-            with column.container(border=True, height="stretch", gap="xsmall"):
-                _card(data, method, costs.costs[method])
-
-
-def _card(data: Dataset, method: str, cost: Cost) -> None:
-    st.markdown(bold(method_title(method)))
-    st.caption(METHODS[method].summary)
-    needs = "" if cost.subproblems is None else f"{count(cost.subproblems, 'subproblem')}; "
-    said = f"{needs}{cost}.".capitalize()
-    st.markdown(f":orange[{said}]" if cost.is_trouble else said)
-    if cost.limit:
-        st.button(
-            f"Keep the {cost.limit} most frequent labels",
-            key=f"keep-for-{method}",
-            on_click=datasets.choose_labels,
-            args=(list(data.most_frequent_labels(cost.limit).labels.columns),),
-        )
-    changed = ", ".join(f"{name} = {value}" for name, value in method_choice.parameters(method).items())
-    title = literal(changed) or "Default parameters"
-    with controls.popover(title, icon=":material/tune:", key=f"parameters-{method}"), st.container(width=340):
-        _parameter_controls(method, width=330)
 
 
 def _all_costs(data: Dataset) -> None:

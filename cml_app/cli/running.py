@@ -41,16 +41,11 @@ _SECONDS_WORTH_A_WARNING = 60
 _SECONDS_BETWEEN_SAVES = 2
 
 
-def chosen_method(text: str) -> "MethodSpec":
-    from cml_app.own_methods import import_method
-
-    return import_method(text)
-
-
 def chosen_methods(text: str | None) -> list["MethodSpec"]:
+    from cml_app.own_methods import import_method
     from cml_core.evaluation import DEFAULT_METHODS
 
-    return [chosen_method(each) for each in (DEFAULT_METHODS if text is None else inputs.split_list(text))]
+    return [import_method(each) for each in (DEFAULT_METHODS if text is None else inputs.split_list(text))]
 
 
 def note_quality(datasets: Sequence["Dataset"]) -> None:

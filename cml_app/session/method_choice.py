@@ -62,6 +62,10 @@ def parameters(method: str) -> dict[str, Any]:
     return {parameter.name: value for parameter, value in values if value != parameter.default}
 
 
+def is_changed(method: str) -> bool:
+    return bool(parameters(method) or url_state.get(f"{method}.tune"))
+
+
 def set_parameters(method: str, values: Mapping[str, Any]) -> None:
     url_state.forget(key for key in url_state.settings() if key.startswith(f"{method}."))
     for name, value in values.items():

@@ -2,11 +2,29 @@
 
 from typing import Any, cast
 
+import streamlit as st
+
 from cml_app.session import method_choice
 from cml_app.ui import controls
 from cml_core.methods import Parameter
 
 _FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
+
+
+def parameter_controls(method: str, width: int = 300) -> None:
+    """Draw the controls for all of a method's parameters, and the way back to their defaults."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name in method_choice.declared(method):
+            parameter_control(method, name, width=width)
+    if controls.is_shown("defaults"):
+        st.button(
+            "Back to the defaults",
+            key=f"defaults-{method}",
+            type="tertiary",
+            disabled=not method_choice.is_changed(method),
+            on_click=method_choice.set_parameters,
+            args=(method, {}),
+        )
 
 
 def parameter_control(method: str, name: str, **extra: Any) -> Any:

@@ -92,18 +92,13 @@ def read_pair(names: Sequence[str], default: Sequence[int] | None = None) -> tup
     return names.index(first), names.index(second)
 
 
-def pair_picker(
-    names: Sequence[str],
-    *,
-    default: Sequence[int] | None = None,
-    titles: tuple[str, str] = ("First label", "Second label"),
-) -> tuple[int, int]:
+def pair_picker(names: Sequence[str], *, default: Sequence[int] | None = None) -> tuple[int, int]:
     """Draw two select boxes side by side: the keyboard's way to do what a click on a chart does."""
     first, second = read_pair(names, default)
     with st.container(horizontal=True, wrap=False):
-        controls.select(titles[0], names, key="a")
+        controls.select("First label", names, key="a")
         others = [name for name in names if name != names[first]]
-        controls.select(titles[1], others, key="b", format_func=controls.told_apart(names))
+        controls.select("Second label", others, key="b", format_func=controls.told_apart(names))
     return first, second
 
 

@@ -65,8 +65,8 @@ class LabelTally:
                 "False positives": false_positives,
                 "False negatives": false_negatives,
                 "True negatives": true_negatives,
-                "Precision": overlap(hits, predicted, 0),
-                "Recall": overlap(hits, true, 0),
+                "Precision": overlap(hits, predicted, np.nan),
+                "Recall": overlap(hits, true, np.nan),
                 "F1": overlap(2 * hits, predicted + true, 0),
             }
         )

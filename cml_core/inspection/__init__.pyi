@@ -2,19 +2,17 @@ from ._audit import label_audit as label_audit
 from ._completion import completion as completion
 from ._decoders import decoders as decoders, exclusive_pets as exclusive_pets, top_of_image as top_of_image
 from ._dependencies.entrance import dependencies as dependencies
-from ._influence import influence as influence
-from ._joint_tables import joint_tables as joint_tables
+from ._influence.result import influence as influence
+from ._joint_tables.result import joint_tables as joint_tables
 from ._label_sets import label_sets as label_sets
-from ._mean_field import mean_field as mean_field
+from ._mean_field.result import mean_field as mean_field
 from ._mistakes import mistakes as mistakes
 from ._playground import playground as playground
 from ._prediction import predictions as predictions
 from ._sandbox import sandbox as sandbox
-from ._structure import (
-    label_network as label_network,
-    method_costs as method_costs,
-    structure_of as structure_of,
-)
+from ._structure.costs import method_costs as method_costs
+from ._structure.network import label_network as label_network
+from ._structure.structure import structure_of as structure_of
 
 # The parts that the app's pages are made of. The manual promises none of these.
 # isort: split
@@ -37,7 +35,7 @@ from ._influence.result import UNITS as UNITS, Influence as Influence
 from ._joint_tables.result import MEASURES as MEASURES, JointTables as JointTables
 from ._label_sets import LabelSets as LabelSets
 from ._label_sets.figures import MOST_BARS as MOST_BARS
-from ._label_sets.statistics import LabelStatistics as LabelStatistics, label_statistics as label_statistics
+from ._label_sets.statistics import label_statistics as label_statistics
 from ._mean_field.damage import UNTOUCHED as UNTOUCHED, USUAL_FLOOR as USUAL_FLOOR, Damage as Damage
 from ._mean_field.result import STARTS as STARTS, MeanFieldResult as MeanFieldResult
 from ._mean_field.steps import DIVERGENCE_NAMES as DIVERGENCE_NAMES
@@ -70,12 +68,7 @@ from ._prediction import (
     untagged_note as untagged_note,
 )
 from ._sandbox import Sandbox as Sandbox
-from ._structure.costs import (
-    UNCOUNTED as UNCOUNTED,
-    Cost as Cost,
-    MethodCosts as MethodCosts,
-    cost_of as cost_of,
-)
+from ._structure.costs import UNCOUNTED as UNCOUNTED, MethodCosts as MethodCosts, cost_of as cost_of
 from ._structure.structure import (
     Structure as Structure,
     contrast as contrast,

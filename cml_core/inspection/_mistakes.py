@@ -13,7 +13,6 @@ from cml_core.components.folds import Rows
 from cml_core.components.text import embed_texts
 from cml_core.data import Dataset
 from cml_core.data.frames import densify, take_rows
-from cml_core.data.messages import shown
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import MethodSpec, method_spec
 from cml_core.evaluation.cuts import Cuts, check_precision, choose_cuts, needs_review
@@ -21,11 +20,11 @@ from cml_core.evaluation.drift import Timeline, find_timeline
 from cml_core.evaluation.held_out import out_of_fold
 from cml_core.evaluation.metrics import overlap
 from cml_core.inspection._decisions import Decisions, joined_names
+from cml_core.inspection._example import MOST_LABELS, label_position
 from cml_core.plotting import assemble, heatmap, theme, titled
 from cml_core.result import Result
 from cml_core.wording import PLAIN, TextStyle, count, listing
 
-MOST_LABELS = 14
 # With more rows than this, three folds train nearly as well as five, in half the time.
 _MANY_ROWS = 2000
 # More columns than this are a bag of words.
@@ -243,9 +242,7 @@ class Mistakes(Result):
         return text + f"{promised}. That leaves {left} to people."
 
     def _position(self, name: str) -> int:
-        if name not in self._names:
-            raise SettingError(f"{self.data.name} has no label {shown(name)}.")
-        return int(np.flatnonzero(self._names == name)[0])
+        return label_position(self._names.tolist(), name)
 
     @cached_property
     def _names(self) -> np.ndarray:

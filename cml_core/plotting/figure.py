@@ -61,18 +61,18 @@ class _Figure(go.Figure):
     @classmethod
     def deferred(cls, spec: Spec) -> "_Figure":
         figure = cls.__new__(cls)
-        vars(figure).update(_spec=spec, _is_deferred=True)
+        figure.__dict__.update(_spec=spec, _is_deferred=True)
         return figure
 
     def __getattr__(self, name: str) -> Any:
-        if not vars(self).pop("_is_deferred", False):
+        if not self.__dict__.pop("_is_deferred", False):
             raise AttributeError(f"A figure has no attribute {name!r}.")
         super().__init__(self._spec["data"], self._spec["layout"], _validate=False)
         return getattr(self, name)
 
     def to_dict(self) -> Spec:
         # Plotly always checks frames, so they join the figure only as it is written out.
-        frames = vars(self).get("_spec", {}).get("frames")
+        frames = self.__dict__.get("_spec", {}).get("frames")
         return super().to_dict() | ({"frames": frames} if frames else {})
 
 

@@ -110,7 +110,6 @@ def label_matrix(
     names: Sequence[str],
     shown: Sequence[int],
     cell: Sequence[int],
-    unit: str | None = None,
     least_limit: float = 0,
 ) -> Panel:
     """Draw a value for each two of the `shown` labels. A cell that is not `sure` is faded, its number grey.
@@ -133,7 +132,6 @@ def label_matrix(
         np.where(sure, values, _FADED * values.clip(-limit, limit)),
         listed,
         listed,
-        unit=unit,
         limit=limit,
         text=numbers if len(shown) <= _MOST_WITH_NUMBERS else None,
         hover=hover,

@@ -217,7 +217,6 @@ def one_step(visit, tmp_path, link, task_link=None):
     ("link", "change", "control"),
     [
         ("/methods?me.right=rakel", "rakel.k=2", "rakel.k"),
-        ('/methods?me.tab=choose&methods=["rakel"]', "rakel.k=2", "rakel.k"),
         ("/label_influence?data=hobbies&a=chess", "b=bridge", "li.target"),
         ("/joint_tables?train=50", "data=digits", "data"),
         ('/compare?methods=["prior"]', "cmp.seed=3", "cmp.seed"),

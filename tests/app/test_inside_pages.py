@@ -18,7 +18,7 @@ TABS = {
     "mean_field": ("mf.tab", ("updates", "formula", "compare", "surface", "damage", "rows")),
     "joint_tables": ("jt.tab", ("tables", "what_if", "feature", "gain")),
     "label_influence": ("li.tab", ("coefficients", "prediction", "neighbours", "methods")),
-    "methods": ("me.tab", ("graphs", "choose", "costs", "lead")),
+    "methods": ("me.tab", ("graphs", "costs", "lead")),
 }
 QUICK = {"cmm_plus.n_trees": 5}
 WITH_NEW_ROWS = """
@@ -59,7 +59,7 @@ def test_every_tab_has_a_sentence_and_valid_figures_and_shows_names_as_typed(vis
     page.set(a="*a*", b="<b>x</b>")
     sentences = ""
     for tab in every_tab(page, name):
-        assert not page.errors and (specs(page) or tab == "choose"), tab
+        assert not page.errors and specs(page), tab
         sentences += page.sentence()
         for part in [*page.app.markdown, *page.app.caption]:
             assert not any(odd in part.value for odd in ODD_NAMES[:3]), part.value

@@ -90,15 +90,6 @@ def test_the_survey_counts_what_the_model_does(visit):
     assert page.set({"mf.kind": "errors"}).numbers()[0] == f"{errors.mean():.0%}"
 
 
-def test_find_a_row_tours_the_rows_of_a_kind(visit):
-    page = visit("mean_field", {**DIGITS, "mf.tab": "rows", "mf.kind": "disagree"})
-    listed = page.app.dataframe[0].value.Row.tolist()
-    page.set({"mf.tab": "compare", "mf.kind": "changed"})
-    for number in listed[:2]:
-        page.app.menu_button(key="next-row").click("disagree")
-        assert f"Row {page.run().settings['row']}" == number and page.stressed()
-
-
 def test_cmm_plus_is_marked_and_lists_its_likeliest_sets(visit):
     page = visit(
         "mean_field", {"data": "hobbies", "train": 100, "mf.model": "cmm_plus", "cmm_plus.n_trees": 5}

@@ -47,19 +47,17 @@ def test_the_crfs_pairs_are_not_said_to_read_the_features(visit):
 def test_choices_made_here_reach_the_other_pages(visit):
     page = visit("methods", {"methods": '["iblr"]', "train": 100})
     page.app.toggle(key="use-cmm").set_value(True)
-    page.run().set({"me.tab": "choose"}).app.number_input(key="iblr.n_neighbors").set_value(7)
+    page.run().set({"me.left": "iblr"}).app.number_input(key="iblr.n_neighbors").set_value(7)
     assert page.run().settings["methods"] == '["iblr","cmm"]'
     assert page.go("label_influence").run_python()["model"].n_neighbors == 7
     assert "iblr.n_neighbors" not in page.go("methods").click("defaults-iblr").settings
 
 
-def test_a_method_that_would_be_too_costly_says_so_and_offers_fewer_labels(visit):
+def test_a_method_that_would_be_too_costly_says_so(visit):
     rng, data = np.random.default_rng(0), datasets.sample("hobbies").take(slice(40))
     labels = data.labels.assign(**{f"tag {k}": (rng.random(40) < 0.2).astype(int) for k in range(50)})
-    page = visit().upload(Dataset("many", data.features, labels))
-    page.set({"me.tab": "choose", "methods": '["br","pcl"]'}).go("methods")
-    assert page.stressed() == ["PCL"] and "58 subproblems" in page.text
-    assert "2,970 subproblems" in page.click("keep-for-pcl").text
+    page = visit().upload(Dataset("many", data.features, labels)).set({"me.right": "pcl"}).go("methods")
+    assert page.numbers()[-3:] == ["58", "58", "55"]
 
 
 def test_the_snippet_gives_the_tables_counts(visit):

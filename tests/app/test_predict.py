@@ -148,7 +148,7 @@ def test_tuned_values_and_an_own_estimator_label_the_rows(visitor, monkeypatch):
     assert visitor.settings["iblr.tune"] == "n_neighbors=5/20:tune_for=hamming_loss"
     assert_python_agrees(visitor)
     assert "bags must be" in visitor.set({"iblr.tune": "bags=2/5000"}).errors[0]
-    assert not visitor.click("defaults").errors
+    assert not visitor.click("defaults-iblr").errors
     monkeypatch.setattr(method_choice, "OWN_METHODS", {})
     method_choice.register(["sklearn.tree.DecisionTreeClassifier:max_depth=3"])
     visitor.set({"predict.method": next(iter(method_choice.OWN_METHODS))})

@@ -73,7 +73,7 @@ def test_upload_export_and_predict(tab, tmp_path):
 
     tab.go("Predict").upload(tmp_path / "new.csv")
     with tab.rerun():  # the table is a canvas: a header, then rows of 35 pixels
-        tab.grid("table-predictions").click(position={"x": 200, "y": 35 * 5.5})
+        tab.grid("with-download-predictions").click(position={"x": 200, "y": 35 * 5.5})
     tab.unfold("Download labels")
     as_workbook = tab.page.get_by_role("button", name="Excel").filter(visible=True)
     found = pd.read_excel(

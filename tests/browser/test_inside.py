@@ -50,7 +50,7 @@ def test_the_animation_steps_plays_and_pauses_without_the_server(tab):
     assert tab.page.evaluate("document.body.dataset.runs") == runs
 
     # Another row must bring its own frames.
-    tab.unfold("Find a row").press("Errors")
+    tab.choose("row", "Row 995")
     expect(caption).to_contain_text("Settled")
     press("Step")
     expect(caption).to_contain_text("Start.")
@@ -70,7 +70,7 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
     tab.click_chart("coefficients", 4, 4)
     assert "evidence for gardening among the neighbours, the model thinks gardening more" in tab.sentence()
 
-    tab.go("Mean field").press("All rows")
+    tab.go("Mean field").press("Find a row")
     dots = tab.control("figure-rows-worth-seeing").locator(".js-plotly-plot")
     x, y, (_, number) = dots.evaluate(
         """plot => {
@@ -84,7 +84,7 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
 
 def test_sorting_the_rows_stays_on_the_tab_and_a_button_opens_the_sorted_row(tab):
     tab.open("/mean_field?train=200&mf.tab=rows&mf.kind=errors")
-    grid = tab.grid("table-rows-worth-seeing")
+    grid = tab.grid("with-download-rows-worth-seeing")
     first = tab.page.locator("#glide-cell-1-0")
     unsorted = first.text_content()
     grid.click(position={"x": 110, "y": 18})

@@ -27,7 +27,7 @@ def test_review_a_spreadsheet_then_predict_and_tick(tab, tmp_path):
 
     tab.press("Use corrected data").go("Predict").upload(tmp_path / "new.csv")
     with tab.rerun():  # the table is a canvas: a header, then rows of 35 pixels
-        tab.grid("table-predictions").click(position={"x": 200, "y": 35 * 5.5})
+        tab.grid("with-download-predictions").click(position={"x": 200, "y": 35 * 5.5})
     expect(tab.control("chosen-row")).to_contain_text(new.message[4])
     tab.unfold("Download labels")
     as_csv = page.get_by_role("button", name="CSV").filter(visible=True)

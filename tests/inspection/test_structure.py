@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from cml_core import METHODS, TooManyLabelsError, make_model
-from cml_core.inspection._structure import count_subproblems, structure_of
+from cml_core.inspection import structure_of
+from cml_core.inspection._structure.costs import count_subproblems
 
 # For six labels, from the papers' formulas.
 EXPECTED = dict.fromkeys(METHODS, 6) | {

@@ -14,7 +14,7 @@ import streamlit as st
 from cml_app.session import method_choice, url_state, workspace
 from cml_app.session.method_choice import OWN_METHODS
 from cml_app.ui import controls, widgets
-from cml_app.ui.parameters import parameter_control, values_to_try
+from cml_app.ui.parameters import parameter_controls, values_to_try
 from cml_core.errors import SettingError
 from cml_core.evaluation import (
     DECISION_RULES,
@@ -85,8 +85,7 @@ def parameters_control(specs: Sequence[MethodSpec], metric: str) -> None:
         method = controls.select("Method", names, key="cmp.tune", default=list(names)[-1])
         single, several = st.columns(2, gap="medium")
         with single:
-            for name in method_choice.declared(method):
-                parameter_control(method, name)
+            parameter_controls(method)
         if controls.is_shown("cmp.vary"):
             with several, st.container(border=True), widgets.friendly_errors():
                 _several_values(method, metric)

@@ -225,7 +225,7 @@ def label_section(shown: Selection, study: Study) -> None:
     with right:
         table = tally.by_label().round(3)
         table.insert(0, "Label", study.labels)
-        widgets.table(table, key="by-label", height=260)
+        widgets.table(table, key="by-label", height=260, placeholder="–")
 
 
 def time_section(shown: Selection, study: Study) -> None:

@@ -13,7 +13,7 @@ from cml_app.session import datasets, holdout, method_choice, url_state
 from cml_app.session.decision_rule import PERCENT_KEY, PERCENTS, RULE_KEY, USUAL_PERCENT, Rule, read_rule
 from cml_app.session.predicting import chosen_method, chosen_parameters, tuning
 from cml_app.ui import controls, long_fits
-from cml_app.ui.parameters import parameter_control, values_to_try
+from cml_app.ui.parameters import parameter_controls, values_to_try
 from cml_app.ui.text import literal
 from cml_core.data import Cost, Dataset, Scope
 from cml_core.errors import SettingError, TooManyLabelsError
@@ -93,7 +93,7 @@ def choice_controls(offers_own_rule: bool = True) -> Choice:
     own = {key: f"{spec.name} (yours)" for key, spec in method_choice.OWN_METHODS.items()}
     titles = own | {key: method_title(key) for key in METHODS}
     rule_controls = st.container(horizontal=True, vertical_alignment="bottom", width="content")
-    changed = ", changed" if method in METHODS and _is_changed(method) else ""
+    changed = ", changed" if method in METHODS and method_choice.is_changed(method) else ""
     name = METHODS[method].short_name if method in METHODS else titles[method]
     with controls.popover(literal(f"Method: {name}{changed}"), icon=":material/tune:"):
         controls.select("Method", titles, key="predict.method", default=method, width=360)
@@ -112,22 +112,14 @@ def choice_controls(offers_own_rule: bool = True) -> Choice:
     return replace(choice, rule=rule, precision=precision)
 
 
-def _is_changed(method: str) -> bool:
-    return bool(method_choice.parameters(method) or url_state.get(f"{method}.tune"))
-
-
 def _parameter_controls(method: str) -> None:
     if method not in METHODS or not controls.is_shown(f"{method}.tune"):
         return
     single, several = st.container(width=660).columns(2, gap="medium")
     with single:
-        for name in method_choice.declared(method):
-            parameter_control(method, name)
+        parameter_controls(method)
     with several:
         _tuning_controls(method)
-        st.button(
-            "Back to the defaults", "defaults", on_click=method_choice.set_parameters, args=(method, {})
-        )
 
 
 def _tuning_controls(method: str) -> None:

@@ -74,21 +74,6 @@ class Damage(Result):
     rows: int
     hit: int
 
-    @classmethod
-    def measure(
-        cls,
-        tables: Tables,
-        training: Any,
-        test: Any,
-        floor: float,
-        weight: float,
-        row_weights: np.ndarray | None,
-    ) -> "Damage":
-        before, after = (
-            damage_scores(tables, training, test, level, weight, row_weights) for level in (UNTOUCHED, floor)
-        )
-        return cls(before, after, floor, len(test), rows_in_rarest_cells(tables.pairs, training, test))
-
     def frame(self) -> pd.DataFrame:
         table = pd.concat({"Untouched": self.untouched, "Damaged": self.damaged}, names=["tables"])
         return table.rename(index=DIVERGENCE_NAMES).reset_index()

@@ -23,7 +23,14 @@ from cml_core.inspection._example import (
 )
 from cml_core.inspection._mean_field import steps, whole_sets
 from cml_core.inspection._mean_field.animation import Animation
-from cml_core.inspection._mean_field.damage import UNTOUCHED, USUAL_FLOOR, Damage, damaged
+from cml_core.inspection._mean_field.damage import (
+    UNTOUCHED,
+    USUAL_FLOOR,
+    Damage,
+    damage_scores,
+    damaged,
+    rows_in_rarest_cells,
+)
 from cml_core.inspection._mean_field.figures import surface_figure
 from cml_core.inspection._mean_field.steps import DIVERGENCE_NAMES, Run
 from cml_core.inspection._mean_field.survey import Survey, digit_shown, survey_rows
@@ -271,9 +278,13 @@ class MeanFieldResult(Example, Result):
     def damage(self, floor: float = USUAL_FLOOR) -> Damage:
         """Score both divergences on all the rows, once each pair's rarest cell is capped at `floor`."""
         labels = self.require_labels()
-        return Damage.measure(
-            self._require_tables(), self.model.training_labels_, labels, floor, self.weight, self.rows.weights
+        tables = self._require_tables()
+        training = self.model.training_labels_
+        before, after = (
+            damage_scores(tables, training, labels, level, self.weight, self.rows.weights)
+            for level in (UNTOUCHED, floor)
         )
+        return Damage(before, after, floor, len(labels), rows_in_rarest_cells(tables.pairs, training, labels))
 
     def survey(self, kind: str = "changed") -> Survey:
         """Run mean field on all the rows. `kind` marks "changed", "disagree", "slow" or "errors"."""

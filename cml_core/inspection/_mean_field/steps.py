@@ -15,6 +15,7 @@ from cml_core.inference.tables import safe_log
 DIVERGENCE_NAMES = {"composite": "Robust", "kl": "KL"}
 _VISIBLE_MOVE = 5e-4
 _MOST_STEPS = 90
+_GRID_POINTS = 41
 
 
 def inference_settings(model: Any, weight: float | None, inference: str | None) -> tuple[float, str]:
@@ -176,7 +177,7 @@ class Surface:
     path: np.ndarray  # (steps, 2)
 
 
-def objective_surface(run: Run, pair: Sequence[int], points: int = 41) -> Surface:
+def objective_surface(run: Run, pair: Sequence[int]) -> Surface:
     """Compute the objective over two labels, with the others at their final values, and those two's path."""
     assert run.field is not None
     field = run.field
@@ -185,8 +186,8 @@ def objective_surface(run: Run, pair: Sequence[int], points: int = 41) -> Surfac
     touching = np.isin(tables.pairs, pair).any(axis=1)
     near = Tables(tables.unary, tables.pairs[touching], tables.joint[:, touching])
     part = MeanField(near, field.weight, "kl" if field.is_kl else "composite")
-    grid = np.linspace(0, 1, points)
-    states = np.tile(run.final, (points, points, 1, 1))
+    grid = np.linspace(0, 1, _GRID_POINTS)
+    states = np.tile(run.final, (_GRID_POINTS, _GRID_POINTS, 1, 1))
     states[:, :, 0, pair[0]], states[:, :, 0, pair[1]] = np.meshgrid(grid, grid)
     rest = run.objective[-1] - part.objective(run.final[None])[0]
     path = run.states[:, list(pair)]
