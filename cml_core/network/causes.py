@@ -19,7 +19,8 @@ LEAST_LABELS = 4
 # Prices, in squared z: of a link, and of each loading of a cause.
 _LINK_PRICE = 11.0
 _LOADING_PRICE = 3.0
-_LEAST_CAUSE_PRICE = 2 * _LINK_PRICE + 2
+# More than one link, which is what three linked labels gain without one of them.
+_LEAST_CAUSE_PRICE = 18.0
 _VISIBLE = 4.0
 _LEAST_VISIBLE_SHARE = 0.15
 _LOADING_RIDGE = 1.0
@@ -105,13 +106,23 @@ def _with_one_more(values: np.ndarray, precisions: np.ndarray, loadings: np.ndar
 
 
 def _is_worth_it(values: np.ndarray, precisions: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool:
-    """Leave out the label that gains most, or one label with many links would pass for a cause."""
+    """Tell whether the added cause pays its price among the k labels that it moves most, for any k."""
+    added = after @ after.T - before @ before.T
+    order = np.argsort(-added.diagonal(), kind="stable")
     gains = _costs(_squared_z(values, precisions, before)) - _costs(_squared_z(values, precisions, after))
-    gain = gains.sum() / 2 - gains.sum(axis=0).max()
+    # Column k has what each of the first k labels gains in its pairs with the others of them.
+    by_label = np.triu(gains[np.ix_(order, order)].cumsum(axis=1))
+    # Leave out the label that gains most, or one label with many links would pass for a cause.
+    gain = by_label.sum(axis=0) / 2 - by_label.max(axis=0)
+
+    k = np.arange(1, len(values) + 1)
+    choice_price = 2 * np.log(len(values) / k)  # for picking a few labels out of many
+    price = np.maximum((k - 1) * (_LOADING_PRICE + choice_price), _LEAST_CAUSE_PRICE)
+
     # Among thousands of rare pairs, a slight bias adds up to a gain that shows in none of them.
-    added = precisions * (after @ after.T - before @ before.T) ** 2
-    is_visible = added[added > _VISIBLE].sum() > _LEAST_VISIBLE_SHARE * added.sum()
-    return bool(is_visible and gain > max(_LOADING_PRICE * len(values), _LEAST_CAUSE_PRICE))
+    squared_z = precisions * added**2
+    is_visible = squared_z[squared_z > _VISIBLE].sum() > _LEAST_VISIBLE_SHARE * squared_z.sum()
+    return bool(is_visible and (gain > price).any())
 
 
 def _judged_from_the_rest(
