@@ -1,6 +1,6 @@
 """Splitting rows into folds and samples, with the rows of a group always on one side."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold
 
+from cml_core import progress
 from cml_core.components.arrays import Matrix
 from cml_core.data.roles import Role, column_roles
 from cml_core.data.rows import row_groups, row_weights
@@ -46,6 +47,17 @@ def assign_folds(
     for fold, (_, held) in enumerate(splitter.split(folds, groups=groups)):
         folds[held] = fold
     return folds
+
+
+def cross_predict(predict: Callable[[np.ndarray, np.ndarray], np.ndarray], folds: np.ndarray) -> np.ndarray:
+    """Call `predict(train, held)` with each fold's row positions, and put its lines in the rows' order."""
+    names = np.unique(folds)
+    parts = []
+    for done, fold in enumerate(names):
+        with progress.stage(done / len(names), (done + 1) / len(names)):
+            parts.append(predict(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)))
+    rows_by_fold = np.argsort(folds, kind="stable")
+    return np.concatenate(parts)[np.argsort(rows_by_fold)]
 
 
 def shuffled_rows(n_rows: int, rng: np.random.Generator, groups: np.ndarray | None = None) -> np.ndarray:

@@ -1,13 +1,14 @@
 """DataFrames with thousands of sparse columns, which pandas alone handles slowly."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 LARGEST_EXACT_NUMBER = 2**53
+Table = TypeVar("Table", pd.DataFrame, np.ndarray, sparse.csr_array)
 
 
 def is_sparse(values: Any) -> bool:
@@ -48,8 +49,10 @@ def frame_of(names: Iterable[Any], columns: Iterable[Any], n_rows: int) -> pd.Da
     return pd.DataFrame(dict(zip(names, plain, strict=True)), index=pd.RangeIndex(n_rows))
 
 
-def take_rows(frame: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
-    """Take the rows at these positions, numbered from 0 again."""
+def take_rows(frame: Table, rows: np.ndarray) -> Table:
+    """Take the rows at these positions. A DataFrame's are numbered from 0 again."""
+    if not isinstance(frame, pd.DataFrame):
+        return frame[rows]
     if not any(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
         return frame.iloc[rows].reset_index(drop=True)
     columns = list(columns_of(frame))

@@ -80,7 +80,7 @@ class Example:
         """Only on request: taking one row out of thousands of sparse columns is slow."""
         features = features_of(self.rows)
         place = np.array([self.position])
-        return take_rows(features, place) if isinstance(features, pd.DataFrame) else features[place]
+        return take_rows(features, place)
 
     @cached_property
     def all_labels(self) -> np.ndarray:

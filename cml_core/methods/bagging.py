@@ -10,9 +10,10 @@ from cml_core import progress
 from cml_core.components.arrays import Matrix
 from cml_core.components.encoding import FeatureEncoder
 from cml_core.components.folds import Rows
+from cml_core.data.frames import take_rows
 from cml_core.errors import SettingError
 from cml_core.inference.voting import vote_scores
-from cml_core.methods.base import MultiLabelModel, Prediction, labelled_rows, take_rows
+from cml_core.methods.base import MultiLabelModel, Prediction, labelled_rows
 from cml_core.methods.parameters import estimator, python_setting, setting
 
 

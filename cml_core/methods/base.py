@@ -15,8 +15,9 @@ from cml_core import progress
 from cml_core.components.alignment import AS_COLUMNS, as_array, require_same_order
 from cml_core.components.arrays import Matrix, chunks, dense
 from cml_core.components.encoding import FeatureEncoder, Scaling
-from cml_core.components.folds import INNER_FOLDS, Rows
+from cml_core.components.folds import INNER_FOLDS, Rows, cross_predict
 from cml_core.components.imputation import with_samples
+from cml_core.data.frames import take_rows
 from cml_core.data.rows import row_weights
 from cml_core.errors import DataError, SettingError, TooManyLabelsError
 from cml_core.methods.parameters import estimator, parameters_of, python_setting, setting
@@ -209,15 +210,15 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         labelled = labelled_rows(Y)
         if len(labelled) < INNER_FOLDS:
             return np.full(Y.shape[1], 0.5)
-        folds = rows.take(labelled).folds(rng)
+
+        def predict(train: np.ndarray, held: np.ndarray) -> np.ndarray:
+            model = clone(self).set_params(threshold="auto")
+            model.fit(take_rows(X, labelled[train]), Y[labelled[train]])
+            return model.predict_proba(take_rows(X, labelled[held]))
+
         scores = np.zeros(Y.shape)
-        steps = np.linspace(1 / 3, 1, folds.max() + 2)
-        for fold in range(folds.max() + 1):
-            train = labelled[folds != fold]
-            held = labelled[folds == fold]
-            with progress.stage(steps[fold], steps[fold + 1]):
-                model = clone(self).set_params(threshold="auto").fit(take_rows(X, train), Y[train])
-                scores[held] = model.predict_proba(take_rows(X, held))
+        with progress.stage(1 / 3, 1):
+            scores[labelled] = cross_predict(predict, rows.take(labelled).folds(rng))
         return tune(self.threshold, Y, scores, rows.weights)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -231,10 +232,6 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         tags.classifier_tags.multi_class = False
         return tags
-
-
-def take_rows(X: Any, rows: np.ndarray) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def labelled_rows(Y: np.ndarray) -> np.ndarray:
