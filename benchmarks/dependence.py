@@ -85,7 +85,19 @@ class Network(NamedTuple):
     """For each pair, its planted log odds ratio."""
 
 
-FLAWS = ("none", "a hidden cause", "two hidden causes", "curves", "groups", "repeats", "no features")
+FLAWS = (
+    "none",
+    "a hidden cause",
+    "two hidden causes",
+    "a cause behind four labels",
+    "hidden kinds of row",
+    "curves",
+    "drift",
+    "gaps",
+    "groups",
+    "repeats",
+    "no features",
+)
 
 
 def flawed_table(seed: int, flaw: str, rows: int = 3000) -> Network:
@@ -94,9 +106,20 @@ def flawed_table(seed: int, flaw: str, rows: int = 3000) -> Network:
     features = pd.DataFrame(rng.standard_normal((rows, 0 if flaw == "no features" else 5))).add_prefix("x")
     fields = features.to_numpy() @ rng.normal(0, 0.4, (features.shape[1], 12)) + rng.uniform(-2, -0.7, 12)
     some = rng.permutation(12)
-    causes = {"a hidden cause": [some[:9]], "two hidden causes": [some[:6], some[6:]]}
+    causes = {
+        "a hidden cause": [some[:9]],
+        "two hidden causes": [some[:6], some[6:]],
+        "a cause behind four labels": [some[:4]],
+    }
     for moved in causes.get(flaw, []):
         fields[:, moved] += np.outer(rng.standard_normal(rows), rng.uniform(0.8, 1.5, len(moved)))
+    if flaw == "hidden kinds of row":
+        fields += rng.standard_normal((4, 12))[rng.integers(4, size=rows)]
+    if flaw == "drift":
+        features["day"] = pd.date_range("2020-01-01", periods=rows, freq="8h")
+        fields[:, some[:3]] += np.outer(np.linspace(-2, 2, rows), rng.uniform(1, 1.5, 3))
+    if flaw == "gaps":
+        features = features.mask(rng.random(features.shape) < 0.3)
     if flaw == "curves":
         fields[:, some[:4]] += np.cos(2 * features[["x0"]].to_numpy()) * 1.3
         fields[:, some[3:7]] += 2 * ((features.x1 > 0.3) ^ (features.x2 > -0.2)).to_numpy()[:, None] - 1

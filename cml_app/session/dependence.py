@@ -11,8 +11,10 @@ USUAL_LEVEL = 0.05
 
 @cached(slow="Fitting the label network")
 def _fitted(
-    data: Dataset, learner: str, hide: tuple[str, ...], keep_counts: bool | None, by: str | None
+    data: Dataset, learner: str, hide: tuple[str, ...], keep_counts: bool | None, by: str | None, level: float
 ) -> Dependence:
+    if level != USUAL_LEVEL:
+        return _fitted(data, learner, hide, keep_counts, by, USUAL_LEVEL).at_level(level)
     return dependencies(data, by=by, model=learner, hide=hide, keep_counts=keep_counts)
 
 
@@ -25,5 +27,4 @@ def network_of(
     level: float = USUAL_LEVEL,
 ) -> Dependence:
     """Fit every row. Another false discovery rate refits nothing."""
-    result = _fitted(data, learner, tuple(hide), keep_counts, by)
-    return result if level == USUAL_LEVEL else result.at_level(level)
+    return _fitted(data, learner, tuple(hide), keep_counts, by, level)

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from cml_core._version import __version__
+from cml_core.data import FEATURE_ROLES, column_roles
 from cml_core.export.latex import document_part
 from cml_core.export.svg import to_svg
 from cml_core.export.tables import Cell, ResultTable, TableFormat, table_bytes
@@ -36,6 +37,9 @@ to multiple testing. Journal of the Royal Statistical Society B 57, 289-300.
 
 Chen, Y., Li, X., Liu, J. and Ying, Z. (2018). Robust measurement via a fused latent and graphical item
 response theory model. Psychometrika 83, 538-562.
+
+Efron, B. (2004). Large-scale simultaneous hypothesis testing: the choice of a null hypothesis. Journal of the
+American Statistical Association 99, 96-104.
 
 Zhang, Y. and Schneider, J. (2012). A composite likelihood view for multi-label classification. AISTATS.
 """
@@ -70,7 +74,8 @@ def methods_paragraph(result: Dependence) -> str:
     """Describe this very fit, for a paper's methods section."""
     data = result.data
     analysis = result.findings.analysis
-    covariates = [str(name) for name in analysis.features.columns if data.uses(name)]
+    roles = column_roles(analysis.features)
+    covariates = [str(name) for name, role in roles.items() if role in FEATURE_ROLES]
     terms = [f"the other {count(len(result.names) - 1, 'label')}"]
     if analysis.keeps_counts:
         terms.append("the number of other labels in the row")
@@ -88,6 +93,8 @@ def methods_paragraph(result: Dependence) -> str:
             f"The regressions adjusted for {listing(covariates, _MOST_COVARIATES_NAMED)}, {how}, with "
             f"{count(chosen.n_curves, 'further term')} for curves and interactions chosen from the data."
         )
+    if result.n_rare_labels:
+        sentences.append(f"We left out {count(result.n_rare_labels, 'rarer label')}.")
     if len(result.names) > MOST_PARTNERS + 1:
         sentences.append(
             f"Each regression fitted the {MOST_PARTNERS} most related labels, and scored the rest."
@@ -109,6 +116,11 @@ def methods_paragraph(result: Dependence) -> str:
         f"false discovery rate of {100 * result.findings.level:g}% (Benjamini and Hochberg, 1995). Intervals "
         "are 95%, and are not corrected for selection."
     )
+    if spread := analysis.network.split.background:
+        sentences.append(
+            "Links were tested against an empirical null (Efron, 2004), in which the log odds ratios of "
+            f"unlinked pairs had a standard deviation of {spread:.2f} beyond their errors."
+        )
     if isinstance(result, SegmentedDependence):
         sentences.append(
             f"The network was fitted again in each segment of {result.by} "

@@ -3,7 +3,7 @@
 Dependence, completion and the audit of labels all read it. docs/network.md has the mathematics.
 """
 
-from cml_core.network.analysis import Analysis, label_dependencies, model_of_features
+from cml_core.network.analysis import Analysis, label_dependencies
 from cml_core.network.completion import (
     LEAST_ROWS,
     CompletionModel,
@@ -12,7 +12,7 @@ from cml_core.network.completion import (
     fit_completion,
     seconds_to_complete,
 )
-from cml_core.network.effects import FeatureEffects, explain_pair
+from cml_core.network.effects import explain_pair
 from cml_core.network.estimates import Estimates
 from cml_core.network.fit import NOTICEABLE
 from cml_core.network.inputs import checked_labels, positions
@@ -30,7 +30,6 @@ __all__ = [
     "Change",
     "CompletionModel",
     "Estimates",
-    "FeatureEffects",
     "Findings",
     "Reason",
     "Step",
@@ -42,7 +41,6 @@ __all__ = [
     "explain_pair",
     "fit_completion",
     "label_dependencies",
-    "model_of_features",
     "positions",
     "seconds_to_complete",
     "segment_rows",

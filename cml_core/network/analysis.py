@@ -1,5 +1,6 @@
 """From features and labels to every estimate of dependence. Each is computed when it is first needed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from cml_core import progress
 from cml_core.components.arrays import Matrix, column_variances
 from cml_core.components.component import subproblem
 from cml_core.components.encoding import FeatureEncoder
-from cml_core.components.folds import Rows
+from cml_core.components.folds import Rows, cross_predict
 from cml_core.components.logistic import LogisticLearner
 from cml_core.data.frames import take_rows
 from cml_core.errors import SettingError
@@ -23,7 +24,7 @@ from cml_core.methods.composite import univariate
 from cml_core.network.effects import FeatureEffects
 from cml_core.network.estimates import Estimates, plain_estimates
 from cml_core.network.fit import Network, fit_network, given_counts
-from cml_core.network.inputs import checked_features, checked_labels
+from cml_core.network.inputs import checked_features, checked_labels, with_periods
 from cml_core.network.regressions import Regressions
 from cml_core.network.tables import cross_tables, ratio, totals
 from cml_core.network.terms import FeatureTerms, feature_terms
@@ -40,15 +41,34 @@ class Analysis:
     features: Any
     labels: np.ndarray
     rows: Rows
-    model: Any = None
-    keep_counts: bool | None = None
-    random_state: int | None = 0
+    model: Any
+    keep_counts: bool | None
+    random_state: int | None
+
+    @classmethod
+    def of(
+        cls,
+        features: Any,
+        labels: np.ndarray,
+        *,
+        model: Any = None,
+        hide: Sequence[str] = (),
+        keep_counts: bool | None = None,
+        random_state: int | None = 0,
+    ) -> "Analysis":
+        """Prepare checked features and labels. `model` may be a base learner's name."""
+        rows = Rows.of(features)
+        shown = features.drop(columns=list(hide)) if hide else features
+        if isinstance(model, str):
+            is_usual = model == "logistic"
+            model = None if is_usual else make_model("br", base_learner=model, random_state=random_state)
+        return cls(with_periods(shown), labels, rows, model, keep_counts, random_state)
 
     def take(self, rows: np.ndarray) -> "Analysis":
         """Analyse some of the rows in the same way."""
         return replace(
             self,
-            features=_rows_of(self.features, rows),
+            features=take_rows(self.features, rows),
             labels=self.labels[rows],
             rows=self.rows.take(rows),
             keep_counts=self.keeps_counts,
@@ -98,20 +118,13 @@ class Analysis:
             fitted = LogisticLearner().fit(self.encoded, self.labels, problems, self.rows.folds(rng), True)
             chances = np.column_stack([table[:, 1] for table in fitted.held_out]).astype(float)
         else:
-            chances = self._out_of_fold(self.rows.folds(rng, _FOLDS_OF_A_CHOSEN_MODEL))
+            chances = cross_predict(self._predict, self.rows.folds(rng, _FOLDS_OF_A_CHOSEN_MODEL))
         return logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
 
-    def _out_of_fold(self, folds: np.ndarray) -> np.ndarray:
+    def _predict(self, train: np.ndarray, held: np.ndarray) -> np.ndarray:
         labels = self.labels if np.isnan(self.labels).any() else self.labels.astype(np.int8)
-        chances = np.empty(labels.shape)
-        n_folds = folds.max() + 1
-        for fold in range(n_folds):
-            train = np.flatnonzero(folds != fold)
-            held = np.flatnonzero(folds == fold)
-            with progress.stage(fold / n_folds, (fold + 1) / n_folds):
-                fitted = clone(self.model).fit(_rows_of(self.features, train), labels[train])
-            chances[held] = fitted.predict_proba(_rows_of(self.features, held))
-        return chances
+        fitted = clone(self.model).fit(take_rows(self.features, train), labels[train])
+        return fitted.predict_proba(take_rows(self.features, held))
 
     @cached_property
     def regressions(self) -> Regressions:
@@ -142,17 +155,6 @@ class Analysis:
         with_features = -np.nansum(log_expit(signs * self.held_out_logits), axis=0)
         without = -np.nansum(log_expit(signs * logit(label_frequencies(self.labels))), axis=0)
         return np.maximum(ratio(without - with_features, without), 0)
-
-
-def model_of_features(model: Any, random_state: int | None) -> Any:
-    """Turn a base learner's name into binary relevance on it. The usual one, "logistic", is None."""
-    if not isinstance(model, str):
-        return model
-    return None if model == "logistic" else make_model("br", base_learner=model, random_state=random_state)
-
-
-def _rows_of(features: Any, rows: np.ndarray) -> Any:
-    return take_rows(features, rows) if isinstance(features, pd.DataFrame) else features[rows]
 
 
 def _counts_drive(tables: np.ndarray, plain: Estimates) -> bool:
@@ -209,8 +211,7 @@ def label_dependencies(
     matrix, names = checked_labels(labels)
     features = checked_features(features, labels)
     keep_counts = keep_counts if conditional else bool(keep_counts)
-    model = model_of_features(model, random_state)
-    analysis = Analysis(features, matrix, Rows.of(features), model, keep_counts, random_state)
+    analysis = Analysis.of(features, matrix, model=model, keep_counts=keep_counts, random_state=random_state)
     if direct:
         estimates = analysis.network.links
     else:

@@ -13,7 +13,7 @@ from scipy.special import expit
 from cml_core.network.estimates import Estimates
 from cml_core.network.tables import square, upper
 
-MOST_CAUSES = 5
+MOST_CAUSES = 10
 # With fewer labels than this to each cause, causes cannot be told from links.
 LEAST_LABELS = 4
 # Prices, in squared z: of a link, and of each loading of a cause.
@@ -22,12 +22,17 @@ _LOADING_PRICE = 3.0
 # More than one link, which is what three linked labels gain without one of them.
 _LEAST_CAUSE_PRICE = 18.0
 _VISIBLE = 4.0
+_CLEAR_Z = 3.0
 _LEAST_VISIBLE_SHARE = 0.15
 _LOADING_RIDGE = 1.0
 # No model of the features is exact. Without this much doubt, enough rows would link every pair.
 _MISFIT = 0.03
 # Nor does a cause leave couplings of exactly rank one: this share of its part is in doubt.
 _CAUSE_MISFIT = 0.1
+# The standard deviations that are tried for the unlinked pairs' log odds ratios.
+_BACKGROUND_SPREADS = np.linspace(0, 0.2, 21)
+# Those of eight labels. Among fewer pairs, the links themselves would pass for the background.
+_LEAST_BACKGROUND_PAIRS = 28
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +43,10 @@ class Split:
     """For each pair, the log odds ratio that the causes give it, judged from the other pairs."""
     doubt: np.ndarray
     """The variance of `caused`."""
+    background: float
+    """The standard deviation of the unlinked pairs' log odds ratios, beyond their errors."""
     z: np.ndarray
-    """For each pair, the rest of its log odds ratio, in standard errors."""
+    """For each pair, how far the rest of its log odds ratio stands out from its error and the background."""
 
 
 def split_couplings(couplings: Estimates) -> Split:
@@ -55,8 +62,25 @@ def split_couplings(couplings: Estimates) -> Split:
         loadings = trial
     caused, doubt = _judged_from_the_rest(values, precisions, loadings)
     doubt += (_CAUSE_MISFIT * caused) ** 2
-    z = (couplings.log_odds - caused) / np.sqrt(variances + doubt)
-    return Split(_rotated(loadings), caused, doubt, z)
+    rest = couplings.log_odds - caused
+    background = _background(rest, variances + doubt)
+    z = rest / np.sqrt(variances + doubt + background**2)
+    return Split(_rotated(loadings), caused, doubt, background, z)
+
+
+def _background(rest: np.ndarray, variances: np.ndarray) -> float:
+    """Estimate how much the unlinked pairs vary beyond their errors: Efron's empirical null.
+
+    Gaps in the features, and causes too weak to be found, give nearly every pair a slight coupling.
+    """
+    if len(rest) < _LEAST_BACKGROUND_PAIRS:
+        return 0
+
+    def cost(spread: float) -> float:
+        widened = variances + spread**2
+        return _costs(rest**2 / widened + np.log(widened / variances)).sum()
+
+    return min(_BACKGROUND_SPREADS, key=cost)
 
 
 def _squared_z(values: np.ndarray, precisions: np.ndarray, loadings: np.ndarray) -> np.ndarray:
@@ -93,13 +117,18 @@ def _fitted(values: np.ndarray, precisions: np.ndarray, start: np.ndarray, *, ge
 
 
 def _with_one_more(values: np.ndarray, precisions: np.ndarray, loadings: np.ndarray) -> np.ndarray:
-    """Start one more cause along each main direction of what is left, and keep the best fit."""
-    z = (np.sqrt(precisions) * (values - loadings @ loadings.T)).clip(-3, 3)
-    sizes, directions = linalg.eigh(z)
+    """Start one more cause in a few directions of what is left, and keep the best fit."""
+    z = (np.sqrt(precisions) * (values - loadings @ loadings.T)).clip(-_CLEAR_Z, _CLEAR_Z)
+    main_directions = linalg.eigh(z)[1].T[-2:]
+    # Those blend several small causes. The label in the most triangles belongs to just one.
+    centre = (z @ z @ z).diagonal().argmax()
+    around = z[centre] * (abs(z[centre]) == _CLEAR_Z)
+    around[centre] = _CLEAR_Z
+
     typical_error = 1 / np.sqrt(np.median(upper(precisions)))
     fits = []
-    for place in (-1, -2):
-        added = directions[:, place] * np.sqrt(max(sizes[place], 1) * typical_error)
+    for direction in (*main_directions, around / linalg.norm(around)):
+        added = direction * np.sqrt(max(direction @ z @ direction, 1) * typical_error)
         start = _fitted(values, precisions, np.column_stack([loadings, added]), gently=True)
         fits.append(_fitted(values, precisions, start, gently=False))
     return min(fits, key=lambda fit: _costs(_squared_z(values, precisions, fit)).sum())

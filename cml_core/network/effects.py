@@ -14,7 +14,7 @@ from cml_core.components.folds import Rows
 from cml_core.components.logistic import LogisticLearner
 from cml_core.errors import DataError
 from cml_core.methods.composite import univariate
-from cml_core.network.inputs import checked_features, checked_labels, positions
+from cml_core.network.inputs import checked_features, checked_labels, positions, with_periods
 from cml_core.network.tables import ratio
 
 # A feature is named if it has at least this part of the chief one's share.
@@ -147,7 +147,7 @@ def explain_pair(
     features = checked_features(features, labels)
     pair = positions(names, [a, b])
     encoder = FeatureEncoder(text_columns=text_columns or ())
-    encoded = encoder.fit_transform(features)
+    encoded = encoder.fit_transform(with_periods(features))
     if not column_variances(encoded).any():
         raise DataError("No feature varies, so none can explain a pair.")
     effects = FeatureEffects(encoder, encoded, matrix[:, pair], Rows.of(features), random_state)

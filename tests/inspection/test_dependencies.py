@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks import dependence as cases
 from cml_core import Dataset, SettingError, explain_pair, label_dependencies, load_sample
 from cml_core.data.simulation import PAIRS, Dials, simulate
+from cml_core.export import methods_paragraph
 from cml_core.inspection import dependencies
 from cml_core.network import Reason
 from cml_core.network.graph import strongest_paths
@@ -130,6 +131,31 @@ def test_none_of_these_does_not_make_the_others_repel():
     assert all(4 in link for link in links(found))
 
 
+def test_labels_that_rise_together_over_time_are_explained_by_the_date():
+    rng = np.random.default_rng(0)
+    days = pd.DataFrame({"opened": pd.date_range("2024-01-01", periods=1000, tz="UTC")})
+    data = as_data(days, (np.linspace(-3, 3, 1000)[:, None] > rng.logistic(size=(1000, 2))).astype(int))
+    found = dependencies(data)
+    assert found.pair().why() == "features: opened"
+    assert explain_pair(data.features, data.labels, "0", "1").index.tolist() == ["opened"]
+    assert re.search(r"2024-\d\d-\d\d to 2024-", found.pair().rows(0, 0).sentence)
+    assert "opened" in methods_paragraph(found) and data.column_roles == {"opened": "date"}
+    assert dependencies(data, hide=["opened"]).pair().reason == Reason.DIRECT
+
+
+def test_a_date_that_only_one_labels_rows_have_hides_no_link(hobbies):
+    first_hike = pd.Series(pd.date_range("2020-01-01", periods=len(hobbies.labels)))
+    features = hobbies.features.assign(first_hike=first_hike.where(hobbies.labels.hiking == 1))
+    assert dependencies(as_data(features, hobbies.labels)).pair("hiking", "camping").reason == Reason.DIRECT
+
+
+def test_past_the_most_labels_the_rarest_are_left_out_and_counted(hobbies, monkeypatch):
+    monkeypatch.setattr("cml_core.inspection._dependencies.entrance.MOST_LABELS", 5)
+    found = dependencies(hobbies)
+    assert set(found.names) == set(hobbies.labels.sum().nlargest(5).index)
+    assert "3 rarer" in found.summary() and "3 rarer" in methods_paragraph(found)
+
+
 def test_a_hidden_feature_looks_like_a_direct_link(hobbies):
     assert dependencies(hobbies, hide=["age"]).pair("gardening", "bridge").reason == Reason.DIRECT
 
@@ -231,11 +257,16 @@ def test_the_rows_behind_a_cell_show_what_sets_them_apart(result, tagged, hobbie
     assert rows.table.text.str.contains("outage").mean() > 0.9
 
 
-def test_many_labels_are_shown_in_groups_and_the_rest_are_counted():
+@pytest.mark.parametrize("kind", ["chains", "causes"])
+def test_labels_of_one_group_or_one_cause_stand_together(kind):
     rng = np.random.default_rng(0)
-    labels = (rng.random((600, 6)) < 0.5)[:, np.arange(24) % 6] ^ (rng.random((600, 24)) < 0.15)
-    found = dependencies(as_data(rng.random((600, 2)), labels.astype(int)))
-    assert sorted(found.findings.groups) == [list(range(k, 24, 6)) for k in range(6)]
+    flips = rng.random((2000, 4, 6)) < 0.15
+    flips = flips.cumsum(axis=1) % 2 if kind == "chains" else flips
+    labels = ((rng.random((2000, 1, 6)) < 0.5) ^ flips).reshape(2000, 24)
+    found = dependencies(as_data(rng.random((2000, 2)), labels.astype(int)))
+    moved = [sorted(map(int, cause.frame().label[:4])) for cause in found.causes()]
+    expected = [list(range(k, 24, 6)) for k in range(6)]
+    assert sorted(found.findings.groups if kind == "chains" else moved) == expected
     shown = np.array(captions(found.plot()), int)
     assert len(shown) == 24 and np.count_nonzero(np.diff(shown % 6)) == 5
     assert {1, 7, 13, 19} <= set(map(int, captions(found.plot(around=["7"])))) != set(shown)

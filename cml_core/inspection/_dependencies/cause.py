@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from cml_core.data import Dataset
 from cml_core.inspection._dependencies import words
 from cml_core.inspection._dependencies.ring import CAUSE
-from cml_core.inspection._dependencies.rows import rows_apart
+from cml_core.inspection._dependencies.rows import row_table
 from cml_core.network import Analysis
 from cml_core.plotting import Panel, assemble, names_down, titled
 from cml_core.result import Result
@@ -73,6 +73,6 @@ class Cause(Result):
         order = np.argsort(-scores, kind="stable")
         each = min(_ROWS_AT_EACH_END, len(order) // 2)
         ends = np.append(order[:each], order[-each:])
-        table = rows_apart(self.data, None, ends, PLAIN).table
+        table = row_table(self.data, ends)
         table.insert(1, "Score", scores[ends].round(2), allow_duplicates=True)
         return table

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from cml_core import progress
-from cml_core.components.folds import Rows
 from cml_core.data import Dataset
 from cml_core.data.messages import suggestion
 from cml_core.errors import DataError, SettingError
 from cml_core.inspection._dependencies.result import Dependence
 from cml_core.inspection._dependencies.segmented import SegmentedDependence
-from cml_core.network import Analysis, Findings, checked_labels, model_of_features, segment_rows
+from cml_core.network import Analysis, Findings, checked_labels, segment_rows
+
+# Time and memory grow with the number of pairs. This many labels take a minute or more, and a gigabyte.
+MOST_LABELS = 1000
 
 
 def dependencies(
@@ -26,7 +28,8 @@ def dependencies(
     """Fit the label network to every row: its direct links, its hidden causes, and a reason for each pair.
 
     Args:
-        data: Its labels may be partly unknown, and it may have no features.
+        data: Its labels may be partly unknown, and it may have no features. Of more than 1,000 labels,
+            the most frequent are used.
         by: A column whose segments to compare, such as "sex".
         model: What stands for the features: "logistic" (the default: their columns and curves), "rbf",
             "forest" or a multi-label estimator.
@@ -45,6 +48,9 @@ def dependencies(
     >>> result.pair("hiking", "camping").why(), result.pair("gardening", "bridge").why()
     ('direct link', 'features: age')
     """
+    n_rare_labels = max(data.labels.shape[1] - MOST_LABELS, 0)
+    if n_rare_labels:
+        data = data.most_frequent_labels(MOST_LABELS)
     labels, names = checked_labels(data.labels)
     if len(names) < 2:
         raise DataError("Dependence takes at least two labels, and the data has one.")
@@ -52,9 +58,9 @@ def dependencies(
         if name not in data.features.columns:
             hint = suggestion(str(name), map(str, data.features.columns))
             raise SettingError(f"{data.name} has no feature {name!r}.{hint}")
-    features = data.features.drop(columns=list(hide)) if hide else data.features
-    model = model_of_features(model, random_state)
-    analysis = Analysis(features, labels, Rows.of(data.features), model, keep_counts, random_state)
+    analysis = Analysis.of(
+        data.features, labels, model=model, hide=hide, keep_counts=keep_counts, random_state=random_state
+    )
     findings = Findings(analysis, level)
     parts = {} if by is None else segment_rows(data.features[by])
     segments = {name: analysis.take(rows) for name, rows in parts.items()}
@@ -66,4 +72,6 @@ def dependencies(
             _ = each.network
     with progress.stage(0.85, 1):
         _ = analysis.effects, findings.reasons
-    return Dependence(data, findings) if by is None else SegmentedDependence(data, findings, by, segments)
+    if by is None:
+        return Dependence(data, findings, n_rare_labels)
+    return SegmentedDependence(data, findings, n_rare_labels, by, segments)

@@ -137,7 +137,9 @@ class Pair(Result):
             case Reason.COUNTS:
                 return f"but {left[Step.OTHERS]} allowing for how many other labels a row has, and which"
         if self.findings.related[self.place]:
-            return f"and {left[Step.OTHERS]} allowing for all else, too unsure for a link among so many pairs"
+            return (
+                f"and {left[Step.OTHERS]} allowing for all else, too little to stand out among so many pairs"
+            )
         return "which could be chance among so many pairs"
 
     def frame(self) -> pd.DataFrame:
@@ -189,4 +191,4 @@ class Pair(Result):
         """List the rows with these values of the two labels, and say what sets them apart."""
         labels = self.findings.analysis.labels
         rows = np.flatnonzero((labels[:, self.i] == first) & (labels[:, self.j] == second))
-        return rows_apart(self.data, self.findings.analysis.effects, rows, style)
+        return rows_apart(self.data, self.findings.analysis, rows, style)

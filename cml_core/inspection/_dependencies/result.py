@@ -29,6 +29,8 @@ class Dependence(Result):
 
     data: Dataset
     findings: Findings
+    n_rare_labels: int
+    """How many labels were left out, because the data has more than a network can take."""
 
     caveat = words.CAVEAT
     meanings = words.MEANINGS
@@ -42,7 +44,14 @@ class Dependence(Result):
         return replace(self, findings=replace(self.findings, level=level))
 
     def summary(self, style: TextStyle = PLAIN) -> str:
-        return words.overview(self.findings, self.names, style)
+        return words.overview(self.findings, self.names, style) + self._on_rare_labels
+
+    @property
+    def _on_rare_labels(self) -> str:
+        if not self.n_rare_labels:
+            return ""
+        rest = count(self.n_rare_labels, "rarer one is", "rarer ones are")
+        return f" A network takes at most {len(self.names):,} labels, so {rest} left out."
 
     def pair(self, a: str | None = None, b: str | None = None) -> Pair:
         """Look at one pair in detail, by its labels' names. Without them, at the strongest."""

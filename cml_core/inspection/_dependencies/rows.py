@@ -1,5 +1,6 @@
 """Some rows as a table to read, and what sets them apart from the rest."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from cml_core.data import Dataset
 from cml_core.data.frames import densify, take_rows
 from cml_core.inspection._dependencies import words
-from cml_core.network import FeatureEffects
+from cml_core.network import Analysis
 from cml_core.wording import TextStyle, listing
 
 _MOST_TELLING = 4
@@ -19,11 +20,8 @@ class RowsApart(NamedTuple):
     sentence: str
 
 
-def rows_apart(
-    data: Dataset, effects: FeatureEffects | None, rows: np.ndarray, style: TextStyle
-) -> RowsApart:
-    """Show each row's name, its labels, its text, and the columns in which these rows stand out."""
-    columns, terms = effects.set_apart(rows, _MOST_TELLING) if effects else ([], [])
+def row_table(data: Dataset, rows: np.ndarray, columns: Sequence[str] = ()) -> pd.DataFrame:
+    """Show each row's name, its labels, its text and these columns."""
     names = data.labels.columns.astype(str).to_numpy()
     own = {
         "Row": data.row_names(rows),
@@ -31,9 +29,14 @@ def rows_apart(
     }
     features = densify(take_rows(data.features[[*data.text_columns[:1], *columns]], rows))
     features = features.rename(columns={name: f"{name} (feature)" for name in own})
-    table = pd.concat([pd.DataFrame(own, dtype=str), features], axis=1)
+    return pd.concat([pd.DataFrame(own, dtype=str), features], axis=1)
 
-    phrases = [_contrast(data.features[column], rows, style) for column in columns]
+
+def rows_apart(data: Dataset, analysis: Analysis, rows: np.ndarray, style: TextStyle) -> RowsApart:
+    """Show the rows with the columns in which they stand out, and say how they do."""
+    columns, terms = analysis.effects.set_apart(rows, _MOST_TELLING) if analysis.effects else ([], [])
+    table = row_table(data, rows, columns)
+    phrases = [_contrast(analysis.features[column], rows, style) for column in columns]
     if terms:
         phrases.append(f"more often {listing([style.name(term) for term in terms])}")
     these = f"these {len(rows):,} rows" if len(rows) > 1 else "this row"

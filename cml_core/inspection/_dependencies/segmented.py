@@ -55,7 +55,7 @@ class SegmentedDependence(Dependence):
             text = f"{differ} {between}. The surest, {a} with {b}, has an odds ratio of {listing(values)}."
         if others := len(self.data.labels) - sum(len(segment.labels) for segment in self.segments.values()):
             text += f" {count(others, 'row is', 'rows are')} in none of these segments."
-        return text
+        return text + self._on_rare_labels
 
     def plot(
         self, layer: str = Step.DIRECT, *, around: Sequence[str] = (), pair: Sequence[str] = ()

@@ -20,7 +20,7 @@ CAVEAT = (
     "cannot be told from links between them. The tests find little among very rare labels."
 )
 MEANINGS = {
-    Reason.DIRECT: "The pair goes together, or apart, whatever else is allowed for.",
+    Reason.DIRECT: "The pair stands out as going together, or apart, whatever else is allowed for.",
     Reason.CAUSE: f"Both labels follow {HIDDEN_CAUSE}.",
     Reason.FEATURES: "Both labels follow the same features.",
     Reason.OTHERS: "A chain of direct links joins the two.",
