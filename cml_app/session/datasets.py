@@ -135,6 +135,8 @@ def change(update: Callable[[Source], Source]) -> None:
     """Replace the current source by `update` of it, in one step, so that no tab undoes another's change."""
     mine = _mine()
     key = source()
+    if url_state.get("data") not in (None, key):  # another tab has removed what this one still shows
+        return
     with mine.lock:
         changed = update(kept(key))
         if key in mine.uploads:

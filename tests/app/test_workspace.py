@@ -8,7 +8,7 @@ import streamlit as st
 
 from cml_app import server
 from cml_app.cli import main
-from cml_app.runtime import cache, locality
+from cml_app.runtime import cache, locality, visitors
 from cml_app.session import autosave, datasets, workspace
 from cml_core import DataError, load_workspace
 from cml_core.export.tables import to_csv
@@ -156,3 +156,14 @@ def test_the_command_labels_new_rows_from_a_workspace_as_the_page_does(tickets, 
     saved.write_bytes(to_bytes(page.call(workspace.snapshot)))
     assert main(["predict", str(saved), str(rows), "--output", str(written)]) == 0
     assert written.read_text(encoding="utf-8-sig").splitlines() == to_csv(shown).splitlines()
+
+
+def test_a_click_on_data_that_another_tab_has_removed_changes_no_sample(visit):
+    page = visit().upload(other_data())
+
+    def click_after_removal():
+        visitors.browser_state(datasets.SessionData).uploads.clear()
+        datasets.change(lambda source: replace(source, new_rows={"n.csv": b"x"}))
+
+    page.call(click_after_removal)
+    assert not page.call(datasets.edited_samples)

@@ -1,5 +1,6 @@
 """What the visitor has accepted and dismissed, and the corrected data that results."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -17,6 +18,8 @@ from cml_core.inspection import NONE, Change
 from cml_core.io import DataFiles
 from cml_core.project import Decision
 from cml_core.wording import count
+
+_ENDING = re.compile(r"(\.\w+)?(\.gz|\.bz2)?$")
 
 
 def suggestion(decision: Decision) -> str:
@@ -118,10 +121,8 @@ def _downloads(accepted: list[Decision]) -> None:
             )
             if name.lower().endswith(".xls"):
                 st.caption("An .xls file keeps its sheets and values, but not its styles or formulas.")
-            stem, dot, ending = name.partition(".")
-            widgets.download(
-                "Your file, corrected", lambda: content, f"{stem}-corrected{dot}{ending}", type="primary"
-            )
+            new_name = _ENDING.sub(r"-corrected\g<0>", name, count=1)
+            widgets.download("Your file, corrected", lambda: content, new_name, type="primary")
     table = labelled_table(kept.read.with_edits(kept.accepted_edits))
     changes = pd.DataFrame(accepted)[["row", "name", "add", "remove", "reason"]]
     with st.container(horizontal=True):
