@@ -48,7 +48,7 @@ def show() -> None:
     split = current_split()
     names = split.names
     pickers.read_pair(names)  # refuses a single label before anything is fitted
-    row_place, pair_place, model_place = inside.places(140, 400, 115)
+    row_place, pair_place, model_place = inside.places(180, 480, 115)
     with model_place:
         method = inside.model_picker(inside.WITH_TABLES)
     settings = inside.inference_settings(method)
@@ -70,7 +70,9 @@ def show() -> None:
     result = replace(result, position=row.position, pair=pair, truth=datasets.truth(), **settings)
     if row.is_suggested:
         which = "the pair and the row" if pair == held_out.pair else "the row"
-        inside.chosen_for_you(f"{which} whose table is furthest from independence.")
+        inside.chosen_for_you(f"{which} in which dependence moves the table's cells most.")
+    if tab != "gain":
+        inside.row_text(row)
     draw = {"tables": _tables, "what_if": _what_if, "feature": _feature, "gain": _gain}
     view = draw[tab](fit, result)
     arguments = inside.arguments(row, pair=[names[label] for label in pair], **settings)

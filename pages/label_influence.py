@@ -35,7 +35,7 @@ def warm(data: Dataset) -> None:
 
 def show() -> None:
     split = current_split()
-    k_place, weighting_place, model_place, row_place = inside.places(135, 175, 185, 140)
+    k_place, weighting_place, model_place, row_place = inside.places(135, 175, 185, 180)
     with model_place:
         titles = {method: method_title(method) for method in ("iblr", "iblr_plus")}
         method = controls.segments("Model", titles, key="li.model", help="IBLR-ML+ also reads the features.")
@@ -65,6 +65,7 @@ def show() -> None:
     else:
         with row_place:
             row = pickers.row_picker(split)
+        inside.row_text(row)
         if tab == "methods":
             view = _rivals([fit_of(key) for key in (*titles, "mlknn")], row)
         else:

@@ -65,6 +65,8 @@ def show() -> None:
     is_about_all_rows = tab in ("damage", "rows")
     if row.is_suggested and not is_about_all_rows:
         inside.chosen_for_you(_why_this_row(inside.survey(fit)))
+    if not is_about_all_rows:
+        inside.row_text(row)
     if result.floor != UNTOUCHED and tab not in ("damage", "sets"):
         controls.toggle(f":orange[The tables are damaged ({_FLOORS[result.floor]})]", key="mf.keep")
 
@@ -119,7 +121,9 @@ def _more_settings(method: str) -> dict[str, Any]:
 def _why_this_row(survey: Survey) -> str:
     changed = (survey.table.repaired + survey.table.spoilt > 0).sum()
     rows = count(len(survey.table), "held-out row")
-    return f"with the usual settings, the pairs change a decision in {changed:,} of {rows}."
+    right, wrong = survey.table[["repaired", "spoilt"]].sum()
+    effect = f"{count(right, 'label')} right and {wrong:,} wrong"
+    return f"at the usual settings, the pairs change {changed:,} of {rows}, putting {effect}."
 
 
 # Each of these draws a tab, and returns the Python that leads from the result to its view.

@@ -4,9 +4,8 @@ from cml_app.session import datasets
 from cml_app.session.predicting import completion_cost
 from cml_app.ui import controls
 from cml_app.ui.predict import completing, method, mistakes, predictions, rows
-from cml_app.ui.text import name_controls
 from cml_core.data import Dataset
-from cml_core.inspection import untagged_note
+from cml_core.inspection import count_untagged
 
 DATA_SETTINGS = (*rows.DATA_SETTINGS, *mistakes.DATA_SETTINGS)
 _TABS = {"labels": "Predictions", "mistakes": "Mistakes", "tick": "Known labels"}
@@ -21,8 +20,11 @@ def warm(data: Dataset) -> None:
 def show() -> None:
     data = datasets.dataset()
     data.require_labelled_rows()
-    if untagged := untagged_note(data):
-        st.caption(f"{name_controls(untagged)} That is on the **Data** page.")
+    if untagged := count_untagged(data):
+        st.caption(
+            f"Rows without tags ({untagged:,}) are taken to deserve none. To predict them instead, set "
+            "**An empty label cell means** on the **Data** page."
+        )
     tab = controls.tabs(_TABS, key="predict.tab")
     if tab == "mistakes":
         with st.container(horizontal=True, vertical_alignment="bottom"):

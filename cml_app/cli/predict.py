@@ -70,7 +70,7 @@ def predict(
     if not (precision or own_rule):
         precision = job.precision
         own_rule = job.own_rule
-    untagged = inspection.untagged_note(job.data)
+    untagged = _untagged_note(inspection.count_untagged(job.data))
     if new:
         rows = load_new_rows(new, like=job.data, identifier=identifier, unlisted=unlisted)
     else:
@@ -120,6 +120,11 @@ def predict(
         output.print_json(table.astype(dict.fromkeys(named.difference(["row in file"]), "str")))
     else:
         output.write_table(table, destination)
+
+
+def _untagged_note(n_rows: int) -> str:
+    advice = "To predict them instead, add --blank unknown."
+    return f"Rows without tags ({n_rows:,}) are taken to deserve none. {advice}" if n_rows else ""
 
 
 def _note_held_out(held_out: "Mistakes") -> None:

@@ -12,7 +12,8 @@ from cml_app.session.holdout import HoldoutSplit, fitted, model_code
 from cml_app.ui import controls, widgets
 from cml_app.ui.long_fits import confirm_fit
 from cml_app.ui.pickers import ChosenRow
-from cml_app.ui.text import MARKDOWN
+from cml_app.ui.row_contents import row_contents
+from cml_app.ui.text import MARKDOWN, literal
 from cml_core import inspection
 from cml_core.data import Dataset
 from cml_core.inspection import (
@@ -136,6 +137,14 @@ def two_decoders(example: str, dial: int) -> Decoders:
 
 def sentence(result: Result) -> None:
     widgets.sentence(result.summary(MARKDOWN))
+
+
+def row_text(row: ChosenRow) -> None:
+    """Show the text of the row that is being explained, if it has any."""
+    data = datasets.dataset()
+    features = row.rows.features if isinstance(row.rows, Dataset) else row.rows
+    if data.text_columns and (text := row_contents(data, features, [row.position])[0]):
+        st.caption(f"**This row:** {literal(text)}")
 
 
 def chosen_for_you(why: str) -> None:

@@ -24,6 +24,8 @@ def row_contents(data: Dataset, features: pd.DataFrame, rows: list[int]) -> list
                 part.append(str(value))
             elif is_sparse(column) and value == 1:
                 part.append(str(name))
+            elif isinstance(value, pd.Timestamp):
+                part.append(f"{name} {value}".removesuffix(" 00:00:00"))
             else:
                 part.append(f"{name} {value:.6g}" if isinstance(value, float) else f"{name} {value}")
     most = _LONGEST_TEXT if texts else _LONGEST_VALUES

@@ -83,12 +83,17 @@ def chart(
 def table(frame: pd.DataFrame, *, key: str, index: bool = False, **extra: Any) -> Any:
     """Show a table, and its download under the name `key`. Other keywords go to `st.dataframe`."""
     shown = densify(frame.head(_MOST_ROWS_SHOWN)).set_axis(frame.index[:_MOST_ROWS_SHOWN])
+    for name, moments in shown.select_dtypes("datetime").items():
+        if moments.equals(moments.dt.normalize()):
+            shown[name] = moments.dt.date
     if short := _short_label_names():
         shown = _with_short_names(shown, short)
         headings = {name: st.column_config.Column(title, help=literal(name)) for name, title in short.items()}
         extra["column_config"] = headings | extra.get("column_config", {})
     with st.container(gap="xxsmall", key=f"with-download-{key}"):
-        selection = st.dataframe(shown, key=f"table-{key}", hide_index=not index, **extra)
+        selection = st.dataframe(
+            shown, key=f"table-{key}", hide_index=not index, **{"placeholder": "–", **extra}
+        )
         with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
             if len(shown) < len(frame):
                 st.caption(f"The first {len(shown):,} of {len(frame):,} rows. The download has them all.")

@@ -73,7 +73,11 @@ def _floor(standing: Standing, leader: str) -> str:
     behind = list(gains.index[gains["gain"] <= 0])
     sentence = ""
     is_second = standing.against(leader)["gain"].idxmax() == standing.baseline
-    if leader not in standing.where("beats_baseline") and not is_second:
+    # The test among all pairs is stricter than the one against the baseline, and may be alone in doubting.
+    is_doubted = leader not in standing.where("beats_baseline") or standing.baseline in standing.where(
+        "as_good"
+    )
+    if is_doubted and not is_second:
         sentence += f" Its lead over {_FREQUENCIES} is {_interval(gains.loc[leader])}."
     if behind:
         sentence += f" {listing(behind)} {'is' if len(behind) == 1 else 'are'} no better than {_FREQUENCIES}."

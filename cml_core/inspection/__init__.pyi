@@ -63,9 +63,9 @@ from ._playground import (
 )
 from ._prediction import (
     Predictions as Predictions,
+    count_untagged as count_untagged,
     known_labels as known_labels,
     rows_of as rows_of,
-    untagged_note as untagged_note,
 )
 from ._sandbox import Sandbox as Sandbox
 from ._structure.costs import UNCOUNTED as UNCOUNTED, MethodCosts as MethodCosts, cost_of as cost_of

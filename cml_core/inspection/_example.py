@@ -53,6 +53,12 @@ def constant_labels(model: Any) -> dict[int, str]:
     }
 
 
+def by_chance(n_intervals: int) -> str:
+    """Say how many of so many 95% intervals would exclude zero if there were nothing to find."""
+    expected = 0.05 * n_intervals
+    return f"about {expected:,.0f}" if expected >= 1 else "fewer than one"
+
+
 def which_labels(labels: list[int], total: int, which: str = "most telling") -> str:
     """Say, for a caption, that a figure leaves labels out, if it does."""
     return f"Of {total} labels, these are the {len(labels)} {which}." if len(labels) < total else ""

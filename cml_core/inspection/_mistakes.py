@@ -158,7 +158,9 @@ class Mistakes(Result):
 
     def summary(self, style: TextStyle = PLAIN) -> str:
         found = self._promise(style) if self.cuts.precision else self._scores_and_confusion(style)
-        text = f"On {count(len(self.scores), 'held-out row')}, {found}"
+        text = f"With each of {count(len(self.scores), 'row')} held out in turn, {found}"
+        if self.data.weights is not None:
+            text += " Shares go by the rows' weights."
         if (timeline := self._timeline) and timeline.drifting:
             text += (
                 f" The labels drift with {style.name(timeline.column)}, so later rows may fare worse; "
@@ -209,8 +211,16 @@ class Mistakes(Result):
     @property
     def unattended_share(self) -> float:
         """The share of the rows that need no review."""
-        is_left = needs_review(self.cuts(self.scores), self.scores)
-        return float(np.average(~is_left, weights=self.data.weights))
+        return float(np.average(self._is_unattended, weights=self.data.weights))
+
+    @property
+    def unattended_recall(self) -> float:
+        """The share of those rows' true labels that they get. Nobody will add the others."""
+        return replace(self.decisions, weights=self.decisions.weights * self._is_unattended).recall
+
+    @cached_property
+    def _is_unattended(self) -> np.ndarray:
+        return ~needs_review(self.cuts(self.scores), self.scores)
 
     @cached_property
     def _timeline(self) -> Timeline | None:
@@ -232,9 +242,12 @@ class Mistakes(Result):
                 f"no label can be shown to be right {target} of the time. Ask for less, or label more rows."
             )
         text = (
-            f"{self.unattended_share:.0%} can be labelled unattended, and {self.decisions.precision:.0%} of "
-            f"the labels given are right. {target} is promised for "
+            f"{self.decisions.precision:.0%} of the labels given are right. "
+            f"{self.unattended_share:.0%} of the rows need no review"
         )
+        if self.unattended_share:
+            text += f", and get {self.unattended_recall:.0%} of their true labels"
+        text += f". {target} is promised for "
         if len(kept) == len(self._names):
             return text + "every label."
         promised = listing([style.name(name) for name in kept])

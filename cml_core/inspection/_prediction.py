@@ -138,15 +138,10 @@ def _unseen(features: pd.DataFrame, train: Dataset | None) -> np.ndarray:
     return unseen_rows(np.arange(n_train), n_train + np.arange(len(features)), groups) - n_train
 
 
-def untagged_note(data: Dataset) -> str:
-    """Say how rows with an empty list of tags were read, unless the user has chosen that."""
-    n_untagged = (data.labels == 0).all(axis=1).sum()
-    if not data.options.tags or data.options.blank or not n_untagged:
-        return ""
-    return (
-        f"{data.name} has {count(n_untagged, 'row')} without tags, taken to deserve none. To have them "
-        "predicted instead, say that an empty cell means unknown (--blank unknown)."
-    )
+def count_untagged(data: Dataset) -> int:
+    """Count the rows whose list of tags is empty, unless the user has said what that means."""
+    is_open = data.options.tags and not data.options.blank
+    return int((data.labels == 0).all(axis=1).sum()) if is_open else 0
 
 
 def _weights_if_whole(features: pd.DataFrame) -> np.ndarray | None:

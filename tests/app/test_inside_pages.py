@@ -210,3 +210,14 @@ def test_rows_go_by_their_identifier_and_their_number_in_the_file(visit, tmp_pat
     for titles in (page.app.selectbox(key="row").options, listed, neighbours):
         numbers = np.array([re.fullmatch(r"M-(\d+) \(row (\d+)\)", title).groups() for title in titles], int)
         assert len(numbers) and (numbers[:, 0] == 1000 + numbers[:, 1]).all()
+
+
+def test_a_rows_text_is_shown_with_what_the_model_makes_of_it(visit):
+    data = weighted_families_with_text()
+    page = visit().upload(data).set({"li.tab": "neighbours"})
+    for name in ("joint_tables", "mean_field", "label_influence"):
+        row = int(page.go(name).app.selectbox(key="row").value)
+        assert " ".join(data.features.note[row - 1].split()) in page.text, name
+    neighbours = page.app.dataframe[0].value
+    rows = [int(re.findall(r"\d+", title)[-1]) - 1 for title in neighbours.Neighbour]
+    assert neighbours.iloc[:, -1].tolist() == data.features.note[rows].tolist()

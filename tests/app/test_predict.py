@@ -200,7 +200,7 @@ def test_untagged_rows_are_pointed_out_and_like_named_rows_told_apart(visit):
     tickets.loc[:4, "tags"] = ""
     data = load_uploads({"t.csv": as_csv(tickets)}, tags="tags", roles={"message": "text"})
     visitor = visit("predict").upload(data)
-    assert "5 rows without tags" in visitor.text
+    assert "without tags (5)" in visitor.text
     assert len(set(visitor.app.selectbox(key="predict.row").options)) == 20
 
 

@@ -180,5 +180,5 @@ def test_untagged_rows_are_counted_with_the_way_to_predict_them(command):
     old = ticket_table(60)
     old.loc[:6, "tags"] = ""
     old.to_csv("old.csv", index=False)
-    assert re.search("7 rows.*--blank unknown", command("predict old.csv --tags tags").error)
+    assert re.search(r"\(7\).*--blank unknown", command("predict old.csv --tags tags").error)
     assert read(command("predict old.csv --tags tags --blank unknown").out).predicted.count() == 7

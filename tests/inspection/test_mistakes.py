@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.metrics import f1_score, precision_recall_fscore_support
+from sklearn.metrics import f1_score, precision_recall_fscore_support, recall_score
 
 from cml_core import Dataset, SettingError, inspection, load_sample, make_model
 from cml_core.components.folds import Rows
@@ -86,6 +86,14 @@ def test_copies_of_a_few_rows_are_no_evidence():
 def test_a_row_is_left_for_review_if_it_gets_no_label_or_is_refused_a_likely_one():
     scores = np.array([[0.95, 0.1], [0.95, 0.6], [0.3, 0.1]])
     assert needs_review(scores > [0.9, np.inf], scores).tolist() == [False, True, True]
+
+
+def test_a_promise_says_what_share_of_their_labels_the_unattended_rows_get(found):
+    promised = found.at_precision(0.6)
+    given = promised.cuts(found.scores)
+    alone = ~needs_review(given, found.scores)
+    expected = recall_score(found.data.labels[alone], given[alone], average="micro")
+    assert promised.unattended_recall == pytest.approx(expected) and f"{expected:.0%}" in promised.summary()
 
 
 def test_a_merge_is_scored_by_refitting(found):

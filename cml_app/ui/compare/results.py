@@ -133,8 +133,9 @@ def live(shown: Selection, so_far: Callable[[], Comparison]) -> Callable[[], Non
         _draw(chart)
         for study, table in zip(shown.studies, found, strict=True):
             _grid(table, titled=shown.study is None)
+            dated = "" if study.time_order_position is None else " with the one in time order"
             done = (f"{each.name} {len(comparison.run(study, each).folds)}" for each in comparison.contenders)
-            st.caption(literal(f"Splits finished, of {len(study.splits)}: {', '.join(done)}."))
+            st.caption(literal(f"Splits finished, of {len(study.splits)}{dated}: {', '.join(done)}."))
 
     return draw
 
@@ -225,7 +226,7 @@ def label_section(shown: Selection, study: Study) -> None:
     with right:
         table = tally.by_label().round(3)
         table.insert(0, "Label", study.labels)
-        widgets.table(table, key="by-label", height=260, placeholder="–")
+        widgets.table(table, key="by-label", height=260)
 
 
 def time_section(shown: Selection, study: Study) -> None:

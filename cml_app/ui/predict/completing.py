@@ -26,7 +26,7 @@ def measured(train: Dataset) -> Completion:
 
 def show_known_labels(task: Task) -> None:
     confirm_completion(task.train)
-    if controls.toggle("Measure what known labels are worth, over all the rows", key="predict.worth"):
+    if controls.toggle("Measure what known labels are worth", key="predict.worth"):
         _worth(task)
     else:
         _tick_labels(task)

@@ -25,7 +25,7 @@ def show_mistakes(train: Dataset, train_code: str, choice: Choice) -> None:
     found = held_out(train, choice)
     widgets.sentence(found.summary(MARKDOWN))
     missed, instead = _chosen_cell(found)
-    left, right = st.columns([5, 4], gap="medium")
+    left, right = st.columns(2, gap="medium")
     with left:
         reading = f"{found.caption} Click a cell to read its rows."
         widgets.chart(found.plot(missed, instead), key="confusions", reading=reading, on_click=_choose_cell)
@@ -59,9 +59,7 @@ def label_table(found: Mistakes, **extra: Any) -> None:
         config["share_of_rows"] = number("Share of rows given it", format="%.3f")
     else:
         config["f1"] = number("F1", format="%.2f")
-    widgets.table(
-        table, key="by-label", column_config=config, column_order=list(config), placeholder="–", **extra
-    )
+    widgets.table(table, key="by-label", column_config=config, column_order=list(config), **extra)
 
 
 def _chosen_cell(found: Mistakes) -> tuple[str | None, str | None]:

@@ -120,8 +120,11 @@ def neighbours(row: Example, target: int, train: Dataset | None) -> View:
     numbered = [f"Training row {position + 1}" for position in around.index]
     around.insert(0, "Neighbour", numbered if train is None else row_titles(train, around.index))
     around["Labels"] = [
-        ", ".join([*names[line == 1], *(f"{name}?" for name in names[np.isnan(line)])]) for line in labels
+        "; ".join([*names[line == 1], *(f"{name}?" for name in names[np.isnan(line)])]) for line in labels
     ]
+    if train is not None:
+        for column in train.text_columns:
+            around[f"Text: {column}"] = train.features[column].iloc[around.index].to_numpy()
     having = (labels[:k, target] == 1).sum()
     known = np.isfinite(labels[:k, target]).sum()
     share = pd.Series(row.model.training_labels_[:, target]).mean()

@@ -15,6 +15,7 @@ from cml_core.errors import SettingError
 from cml_core.inspection._example import (
     MOST_LABELS,
     Example,
+    by_chance,
     constant_labels,
     label_position,
     which_labels,
@@ -181,7 +182,7 @@ class Influence(Result):
             return f"{own}."
         return (
             f"{own}, and for {self.between_labels:,} of the {cells:,} cells off it. If no label were "
-            f"evidence for another, chance could still give about {0.05 * cells:.0f} of those."
+            f"evidence for another, chance could still give {by_chance(cells)} of those."
         )
 
     def plot(self) -> go.Figure:

@@ -13,6 +13,7 @@ from cml_core.errors import DataError, SettingError
 from cml_core.inspection import _pairs as pairs
 from cml_core.inspection._example import (
     MOST_LABELS,
+    by_chance,
     constant_labels,
     features_of,
     label_position,
@@ -137,7 +138,7 @@ class JointTables(RowTables, Result):
         return sentences(
             f"{MEASURES[self.measure]}, for this row: blue pairs go together, orange apart.",
             f"A number is grey if its 95% interval includes zero; {self.sure.sum():,} of {tested:,} are not,",
-            f"where chance could give about {0.05 * tested:.0f}.",
+            f"where chance could give {by_chance(tested)}.",
             self._which(self._values, self.sure),
         )
 

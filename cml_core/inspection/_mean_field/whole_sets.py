@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cml_core.inference import LabelSetDistribution
+from cml_core.inspection._decisions import joined_names
 from cml_core.inspection._example import Example
 from cml_core.inspection._mean_field.figures import set_bars
 from cml_core.inspection._pairs import set_probabilities
@@ -37,7 +38,7 @@ def likeliest_sets(row: Example, most: int) -> View:
     ranks = [f"{rank} (true)" if true else str(rank) for rank, true in enumerate(is_true.tolist(), 1)]
     true_tables = row.true_tables()
     true_chances = None if true_tables is None else set_probabilities(true_tables, sets)
-    members = [", ".join(names[labels == 1]) for labels in sets]
+    members = joined_names(sets == 1, names)
     blend = listing([f"{source} {share:.0%}" for source, share in row.model.blend_.items()])
     return View(
         summary,
