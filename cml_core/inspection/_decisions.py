@@ -54,6 +54,13 @@ class Decisions:
         order = np.argsort(-overlap(present, rows, 0))
         return float(overlap(2 * present[order].cumsum(), rows[order].cumsum() + present.sum(), 0).max())
 
+    @property
+    def shuffled_precision(self) -> float:
+        """The precision to expect if each label were given as often, but to rows at random."""
+        _, given, present = self.by_label()
+        hits = given @ overlap(present, self.weights @ self.known, 0)
+        return float(overlap(hits, given.sum(), np.nan))
+
     def against_baseline(self) -> str:
         """Give precision, recall and F1 beside the baseline, as a sentence that starts in lower case."""
         if not self.true.any():
@@ -64,11 +71,15 @@ class Decisions:
                 f"{self.precision:.0%} of the labels given are right, "
                 f"and {self.recall:.0%} of the true ones are found"
             )
-        relation = "up from" if self.f1 > self.constant_f1 + _NOTICEABLE else "no better than"
-        return (
-            f"{found}. That is an F1 of {self.f1:.2f}, {relation} {self.constant_f1:.2f} "
-            "for giving every row the same labels."
+        is_ahead = self.f1 > self.constant_f1 + _NOTICEABLE
+        text = (
+            f"{found}. That is an F1 of {self.f1:.2f}, {'up from' if is_ahead else 'no better than'} "
+            f"{self.constant_f1:.2f} for giving every row the same labels."
         )
+        # Where labels are common, giving them all has a high F1, which even a model of use may not reach.
+        if not is_ahead and self.chosen.any():
+            text += f" Given to rows at random, {self.shuffled_precision:.0%} of the labels would be right."
+        return text
 
 
 def joined_names(chosen: np.ndarray, names: Sequence[str] | np.ndarray) -> list[str]:

@@ -12,7 +12,7 @@ from cml_core import progress
 from cml_core.components.folds import Rows
 from cml_core.components.text import embed_texts
 from cml_core.data import Dataset
-from cml_core.data.frames import densify, take_rows
+from cml_core.data.frames import for_showing, take_rows
 from cml_core.errors import DataError, SettingError
 from cml_core.evaluation import MethodSpec, method_spec
 from cml_core.evaluation.cuts import Cuts, check_precision, choose_cuts, needs_review
@@ -138,7 +138,7 @@ class Mistakes(Result):
                 chosen &= is_wrong[:, self._position(name)]
                 sureness += sign * self.scores[:, self._position(name)]
         rows = np.flatnonzero(chosen)[np.argsort(-sureness[chosen], kind="stable")]
-        table = densify(take_rows(self.data.features, rows))
+        table = for_showing(take_rows(self.data.features, rows))
         added = {
             "has": joined_names(self._truth[rows] == 1, self._names),
             "predicted": joined_names(self.decisions.chosen[rows], self._names),

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from cml_core.components.text import embed_texts
 from cml_core.data import Dataset
-from cml_core.data.frames import stack, take_rows
+from cml_core.data.frames import for_showing, stack, take_rows
 from cml_core.data.messages import listed, shown
 from cml_core.data.roles import Role, column_roles
 from cml_core.data.rows import row_groups, row_weights, unseen_rows
@@ -208,7 +208,13 @@ class Predictions(Result):
     def summary(self, style: TextStyle = PLAIN) -> str:
         text = self._what_was_decided(style)
         if self.decisions and self.measured:
-            text += f" Against their own labels, {self.decisions.against_baseline()}"
+            n_scored = int(self.decisions.known.any(axis=1).sum())
+            against = (
+                "their own labels"
+                if n_scored == len(self.labels)
+                else f"the labels of {count(n_scored, 'row')}"
+            )
+            text += f" Against {against}, {self.decisions.against_baseline()}"
             if self.model.probabilistic and not self._precision:
                 text += f" The probabilities have a log loss of {self.measured['log_loss']:.3f}."
         return text
@@ -246,7 +252,7 @@ class Predictions(Result):
         columns = {}
         if not np.array_equal(self.rows.row_numbers, np.arange(len(self.labels)) + 1):
             columns["row in file"] = self.rows.row_numbers
-        columns |= {name: _as_typed(column).array for name, column in self.rows.identifiers.items()}
+        columns |= {name: column.array for name, column in for_showing(self.rows.identifiers).items()}
         texts = [name for name, role in column_roles(self.rows.features).items() if role == Role.TEXT]
         return columns | {str(name): self.rows.features[name].array for name in texts}
 
@@ -410,11 +416,3 @@ def _named_apart(columns: dict[str, Any], others: pd.DataFrame, kind: str) -> pd
         {f"{name} ({kind})" if name in others else name: values for name, values in columns.items()},
         others.index,
     )
-
-
-def _as_typed(column: pd.Series) -> pd.Series:
-    """Write whole numbers without a point: 17, not 17.0."""
-    is_whole = (
-        column.dtype.kind == "f" and ((column.dropna() % 1 == 0) & (column.dropna().abs() < 2**53)).all()
-    )
-    return column.astype("Int64") if is_whole else column

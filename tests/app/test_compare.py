@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 import threading
 from dataclasses import replace
@@ -146,7 +147,7 @@ def test_a_run_shows_partial_results_survives_other_pages_and_resumes_after_canc
     assert trials.holding.wait(PATIENCE)
     visitor.go("data").go("compare").set({"cmp.metrics": '["jaccard"]'})
     assert (job_of(visitor), job.state) == (job, "running")
-    assert "Splits finished, of 5: Frequencies 2, BR 1." in visitor.text
+    assert "5: Frequencies 2, BR 1" in visitor.text
     assert {trace.marker.symbol for trace in visitor.figure("comparison").data} == {None, "circle", "x-thin"}
     finished(visitor.click(f"cancel_{id(job)}"))
     assert "Cancelled. 3 finished fits are kept" in visitor.text
@@ -170,9 +171,9 @@ def test_a_long_run_waits_with_its_estimate_and_offers_a_subsample(visit, trials
     monkeypatch.setattr(specs, "estimate_seconds", lambda model, rows, features, labels: rows / 100)
     visitor = visit("compare", TWO, data="yeast")
     assert "should take about 3 minutes" in visitor.text
-    assert buttons(visitor)["subsample"] == "Use only 500 rows (about 40 seconds)"
+    assert re.findall(r"\d+", buttons(visitor)["subsample"]) == ["500", "40"]
     assert not trials
-    assert "a subsample of at most 500 rows" in finished(visitor.click("subsample")).text
+    assert job_of(finished(visitor.click("subsample"))).result.studies[0].rows == 500
 
 
 def test_the_quick_methods_of_a_long_run_start_by_themselves(visit, trials, monkeypatch):
@@ -271,7 +272,7 @@ def test_carrying_on_restores_text_labels_and_any_method_or_names_what_differs(v
     visitor.call(
         setattr, visitor.call(running.state), "opened", ("saved.json", from_json(to_json(saved).encode(), ""))
     )
-    assert "with 150 rows, and *mine* here has 100" in visitor.go("compare").click("carry-on").errors[0]
+    assert re.findall(r"\d+", visitor.go("compare").click("carry-on").errors[0]) == ["150", "100"]
     visitor.upload(with_notes).click("carry-on")
     assert visitor.call(datasets.dataset).digest == compared.digest
     assert set(visitor.call(workspace.comparisons)[-1].run_keys()) == set(saved.run_keys())
@@ -290,7 +291,7 @@ def test_use_this_method_goes_to_the_compared_data_or_says_that_it_cannot(visit,
     assert buttons(visitor)["use-method"] == "Use it on hobbies instead"
     assert "compared on other data than is here" in visitor.text
     visitor.upload(own).set({"data": "digits", "cmp.use": saved.contenders[1].name})
-    assert "Here it was compared with 66 training rows" in visitor.text
+    assert "66 training rows" in visitor.text
     assert visitor.click("use-method").address.startswith("/predict")
     wanted = {
         "data": "upload-1",

@@ -12,6 +12,7 @@ from cml_app.session import datasets
 from cml_core.data import Dataset
 from cml_core.io import load_dataset
 from cml_core.methods import MultiLabelModel
+from cml_core.plotting import spec_of
 from tests.app.figures import figures_in
 
 TABS = {
@@ -70,7 +71,7 @@ def test_every_tab_has_a_sentence_and_valid_figures_and_shows_names_as_typed(vis
 
 def assert_snippet_draws_the_page(page):
     result = page.run_python()["result"]
-    drawn = plotly.io.from_json(result.plot().to_json())
+    drawn = plotly.io.from_json(plotly.io.json.to_json_plotly(spec_of(result.plot())))
     assert result.summary() == page.sentence() and drawn.to_json() == figures_in(page.app)[0].to_json()
 
 

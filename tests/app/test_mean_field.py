@@ -103,7 +103,7 @@ def test_cmm_plus_is_marked_and_lists_its_likeliest_sets(visit):
     assert "this project's extension" in page.sentence()
     assert np.allclose(shown.Probability, model.label_sets(row).likeliest(8)[1][0])
     mode = model.set_params(loss="subset").predict(row)[0]
-    assert shown.Labels[0] == ", ".join(np.array(model.label_names_)[mode == 1])
+    assert shown.Labels[0] == "; ".join(np.array(model.label_names_)[mode == 1])
 
 
 def test_lambda_is_one_setting_with_the_methods_page(visit):

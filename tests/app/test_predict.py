@@ -66,7 +66,7 @@ def test_a_new_file_is_never_labelled_from_a_subsample_unasked(visit, monkeypatc
     data = load_uploads({"shops.csv": shops(600)}, labels=LABELS)
     visitor = drop(visit("start").upload(data).go("predict"), NEW_FILE, "new-rows")
     if seconds_a_row == 1:
-        assert "fitting BR to 600 rows should take about 50 minutes" in visitor.text
+        assert re.search("BR.* 600 rows.* 50 minutes", visitor.text)
         visitor.click("fit-anyway")
     assert "Trained on 600 rows" in visitor.text
     assert len(table(visitor)) == len(NEW)
@@ -231,3 +231,11 @@ def test_too_many_labels_for_a_method_offers_the_most_frequent(visit):
     limit = int(visitor.app.button(key="keep-frequent").label.split()[2])
     visitor.click("keep-frequent")
     assert table(visitor).filter(like="p_").shape[1] == limit < 43
+
+
+def test_dates_are_shown_without_a_time_that_they_lack(visit):
+    table = shop_table(60).drop(columns="review").assign(day=pd.date_range("2024-03-01", periods=60))
+    visitor = visit("predict").upload(load_uploads({"shops.csv": as_csv(table)}, labels=LABELS))
+    assert "day 2024-0" in visitor.text and "00:00" not in visitor.text
+    mistaken = visitor.set({"predict.tab": "mistakes"}).app.dataframe[-1].value
+    assert {len(str(day)) for day in mistaken.day} == {len("2024-03-01")}

@@ -172,8 +172,9 @@ def test_a_labelled_file_is_scored_without_its_training_rows(command):
         command(f"predict old.csv {name}.csv --tags tags --ignore-labels").err
         for name in ("mixed", "new", "old")
     )
-    assert mixed.split("their own labels")[1] == fresh.split("their own labels")[1] and "30 rows" in mixed
-    assert "their own labels" not in seen
+    scores = [re.findall(r"\d+%|\d\.\d+", text.partition("Against")[2]) for text in (mixed, fresh, seen)]
+    assert scores[0] == scores[1] != scores[2] == []
+    assert "30 rows" in mixed and "20 rows" in mixed
 
 
 def test_untagged_rows_are_counted_with_the_way_to_predict_them(command):

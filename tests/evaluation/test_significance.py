@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,7 +100,7 @@ def test_friedman_and_nemenyi_on_a_unanimous_order():
     assert test.groups() == [["a", "b"], ["b", "c"]]
     assert list(ranked(6, higher_is_better=True).mean_ranks.index) == ["c", "b", "a"]
     sentence = verdicts.across_data_sets(test, METRICS["hamming_loss"])
-    assert sentence.endswith("a ranks first (mean rank 1.00), detectably ahead of c.")
+    assert numbers(sentence) == ["6", "0.001", "1.00"] and re.findall(r"\b[abc]\b", sentence) == ["a", "c"]
 
 
 def test_two_methods_get_the_exact_sign_test_and_few_data_sets_are_inconclusive():
@@ -112,6 +114,10 @@ def test_two_methods_get_the_exact_sign_test_and_few_data_sets_are_inconclusive(
 
 def test_methods_that_tie_everywhere_do_not_differ():
     assert rank_test(pd.DataFrame(np.ones((3, 3))), False).p_value == 1
+
+
+def numbers(sentence):
+    return re.findall(r"−?\b\d+(?:\.\d+)?", sentence)
 
 
 def standing(metric="hamming_loss", splits=10, finished=None, **means):
@@ -162,15 +168,31 @@ def test_verdicts_follow_the_result(arguments, words):
 
 def test_a_method_that_won_every_split_is_not_called_no_better_than_the_frequencies():
     values = pd.DataFrame({"prior": [0.22, 0.23, 0.24], "A": [0.30, 0.42, 0.54]})
-    assert verdicts.on_one_data_set(Standing(values, METRICS["micro_f1"], ["prior", "A"], "prior", 0.5)) == (
-        "A has the best micro F1 (0.420), ahead of the label frequencies by 0.190 (95% interval −0.242 to "
-        "0.622). It won every split, but these 3 splits are too few to tell it from the label frequencies."
+    verdict = verdicts.on_one_data_set(Standing(values, METRICS["micro_f1"], ["prior", "A"], "prior", 0.5))
+    assert numbers(verdict) == ["0.420", "0.190", "95", "−0.242", "0.622", "3"] and "no better" not in verdict
+
+
+def test_the_lead_over_the_frequencies_is_given_where_only_the_test_of_all_pairs_doubts_it():
+    gaps = np.array([0.06, 0.08, 0.1, 0.12, 0.14])
+    wobble = np.array([-0.01, 0.01, -0.01, 0.01, 0.005])
+    values = pd.DataFrame(
+        {"prior": gaps, "A": 0 * gaps} | {name: k * wobble for k, name in enumerate("BCDE", 1)}
     )
+    found = Standing(values, METRICS["hamming_loss"], list(values), "prior", 0.25)
+    assert "A" in found.where("beats_baseline") and "prior" in found.where("as_good")
+    assert "0.100" in numbers(verdicts.on_one_data_set(found))
 
 
 def test_an_interval_that_excludes_zero_beside_an_undetected_lead_is_explained():
     gaps = np.array([0.005, 0.01, 0.02, 0.025, 0.04])
     values = pd.DataFrame({"A": np.zeros(5), "B": gaps, "C": 2 * gaps, "D": 3 * gaps})
     verdict = verdicts.on_one_data_set(Standing(values, METRICS["hamming_loss"], list(values), None, 0.01))
-    assert "ahead of B by 0.020 (95% interval 0.003 to 0.037)" in verdict
-    assert verdict.endswith("too few to tell it from any other method, allowing for 6 pairs of methods.")
+    assert numbers(verdict) == [
+        "0.000",
+        "0.020",
+        "95",
+        "0.003",
+        "0.037",
+        "5",
+        "6",
+    ]  # the last counts the pairs

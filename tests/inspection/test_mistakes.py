@@ -96,6 +96,13 @@ def test_a_promise_says_what_share_of_their_labels_the_unattended_rows_get(found
     assert promised.unattended_recall == pytest.approx(expected) and f"{expected:.0%}" in promised.summary()
 
 
+def test_the_precision_by_chance_is_that_of_shuffled_rows(found):
+    rng, given = np.random.default_rng(0), found.cuts(found.scores)
+    truth = found.data.labels.to_numpy()
+    shuffled = np.mean([(rng.permutation(given) * truth).sum() / given.sum() for _ in range(300)])
+    assert found.decisions.shuffled_precision == pytest.approx(shuffled, abs=0.005)
+
+
 def test_a_merge_is_scored_by_refitting(found):
     table = found.merged("camping", "hiking").frame().set_index(["when", "label"])
     labels = found.data.labels
