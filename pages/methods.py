@@ -167,8 +167,7 @@ def _learnt_network(split: HoldoutSplit) -> None:
         reading="The label at an arrow's head reads the one at its tail. Blue pairs go together, orange ones "
         f"apart. Either direction often fits as well, so an arrow is not a cause.{left_out}",
     )
-    table = partial(widgets.table, network.frame(), key="lead-network")
-    controls.section("The arrows", table, key="arrows", icon=":material/table:")
+    inside.figures(network, "lead-network")
     widgets.python(
         f"from cml_core import inspection\nmodel = {model_code(*fit)}\n"
         f"network = inspection.label_network(model, train.labels)\nfigure = network.plot({most})",

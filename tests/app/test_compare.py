@@ -156,6 +156,21 @@ def test_a_run_shows_partial_results_survives_other_pages_and_resumes_after_canc
     assert len(trials) == 10
 
 
+def test_a_job_that_ends_while_the_page_is_drawn_is_not_called_cancelled(visit, trials, monkeypatch):
+    trials.hold_at = 9
+    visitor = visit("compare", TWO)
+    job, waiting = job_of(visitor), running.ComparePlan.waiting
+
+    def then_let_it_end(plan):
+        left = waiting(plan)
+        trials.gate.set()
+        assert job.ended.wait(PATIENCE)
+        return left
+
+    monkeypatch.setattr(running.ComparePlan, "waiting", then_let_it_end)
+    assert "run" not in buttons(visitor.run()) and visitor.sentence()
+
+
 def test_a_waiting_job_says_that_it_is_queued(visit, trials, monkeypatch):
     monkeypatch.setattr(scheduler, "SCHEDULER", scheduler.Scheduler(most_started=1))
     started = threading.Event()

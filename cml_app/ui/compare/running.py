@@ -123,12 +123,14 @@ def advance(plan: ComparePlan) -> jobs.Job | None:
             start(plan, "unasked" if is_all else "preview", quick).ended.wait(_QUICK_SECONDS)
     if mine.subject != plan.subject:
         _show_other_job(mine)
+    job = mine.job if mine.subject == plan.subject else None
+    # Read before the results, or a job that ends in between would look cancelled.
+    is_under_way = jobs.is_awaited(job)
     if not plan.waiting():
         return None
-    job = mine.job if mine.subject == plan.subject else None
-    if mine.how == "preview" or not jobs.is_awaited(job):
+    if mine.how == "preview" or not is_under_way:
         _offer(plan, None if mine.how == "preview" else job)
-    return job if jobs.is_awaited(job) else None
+    return job if is_under_way else None
 
 
 def title() -> str:
