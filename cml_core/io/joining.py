@@ -110,7 +110,11 @@ def merge_items(table: Table, labels: pd.DataFrame, identifiers: list[str]) -> t
     """
     if not table.columns or table.declares_features:
         return table, labels
-    columns = [table.text(name) for name in table.columns]
+    columns = []
+    for column in map(table.text, table.columns):
+        if len(column.texts) == len(table.lines) and "" not in column.texts:  # every row differs
+            return table, labels
+        columns.append(column)
     is_bare = np.all(
         [(np.array(column.texts, dtype=object) == "")[column.codes] for column in columns], axis=0
     )

@@ -115,9 +115,10 @@ class _Label:
             self.keys = [_key(text) for text in self.texts]
             given = _counts_as_presence(self.keys, cuts) | given
         filled = set(self.keys) - {"", *DASHES, *given}
-        says_no = any(given.get(key) == _Cell.NO for key in self.keys)
-        is_lone = len(filled) == 1 and (may_be_ticks or "" in self.keys or says_no)
-        is_lone = is_lone or ("0" in filled and len(filled) == 2 and self._is_an_option(max(filled)))
+        # A column may hold one text of its own for yes, and leave its other cells empty or 0.
+        has_a_no = may_be_ticks or "" in self.keys or any(given.get(key) == _Cell.NO for key in self.keys)
+        is_beside_zero = len(filled) == 2 and "0" in filled and self._is_an_option(max(filled))
+        is_lone = (len(filled) == 1 and has_a_no) or is_beside_zero
         self.meanings = [
             given[key] if key in given else self._meaning(key, filled, marks, is_lone) for key in self.keys
         ]
@@ -159,6 +160,10 @@ class _Label:
     @property
     def says_no(self) -> bool:
         return _Cell.NO in self.meanings or _Cell.MINUS_ONE in self.meanings
+
+    @property
+    def has_ticks(self) -> bool:
+        return _Cell.TICK in self.meanings or _Cell.LONE in self.meanings
 
     def read_missing_as_blank(self, options: ReadOptions) -> None:
         """Read NA, #NULL! and nan as blank: R, SPSS and pandas write them in a box that is not ticked."""
@@ -279,18 +284,16 @@ def _check_minus_one(table: Table, labels: list[_Label]) -> None:
 
 def _blank_meanings(labels: list[_Label], options: ReadOptions, notes: list[str]) -> dict[str, str]:
     """Decide what each label's blanks mean: no where nothing else says no, and otherwise not known."""
-    with_blanks = {label.name: set(label.meanings) for label in labels if _Cell.BLANK in label.meanings}
+    gappy = [label for label in labels if _Cell.BLANK in label.meanings]
+    names = [label.name for label in gappy]
     if options.blank:
-        return dict.fromkeys(with_blanks, options.blank)
-    says_no = {label.name for label in labels if label.name in with_blanks and label.says_no}
-    all_ticks = not says_no and any(
-        found & {_Cell.YES, _Cell.TICK, _Cell.LONE} for found in with_blanks.values()
-    )
-    ticked = [
-        name
-        for name, found in with_blanks.items()
-        if all_ticks or (found & {_Cell.TICK, _Cell.LONE} and name not in says_no)
-    ]
+        return dict.fromkeys(names, options.blank)
+    says_no = any(label.says_no for label in gappy)
+    says_yes = any(_VALUES.get(meaning) == 1 for label in gappy for meaning in label.meanings)
+    if says_yes and not says_no:
+        ticked = names
+    else:
+        ticked = [label.name for label in gappy if label.has_ticks and not label.says_no]
     if ticked:
         notes.append(
             f"Read as ticks, with an empty or missing cell for no: {listed(ticked)}. If it means not known, "
@@ -298,7 +301,7 @@ def _blank_meanings(labels: list[_Label], options: ReadOptions, notes: list[str]
         )
     if says_no:
         notes.append(
-            f"An empty cell in {listed(name for name in with_blanks if name not in ticked)} is read as not "
+            f"An empty cell in {listed(name for name in names if name not in ticked)} is read as not "
             "known. If it means no, say so (--blank no)."
         )
-    return dict.fromkeys(with_blanks, "unknown") | dict.fromkeys(ticked, "no")
+    return dict.fromkeys(names, "unknown") | dict.fromkeys(ticked, "no")

@@ -110,27 +110,20 @@ def load_dataset(
 
 
 def load_uploads(
-    files: Mapping[str, bytes],
-    *,
-    labels: Sequence[str] | str | None = None,
-    tags: Sequence[str] | str | None = None,
-    test: Mapping[str, bytes] | None = None,
-    **options: Any,
+    files: Mapping[str, bytes], *, test: Mapping[str, bytes] | None = None, **options: Any
 ) -> Dataset:
     """Read files that are held in memory, as `load_dataset` would. No name or option is ever taken as a path.
 
     Args:
         files: The content of each file, by its name: the data, and its XML, test file or table of labels.
-        labels: As for `load_dataset`. A table of labels is named as it is in `files`.
-        tags: The column or columns that hold tags.
         test: A separate test file, in the same form.
-        options: Any other keywords of `load_dataset`.
+        options: Any other keywords of `load_dataset`. A table of labels is named as it is in `files`.
 
     >>> data = load_uploads({"pets.csv": b"rooms,cat,dog\\n2,x,\\n5,x,x\\n"}, labels="last:2")
     >>> data.labels.to_numpy().tolist()
     [[1, 0], [1, 1]]
     """
-    return DataFiles(dict(files), dict(test or {}), ReadOptions(**options, labels=labels, tags=tags)).load()  # type: ignore[arg-type]
+    return DataFiles(dict(files), dict(test or {}), ReadOptions(**options)).load()
 
 
 @dataclass(frozen=True)

@@ -89,10 +89,7 @@ def _conform(table: Table, name: str, model: Any, is_needed: bool) -> Any:
     if model.dtype.kind == "M":
         return to_dates(np.asarray(column))
     codes, distinct = pd.factorize(np.asarray(column) if is_sparse(column) else column)
-    texts = [
-        repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
-        for value in distinct
-    ]
+    texts = [str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in distinct]
     if not isinstance(model, pd.Categorical):
         return pd.array(texts, dtype="str").take(codes, allow_fill=True)
     return _categories(texts, codes, model)

@@ -78,11 +78,10 @@ def load_new_rows(
         features, others = match_features(table, like)
         dropped = [name for name, role in like.options.roles.items() if role == Role.DROP]
         others = [name for name in others if name not in (*dropped, *like.left_out)]
-        carried = (
-            _found_identifiers(table, like, others)
-            if identifier is None
-            else _named(identifier, table.columns)
-        )
+        if identifier is None:
+            carried = _found_identifiers(table, like, others)
+        else:
+            carried = _named(identifier, table.columns)
     notes = file_set.notes + table.notes
     if unused := [name for name in others if name not in carried and name not in like.options.roles]:
         notes.append(f"Not among the training data's features, and so not used: {listed(unused)}.")

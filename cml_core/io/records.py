@@ -22,7 +22,7 @@ from cml_core.io.values import cell_text
 
 # fastText's own examples put a lone comma after each label.
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?!\S))?")
-_JSON_OPENING = re.compile(rb'\s*(\[\s*[{\[]|\{\s*")')
+_JSON_OPENING = re.compile(rb'\s*((//|#|/\*).*\s*)?(\[\s*[{\[]|\{\s*")')
 _FASTTEXT_LINE = re.compile(rb"\s*__label__[^\s,;]++(\s|$)|.*\s__label__[^\s,;]++\s*$")
 _NOT_SPACE = re.compile(r"\S")
 _PANDAS_INDEX = "__index_level_0__"
@@ -89,7 +89,7 @@ def _json_values(text: str) -> tuple[list[Any], list[int]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            problem = f"the JSON is broken ({error.msg}). It may have been cut short."
+            problem = f"the JSON is broken ({error.msg}). Is it cut short, or does it hold a comment?"
             raise at_line(line if values else error.lineno, problem) from None
         except (RecursionError, ValueError):
             raise at_line(line, "the JSON is nested too deeply, or holds an endless number.") from None

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 
 from cml_core.data.messages import shown
@@ -168,11 +168,11 @@ def _endings(lists: dict[str, list[str]], n_rows: Mapping[str, int]) -> set[str]
 class Splitter:
     """Splits a column's cells at a separator, but not inside the tags that are known to hold it."""
 
-    def __init__(self, separator: str | None, known: Iterable[str], cells: Iterable[str]) -> None:
+    def __init__(self, separator: str | None, known: Collection[str], cells: Iterable[str]) -> None:
         self.separator = separator
         by_pieces = {tuple(split(tag, separator)): tag for tag in sorted(known)}
         self._whole = {pieces: tag for pieces, tag in by_pieces.items() if len(pieces) > 1}
-        self._names = _places_of_names(cells) if separator == SHAREPOINT else None
+        self._names = _places_of_names(cells, known) if separator == SHAREPOINT else None
 
     def __call__(self, cell: str) -> list[str]:
         pieces = split(cell, self.separator)
@@ -190,7 +190,7 @@ class Splitter:
         return tags
 
 
-def _places_of_names(cells: Iterable[str]) -> slice | None:
+def _places_of_names(cells: Iterable[str], known: Collection[str]) -> slice | None:
     """Find the names among the pieces, if SharePoint has written a number after each one, or before it."""
     lists = [pieces for cell in cells if len(pieces := split(cell, SHAREPOINT)) > 1]
     even = slice(0, None, 2)
@@ -198,7 +198,7 @@ def _places_of_names(cells: Iterable[str]) -> slice | None:
     for names, numbers in ((even, odd), (odd, even)):
         pairs = {pair for pieces in lists for pair in zip(pieces[names], pieces[numbers], strict=False)}
         # In a list of years, one would also stand among the names.
-        are_apart = {name for name, _ in pairs}.isdisjoint(number for _, number in pairs)
+        are_apart = {name for name, _ in pairs}.union(known).isdisjoint(number for _, number in pairs)
         if are_apart and all(number.lstrip("-").isdecimal() for _, number in pairs):
             return names
     return None

@@ -220,11 +220,12 @@ def sort_files(names: Collection[str], latest: Collection[str] = ()) -> dict[str
     def holds_labels(name: str) -> bool:
         return _LABEL_FILE.search(stem(name)) is not None
 
-    data = min(
-        tables,
-        key=lambda name: (holds_labels(name), part(name) == "test", name not in latest, part(name)),
-        default="",
-    )
+    def doubts(name: str) -> tuple[bool, bool, bool, bool]:
+        """List the reasons not to take a file for the data, the weightiest first."""
+        return holds_labels(name), part(name) == "test", name not in latest, part(name) == "train"
+
+    data = min(tables, key=doubts, default="")
+    # Each use goes to the first file that asks for it.
     for name in sorted(names, key=lambda name: (name != data, part(name) == "test", name not in latest)):
         is_related = _family(name) == _family(data)
         if name == data:

@@ -15,6 +15,7 @@ from cml_core.data.options import ReadOptions
 from cml_core.io import limits
 from cml_core.io.indicators import INDICATOR, indicator_columns
 from cml_core.io.labels import UNKNOWN, read_labels
+from cml_core.io.no_tags import OTHERS_UNKNOWN, unknown_cells, with_blanks, without_codes
 from cml_core.io.separators import (
     USUAL,
     Splitter,
@@ -26,13 +27,9 @@ from cml_core.io.separators import (
 )
 from cml_core.io.table import Table, TextColumn, reported
 from cml_core.io.tag_lists import is_score, parse_cell, tags_in
-from cml_core.io.values import DASHES, NO_NUMBER, is_code_list, is_number, missing_words
+from cml_core.io.values import NO_NUMBER, is_code_list, is_number
 from cml_core.wording import listing
 
-OTHERS_UNKNOWN = "?"
-"""Among a row's tags, this says that they are only those known so far."""
-_NO_ANSWER = re.compile(r"-\d{1,4}(\.0)?|9{2,4}(\.0)?")
-_FILLERS = {"0", "0.0", ".", "none", *DASHES}
 _ZERO = re.compile(r"0(\.0*)?")
 _WITH_SCORE = re.compile(r"(.+?) ?[:=] ?([01]?\.\d+|[01])")
 _NO_TAG = re.compile(r"\W*(no|none|not|unknown)\b.*", re.IGNORECASE)
@@ -45,11 +42,12 @@ def read_tags(
 
     `names` are the columns that hold them. `known` are the training file's tags, if this is another file.
     """
-    column = _with_blanks(_stacked(table, names), len(names), options, table.notes)
     notes = table.notes
+    said = {*known, *options.positive, *options.negative, *options.unknown}
+    column = with_blanks(_stacked(table, names), len(names), said, notes)
 
     # Each distinct cell becomes a list or a dict, by its code.
-    unknown = _unknown_cells(column, options, notes)
+    unknown = unknown_cells(column, options, notes)
     cells = {
         code: _parsed(column, code) for code, text in enumerate(reported(column.texts)) if text not in unknown
     }
@@ -58,6 +56,9 @@ def read_tags(
     if all(cell == column.texts[code] for code, cell in joined.items()):
         options = replace(options, tag_separator=splitter.separator)
     cells |= {code: splitter(cell) for code, cell in reported(joined.items())}
+    # "[docs]" looks like a list when it stands alone.
+    in_company = {tag for code in joined if len(cells[code]) > 1 for tag in cells[code]}
+    cells |= {code: [column.texts[code]] for code in cells if column.texts[code] in in_company}
     filled = {code: cell for code, cell in cells.items() if column.texts[code]}
     if len(names) == 1 and (places := indicator_columns(column, filled, options)):
         notes.append(
@@ -69,6 +70,7 @@ def read_tags(
     notes += found_notes
     tag_sets = _tag_sets(column, cells, options, notes)
     _split_further(tag_sets, joined, splitter.separator, column.name, notes)
+    tag_sets = without_codes(tag_sets, said, notes)
     says_unknown = {OTHERS_UNKNOWN, *options.unknown}
     open_ended = {code for code, tags in tag_sets.items() if tags & says_unknown}
     tag_sets = {code: tags - says_unknown for code, tags in tag_sets.items()}
@@ -107,25 +109,6 @@ def _stacked(table: Table, names: list[str]) -> TextColumn:
     return TextColumn.from_texts(names[0], texts, np.tile(table.lines, len(names)))
 
 
-def _with_blanks(column: TextColumn, n_columns: int, options: ReadOptions, notes: list[str]) -> TextColumn:
-    """Empty the cells that only fill a place: a lone sign or 0 among words, or what pads a row's columns."""
-    said = {*options.positive, *options.negative, *options.unknown}
-    has_numbers = any(re.search(r"(?<!\w)\d+(?!\w)", text) for text in column.texts if text not in _FILLERS)
-    fillers = []
-    for code, text in enumerate(column.texts):
-        if text.lower() in _FILLERS and text not in said:
-            is_repeated = ((column.codes == code).reshape(n_columns, -1).sum(axis=0) > 1).any()
-            if is_repeated or (text.lower() != "none" and not (has_numbers and text.startswith("0"))):
-                fillers.append(text)
-    if not fillers:
-        return column
-    notes.append(
-        f"In {shown(column.name)}, {listed(fillers)} is read as an empty cell. Say so if it is a tag "
-        "(--positive) or means not known (--unknown)."
-    )
-    return replace(column, texts=["" if text in fillers else text for text in column.texts])
-
-
 def _across_columns(column: TextColumn, patterns: np.ndarray, n_columns: int) -> np.ndarray:
     """Give a row the tags of all its columns. Beside a tag, a missing cell only means no further one."""
     values = patterns[column.codes].reshape(n_columns, -1, patterns.shape[1])
@@ -134,34 +117,6 @@ def _across_columns(column: TextColumn, patterns: np.ndarray, n_columns: int) ->
     is_in_doubt = is_open.any(axis=0) | ~yes.any(axis=1)
     unknown = (values == UNKNOWN).any(axis=0) & is_in_doubt[:, None]
     return np.select([yes, unknown], [1, UNKNOWN], 0).astype(np.int8)
-
-
-def _unknown_cells(column: TextColumn, options: ReadOptions, notes: list[str]) -> set[str]:
-    """Find the cells that say that their row's tags are not known."""
-    unknown = {*missing_words(column.texts), *options.unknown} - {"", *options.positive, *options.negative}
-    if options.blank == "unknown":
-        unknown.add("")
-    # A survey's code for no answer stands alone in its cell. Among class numbers, only a negative one does.
-    others = [
-        text for text in column.texts if text and text not in unknown and not _NO_ANSWER.fullmatch(text)
-    ]
-    are_words = not any(re.fullmatch(r"[\d\W]+", text) for text in others)
-    said = {*unknown, *options.positive, *options.negative}
-    codes = [
-        text
-        for text in column.texts
-        if _NO_ANSWER.fullmatch(text)
-        and text not in said
-        and (are_words or text.startswith("-"))
-        and not any(text in other for other in others)
-    ]
-    if codes and others:
-        notes.append(
-            f"In {shown(column.name)}, {listed(codes)} is read as a code for no answer, so those rows' tags "
-            "are not known. Say so if it means no tags (--negative) or is a tag (--positive)."
-        )
-        unknown.update(codes)
-    return unknown
 
 
 def _splitter(
@@ -211,17 +166,14 @@ def _one_spelling_each(
 def _tag_sets(
     column: TextColumn, cells: dict[int, Any], options: ReadOptions, notes: list[str]
 ) -> dict[int, set[str]]:
+    """List each cell's tags. Which field of a record is the tag is a guess, so a note gives an example."""
     cells = _with_zero_scores(cells, options, notes)
-    tag_sets = {
-        code: set(_tags(column, code, cell)) - {"", *options.negative}
-        for code, cell in reported(cells.items())
-    }
-    objects = (code for code, tags in tag_sets.items() if tags and re.match(r"\[?\{.*:", column.texts[code]))
-    if (code := next(objects, None)) is not None:
-        notes.append(
-            f"In {shown(column.name)}, {shown(column.texts[code])} is read as "
-            f"{listed(sorted(tag_sets[code]))}."
-        )
+    no_tags = {"", *options.negative}
+    tag_sets = {code: set(_tags(column, code, cell)) - no_tags for code, cell in reported(cells.items())}
+    for code, tags in tag_sets.items():
+        if tags and re.match(r"\[?\{.*:", text := column.texts[code]):
+            notes.append(f"In {shown(column.name)}, {shown(text)} is read as {listed(sorted(tags))}.")
+            break
     return tag_sets
 
 

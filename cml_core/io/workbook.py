@@ -52,14 +52,14 @@ def read_workbook(file: File, hints: Hints, notes: list[str]) -> Grid:
     grids = [_grid(sheet, form) for sheet in sheets if sheet.is_visible]
     grids = [grid for grid in grids if grid.rows]
     hidden = [sheet.name for sheet in sheets if not sheet.is_visible and sheet.values]
-    advice = f" The hidden sheet {listed(hidden)} was passed over; unhide it to use it." if hidden else ""
+    on_hidden = f" The hidden sheet {listed(hidden)} was passed over; unhide it to use it." if hidden else ""
     if not grids:
-        raise DataError(f"The workbook is empty: there is no data in it.{advice}")
+        raise DataError(f"The workbook is empty: there is no data in it.{on_hidden}")
     chosen = max(grids, key=lambda grid: _score(grid, hints))
-    if others := [grid.storage.sheet for grid in grids if grid is not chosen]:
-        advice = f" The sheet {listed(others)} was not; save it alone to use it.{advice}"
-    if advice:
-        notes.append(f"The sheet {shown(chosen.storage.sheet)} was read.{advice}")
+    others = [grid.storage.sheet for grid in grids if grid is not chosen]
+    on_others = f" The sheet {listed(others)} was not; save it alone to use it." if others else ""
+    if others or hidden:
+        notes.append(f"The sheet {shown(chosen.storage.sheet)} was read.{on_others}{on_hidden}")
     if chosen.storage.merges:
         notes.append("A cell that is merged over several rows holds for each of them.")
     return chosen

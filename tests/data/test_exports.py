@@ -58,6 +58,7 @@ JOINED = [
     *((WITH_COMMAS, mark) for mark in [", ", ",", ";", "\n"]),
     *((NUMBERS, mark) for mark in " ,|"),
     (WORDS, " "),
+    (["P1", "[docs]", "bug", "help wanted"], ", "),
     (["Lyon, France", "Oslo, Norway", "Paris, France", "Rome"], ", "),
     (["Bike", "Car, as a driver", "Train", "Van, as a driver"], ", "),
     (["$1,000 - $4,999", "$10,000 or more", "$5,000 - $9,999", "Under $1,000"], ","),
@@ -122,6 +123,27 @@ def test_in_one_column_an_empty_line_is_a_row_with_no_tags():
 @pytest.mark.parametrize(("yes", "no"), [("1", "2"), ("2", "1"), ("Tak", "Nie"), ("No", "Yes"), ("-1", "0")])
 def test_of_two_values_it_is_enough_to_name_the_yes(yes, no):
     check(load("t.csv", boxes(yes, no), labels="last:4", positive=[yes]), WORDS)
+
+
+@pytest.mark.parametrize(
+    ("cells", "new", "expected"),
+    [
+        (["0", "0;1", "1"], "0", [1, 0]),
+        (["a", "a;b", "0"], "0", [0, 0]),
+        (["20;#a", "a;#20"], "a;#20", [1, 1]),
+    ],
+)
+def test_one_new_row_is_read_as_the_whole_column_was(cells, new, expected):
+    data = load("t.csv", "x,t\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells)), tags="t")
+    rows = load_new_rows({"n.csv": f"x,t\n5,{new}\n".encode()}, like=data)
+    assert rows.labels.fillna(0).to_numpy().tolist() == [expected]
+    assert not any("lacks" in note for note in rows.notes)
+
+
+def test_a_code_that_was_joined_to_words_is_no_tag():
+    data = tags(["bus;-99", "-99;-99", "bus;car", "-99"] * 10)
+    assert data.labels[:2].to_dict("list") == {"bus": [1, 1], "car": [0, 1]}
+    assert data.unlabelled_row_numbers[:2].tolist() == [2, 4]
 
 
 def test_a_further_yes_leaves_the_ticks_as_they_are():
@@ -314,6 +336,7 @@ ANSWERS = table({"modes": [",".join(each) for each in sets(PHRASES)]}, header=Fa
         ("x,t\n1,[0.1 0.9]\n2,[0.8 0.3]\n", "line 2.*vector of scores"),
         ("x,t\n1,[0 1 1]\n2,[0 1]\n", "line 3.*another length"),
         ('{"t": ["a"]}\n{"t": ["b"\n', "line 2.*JSON is broken"),
+        ('// made by hand\n[{"t": "a"}]', "line 1.*JSON is broken.*comment"),
         ("[[1, 2], [3, 4]]", "in place of a record"),
         (
             "".join(

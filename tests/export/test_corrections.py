@@ -24,7 +24,7 @@ from cml_core.export.corrections import corrected_file, labelled_table
 from cml_core.export.tables import TableFormat, table_bytes, to_csv
 from cml_core.io import load_uploads
 from cml_core.io.loading import DataFiles
-from tests.data.helpers import zipped
+from tests.data.helpers import workbook, zipped
 from tests.data.test_exports import LISTS
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -333,7 +333,15 @@ def test_a_workbook_keeps_its_other_sheets_formulas_styles_and_charts():
     assert (sheet["A5"].value, sheet["B2"].font.b, len(sheet.merged_cells.ranges)) == ("=A4+5", True, 0)
 
 
-def test_what_cannot_be_written_in_place_is_refused():
-    content = pd.DataFrame({"x": [5, 6], "a": [0, 1]}).to_json(orient="split").encode()
-    with pytest.raises(DataError, match="lists without names"):
-        corrected_file(DataFiles({"t.json": content}, options=ReadOptions(labels="a")), [(1, "a", 1)])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (pd.DataFrame({"x": [5, 6], "a": [0, 1]}).to_json(orient="split").encode(), "lists without names"),
+        (b'"x,a"\n"5,0"\n"6,1"\n', "in one cell"),
+        (workbook([["x,a"], ["5,0"], ["6,1"]]), "in one cell"),
+    ],
+    ids=["json", "csv", "xlsx"],
+)
+def test_what_cannot_be_written_in_place_is_refused(content, cause):
+    with pytest.raises(DataError, match=cause):
+        corrected_file(DataFiles({"t": content}, options=ReadOptions(labels="a")), [(1, "a", 1)])

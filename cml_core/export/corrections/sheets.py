@@ -17,7 +17,7 @@ from defusedxml import minidom
 from python_calamine import CellError
 
 from cml_core.errors import DataError
-from cml_core.export.corrections.texts import Changes, one_row_each, typed
+from cml_core.export.corrections.texts import IN_ONE_CELL, Changes, one_row_each, typed
 from cml_core.io.files import File
 from cml_core.io.table import Merge, Table
 from cml_core.io.workbook import column_number, read_sheets, sheet_members
@@ -50,6 +50,8 @@ def with_members(archive: zipfile.ZipFile, changed: dict[str, Any]) -> bytes:
 
 def _new_cells(content: bytes, table: Table, changes: Changes) -> tuple[Cells, list[Merge]]:
     """Return the new values, and the merged cells that must come apart because one of their rows changes."""
+    if table.storage.separator:
+        raise DataError(IN_ONE_CELL)
     sheets = read_sheets(File(table.name, content), [])[1]
     values = next(sheet.values for sheet in sheets if sheet.name == table.storage.sheet)
     cells: Cells = {}

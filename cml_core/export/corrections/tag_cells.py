@@ -15,8 +15,9 @@ from cml_core.data.options import ReadOptions
 from cml_core.errors import DataError
 from cml_core.export.corrections.texts import Changes
 from cml_core.io.labels import UNKNOWN
+from cml_core.io.no_tags import OTHERS_UNKNOWN
 from cml_core.io.table import Table, TextColumn
-from cml_core.io.tags import OTHERS_UNKNOWN, read_tags
+from cml_core.io.tags import read_tags
 
 _INDICATOR = re.compile(r"""(?<![\w."'])(?:[01](?:\.0*)?|true|false)(?![\w"'])""", re.IGNORECASE)
 _OPPOSITES = {"true": "false", "True": "False", "TRUE": "FALSE"}
@@ -76,11 +77,15 @@ class TagCells:
         name = self.options.tag_columns[0]
         held = {line: self.meanings[self.cells[line][name]] for line in lines}
         added = [{name: tag} for tag in sorted(tags.difference(*held.values()))]
-        changes: Changes = {line: [] for line in lines if held[line] and not held[line] & tags}
-        if changes and (added or len(changes) == len(lines)):
-            changes[min(changes)] = added or [{name: ""}]
+        removed = [line for line in lines if held[line] and not held[line] & tags]
+        changes: Changes = {line: [] for line in removed}
+        if removed and added:
+            changes[removed[0]] = added
+        elif removed == lines:  # the item stays, with no tag
+            changes[removed[0]] = [{name: ""}]
         elif added:
-            changes[lines[-1]] = [{}, *added] if held[lines[-1]] else added
+            as_it_is: list[dict[str, str]] = [{}] if held[lines[-1]] else []
+            changes[lines[-1]] = as_it_is + added
         return changes
 
     def _cell(self, old: str, tags: frozenset[str], line: int) -> str:

@@ -15,6 +15,7 @@ Changes = dict[int, list[dict[str, str]]]
 """By line, the row that replaces it, as the new text of some columns. Only where a tag has a line to itself
 may no row or several replace it."""
 
+IN_ONE_CELL = "Each of its rows is in one cell, which cannot be corrected in place."
 _LINE_END = re.compile(f"{LINE_END}|\n")
 _ONE_LINE = re.compile(r"[^\r\n]*")
 _ARFF_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|@data|[^\s,{}%]+|[{}]|%.*""", re.IGNORECASE)
@@ -81,6 +82,8 @@ def delimited(content: bytes, table: Table, changes: Changes) -> bytes:
     def change(row: str, cells: dict[str, str]) -> str:
         pieces = [list(found) for found in re.findall(rf"({gap})({cell})", separator + row)]
         for name, text in cells.items():
+            if storage.places[name] >= len(pieces):
+                raise DataError(IN_ONE_CELL)
             piece = pieces[storage.places[name]]
             piece[1] = written(text, piece[1])
         return "".join(map("".join, pieces))[1:] or 2 * quote
