@@ -156,7 +156,7 @@ def _similar_categories(frame: pd.DataFrame) -> Iterator[QualityIssue]:
 
 
 def _missing_and_constant(frame: pd.DataFrame, profile: pd.DataFrame) -> Iterator[QualityIssue]:
-    gappy = profile[(profile["missing"] > 0) & profile["used"]]
+    gappy = profile[(profile["missing"] > 0) & profile["used"] & (profile["role"] != Role.TEXT)]
     if names := tuple(gappy["column"]):
         yield QualityIssue(
             "missing",

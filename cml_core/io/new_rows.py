@@ -85,7 +85,8 @@ def load_new_rows(
     notes = file_set.notes + table.notes
     if unused := [name for name in others if name not in carried and name not in like.options.roles]:
         notes.append(f"Not among the training data's features, and so not used: {listed(unused)}.")
-    if gappy := [name for name, column in features.items() if column.hasnans and like.uses(name)]:
+    filled_in = [name for name in features if like.uses(name) and name not in like.text_columns]
+    if gappy := [name for name in filled_in if features[name].hasnans]:
         notes.append(f"Missing values in {listed(gappy)} are filled in from the training rows.")
     identifiers = densify(table.frame(carried))
     known = labels.astype(float).where(labels == 1 if unlisted == "unknown" else labels != UNKNOWN)

@@ -111,3 +111,11 @@ OWNERS = RNG.permutation(np.arange(ROWS) // 2)
 )
 def test_what_repeats_is_a_group_only_if_it_identifies(name, cells, role):
     assert load("t.csv", table(**{name: cells}), labels="last:2").column_roles[name] == role
+
+
+def test_an_empty_text_is_not_said_to_be_filled_in():
+    data = load(
+        "t.csv", table(note=["", *["it came late"] * (ROWS - 1)]), labels="last:2", roles={"note": "text"}
+    )
+    assert "missing" not in [issue.kind for issue in check_data_quality(data)]
+    assert not load_new_rows({"n.csv": b"note,size\n,1\n"}, like=data).notes
