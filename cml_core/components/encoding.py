@@ -66,6 +66,10 @@ class FeatureEncoder:
             self._check_width(numbers)
         return self._scaled(self._repaired(numbers, _imputed(self._bounded(numbers), self.means_)))
 
+    @property
+    def has_text(self) -> bool:
+        return bool(self.columns_ and self.columns_.texts)
+
     def feature_names(self) -> list[str]:
         """Give a name for each encoded column."""
         sources = self._sources()

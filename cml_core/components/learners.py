@@ -19,7 +19,7 @@ from cml_core import progress
 from cml_core.components.arrays import Matrix, chunks, side_by_side
 from cml_core.components.bases import kernel_basis
 from cml_core.components.component import FittedSubproblems, Learner, Predictor, Subproblem
-from cml_core.components.logistic import LogisticLearner
+from cml_core.components.logistic import LogisticLearner, linear_learner
 from cml_core.components.svm import CoupledSVM
 from cml_core.errors import SettingError
 from cml_core.parallel import thread_map, use_threads
@@ -29,7 +29,9 @@ BASE_LEARNERS = ("logistic", "rbf", "svm", "forest")
 _MOST_DENSE_CELLS = 250_000_000
 
 
-def make_learner(choice: Any, C: float | None, rng: np.random.Generator, decisions_only: bool) -> Learner:
+def make_learner(
+    choice: Any, C: float | None, rng: np.random.Generator, decisions_only: bool, has_text: bool
+) -> Learner:
     """Build the base learner.
 
     `decisions_only`: the method needs decisions from its binary subproblems, not probabilities.
@@ -40,7 +42,7 @@ def make_learner(choice: Any, C: float | None, rng: np.random.Generator, decisio
             raise SettingError(f"base_learner must be a classifier, and {type(choice).__name__} is not one.")
         return LoopedLearner(choice, seed)
     if choice == "logistic":
-        return LogisticLearner(C)
+        return linear_learner(C, has_text=has_text)
     if choice == "rbf":
         return LogisticLearner(C, partial(kernel_basis, rng=np.random.default_rng(seed)))
     if choice == "forest":

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from cml_core import progress
 from cml_core.components.arrays import Matrix, binary_states, chunks, side_by_side
-from cml_core.components.bases import Basis, LinearBasis, linear_basis
+from cml_core.components.bases import Basis, LinearBasis, identity_basis, linear_basis
 from cml_core.components.component import Predictor, Subproblem
 from cml_core.components.regularisation import (
     C_PATH,
@@ -50,6 +50,8 @@ _LARGE_ROWS = 10_000
 _SHARE_OF_SAMPLING_ERROR = 0.01
 # The share of a batch's time that its cross-validation takes.
 _SEARCH_SHARE = 0.8
+# The rest stays even, for the columns that say little alone and much together.
+_ADAPTIVE_SHARE_ON_TEXT = 0.2
 
 
 class CVDesign(NamedTuple):
@@ -124,14 +126,14 @@ class LogisticLearner:
     Once pairs' tables times rows exceed `most_tuned_cells`, a table is not searched for: it starts from
     its two labels' models, and gets `table_C_share` of the geometric mean of their C. From
     `large_table_rows` on, it has the loosest tolerance.
-    With `adaptive_penalty`, a column is penalised less the more it says about the subproblem.
+    With an `adaptive_share` above 0, a column is penalised less the more it says about the subproblem.
     """
 
     C: float | np.ndarray | None = None  # an array has one for each subproblem
     find_basis: Callable[[Matrix], tuple[Basis, Matrix]] = linear_basis
     path: np.ndarray = field(default_factory=C_PATH.copy)
     tolerance: float | None = None  # of the final fits; by default it grows with their size
-    adaptive_penalty: bool = False
+    adaptive_share: float = 0
     most_tuned_cells: int = 100_000
     table_C_share: float = 0.4  # scores as well as searching does
     large_table_rows: int = _LARGE_ROWS
@@ -208,8 +210,7 @@ class LogisticLearner:
         else:
             start = frequency_start(batch)
 
-        if self.adaptive_penalty:
-            batch = with_adaptive_penalty(design, batch)
+        batch = with_adaptive_penalty(design, batch, self.adaptive_share)
         tolerance = self.tolerance or _FINAL_TOLERANCE + self._negligible_loss(design, batch, parents)
         with progress.stage(_SEARCH_SHARE if cv else 0, 1):
             weights, _ = minimise(design, batch, C, start, tolerance)
@@ -233,7 +234,7 @@ class LogisticLearner:
             start = None
             if parents:
                 start = _independent([[label.fold_weights[index] for label in pair] for pair in parents])
-            fits.append(FoldFits(design, held, batch, self.adaptive_penalty, start))
+            fits.append(FoldFits(design, held, batch, self.adaptive_share, start))
         tolerance = _SEARCH_TOLERANCE + self._negligible_loss(designs.final, batch, parents)
         if C is not None:
             return fit_folds(fits, C, tolerance)
@@ -251,6 +252,16 @@ class LogisticLearner:
         n_weights = free_classes * min(design.width, rows)
         large_rows = self.large_table_rows if parents else _LARGE_ROWS
         return _SHARE_OF_SAMPLING_ERROR * n_weights * min(rows / large_rows, 1) ** 2
+
+
+def linear_learner(C: float | None = None, *, has_text: bool) -> LogisticLearner:
+    """Choose the logistic regression that suits the features.
+
+    A tag usually hangs on a few of thousands of words, and one penalty for all would drown those.
+    """
+    if has_text and C is None:
+        return LogisticLearner(find_basis=identity_basis, adaptive_share=_ADAPTIVE_SHARE_ON_TEXT)
+    return LogisticLearner(C)
 
 
 def _assembled(designs: Designs, given: list[int], solutions: list[_Solution]) -> FittedLogistic:

@@ -38,7 +38,7 @@ class FoldFits:
     """
 
     def __init__(
-        self, design: Design, held: np.ndarray, batch: Batch, adaptive_penalty: bool, start: np.ndarray | None
+        self, design: Design, held: np.ndarray, batch: Batch, adaptive_share: float, start: np.ndarray | None
     ) -> None:
         self.design = design
         self.held = held.astype(np.float32)
@@ -48,7 +48,7 @@ class FoldFits:
         folded = replace(folded, row_weights=row_weights)
         if folded.C_multiplier.shape[1] != design.width:  # a basis learnt within the fold has its own width
             folded = replace(folded, C_multiplier=np.ones((len(row_weights), design.width), np.float32))
-        self._batch = with_adaptive_penalty(design, folded) if adaptive_penalty else folded
+        self._batch = with_adaptive_penalty(design, folded, adaptive_share)
         self._weights = (
             frequency_start(folded)
             if start is None
@@ -180,8 +180,11 @@ def relevance(design: Design, batch: Batch) -> np.ndarray:
     return between / np.maximum(design.variances, 1e-30)
 
 
-def with_adaptive_penalty(design: Design, batch: Batch) -> Batch:
-    """Share each problem's prior variance among the columns in proportion to their relevance."""
-    C_multiplier = batch.C_multiplier * (relevance(design, batch) + 1e-4)
-    total = C_multiplier[:, :-1] @ design.variances[:-1]
-    return replace(batch, C_multiplier=C_multiplier / np.maximum(total, 1e-6)[:, None])
+def with_adaptive_penalty(design: Design, batch: Batch, share: float) -> Batch:
+    """Give the columns this `share` of each problem's prior variance in proportion to their relevance."""
+    if not share:
+        return batch
+    adaptive = batch.C_multiplier * (relevance(design, batch) + 1e-4)
+    total = adaptive[:, :-1] @ design.variances[:-1]
+    adaptive = adaptive / np.maximum(total, 1e-6)[:, None]
+    return replace(batch, C_multiplier=share * adaptive + (1 - share) * batch.C_multiplier)

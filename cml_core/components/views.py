@@ -24,7 +24,7 @@ def view_learner(view: str, rng: np.random.Generator) -> LogisticLearner:
     if view == "linear":
         return learner()
     if view == "relevant_linear":  # principal axes would mix the relevant columns with the rest
-        return learner(find_basis=identity_basis, adaptive_penalty=True)
+        return learner(find_basis=identity_basis, adaptive_share=1)
     if view == "kernel":
         return learner(find_basis=partial(_normalised_kernel, rng=rng))
     return _RelevantKernelLearner(find_basis=partial(kernel_basis, rng=rng), **_TABLES_FROM_LABELS)

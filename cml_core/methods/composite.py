@@ -86,7 +86,7 @@ class CompositeModel(MultiLabelModel):
     def _fit_components(
         self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows, folds: np.ndarray
     ) -> None:
-        learner = make_learner(self.base_learner, self.C, rng, self._decisions_only)
+        learner = make_learner(self.base_learner, self.C, rng, self._decisions_only, self.encoder_.has_text)
         self.components_ = self._components(X, Y, rng)
         members = sorted({component.member for component in self.components_})
         weights = {member: self._member_weights(rows, rng) for member in members}

@@ -36,7 +36,9 @@ class LEAD(CompositeModel):
     def _fit(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, rows: Rows) -> None:
         folds = rows.folds(rng)
         problems = [subproblem(component, Y, rows.weights) for component in univariate(Y.shape[1])]
-        learner = make_learner(self.base_learner, self.C, rng, decisions_only=False)
+        learner = make_learner(
+            self.base_learner, self.C, rng, decisions_only=False, has_text=self.encoder_.has_text
+        )
         with progress.stage(0, 0.5):
             # Out of fold: a flexible model leaves no residuals on the rows that it was fitted to.
             held_out = learner.fit(X, Y, problems, folds, held_out=True).held_out

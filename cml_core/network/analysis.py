@@ -15,7 +15,7 @@ from cml_core.components.arrays import Matrix, column_variances
 from cml_core.components.component import subproblem
 from cml_core.components.encoding import FeatureEncoder
 from cml_core.components.folds import Rows, cross_predict
-from cml_core.components.logistic import LogisticLearner
+from cml_core.components.logistic import linear_learner
 from cml_core.data.frames import take_rows
 from cml_core.errors import SettingError
 from cml_core.methods import make_model
@@ -115,7 +115,8 @@ class Analysis:
         if self.model is None:
             components = univariate(self.labels.shape[1])
             problems = [subproblem(component, self.labels, self.rows.weights) for component in components]
-            fitted = LogisticLearner().fit(self.encoded, self.labels, problems, self.rows.folds(rng), True)
+            learner = linear_learner(has_text=self.encoder.has_text)
+            fitted = learner.fit(self.encoded, self.labels, problems, self.rows.folds(rng), True)
             chances = np.column_stack([table[:, 1] for table in fitted.held_out]).astype(float)
         else:
             chances = cross_predict(self._predict, self.rows.folds(rng, _FOLDS_OF_A_CHOSEN_MODEL))

@@ -2,13 +2,17 @@
 
 import shutil
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from huggingface_hub import hf_hub_download
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 from cml_core import Dataset, SettingError, make_model
 from cml_core.components import embedding
@@ -94,3 +98,19 @@ def test_a_missing_model_or_extra_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(SettingError, match=r"\.\[embed\]"):
         embedding.embed(["a"], str(tmp_path))
+
+
+def test_a_tag_that_hangs_on_few_words_is_ranked_better_than_under_one_penalty():
+    rng = np.random.default_rng(0)
+    vocabulary = np.array(["".join(letters) for letters in rng.choice(list("abcdefghijklmnop"), (400, 6))])
+    words = rng.integers(400, size=(1500, 25))
+    table = pd.DataFrame({"text": [" ".join(vocabulary[row]) for row in words]})
+    has_keyword = (words < 3).any(axis=1)
+    tags = (rng.random(1500) < np.where(has_keyword, 0.7, 0.05)).astype(int)[:, None]
+
+    ours = make_model("br", random_state=0).fit(table[:500], tags[:500]).predict_proba(table[500:])
+    plain = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)).fit(table.text[:500], tags[:500, 0])
+    theirs = plain.predict_proba(table.text[500:])[:, 1]
+    precision = partial(average_precision_score, tags[500:])
+    assert precision(ours) > 1.1 * precision(theirs)
+    assert precision(ours) > 0.95 * precision(has_keyword[500:])
