@@ -109,8 +109,10 @@ class Tab:
 
     def settle(self, after=0):
         """Wait until the page has run more than `after` times, and stays at rest with its charts drawn."""
-        while not self.page.evaluate(f"after => {_NEXT_FRAME}.then(() => ({AT_REST})(after))", after):
+        has_stayed = False
+        while not has_stayed:
             self.page.wait_for_function(AT_REST, arg=after, polling=100)
+            has_stayed = self.page.evaluate(f"after => {_NEXT_FRAME}.then(() => ({AT_REST})(after))", after)
         assert not (fault := self.page.evaluate("window.uncaught")), fault
         assert self.page.get_by_text("Something went wrong").count() == 0
         assert self.page.get_by_test_id("stException").count() == 0
