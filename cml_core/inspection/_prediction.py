@@ -24,7 +24,7 @@ from cml_core.inspection._decisions import Decisions, joined_names
 from cml_core.io.new_rows import NewRows, as_new_rows
 from cml_core.plotting import assemble, heatmap, titled
 from cml_core.result import Result
-from cml_core.wording import PLAIN, TextStyle, count, listing
+from cml_core.wording import PLAIN, TextStyle, count, listing, sentences
 
 _LABELS_IN_CHART = 16
 _ROWS_IN_CHART = 20
@@ -279,11 +279,12 @@ class Predictions(Result):
         if not gaps.any():
             return f"Every label of the {count(len(sizes), 'row')} was given, and is kept."
         if self._precision:
+            n_open = int(gaps.any(axis=1).sum())
             n_left = int(self.needs_review.sum())
-            return (
-                f"At a promised precision of {self._precision:.0%}, {len(sizes) - n_left:,} of "
-                f"{count(len(sizes), 'row is', 'rows are')} labelled unattended, "
-                f"and {n_left:,} left for review."
+            return sentences(
+                f"At a promised precision of {self._precision:.0%}, {n_open - n_left:,} of",
+                f"{count(n_open, 'row is', 'rows are')} labelled unattended, and {n_left:,} left for review.",
+                n_open < len(sizes) and f"Another {len(sizes) - n_open:,} came with every label.",
             )
         if not gaps.all():
             helped = f", and inform the rest in {count(self.n_completed, 'row')}" if self.n_completed else ""

@@ -183,7 +183,8 @@ def test_the_row_and_the_pair_carry_over(visit):
 def test_a_new_row_from_predict_opens_with_no_truth_claimed(visit, name):
     data = hobbies(90)
     page = visit().upload(replace(data, unlabelled=data.features.head(4) + 1), code=WITH_NEW_ROWS)
-    page.set({"predict.row": 3}).go("predict").click(f"open-{name}").go(name)
+    likeliest = page.set({"predict.row": 3}).go("predict").run_python()["found"].scores.iloc[2].idxmax()
+    page.click(f"open-{name}").go(name)
     assert page.app.selectbox(key="row").value == "new-3"
     shown, variables = page.app.dataframe[0].value, page.run_python()
     model, row = variables["model"], variables["new_rows"].iloc[[2]]
@@ -191,6 +192,7 @@ def test_a_new_row_from_predict_opens_with_no_truth_claimed(visit, name):
         assert np.allclose(shown["Result"], model.predict_proba(row)[0], atol=1e-4)
     else:
         assert np.allclose(shown["Evidence"], model.evidence(row)[0])
+        assert page.stressed()[0] == likeliest
     for each in (name, "joint_tables") if name == "mean_field" else (name,):
         for tab in every_tab(page, each):
             assert not page.errors and "rightly" not in page.sentence() and "Truly" not in str(specs(page)), (

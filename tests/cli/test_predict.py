@@ -183,3 +183,13 @@ def test_untagged_rows_are_counted_with_the_way_to_predict_them(command):
     old.to_csv("old.csv", index=False)
     assert re.search(r"\(7\).*--blank unknown", command("predict old.csv --tags tags").error)
     assert read(command("predict old.csv --tags tags --blank unknown").out).predicted.count() == 7
+
+
+def test_rows_that_came_with_their_tags_are_not_counted_as_labelled_unattended(command):
+    ticket_table(90).to_csv("old.csv", index=False)
+    new = ticket_table(10, seed=1)
+    new.loc[:2, "tags"] = "?"
+    new.to_csv("new.csv", index=False)
+    ran = command("predict old.csv new.csv --tags tags --precision 0.8")
+    n_left = read(ran.out).review.sum()
+    assert list(map(int, re.findall(r"\d+", ran.err.splitlines()[-1]))) == [80, 3 - n_left, 3, n_left, 7]

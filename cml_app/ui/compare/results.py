@@ -226,7 +226,8 @@ def label_section(shown: Selection, study: Study) -> None:
     with right:
         table = tally.by_label().round(3)
         table.insert(0, "Label", study.labels)
-        widgets.table(table, key="by-label", height=260)
+        config = {"Label": widgets.label_column("Label", study.labels)}
+        widgets.table(table, key="by-label", height=260, column_config=config)
 
 
 def time_section(shown: Selection, study: Study) -> None:

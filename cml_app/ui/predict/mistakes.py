@@ -47,7 +47,7 @@ def label_table(found: Mistakes, **extra: Any) -> None:
     table = table.sort_values("cut", key=lambda cuts: cuts.isna(), kind="stable")
     number = st.column_config.NumberColumn
     config = {
-        "label": st.column_config.TextColumn("Label", pinned=True),
+        "label": widgets.label_column("Label", table["label"]) | {"pinned": True},
         "support": number("Rows", help="The rows that have it."),
         "precision": number("Precision", format="%.2f", help="The share of those given it that have it."),
         "recall": number("Recall", format="%.2f", help="The share of those that have it that are given it."),

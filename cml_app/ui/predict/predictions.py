@@ -140,6 +140,10 @@ def _chosen_row(found: Predictions, task: Task) -> None:
                 if st.button(title, key=f"open-{page}", help=hint, type="tertiary"):
                     _choose_for_other_pages(task, row)
                     url_state.put(setting, tab)
+                    if page == "label_influence":  # which explains one label
+                        likeliest = found.scores.iloc[row].idxmax()
+                        url_state.put("b", likeliest)
+                        url_state.put("li.self", likeliest)
                     st.switch_page(navigation.page(page))
         st.markdown(found.row_summary(row, MARKDOWN))
         show_row(task, row)
