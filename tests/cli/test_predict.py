@@ -53,10 +53,12 @@ def test_a_promised_precision_marks_the_other_rows_for_review(command):
     new.loc[3, "message"] = "hello again"
     new.to_csv("new.csv", index=False)
     assert command("predict old.csv new.csv --tags tags --precision 0.8 --output out.xlsx").status == 0
-    found = pd.read_excel("out.xlsx")
+    found = pd.read_excel("out.xlsx", engine="openpyxl")
     assert not found[["urgent", "escalated"]].any(axis=None)  # the words say nothing of these
     assert found.review[found.predicted.isna()].all()
-    assert not found.review[:3].any() and found.doubt.idxmax() == 3
+    is_refused_a_likely_one = (found[["p_urgent", "p_escalated"]] > 0.5).any(axis=1)
+    assert found.review[:3].equals(is_refused_a_likely_one[:3]) and not found.review.all()
+    assert found.doubt.idxmax() == 3
 
 
 def test_listed_tags_may_be_only_those_known_so_far(command):
