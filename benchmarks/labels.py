@@ -21,13 +21,16 @@ from cml_core import Dataset, complete_labels, load_benchmark, load_sample, make
 from cml_core.inspection import label_audit
 from cml_core.io import SAMPLES
 
-KINDS = ("lost or gained", "any cell", "swapped")
+KINDS = ("lost or gained", "any cell", "swapped", "confused")
 
 
 def spoil(labels: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarray:
     """One mistake in a tenth of the rows. A label that is gained or swapped in is more often a common one."""
     spoilt = labels.copy()
     for row in spoilt[: len(spoilt) // 10]:
+        if kind == "confused":
+            confuse(row, labels, rng)
+            continue
         has, common = np.flatnonzero(row), (1 - row) * labels.mean(axis=0)
         loses = len(has) and (kind == "swapped" or rng.random() < 0.5 or not common.any())
         if kind == "any cell":
@@ -38,6 +41,13 @@ def spoil(labels: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarray
         if common.any() and (kind == "swapped" or not loses):
             row[rng.choice(len(row), p=common / common.sum())] = 1
     return spoilt
+
+
+def confuse(row: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
+    """Swap one label so that the set is another row's, which only the features can show to be wrong."""
+    one_swap_away = labels[((labels != row).sum(axis=1) == 2) & (labels.sum(axis=1) == row.sum())]
+    if len(one_swap_away):
+        row[:] = rng.choice(one_swap_away)
 
 
 def audit(data: Dataset, kind: str, rng: np.random.Generator) -> dict[str, float]:

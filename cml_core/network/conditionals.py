@@ -59,7 +59,7 @@ class Conditionals:
         self._couplings = np.array(couplings)
         guesses = logits + self._applied(self._couplings, _residuals(logits, labels), folds) > 0
         filled = np.where(np.isnan(labels), guesses, labels)
-        self._sets = SeenSets.of(filled, folds, rows.weights, self.frequencies)
+        self.seen_sets = SeenSets.of(filled, folds, rows.weights, self.frequencies)
         self._blends = self._learn_blends(rng)
 
     def held_out(self, known: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
@@ -102,7 +102,7 @@ class Conditionals:
 
     def _log_odds(self, logits: np.ndarray, known: np.ndarray, folds: np.ndarray | None) -> np.ndarray:
         log_odds = logits.copy()
-        for block in chunks(len(logits), 4 * len(self._sets.sets) + 40 * logits.shape[1]):
+        for block in chunks(len(logits), 4 * len(self.seen_sets.sets) + 40 * logits.shape[1]):
             own_folds = None if folds is None else folds[block]
             parts = self._parts(logits[block], known[block], own_folds)
             log_odds[block] += self._applied(self._blends, parts, own_folds)
@@ -123,7 +123,7 @@ class Conditionals:
             _Part.INTERCEPT: 1.0,
             _Part.FEATURES: logits - logit(self.frequencies),
             _Part.NETWORK: self._applied(self._couplings, _residuals(logits, known), folds),
-            _Part.SEEN_SETS: self._sets.log_odds(logits, known, folds) - logits,
+            _Part.SEEN_SETS: self.seen_sets.log_odds(logits, known, folds) - logits,
         }
         gaps = np.isnan(known)
         unknown = (gaps.sum(axis=1, keepdims=True) - gaps) / max(known.shape[1] - 1, 1)

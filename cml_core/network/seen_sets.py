@@ -34,6 +34,14 @@ class SeenSets:
         kept = np.argsort(-in_folds.sum(axis=0), kind="stable")[:_MOST_SETS]
         return cls(sets[kept], in_folds[:, kept], frequencies)
 
+    def one_swap_from(self, labels: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Draw for each row a seen set with one of its labels swapped, and say which rows have one."""
+        n_lost = (labels == 1) @ (1 - self.sets).T
+        n_gained = (labels == 0) @ self.sets.T
+        is_near = (n_lost == 1) & (n_gained == 1)
+        draws = is_near * self.in_folds.sum(axis=0) / rng.exponential(size=is_near.shape)
+        return np.where(np.isnan(labels), np.nan, self.sets[draws.argmax(axis=1)]), draws.any(axis=1)
+
     def log_odds(self, logits: np.ndarray, known: np.ndarray, folds: np.ndarray | None) -> np.ndarray:
         """Condition each cell on the row's other known labels, exactly. A row's own fold is left out."""
         evidence = (logits - logit(self.frequencies)).clip(-_STRONGEST_TILT, _STRONGEST_TILT)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
+from scipy.special import expit
 
 from cml_core import progress
 from cml_core.components.arrays import chunks
@@ -30,6 +31,11 @@ _RATE_SHARES = np.array([0, 0.12, 0.2, 0.3, 0.4, 0.5])
 _SURPRISE_POWER = 1.75
 # Slips do not stand out if more real rows than this look as bad as the worse half of them.
 _MOST_AS_BAD = 0.1
+# The same for planted confusions, and how far the two counts that they give may differ.
+_CONFUSION_SHARES = np.array([0.7, 0.9])
+_MOST_GROWTH = 1.3
+_ROWS_BY_CHANCE = 5
+_MOST_CONFUSED = 0.17
 _LEAST_GAIN = 3  # in log likelihood
 _EM_STEPS = 200
 _LEAST_RATE = 0.005
@@ -101,6 +107,7 @@ def _mendings(model: Conditionals, known: np.ndarray, rows: np.ndarray) -> _Mend
         Slip.GAINED: has / odds * frequencies / (frequencies + lacked),
         Slip.STRAY: has / odds / (known.shape[1] - sizes + 1),
     }
+    chances = expit(model.logits[rows])
     support = np.where(has, model.logits[rows] - np.log(frequencies), np.inf)
     removed = np.argsort(support, axis=1)[:, :_MOST_SWAPPED].T
     swaps = np.zeros((len(removed), *known.shape))
@@ -110,6 +117,9 @@ def _mendings(model: Conditionals, known: np.ndarray, rows: np.ndarray) -> _Mend
         without = known[places]
         without[np.arange(len(places)), labels] = 0
         mended = lacks[places] * odds_in(without, rows[places]) / odds[places, labels, None]
+        # Where the other labels fix a cell, its model has learnt to ignore the features, which decide a swap.
+        by_features = chances[places] / chances[places, labels, None]
+        mended = np.maximum(mended, by_features * np.minimum(mended, 1))
         frequency = frequencies[labels, None]
         drawn = frequency / (frequency + (lacked[places] - frequencies).clip(0))
         swaps[turn, places] = mended * drawn / sizes[places]
@@ -155,7 +165,9 @@ def slip_rates(model: Conditionals, rng: np.random.Generator) -> np.ndarray:
     mix = bounds**2 / (bounds**2).sum()
 
     rate = max(_rate_from_tails(mendings.odds()), _rate_from_planting(real, planted, mix), _LEAST_RATE)
-    return rate * mix
+    rates = rate * mix
+    rates[Slip.SWAPPED] = max(rates[Slip.SWAPPED], _rate_of_confusions(model, rows, real, rng))
+    return rates
 
 
 def _rate_from_tails(odds: np.ndarray) -> float:
@@ -182,6 +194,27 @@ def _rate_from_planting(real: np.ndarray, planted: dict[Slip, np.ndarray], mix: 
     precision = 1 / np.sqrt(counts + 1)
     (rate, _), _ = nnls(sources * precision[:, None], counts * precision)
     return float(rate)
+
+
+def _rate_of_confusions(
+    model: Conditionals, rows: np.ndarray, real: np.ndarray, rng: np.random.Generator
+) -> float:
+    """Count the swaps that leave a usual label set, where the features set them apart from all other rows.
+
+    Most planted swaps leave an odd set, and beside those a real confusion of two topics looks harmless.
+    """
+    confused, can_slip = model.seen_sets.one_swap_from(model.labels[rows], rng)
+    if not can_slip.any():
+        return 0
+    odds = _mendings(model, confused[can_slip], rows[can_slip]).by_kind()[:, Slip.SWAPPED]
+    is_as_bad = real[:, Slip.SWAPPED, None] >= np.quantile(odds, 1 - _CONFUSION_SHARES)
+    from_most, from_nearly_all = is_as_bad.sum(axis=0) / _CONFUSION_SHARES
+    # Confusions give one count from both shares. Rows that are only surprising give more from the second.
+    is_steady = from_nearly_all <= _MOST_GROWTH * from_most + _ROWS_BY_CHANCE
+    if not is_steady or from_nearly_all > _MOST_CONFUSED * len(real):
+        return 0
+    needs_swap = real[:, Slip.SWAPPED] > _SWAP_MARGIN * real[:, : Slip.SWAPPED].max(axis=1)
+    return float((is_as_bad[:, -1] & needs_swap).mean() / _CONFUSION_SHARES[-1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def test_text_is_used_and_carried_and_the_cut_is_pythons(command):
 
 
 def test_a_promised_precision_marks_the_other_rows_for_review(command):
-    ticket_table(90).to_csv("old.csv", index=False)
+    ticket_table(300).to_csv("old.csv", index=False)
     new = ticket_table(4, seed=1).drop(columns="tags")
     new.loc[3, "message"] = "hello again"
     new.to_csv("new.csv", index=False)

@@ -73,6 +73,15 @@ def test_a_wrong_tag_in_place_of_the_right_one_is_found_by_its_words():
     assert found.set_index("row").replacement[range(8)].tolist() == right[:8].tolist()
 
 
+def test_topics_that_are_confused_beside_other_tags_are_listed():
+    table = ticket_table(400)
+    labels = table.tags.str.get_dummies("; ")
+    topics = ["billing", "delivery", "login"]
+    labels.loc[:19, topics] = np.roll(labels.loc[:19, topics], 1, axis=1)
+    listed = inspection.label_audit(Dataset("tickets", table[["message"]], labels)).suspects.row
+    assert (listed < 20).all() and len(listed) >= 12
+
+
 def test_data_without_mistakes_has_next_to_no_suspects():
     assert len(inspection.label_audit(load_sample("hobbies")).suspects) <= 2
 
