@@ -15,6 +15,7 @@ from cml_core.plotting.theme import DIVERGING, INK, MUTED, SEQUENTIAL, plain, te
 _LONGEST_REPEATED = 24  # letters, beyond which a square matrix numbers its columns
 _FADED = 0.15
 _MOST_WITH_NUMBERS = 16
+_MOST_WITH_FADED_NUMBERS = 10  # beyond which they hide the sure ones, and are slow to draw
 
 
 def heatmap(
@@ -112,7 +113,7 @@ def label_matrix(
     cell: Sequence[int],
     least_limit: float = 0,
 ) -> Panel:
-    """Draw a value for each two of the `shown` labels. A cell that is not `sure` is faded, its number grey.
+    """Draw a value for each two of the `shown` labels. A cell that is not `sure` is faded.
 
     The colours reach at least to `least_limit`, so that a matrix of slight values looks slight.
     `hover` covers the shown labels alone. `cell`, and what a click reports, are positions in `names`.
@@ -124,8 +125,9 @@ def label_matrix(
     limit = float((sizes[sure] if sure.any() else sizes).max(initial=least_limit)) or 1.0
     figures = 3 if len(shown) <= 8 else 2
     decimals = int(np.clip(figures - 1 - np.floor(np.log10(limit)), 0, 2))
+    written = values if len(shown) <= _MOST_WITH_FADED_NUMBERS else np.where(sure, values, np.nan)
     numbers = [
-        "" if math.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−") for value in values.flat
+        "" if math.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−") for value in written.flat
     ]
     listed = [names[label] for label in shown]
     panel = heatmap(

@@ -82,6 +82,14 @@ def test_a_click_opens_a_pair_and_it_carries_over(tab):
     assert (query["row"], query["mf.tab"]) == ([number.removeprefix("Row ")], ["updates"])
 
 
+def test_a_cell_without_a_number_can_be_clicked(tab):
+    plot = tab.open("/label_influence?train=100").control("figure-coefficients").locator(".js-plotly-plot")
+    row, column = plot.evaluate("({data}) => data[1].customdata[data[1].text.indexOf('', 1)]")
+    names = plot.evaluate("plot => plot.layout.yaxis.ticktext")
+    tab.click_chart("coefficients", column, row)
+    assert tab.control("sentence-main").locator("strong").all_inner_texts() == [names[row], names[column]]
+
+
 def test_sorting_the_rows_stays_on_the_tab_and_a_button_opens_the_sorted_row(tab):
     tab.open("/mean_field?train=200&mf.tab=rows&mf.kind=errors")
     grid = tab.grid("with-download-rows-worth-seeing")

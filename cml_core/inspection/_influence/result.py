@@ -194,7 +194,7 @@ class Influence(Result):
     @property
     def caption(self) -> str:
         return sentences(
-            f"In {self.unit}; not a cause. Blue makes the target likelier, orange less so; a number is grey",
+            f"In {self.unit}; not a cause. Blue makes the target likelier, orange less so; a cell is faded",
             "if its interval includes zero.",
             which_labels(self.shown, len(self.names), "in the surest cells"),
             constant_labels(self.model) and "A label that never varies in training is blank.",

@@ -137,7 +137,7 @@ class JointTables(RowTables, Result):
         tested = int(self._varies.sum())
         return sentences(
             f"{MEASURES[self.measure]}, for this row: blue pairs go together, orange apart.",
-            f"A number is grey if its 95% interval includes zero; {self.sure.sum():,} of {tested:,} are not,",
+            f"A cell is faded if its 95% interval includes zero; {self.sure.sum():,} of {tested:,} are not,",
             f"where chance could give {by_chance(tested)}.",
             self._which(self._values, self.sure),
         )
@@ -335,7 +335,7 @@ class JointTables(RowTables, Result):
             table.sort_values("gain", ascending=False),
             sentences(
                 "The mean log probability of the true cell, less that under independence: blue where the",
-                "table is better. A number is grey unless significant at a false discovery rate of 5%.",
+                "table is better. A cell is faded unless significant at a false discovery rate of 5%.",
                 self._which(values, sure),
             ),
         )
