@@ -85,9 +85,9 @@ def _peeling_back() -> Answer:
     frame = result.frame()
     return Answer(
         min(pairs, key=lambda title: frame.partial_q[pairs[title].place]),
-        f"{listed}\n\nOnly {len(result.links())} of the {(frame.phi_q < 0.05).sum()} lines are left. The "
-        "rest follow from the features, from chains of links, and from something that the table lacks, which "
-        "makes many conditions likelier at once.",
+        f"{listed}\n\nOnly {len(result.links())} of the {(frame.phi_q < 0.05).sum()} lines are left. Most "
+        "of the rest follow from the features, or from something that the table lacks, which makes many "
+        "conditions likelier at once.",
     )
 
 

@@ -204,6 +204,15 @@ def test_a_pairs_sentence_and_chart_have_the_same_odds_ratios(health):
         assert quoted and set(quoted) <= written
 
 
+def test_a_weak_pair_that_is_no_link_is_set_beside_the_background(health):
+    pair = health.pair("asthma", "arthritis")
+    assert pair.reason == Reason.UNDECIDED and pair.frame().odds_low.iloc[-1] > 1
+    low, high = map(float, re.search(r"from ([\d.]+) to ([\d.]+)\.$", pair.summary()).groups())
+    assert np.log([low, high]) / 2 == pytest.approx(
+        np.array([-1, 1]) * health.findings.analysis.network.split.background, abs=0.03
+    )
+
+
 def test_one_tag_a_row_is_noticed_and_heeded(tagged):
     assert tagged.findings.analysis.keeps_counts
     assert links(tagged) == [[0, 1]]

@@ -17,6 +17,7 @@ from cml_core.result import Result
 from cml_core.wording import PLAIN, TextStyle, listing
 
 _MOST_NAMED = 3
+_NOTICEABLE_RANGE = 1.1  # of odds ratios
 _TICKS = (0.001, 0.01, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100, 1000)
 _ALLOWING_FOR = {
     Step.ALL: "",
@@ -72,6 +73,10 @@ class Pair(Result):
     def _caused(self) -> float:
         return self.findings.analysis.network.split.caused[self.place]
 
+    @property
+    def _is_caused(self) -> bool:
+        return abs(self._caused) > NOTICEABLE
+
     def _explainers(self) -> list[str]:
         """Name the features, or the labels on the path, that explain the pair."""
         effects = self.findings.analysis.effects
@@ -109,7 +114,7 @@ class Pair(Result):
             allowed = listing([name for name, is_held in held.items() if is_held])
             times = words.odds_ratio(steps[Step.OTHERS], self.place, f" times the odds of {b}")
             text = f"{style.name('Direct link')}: rows with {a} have {times}, allowing for {allowed}."
-            if abs(self._caused) > NOTICEABLE:
+            if self._is_caused:
                 text += f" Hidden cause {self._cause} alone would give {words.figure(np.exp(self._caused))}."
             return text
         sign = self.findings.signs[self.place]
@@ -136,17 +141,22 @@ class Pair(Result):
                 return f"but {left[Step.DIRECT]} allowing for the other labels and hidden cause {self._cause}"
             case Reason.COUNTS:
                 return f"but {left[Step.OTHERS]} allowing for how many other labels a row has, and which"
-        if self.findings.related[self.place]:
-            return (
-                f"and {left[Step.OTHERS]} allowing for all else, too little to stand out among so many pairs"
+        if not self.findings.related[self.place]:
+            return "which could be chance among so many pairs"
+        last = Step.DIRECT if self._is_caused else Step.OTHERS
+        text = f"and {left[last]} allowing for all else. That is no sure link among so many pairs"
+        reach = np.exp(2 * self.findings.analysis.network.split.background)
+        _, low, high = self.findings.steps[last].odds_ratios[:, self.place]
+        if reach > _NOTICEABLE_RANGE and not low < 1 < high:
+            text += (
+                f", where even unlinked ones range from {words.figure(1 / reach)} to {words.figure(reach)}"
             )
-        return "which could be chance among so many pairs"
+        return text
 
     def frame(self) -> pd.DataFrame:
         """Give the odds ratio and its 95% interval as more and more is allowed for."""
         titles = words.STEP_TITLES | {Step.DIRECT: "Given the hidden causes"}
-        is_caused = abs(self._caused) > NOTICEABLE
-        steps = [step for step in self.findings.steps_taken if step != Step.DIRECT or is_caused]
+        steps = [step for step in self.findings.steps_taken if step != Step.DIRECT or self._is_caused]
         lines = {titles[step]: self.findings.steps[step].odds_ratios[:, self.place] for step in steps}
         columns = ["odds_ratio", "odds_low", "odds_high"]
         return pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis("step")
