@@ -21,10 +21,10 @@ def chosen_method() -> str:
 
 def chosen_parameters(method: str) -> dict[str, Any]:
     """Give the changed parameters, with a list of values for each that is tuned."""
-    return method_choice.parameters(method) | tuning(method) if method in METHODS else {}
+    return method_choice.parameters(method) | _tuning(method) if method in METHODS else {}
 
 
-def tuning(method: str) -> dict[str, Any]:
+def _tuning(method: str) -> dict[str, Any]:
     """Read the setting `METHOD.tune`, as in "C=1/10:tune_for=micro_f1". Refuse what no control could set."""
     text = url_state.get(f"{method}.tune")
     declared = method_choice.declared(method)

@@ -218,6 +218,7 @@ def one_step(visit, tmp_path, link, task_link=None):
     [
         ("/methods?me.right=rakel", "rakel.k=2", "rakel.k"),
         ("/label_influence?data=hobbies&a=chess", "b=bridge", "li.target"),
+        ("/predict?predict.method=iblr&train=50", "iblr.n_neighbors=3", "iblr.n_neighbors"),
         ("/joint_tables?train=50", "data=digits", "data"),
         ('/compare?methods=["prior"]', "cmp.seed=3", "cmp.seed"),
     ],

@@ -141,11 +141,8 @@ def test_text_is_used_unasked(visit):
 
 
 def test_tuned_values_and_an_own_estimator_label_the_rows(visitor, monkeypatch):
-    drop(visitor, NEW_FILE, "new-rows").set({"predict.method": "iblr"})
-    visitor.app.multiselect(key="tuned").set_value(["n_neighbors"])
-    visitor.run().app.multiselect(key="tuned-n_neighbors").set_value(["5", "20"])
-    assert re.search("chose n_neighbors = (5|20)", visitor.run().text)
-    assert visitor.settings["iblr.tune"] == "n_neighbors=5/20:tune_for=hamming_loss"
+    drop(visitor, NEW_FILE, "new-rows").set({"predict.method": "iblr", "iblr.tune": "n_neighbors=5/20"})
+    assert re.search("chose n_neighbors = (5|20)", visitor.text) and "n_neighbors=5/20" in visitor.text
     assert_python_agrees(visitor)
     assert "bags must be" in visitor.set({"iblr.tune": "bags=2/5000"}).errors[0]
     assert not visitor.click("defaults-iblr").errors

@@ -1,9 +1,6 @@
 """The method that labels the rows, and how it decides: its controls, its fits and its Python."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,13 +8,13 @@ import streamlit as st
 from cml_app.runtime.cache import cached, is_kept
 from cml_app.session import datasets, holdout, method_choice, url_state
 from cml_app.session.decision_rule import PERCENT_KEY, PERCENTS, RULE_KEY, USUAL_PERCENT, Rule, read_rule
-from cml_app.session.predicting import chosen_method, chosen_parameters, tuning
+from cml_app.session.predicting import chosen_method, chosen_parameters
 from cml_app.ui import controls, long_fits
-from cml_app.ui.parameters import parameter_controls, values_to_try
+from cml_app.ui.parameters import parameter_controls
 from cml_app.ui.text import literal
 from cml_core.data import Cost, Dataset, Scope
-from cml_core.errors import SettingError, TooManyLabelsError
-from cml_core.evaluation import DEFAULT_METRICS, METRICS, MethodSpec, method_spec
+from cml_core.errors import TooManyLabelsError
+from cml_core.evaluation import MethodSpec, method_spec
 from cml_core.inspection import Mistakes, method_title, mistakes, seconds_for_mistakes, usual_method
 from cml_core.methods import METHODS
 
@@ -31,6 +28,7 @@ _RULE_HELP = (
     "only where that share will be right, and leaves the other rows to you. **The method's own rule** "
     "usually cuts at 0.5, as Compare does."
 )
+_TUNING_HINT = "To tune a parameter, do so on **Compare**, and press **Use this method** there."
 
 
 @dataclass(frozen=True)
@@ -96,8 +94,13 @@ def choice_controls(offers_own_rule: bool = True) -> Choice:
     changed = ", changed" if method in METHODS and method_choice.is_changed(method) else ""
     name = METHODS[method].short_name if method in METHODS else titles[method]
     with controls.popover(literal(f"Method: {name}{changed}"), icon=":material/tune:"):
-        controls.select("Method", titles, key="predict.method", default=method, width=360)
-        _parameter_controls(method)
+        controls.select("Method", titles, key="predict.method", default=method, width=300)
+        if method in METHODS:
+            with st.container(width=300):
+                parameter_controls(method)
+                if controls.is_shown("predict.method"):
+                    tuned = url_state.get(f"{method}.tune")
+                    st.caption(f"Tuned among {literal(tuned)}." if tuned else _TUNING_HINT)
 
     choice = Choice(method, chosen_parameters(method))
     rule, precision = read_rule(url_state.settings(), choice.spec)
@@ -110,54 +113,6 @@ def choice_controls(offers_own_rule: bool = True) -> Choice:
             percents = {percent: f"{percent}%" for percent in PERCENTS}
             controls.select("Precision", percents, key=PERCENT_KEY, default=USUAL_PERCENT, width=90)
     return replace(choice, rule=rule, precision=precision)
-
-
-def _parameter_controls(method: str) -> None:
-    if method not in METHODS or not controls.is_shown(f"{method}.tune"):
-        return
-    single, several = st.container(width=660).columns(2, gap="medium")
-    with single:
-        parameter_controls(method)
-    with several:
-        _tuning_controls(method)
-
-
-def _tuning_controls(method: str) -> None:
-    """Draw controls that all edit the one setting that Compare hands over."""
-    declared = method_choice.declared(method)
-    grid = {}
-    with suppress(SettingError):  # the page says what is wrong
-        grid = {name: list(map(str, v if isinstance(v, list) else [v])) for name, v in tuning(method).items()}
-    (metric, *_) = grid.pop("tune_for", DEFAULT_METRICS)
-    usual = {name: list(map(str, values_to_try(each))) for name, each in declared.items()}
-
-    def tie(key: str, value: Any, change: Callable[[Any], dict[str, list[str]]]) -> dict[str, Any]:
-        def store() -> None:
-            now = {**grid, "tune_for": [metric]} | change(st.session_state[key])
-            parts = [f"{name}={'/'.join(values)}" for name, values in now.items() if values]
-            url_state.put(f"{method}.tune", ":".join(parts) if len(parts) > 1 else None)
-
-        st.session_state[key] = value
-        return {"key": key, "on_change": store}
-
-    def choose(names: list[str]) -> dict[str, list[str]]:
-        return {name: grid.get(name, usual[name]) if name in names else [] for name in declared}
-
-    def set_values(name: str, values: list[str]) -> dict[str, list[str]]:
-        return {name: values}
-
-    help = "The best values are chosen by cross-validation on the training rows."
-    titles = {name: each.label for name, each in declared.items()}
-    st.multiselect(
-        "Tune", list(titles), format_func=titles.__getitem__, help=help, **tie("tuned", list(grid), choose)
-    )
-    for name, values in grid.items():
-        tied = tie(f"tuned-{name}", values, partial(set_values, name))
-        offered = list(dict.fromkeys([*usual[name], *values]))
-        st.multiselect(f"{titles[name]}: values to try", offered, accept_new_options=True, **tied)
-    if grid:
-        tied = tie("tuned-for", metric if metric in METRICS else None, lambda key: {"tune_for": [key]})
-        st.selectbox("Tune for", list(METRICS), format_func=lambda key: METRICS[key].name, **tied)
 
 
 def confirm_fit(train: Dataset, choice: Choice, refits: bool = True) -> None:
