@@ -1,7 +1,7 @@
 """The one way to build a figure: panels of plain dictionaries, sized from their text.
 
-Plotly checks each property as it is set, which takes ten times as long as the inference being drawn. So
-figures go unchecked, and the tests check them instead.
+Plotly checks each property as it is set, which takes ten times as long as the inference being drawn. So the
+app sends its figures unchecked, and the tests check them instead.
 """
 
 import math
@@ -55,7 +55,7 @@ class Panel(NamedTuple):
 class _Figure(go.Figure):
     """A figure that stays plain dictionaries until it is looked into, which the app never does.
 
-    Building Plotly's objects, even unchecked, and writing them out took half of a page's time.
+    Building and checking Plotly's objects would take most of a page's time.
     """
 
     @classmethod
@@ -67,13 +67,8 @@ class _Figure(go.Figure):
     def __getattr__(self, name: str) -> Any:
         if not self.__dict__.pop("_is_deferred", False):
             raise AttributeError(f"A figure has no attribute {name!r}.")
-        super().__init__(self._spec["data"], self._spec["layout"], _validate=False)
+        super().__init__(**self._spec)
         return getattr(self, name)
-
-    def to_dict(self) -> Spec:
-        # Plotly always checks frames, so they join the figure only as it is written out.
-        frames = self.__dict__.get("_spec", {}).get("frames")
-        return super().to_dict() | ({"frames": frames} if frames else {})
 
 
 def spec_of(figure: go.Figure) -> Spec:

@@ -57,6 +57,12 @@ def test_a_figure_is_whole_however_it_is_first_used(use):
     assert not hasattr(figure, "anything_else")
 
 
+def test_a_figure_takes_plotlys_shorthand_for_titles():
+    figure = assemble(Panel([{"type": "bar", "y": [1, 2]}], {}))
+    layout = figure.update_layout(title="Mine", xaxis_title="Years").to_dict()["layout"]
+    assert (layout["title"], layout["xaxis"]["title"]["text"]) == ({"text": "Mine"}, "Years")
+
+
 def test_a_grid_moves_each_panels_marks_to_its_own_axes():
     panel = Panel([{"type": "bar", "y": [1]}], {"shapes": [upright(0)], "annotations": [note("a", 0, 0)]})
     figure = go.Figure(assemble(grid([panel] * 4, columns=2, share_y=True)).to_dict())  # which checks it
