@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold
 from cml_core import progress
 from cml_core.components.arrays import Matrix
 from cml_core.data.roles import Role, column_roles
-from cml_core.data.rows import row_groups, row_weights
+from cml_core.data.rows import may_repeat_in_part, row_groups, row_weights
 
 INNER_FOLDS = 3
 # A bootstrap sample holds about this share of the rows, not counting its repeats.
@@ -90,12 +90,13 @@ class Rows:
     def of(cls, X: Any, encoded: Matrix | None = None) -> "Rows":
         """Read the group and weight columns of a table, and find the repeated rows of any features.
 
-        The rows' `encoded` form shows quickly that none repeats, which spares a look at each column.
+        The rows' `encoded` form can show quickly that none repeats, which spares a look at each column.
         """
         weights = row_weights(X)
         roles = column_roles(X) if isinstance(X, pd.DataFrame) else {}
         group_columns = [name for name, role in roles.items() if role == Role.GROUP]
-        if _splits_repeats.get() or (encoded is not None and _all_differ(encoded)):
+        has_no_repeats = encoded is not None and _all_differ(encoded) and not may_repeat_in_part(X)
+        if _splits_repeats.get() or has_no_repeats:
             groups = row_groups(X[group_columns]) if group_columns else None
         else:
             groups = row_groups(X)

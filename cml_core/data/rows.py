@@ -70,6 +70,15 @@ def repeated_rows(features: Any) -> np.ndarray:
     return np.where(np.bincount(groups)[groups] > 1, groups, -1)
 
 
+def may_repeat_in_part(features: Any) -> bool:
+    """Say whether rows that differ can still be repeats: by their text, or but for a serial number."""
+    if sparse.issparse(features):
+        return False
+    frame = _as_frame(features)
+    roles = column_roles(frame)
+    return Role.TEXT in roles.values() or any(roles[name] in FEATURE_ROLES for name in _serial_numbers(frame))
+
+
 def _as_frame(features: Any) -> pd.DataFrame:
     if isinstance(features, pd.DataFrame):
         return features
@@ -82,20 +91,25 @@ def _as_frame(features: Any) -> pd.DataFrame:
 
 def _repeats(frame: pd.DataFrame, roles: dict[Any, Role]) -> list[np.ndarray]:
     """Find the rows that repeat all features, and those that repeat the text, as two raters' rows do."""
+    serial_numbers = _serial_numbers(frame)
     columns: list[tuple[Any, Role]] = [
         (column.str.casefold().str.strip().array if column.dtype == "str" else column.array, roles[name])
         for name, column in frame.items()
-        if roles[name] in FEATURE_ROLES and not _may_be_serial_number(column)
+        if roles[name] in FEATURE_ROLES and name not in serial_numbers
     ]
     texts: list[tuple[Any, Role]] = [(values, role) for values, role in columns if role == Role.TEXT]
     return [_equal_rows(columns, len(frame)), _equal_rows(texts, len(frame))]
 
 
-def _may_be_serial_number(column: pd.Series) -> bool:
+def _serial_numbers(frame: pd.DataFrame) -> list[Any]:
     """Find whole numbers that differ in every row, such as time stamps. They would hide every repeat."""
-    return (
-        column.dtype.kind in "iuf" and not is_sparse(column) and column.is_unique and (column % 1 == 0).all()
-    )
+    is_dense = [dtype.kind in "iuf" and not isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes]
+    numbers = frame.loc[:, is_dense]
+    values = numbers.to_numpy(float, na_value=np.nan)
+    # Few columns span as many whole numbers as there are rows, and only those need a closer look.
+    spans = values.max(axis=0, initial=-np.inf) - values.min(axis=0, initial=np.inf)
+    candidates = numbers.loc[:, spans >= len(frame) - 1]
+    return [name for name, column in candidates.items() if column.is_unique and (column % 1 == 0).all()]
 
 
 def _equal_rows(columns: list[tuple[Any, Role]], n_rows: int) -> np.ndarray:

@@ -93,9 +93,8 @@ class MultiLabelModel(ClassifierMixin, BaseEstimator):
         self.classes_ = np.tile([0, 1], (len(names), 1))
         with progress.stage(0, 1 / 3 if is_tuned else 1):
             encoded = self._learn_encoding(X)
-            rows = Rows.of(
-                X, None if encoded is X else encoded
-            )  # a wrapper leaves the encoding to its members
+            # A wrapper leaves the encoding to its members.
+            rows = Rows.of(X, None if encoded is X else encoded)
             heeded = rows if self.uses_weights else Rows(np.ones(len(Y)), rows.groups)
             self._fit_encoded(encoded, Y, rng, heeded)
         self.n_features_in_ = X.shape[1]

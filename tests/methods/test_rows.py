@@ -116,3 +116,29 @@ def test_ml_knn_on_copies_of_each_row_is_ml_knn_on_the_rows_with_as_many_times_t
     np.testing.assert_allclose(
         found, make_model("mlknn", n_neighbors=5).fit(X, Y).predict_proba(X + 0.1), atol=0.01
     )
+
+
+def copies_that_differ_in_one_column(kind):
+    """Three copies each of 150 rows with random labels. One column tells the copies apart."""
+    rng = np.random.default_rng(0)
+    source = np.tile(np.arange(150), 3)
+    if kind == "text":
+        words = ["".join(letters) for letters in rng.choice(list("aeioulmnrst"), (300, 5))]
+        texts = [" ".join(chosen) for chosen in rng.choice(words, (150, 8))]
+        features = pd.DataFrame({"comment": np.array(texts)[source], "seconds": rng.normal(size=450)})
+    else:
+        stamps = rng.choice(10**6, 450, replace=False)
+        features = pd.DataFrame(rng.normal(size=(150, 60))[source]).add_prefix("x").assign(stamp=stamps)
+    return (
+        features.to_numpy() if kind == "array" else features,
+        rng.integers(2, size=(150, 4))[source],
+        source,
+    )
+
+
+@pytest.mark.parametrize("kind", ["text", "stamp", "array"])
+def test_a_fit_keeps_together_the_repeats_that_differ_in_one_column(kind):
+    features, labels, source = copies_that_differ_in_one_column(kind)
+    model = make_model("br", random_state=0).fit(features, labels)
+    np.testing.assert_array_equal(Rows.of(features, model.encoder_.transform(features)).groups, source)
+    assert abs(model.predict_proba(features) - labels.mean(axis=0)).mean() < 0.1
