@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 LARGEST_EXACT_NUMBER = 2**53
-Table = TypeVar("Table", pd.DataFrame, np.ndarray, sparse.csr_array)
+Features = TypeVar("Features", pd.DataFrame, np.ndarray, sparse.csr_array)
 
 
 def is_sparse(values: Any) -> bool:
@@ -49,7 +49,7 @@ def frame_of(names: Iterable[Any], columns: Iterable[Any], n_rows: int) -> pd.Da
     return pd.DataFrame(dict(zip(names, plain, strict=True)), index=pd.RangeIndex(n_rows))
 
 
-def take_rows(frame: Table, rows: np.ndarray) -> Table:
+def take_rows(frame: Features, rows: np.ndarray) -> Features:
     """Take the rows at these positions. A DataFrame's are numbered from 0 again."""
     if not isinstance(frame, pd.DataFrame):
         return frame[rows]

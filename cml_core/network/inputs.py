@@ -25,7 +25,9 @@ def checked_labels(labels: Any) -> tuple[np.ndarray, list[Any]]:
     names = list(getattr(labels, "columns", range(matrix.shape[1])))
     unknown = pd.isna(matrix)
     matrix = np.where(unknown, 0, matrix) if unknown.any() else matrix
-    for row, column in np.argwhere((matrix != 0) & (matrix != 1))[:1]:
+    is_stray = (matrix != 0) & (matrix != 1)
+    if is_stray.any():
+        row, column = np.argwhere(is_stray)[0]
         raise DataError(
             f"Labels must be 0, 1 or NaN for unknown, but label {names[column]} holds {matrix[row, column]}."
         )
